@@ -1,0 +1,13 @@
+export default {
+  entry: { main: "src/main.ts", worker: "../../packages/core/src/node/worker.ts" },
+  format: "esm",
+  target: "node20",
+  tsconfig: "../../tsconfig.json",
+  // An install from git ships only dist/, so everything is bundled; CommonJS dependencies then need `require`.
+  noExternal: [/./],
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  removeNodeProtocol: false,
+  clean: true,
+};

@@ -1,0 +1,78 @@
+import { type CallTree, ROOT } from "../model/call-tree.js";
+import { type EventBatch, Mark } from "../model/events.js";
+import { callerOf, SEGMENTS } from "../model/segments.js";
+import type { Collector, CollectorOutput, EventVisitor } from "../pipeline/collector.js";
+import { portable } from "../pipeline/portable.js";
+import { grown } from "../store/grown.js";
+import { RowWriter } from "../store/row-writer.js";
+
+export type SegmentLayouts = { segments: typeof SEGMENTS };
+
+class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, undefined>> {
+  private readonly segments = new RowWriter(SEGMENTS);
+  private ticks = new Float64Array(64);
+  /** The call paths with time in the present gap. */
+  private touched = new Int32Array(64);
+  private touchedCount = 0;
+  private call = 0;
+  private current = ROOT;
+  private isInCall = false;
+  private last = Number.NaN;
+
+  constructor(private readonly tree: CallTree) {}
+
+  begin(): void {
+    this.call = 0;
+    this.current = ROOT;
+    this.isInCall = false;
+    this.last = Number.NaN;
+  }
+
+  consume({ length, time, callPath, mark }: EventBatch): void {
+    this.ticks = grown(this.ticks, this.tree.length);
+    this.touched = grown(this.touched, this.tree.length);
+    const { ticks, touched } = this;
+    let { current, isInCall, last } = this;
+    for (let at = 0; at < length; at++) {
+      const flags = mark[at];
+      if (!isInCall && time[at] > last) {
+        if (ticks[current] === 0) touched[this.touchedCount++] = current;
+        ticks[current] += time[at] - last;
+      }
+      current = callPath[at];
+      last = time[at];
+      if (flags === 0) continue;
+      isInCall = (flags & (Mark.Open | Mark.Instant)) === Mark.Open;
+      if (flags & Mark.Open) this.endGap(callerOf(this.tree, current));
+    }
+    this.current = current;
+    this.isInCall = isInCall;
+    this.last = last;
+  }
+
+  end(): CollectorOutput<SegmentLayouts, undefined> {
+    return { tables: { segments: this.segments.take() }, value: undefined };
+  }
+
+  private endGap(implicit: number): void {
+    const { segments, ticks, touched } = this;
+    for (let index = 0; index < this.touchedCount; index++) {
+      const callPath = touched[index];
+      if (callPath !== implicit) {
+        const row = segments.add();
+        segments.last.call[row] = this.call;
+        segments.last.callPath[row] = callPath;
+        segments.last.ticks[row] = ticks[callPath];
+      }
+      ticks[callPath] = 0;
+    }
+    this.touchedCount = 0;
+    this.call++;
+  }
+}
+
+export const segmentCollector = portable<Collector<null, SegmentLayouts>>(
+  import.meta.url,
+  "core/segments",
+  (_, { callTree }) => new SegmentCollector(callTree),
+);

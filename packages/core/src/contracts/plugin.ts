@@ -1,0 +1,100 @@
+import type { ZodType } from "zod";
+import type { CallTree } from "../model/call-tree.js";
+import type { Definitions } from "../model/definitions.js";
+import type { Profile } from "../model/profile.js";
+import type { Trace } from "../model/trace.js";
+import type { Run } from "../run/run.js";
+import type { Files } from "./files.js";
+import type { Host, Outputs } from "./host.js";
+import type { Key, Provider } from "./key.js";
+import type { Outcome, Warning } from "./result.js";
+
+interface RunDataBase {
+  readonly definitions: Definitions;
+  /** What the file says about the run, such as its command line. */
+  readonly metadata?: Readonly<Record<string, string>>;
+  readonly warnings?: readonly Warning[];
+  /** Data that only this format has, such as a profile's message sizes. These take the place of plugins' providers. */
+  readonly providers?: readonly Provider[];
+}
+
+/** What a reader returns: events, or else a profile with its call tree. */
+export type RunData = RunDataBase &
+  ({ readonly trace: Trace } | { readonly callTree: CallTree; readonly profile: Profile });
+
+/** A file that may belong to a run. */
+export interface Candidate {
+  readonly path: string;
+  readonly size: number;
+  /** Its first 64 KiB. */
+  readonly head: Uint8Array;
+}
+
+export interface Reader {
+  /** The format's name, as `summary` reports it. */
+  readonly name: string;
+  readonly description: string;
+  /** In a folder that holds several kinds, a trace is opened before a profile, and that before bare counters. */
+  readonly kind: "trace" | "profile" | "counters";
+  /** Goes by content. It is asked about every input, so keep it light and import the parser in `read`. */
+  recognise(file: Candidate): boolean | Promise<boolean>;
+  /** For runs of many like files: the path that stands for the whole run, which `read` is then given. */
+  runOf?(file: string): string;
+  read(path: string, host: Host): Promise<RunData>;
+}
+
+export interface Exporter {
+  /** As in `convert --to NAME`. */
+  readonly name: string;
+  readonly description: string;
+  write(run: Run, path: string, outputs: Outputs): Promise<void>;
+}
+
+export interface AnalysisContext {
+  readonly files: Files;
+  readonly outputs: Outputs;
+  /** The inputs that are no runs, for an analysis that takes tables. */
+  readonly tables: readonly string[];
+  readonly plugins: readonly Plugin[];
+}
+
+export interface Analysis<Options = unknown> {
+  /** Its command. */
+  readonly name: string;
+  readonly description: string;
+  /** Arguments that follow the command, for its help. */
+  readonly examples?: readonly string[];
+  /** By default exactly one run. */
+  readonly inputs?: { readonly min: number; readonly max: number; readonly tables?: boolean };
+  /** Set if a profile is not enough. */
+  readonly requires?: "trace";
+  /** Keys that it will ask for, so that one pass over the events serves them all. */
+  readonly needs?: readonly Key<unknown>[];
+  /** A zod object. Each property becomes a flag, and its description the flag's help. */
+  readonly options?: ZodType<Options>;
+  /**
+   * Its part in `summary`: by default its findings and all its tables. `tables` keeps only those named, `when` says
+   * whether a run has anything for it, and `supersedes` names analyses whose findings its own explain.
+   */
+  readonly summary?:
+    | false
+    | {
+        readonly tables?: readonly string[];
+        readonly supersedes?: readonly string[];
+        when?(run: Run): boolean;
+      };
+  run(runs: readonly Run[], options: Options, context: AnalysisContext): Promise<Outcome>;
+}
+
+export interface Plugin {
+  readonly name: string;
+  readonly readers?: readonly Reader[];
+  readonly exporters?: readonly Exporter[];
+  readonly providers?: readonly Provider[];
+  readonly analyses?: readonly Analysis[];
+}
+
+/** Returns its argument; it is there so that the options' type is inferred from their schema. */
+export function defineAnalysis<Options>(analysis: Analysis<Options>): Analysis<Options> {
+  return analysis;
+}

@@ -1,0 +1,102 @@
+export type { BarChart, Chart, GraphChart, HeatmapChart, LineChart } from "./contracts/chart.js";
+export {
+  type FileEntry,
+  type Files,
+  folderOf,
+  joinPath,
+  nameOf,
+  type OpenFile,
+  readBytes,
+  streamBytes,
+} from "./contracts/files.js";
+export type { Host, Outputs, Sink, WriteFile } from "./contracts/host.js";
+export { type Key, key, type Provider } from "./contracts/key.js";
+export {
+  type Analysis,
+  type AnalysisContext,
+  type Candidate,
+  defineAnalysis,
+  type Exporter,
+  type Plugin,
+  type Reader,
+  type RunData,
+} from "./contracts/plugin.js";
+export type {
+  Cell,
+  ColumnFormat,
+  Finding,
+  Outcome,
+  Remedy,
+  Result,
+  Table,
+  TableColumn,
+  Unit,
+  Warning,
+} from "./contracts/result.js";
+export { rowAt, rowCount, rowsOf, table } from "./contracts/table.js";
+export { InputError, isInputError } from "./errors.js";
+export {
+  formatBytes,
+  formatBytesPerSecond,
+  formatCallPath,
+  formatCount,
+  formatList,
+  formatPercent,
+  formatRanks,
+  formatSeconds,
+  plural,
+  shortName,
+} from "./format.js";
+export { REMEDY_GAIN } from "./keys/remedies.js";
+export { COMMUNICATION, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
+export { STEPS, type Steps } from "./keys/steps.js";
+export {
+  CRITICAL_PATH,
+  type CriticalPath,
+  PATTERNS,
+  type PatternName,
+  WAIT_STATES,
+  WAITS,
+  type WaitStates,
+} from "./keys/waits.js";
+export { checkLimit } from "./limits.js";
+export { CallTree, ROOT } from "./model/call-tree.js";
+export { CANCELLED, type Communication, type Instances } from "./model/communication.js";
+export {
+  type Communicator,
+  type Counter,
+  communicatorSize,
+  type Definitions,
+  firstLocations,
+  type Location,
+  type Paradigm,
+  type Region,
+  RegionTable,
+  type SystemTree,
+} from "./model/definitions.js";
+export { EventLog, traceFromLogs } from "./model/event-log.js";
+export { type EventBatch, EventKind, Mark } from "./model/events.js";
+export { CallKind, CollectiveOp, callKindOf, isMpiCall, isMpiName } from "./model/mpi.js";
+export {
+  type Profile,
+  ProfileBuilder,
+  type ProfileTable,
+  ProfileTableBuilder,
+  type ProfileValues,
+} from "./model/profile.js";
+export { callerOf, firstSegment, type Segments } from "./model/segments.js";
+export type { Decoded, DecodeLocation, Decoder, Trace } from "./model/trace.js";
+export type { Collected, Collector, CollectorContext, CollectorOutput, EventVisitor } from "./pipeline/collector.js";
+export { type Executor, inlineExecutor, type Job, type Task } from "./pipeline/executor.js";
+export { loadPortable, type Portable, portable } from "./pipeline/portable.js";
+export type { TimeMap } from "./pipeline/time-map.js";
+export { type AnalysisRequest, analyze, checkInputCount, flagOf, parseOptions } from "./run/analyze.js";
+export { findRuns, type OpenOptions, readRun } from "./run/open.js";
+export { Run, type Settings } from "./run/run.js";
+export { findRegions, type Scope, type Selection, selectedSeconds } from "./run/scope.js";
+export { BLOCK_SHIFT, ROW_MASK } from "./store/block.js";
+export { grown } from "./store/grown.js";
+export { createTable, type RowTable } from "./store/row-table.js";
+export { RowWriter } from "./store/row-writer.js";
+export { Store } from "./store/store.js";
+export { suggestion } from "./suggest.js";

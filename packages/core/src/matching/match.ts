@@ -1,0 +1,77 @@
+import { operationCollector } from "../collectors/operations.js";
+import { formatCount } from "../format.js";
+import { EXTENTS } from "../keys/run.js";
+import type { Communication } from "../model/communication.js";
+import { firstLocations } from "../model/definitions.js";
+import type { Run } from "../run/run.js";
+import { matchCollectives } from "./collectives.js";
+import { type MessageMatching, matchMessages } from "./messages.js";
+import { joinRequests, matchTeams } from "./threads.js";
+
+function warnOfUnmatched(run: Run, { sends, collectives, unmatched }: Communication, messages: MessageMatching): void {
+  if (unmatched.sends + messages.unmatchedReceives > 0) {
+    const open = messages.openReceives
+      ? `; ${formatCount(messages.openReceives)} receives have no completion record`
+      : "";
+    run.warn({
+      code: "unmatched-messages",
+      message:
+        `${formatCount(unmatched.sends)} of ${formatCount(sends.length)} sends and ` +
+        `${formatCount(messages.unmatchedReceives)} completed receives have no partner in the trace${open}. ` +
+        "Waiting for them cannot be known, so point-to-point waiting is a lower bound.",
+      repair: true,
+      blind: true,
+    });
+  }
+  if (unmatched.collectives > 0) {
+    run.warn({
+      code: "unmatched-collectives",
+      message:
+        `${formatCount(unmatched.collectives)} of ${formatCount(collectives.length)} collective calls lack some ` +
+        "member's part in the trace. They are left out, so waiting in collectives is a lower bound.",
+      repair: true,
+      blind: true,
+    });
+  }
+}
+
+/** Stage 2's first step: joins every location's operations with their partners. */
+export async function matchCommunication(run: Run): Promise<Communication> {
+  const [{ tables, values }, { start, end }] = await Promise.all([
+    run.collect(operationCollector, null),
+    run.get(EXTENTS),
+  ]);
+  const { ranks, locations, communicators } = run.definitions;
+  const firstLocation = firstLocations(run.definitions);
+  const rankOf = Int32Array.from(locations, (location) => location.rank);
+  const init = new Int32Array(ranks).fill(-1);
+  const finalize = new Int32Array(ranks).fill(-1);
+  const measurementOff = new Float64Array(ranks).fill(Number.POSITIVE_INFINITY);
+  for (const [location, loose] of values.entries()) {
+    const rank = rankOf[location];
+    if (loose.init >= 0) init[rank] = tables.calls.first[location] + loose.init;
+    if (loose.finalize >= 0) finalize[rank] = tables.calls.first[location] + loose.finalize;
+    measurementOff[rank] = Math.min(measurementOff[rank], loose.measurementOff);
+  }
+
+  joinRequests(tables, values, firstLocation);
+  const messages = matchMessages(tables, firstLocation, rankOf, measurementOff);
+  const { instances, unmatched } = matchCollectives(tables, communicators, firstLocation, measurementOff);
+  const communication: Communication = {
+    ...tables,
+    instances,
+    meetings: matchTeams(tables, firstLocation),
+    init,
+    finalize,
+    rankOf,
+    start,
+    end,
+    unmatched: {
+      sends: messages.unmatchedSends,
+      receives: messages.unmatchedReceives + messages.openReceives,
+      collectives: unmatched,
+    },
+  };
+  warnOfUnmatched(run, communication, messages);
+  return communication;
+}

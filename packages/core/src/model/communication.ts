@@ -1,0 +1,96 @@
+import type { TimeMap } from "../pipeline/time-map.js";
+import type { RowTable } from "../store/row-table.js";
+
+/** Every outermost MPI call, and the other kinds of `CallKind`, in time order. The time between two is computation. */
+export const CALLS = { enter: "float64", leave: "float64", callPath: "callPath", kind: "uint8" } as const;
+
+/** The `peer` of an operation that was cancelled, and so takes no part in matching. */
+export const CANCELLED = -2;
+
+/** In the order in which they were started. `completeCall` is -1 if no call completed it, `receive` if none matches. */
+export const SENDS = {
+  call: "row:calls",
+  completeCall: "row:calls",
+  peer: "int32",
+  communicator: "int32",
+  tag: "int32",
+  bytes: "float64",
+  /** Of the send record. */
+  time: "float64",
+  receive: "int32",
+} as const;
+
+/** In the order in which `call` posted them. One that never completed has a `completeCall` and a `peer` of -1. */
+export const RECEIVES = {
+  call: "row:calls",
+  completeCall: "row:calls",
+  peer: "int32",
+  communicator: "int32",
+  tag: "int32",
+  /** Of the receive record. */
+  time: "float64",
+  send: "int32",
+} as const;
+
+/** One member's part in a collective, in the order of their starts. It is blocking if `completeCall` is `call`. */
+export const COLLECTIVES = {
+  call: "row:calls",
+  completeCall: "row:calls",
+  communicator: "int32",
+  /** A `CollectiveOp`. */
+  operation: "uint8",
+  /** A world rank, or -1. */
+  root: "int32",
+  /** As Score-P counts them: the bytes to and from every member, itself included. */
+  sent: "float64",
+  received: "float64",
+  begin: "float64",
+  end: "float64",
+  /** An index into `Communication.instances`, or -1 if it has no partners or some never got there. */
+  instance: "int32",
+} as const;
+
+/** What a collective such as MPI_Alltoallv sends to one member, where the recorder kept that. Sorted by call. */
+export const SHARES = { call: "row:calls", peer: "int32", bytes: "float64" } as const;
+
+/**
+ * Calls at which the threads of a rank meet: forks, the Idle calls that forks end, and OpenMP barriers. The k-th row
+ * of a team on each of the rank's locations is one meeting.
+ */
+export const TEAM_SYNCS = { call: "row:calls", team: "int32" } as const;
+
+export interface Operations {
+  readonly calls: RowTable<typeof CALLS>;
+  readonly sends: RowTable<typeof SENDS>;
+  readonly receives: RowTable<typeof RECEIVES>;
+  readonly collectives: RowTable<typeof COLLECTIVES>;
+  readonly shares: RowTable<typeof SHARES>;
+  readonly teamSyncs: RowTable<typeof TEAM_SYNCS>;
+}
+
+/** Instance i is made of the rows `members[first[i]]` up to `members[first[i + 1]]`, in the order of their locations. */
+export interface Instances {
+  readonly length: number;
+  readonly first: Int32Array;
+  readonly members: Int32Array;
+}
+
+/** A run's communication, matched and with clocks corrected. Times are in ticks, and ranks are world ranks. */
+export interface Communication extends Operations {
+  /** Of rows of `collectives`. An instance that some member never reached is empty. */
+  readonly instances: Instances;
+  /** Of rows of `calls`: a fork with the Idle calls that it ends, or an OpenMP barrier's calls. */
+  readonly meetings: Instances;
+  /** Each rank's row in `calls` for MPI_Init and MPI_Finalize, or -1. */
+  readonly init: Int32Array;
+  readonly finalize: Int32Array;
+  /** By location. */
+  readonly rankOf: Int32Array;
+  /** The times of the run's first and last event. */
+  readonly start: number;
+  readonly end: number;
+  /** Operations whose partner or completion is not in the trace. */
+  readonly unmatched: { readonly sends: number; readonly receives: number; readonly collectives: number };
+  /** How each location's clock was corrected. Undefined if the trace was left as it is. */
+  readonly clockMaps?: readonly (TimeMap | undefined)[];
+}

@@ -1,0 +1,116 @@
+import type { Region } from "./definitions.js";
+
+/** What a call does, as far as waiting and replay care. At most 31, so that one fits in an event's mark. */
+export const CallKind = {
+  /** Not a call that communicates or synchronises. */
+  None: 0,
+  /** An MPI call that no other kind covers, such as MPI_Comm_rank. */
+  Local: 1,
+  Init: 2,
+  Finalize: 3,
+  Send: 4,
+  Ssend: 5,
+  Bsend: 6,
+  Rsend: 7,
+  /** MPI_Isend, MPI_Irecv, MPI_Start and the other calls that start or manage a point-to-point request. */
+  Request: 8,
+  Issend: 9,
+  Ibsend: 10,
+  Recv: 11,
+  Sendrecv: 12,
+  Wait: 13,
+  /** MPI_Test in all its forms, MPI_Iprobe and MPI_Improbe. */
+  Test: 14,
+  Probe: 15,
+  Collective: 16,
+  NeighborCollective: 17,
+  /** The start of a non-blocking collective. */
+  Icollective: 18,
+  CommunicatorCreation: 19,
+  File: 20,
+  OneSided: 21,
+  // The kinds below are not MPI.
+  OmpBarrier: 22,
+  /** The instant at which a thread starts a team. */
+  Fork: 23,
+  /** A worker thread's time between two parallel regions. */
+  Idle: 24,
+  /** The instant of a location's last event; it is every location's last call. */
+  End: 25,
+} as const;
+export type CallKind = (typeof CallKind)[keyof typeof CallKind];
+
+export function isMpiCall(kind: number): boolean {
+  return kind !== CallKind.None && kind < CallKind.OmpBarrier;
+}
+
+/** Numbered as in OTF2. */
+export const CollectiveOp = {
+  Barrier: 0,
+  Bcast: 1,
+  Gather: 2,
+  Gatherv: 3,
+  Scatter: 4,
+  Scatterv: 5,
+  Allgather: 6,
+  Allgatherv: 7,
+  Alltoall: 8,
+  Alltoallv: 9,
+  Alltoallw: 10,
+  Allreduce: 11,
+  Reduce: 12,
+  ReduceScatter: 13,
+  Scan: 14,
+  Exscan: 15,
+  ReduceScatterBlock: 16,
+  CreateHandle: 17,
+  DestroyHandle: 18,
+} as const;
+
+const COLLECTIVES =
+  "barrier|bcast|(all)?gatherv?|scatterv?|alltoall[vw]?|(all)?reduce|reduce_scatter(_block)?|(ex)?scan";
+
+const KINDS_BY_NAME: readonly (readonly [RegExp, CallKind])[] = [
+  [/^init(_thread)?$/, CallKind.Init],
+  [/^finalize$/, CallKind.Finalize],
+  [/^send$/, CallKind.Send],
+  [/^ssend$/, CallKind.Ssend],
+  [/^bsend$/, CallKind.Bsend],
+  [/^rsend$/, CallKind.Rsend],
+  [/^issend$/, CallKind.Issend],
+  [/^ibsend$/, CallKind.Ibsend],
+  [
+    /^(ir?send|im?recv|isendrecv(_replace)?|start(all)?|([bsrp]?send|p?recv)_init|cancel|request_free)$/,
+    CallKind.Request,
+  ],
+  [/^m?recv$/, CallKind.Recv],
+  [/^sendrecv(_replace)?$/, CallKind.Sendrecv],
+  [/^wait(all|any|some)?$/, CallKind.Wait],
+  [/^(test(all|any|some)?|im?probe|request_get_status)$/, CallKind.Test],
+  [/^m?probe$/, CallKind.Probe],
+  [new RegExp(`^(${COLLECTIVES})$`), CallKind.Collective],
+  [new RegExp(`^(i(${COLLECTIVES})|comm_idup(_with_info)?)$`), CallKind.Icollective],
+  [/^i?neighbor_/, CallKind.NeighborCollective],
+  [
+    /^(comm_(dup|split|create(?!_(keyval|errhandler))|spawn|accept|connect)|intercomm_|cart_(create|sub)|graph_create|dist_graph_create)/,
+    CallKind.CommunicatorCreation,
+  ],
+  [/^file_/, CallKind.File],
+  [/^(win_|r?(put|get|accumulate|get_accumulate)$|fetch_and_op|compare_and_swap)/, CallKind.OneSided],
+];
+
+function kindByName(name: string): CallKind | undefined {
+  // Fortran bindings and large-count forms carry a suffix.
+  const bare = name.toLowerCase().replace(/^p?mpix?_|(_c|_f|_f08|_f08ts)?_*$/g, "");
+  return KINDS_BY_NAME.find(([pattern]) => pattern.test(bare))?.[1];
+}
+
+/** For formats that do not say which regions are MPI. A user's `mpi_setup` is not. */
+export function isMpiName(name: string): boolean {
+  return /^P?MPIX?_[A-Z][a-z0-9_]*$/.test(name) || (/^p?mpi_\w+$/i.test(name) && kindByName(name) !== undefined);
+}
+
+export function callKindOf({ name, paradigm, role }: Region): CallKind {
+  if (paradigm === "mpi") return kindByName(name) ?? CallKind.Local;
+  return paradigm === "openmp" && role === "barrier" ? CallKind.OmpBarrier : CallKind.None;
+}

@@ -1,0 +1,37 @@
+import type { RowTable } from "../store/row-table.js";
+import { type CallTree, ROOT } from "./call-tree.js";
+
+/**
+ * Exclusive time by call path in the gap before a call. `call` counts from the location's first row of
+ * `Communication.calls`. Most gaps lie wholly in the next call's caller, so that call path has no row: it has whatever
+ * the rows leave of the gap.
+ */
+export const SEGMENTS = { call: "int32", callPath: "callPath", ticks: "float64" } as const;
+export type Segments = RowTable<typeof SEGMENTS>;
+
+/** The call path that has the rest of the gap before a call at `callPath`. */
+export function callerOf(tree: CallTree, callPath: number): number {
+  return callPath === ROOT ? ROOT : tree.parent[callPath];
+}
+
+/** The first of a location's rows whose `call` is at least `call`. It is quick when the answer lies near `hint`. */
+export function firstSegment(segments: Segments, location: number, call: number, hint = -1): number {
+  let low = segments.first[location];
+  let high = segments.end[location];
+  if (hint >= low && hint < high) {
+    const isBefore = segments.call.get(hint) >= call;
+    for (let step = 1, probe = hint; probe >= low && probe < high; step *= 2) {
+      const isAtOrAfter = segments.call.get(probe) >= call;
+      if (isAtOrAfter) high = probe;
+      else low = probe + 1;
+      if (isAtOrAfter !== isBefore) break;
+      probe += isBefore ? -step : step;
+    }
+  }
+  while (low < high) {
+    const middle = low + ((high - low) >> 1);
+    if (segments.call.get(middle) >= call) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -1,0 +1,26 @@
+import type { Files } from "../contracts/files.js";
+import type { Portable } from "../pipeline/portable.js";
+import type { EventBatch } from "./events.js";
+
+export interface Decoded {
+  /** Event records as the format counts them, skipped ones included. */
+  readonly records: number;
+  /** Set when the events stop early: the file, and what is wrong with it. */
+  readonly damage?: string;
+}
+
+/** Decodes one location: fills `batch` in time order and calls `emit`, which empties it, whenever it is full and at the end. */
+export type DecodeLocation<Part> = (part: Part, batch: EventBatch, emit: () => void) => Promise<Decoded>;
+
+export type Decoder<Shared, Part> = (shared: Shared, files: Files) => DecodeLocation<Part>;
+
+/** How to get at a run's events. Everything in it is plain data, so that it can go to another thread or machine. */
+export interface Trace {
+  readonly ticksPerSecond: number;
+  readonly decoder: Portable<Decoder<never, never>>;
+  readonly shared: unknown;
+  /** What the decoder needs for each location. */
+  readonly parts: readonly unknown[];
+  /** Each location's size on disk, to share out the work; all zero keeps the work on this thread. */
+  readonly bytes: Float64Array;
+}

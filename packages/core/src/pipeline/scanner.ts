@@ -1,0 +1,66 @@
+import type { Files } from "../contracts/files.js";
+import type { CallTree } from "../model/call-tree.js";
+import type { Region } from "../model/definitions.js";
+import { createBatch, type EventBatch } from "../model/events.js";
+import { callKindOf } from "../model/mpi.js";
+import type { Decoded, Decoder, Trace } from "../model/trace.js";
+import type { EventVisitor } from "./collector.js";
+import { loadPortable } from "./portable.js";
+import { type Repairs, StackWalk } from "./stack-walk.js";
+import { Retiming, type TimeMap } from "./time-map.js";
+
+/** What scanning needs to know of the whole run. */
+export interface ScanSetup extends Pick<Trace, "decoder" | "shared"> {
+  readonly path: string;
+  readonly regions: readonly Region[];
+}
+
+/** What it needs to know of one location. */
+export interface ScanTarget {
+  readonly location: number;
+  readonly isMainThread: boolean;
+  readonly part: unknown;
+  /** Applied one after the other. */
+  readonly timeMaps: readonly TimeMap[];
+}
+
+/** What every scan learns about a location. `start` and `end` are in ticks, and NaN if it has no events. */
+export interface Extent extends Decoded, Repairs {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Decodes a location, walks its stack and feeds the visitors, whose `end` is left to the caller. */
+export type Scan = (target: ScanTarget, visitors: readonly EventVisitor<unknown>[]) => Promise<Extent>;
+
+export async function createScanner(setup: ScanSetup, tree: CallTree, files: Files): Promise<Scan> {
+  const decoder = (await loadPortable(setup.decoder)) as Decoder<unknown, unknown>;
+  const decode = decoder(setup.shared, files);
+  const batch = createBatch();
+  let listeners: readonly EventVisitor<unknown>[] = [];
+  let retimings: Retiming[] = [];
+  let start = Number.NaN;
+  let end = Number.NaN;
+
+  const walk = new StackWalk(tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events: EventBatch) => {
+    for (const retiming of retimings) retiming.apply(events);
+    if (Number.isNaN(start)) start = events.time[0];
+    end = events.time[events.length - 1];
+    for (const listener of listeners) listener.consume(events);
+  });
+  const emit = (): void => {
+    walk.consume(batch);
+    batch.length = 0;
+  };
+
+  return async ({ location, isMainThread, part, timeMaps }, visitors) => {
+    listeners = visitors;
+    retimings = timeMaps.map((map) => new Retiming(map));
+    start = end = Number.NaN;
+    walk.begin(isMainThread);
+    for (const visitor of visitors) visitor.begin(location);
+    const decoded = await decode(part, batch, emit);
+    const repairs = walk.end();
+    return { ...decoded, ...repairs, start, end };
+  };
+}

@@ -1,0 +1,64 @@
+import { type EventBatch, EventKind, Mark } from "../model/events.js";
+
+/** A changed timeline for one location: `original[k]` moves to `mapped[k]`, and times between move in proportion. */
+export interface TimeMap {
+  readonly original: Float64Array;
+  readonly mapped: Float64Array;
+  /**
+   * Set when the knots are the enter and leave of each of the location's calls, as a replay gives them. A call of no
+   * length can then gain one. Inside a call, records that start an operation move to its enter, others to its leave.
+   */
+  readonly byCall: boolean;
+}
+
+const STARTS_OPERATION = new Set<number>([
+  EventKind.Send,
+  EventKind.Isend,
+  EventKind.IrecvRequest,
+  EventKind.CollectiveBegin,
+  EventKind.CollectiveRequest,
+  EventKind.CollectiveShare,
+]);
+
+/** Applies a time map to one location's walked events, batch after batch. */
+export class Retiming {
+  /** Knots that lie behind. */
+  private passed = 0;
+  private last = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly map: TimeMap) {}
+
+  apply({ length, kind, time, mark }: EventBatch): void {
+    if (this.map.original.length === 0) return;
+    for (let at = 0; at < length; at++) {
+      const moved = this.map.byCall ? this.moveByCall(time[at], kind[at], mark[at]) : this.moveByTime(time[at]);
+      this.last = time[at] = Math.max(this.last, moved);
+    }
+  }
+
+  private moveByTime(time: number): number {
+    const { original } = this.map;
+    while (this.passed < original.length && original[this.passed] <= time) this.passed++;
+    return this.interpolate(time);
+  }
+
+  private moveByCall(time: number, kind: number, mark: number): number {
+    const { mapped } = this.map;
+    if (mark !== 0) {
+      this.passed += (mark & Mark.Close ? 1 : 0) + (mark & Mark.Open ? 1 : 0) + (mark & Mark.Instant ? 1 : 0);
+      return mapped[this.passed - 1];
+    }
+    const isInCall = this.passed % 2 === 1;
+    if (!isInCall || kind < EventKind.Send || kind > EventKind.CollectiveShare) return this.interpolate(time);
+    return mapped[STARTS_OPERATION.has(kind) ? this.passed - 1 : this.passed];
+  }
+
+  private interpolate(time: number): number {
+    const { original, mapped } = this.map;
+    const before = Math.max(0, this.passed - 1);
+    const after = Math.min(this.passed, original.length - 1);
+    const span = original[after] - original[before];
+    const scale = span > 0 ? (mapped[after] - mapped[before]) / span : 1;
+    return mapped[before] + (time - original[before]) * scale;
+  }
+}

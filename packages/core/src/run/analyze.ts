@@ -1,0 +1,98 @@
+import type { Host, Outputs } from "../contracts/host.js";
+import type { Analysis } from "../contracts/plugin.js";
+import type { Finding, Result, Warning } from "../contracts/result.js";
+import { InputError } from "../errors.js";
+import { plural } from "../format.js";
+import { REMEDY_GAIN } from "../keys/remedies.js";
+import type { Run } from "./run.js";
+
+export interface AnalysisRequest {
+  readonly runs: readonly Run[];
+  /** As the analysis' schema takes them: numbers, or text with units. */
+  readonly options?: object;
+  /** Paths of tables, for an analysis that takes them. Without a run, `host` says where to read them. */
+  readonly tables?: readonly string[];
+  readonly host?: Host;
+}
+
+/** Each remedy costs a replay, so only the first findings get one. */
+const REPLAYED_FINDINGS = 3;
+
+export function flagOf(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+export function outputsOf({ outputs }: Host): Outputs {
+  const refuse = (path: string): Promise<void> =>
+    Promise.reject(new InputError(`${path}: files cannot be written here.`));
+  return outputs ?? { file: refuse, folder: refuse };
+}
+
+/** Checks options against a zod schema, and names the flag of the first that is wrong. */
+export function parseOptions<Options>(schema: Analysis<Options>["options"], options: object): Options {
+  const parsed = schema?.safeParse(options);
+  if (!parsed || parsed.success) return (parsed?.data ?? {}) as Options;
+  const [{ path, message }] = parsed.error.issues;
+  throw new InputError(path.length > 0 ? `${flagOf(String(path[0]))}: ${message}` : message);
+}
+
+export function checkInputCount({ name, inputs }: Pick<Analysis, "name" | "inputs">, given: number): void {
+  const { min, max } = inputs ?? { min: 1, max: 1 };
+  if (given >= min && given <= max) return;
+  const wanted =
+    min === max ? plural(min, "input") : given < min ? `at least ${plural(min, "input")}` : `at most ${max}`;
+  throw new InputError(`${name} takes ${wanted}, but was given ${given}. See "rankscope ${name} --help".`);
+}
+
+export function rankFindings(findings: readonly Finding[]): Finding[] {
+  return [...findings].sort((a, b) => b.seconds - a.seconds);
+}
+
+async function withGains(findings: readonly Finding[], run: Run): Promise<Finding[]> {
+  const replayed = [...findings];
+  for (const [index, finding] of findings.slice(0, REPLAYED_FINDINGS).entries()) {
+    if (!finding.remedy || finding.gainSeconds !== undefined || !run.trace || !run.has(REMEDY_GAIN)) continue;
+    const gainSeconds = await (await run.get(REMEDY_GAIN))(finding.remedy);
+    if (gainSeconds !== null) replayed[index] = { ...finding, gainSeconds };
+  }
+  return replayed;
+}
+
+function gatherWarnings(runs: readonly Run[], own: readonly Warning[]): Warning[] {
+  const ofRuns = runs.flatMap((run) => {
+    const repair = run.settings.strict && run.warnings.find((warning) => warning.repair);
+    if (repair) throw new InputError(`${run.path}: refused by --strict. ${repair.message}`);
+    return run.warnings.map((warning) =>
+      runs.length > 1 ? { ...warning, message: `${run.path}: ${warning.message}` } : warning,
+    );
+  });
+  return [...new Map([...ofRuns, ...own].map((warning) => [warning.message, warning])).values()];
+}
+
+/** Runs an analysis: checks its inputs and options, ranks its findings, and adds the runs' warnings. */
+export async function analyze<Options>(analysis: Analysis<Options>, request: AnalysisRequest): Promise<Result> {
+  const { runs, tables = [], host = runs[0]?.host } = request;
+  checkInputCount(analysis, runs.length + tables.length);
+  const options = parseOptions(analysis.options, request.options ?? {});
+  for (const run of runs) {
+    if (analysis.requires === "trace" && !run.trace) {
+      throw new InputError(
+        `${run.path}: ${analysis.name} needs a trace, and this ${run.format} file holds only totals. Record one with ` +
+          '"rankscope record -- mpirun …", or with Score-P and SCOREP_ENABLE_TRACING=true.',
+      );
+    }
+  }
+  // With several runs, the analysis decides how many are in memory at once.
+  if (runs.length === 1) runs[0].prefetch(analysis.needs ?? []);
+  const context = { files: host.files, outputs: outputsOf(host), tables, plugins: runs[0]?.plugins ?? [] };
+  const outcome = await analysis.run(runs, options, context);
+  const ranked = outcome.findings && rankFindings(outcome.findings);
+  const findings = ranked && runs.length === 1 ? await withGains(ranked, runs[0]) : ranked;
+  return {
+    analysis: analysis.name,
+    ...outcome,
+    findings,
+    warnings: gatherWarnings(runs, outcome.warnings ?? []),
+    charts: outcome.charts ?? [],
+  };
+}

@@ -1,0 +1,1 @@
+export { bytes, bytesPerSecond, count, fraction, list, range, ranks, seconds } from "./quantities.js";

@@ -1,0 +1,53 @@
+/** A file for the blocks that do not fit in memory. */
+export interface Scratch {
+  write(bytes: Uint8Array, position: number): void;
+  read(into: Uint8Array, position: number): void;
+}
+
+interface Evictable {
+  evict(block: number): void;
+}
+
+/** Keeps the blocks of all tables within a budget. Analyses sweep through time, so the oldest block goes first. */
+export class Store {
+  private residentBytes = 0;
+  private scratchBytes = 0;
+  private queue: { table: Evictable; block: number }[] = [];
+  private head = 0;
+
+  /** Without a scratch file, everything stays in memory. */
+  constructor(
+    readonly budgetBytes: number = Number.POSITIVE_INFINITY,
+    private readonly scratch?: Scratch,
+  ) {}
+
+  entered(table: Evictable, block: number, bytes: number): void {
+    this.residentBytes += bytes;
+    if (!this.scratch) return;
+    while (this.residentBytes > this.budgetBytes && this.head < this.queue.length) {
+      const oldest = this.queue[this.head++];
+      oldest.table.evict(oldest.block);
+    }
+    if (this.head * 2 > this.queue.length) {
+      this.queue = this.queue.slice(this.head);
+      this.head = 0;
+    }
+    this.queue.push({ table, block });
+  }
+
+  left(bytes: number): void {
+    this.residentBytes -= bytes;
+  }
+
+  /** Writes a block to `position`, or to a new place if that is -1, and returns where it lies. */
+  save(buffer: ArrayBufferLike, position: number): number {
+    const place = position < 0 ? this.scratchBytes : position;
+    if (position < 0) this.scratchBytes += buffer.byteLength;
+    this.scratch?.write(new Uint8Array(buffer), place);
+    return place;
+  }
+
+  restore(buffer: ArrayBufferLike, position: number): void {
+    this.scratch?.read(new Uint8Array(buffer), position);
+  }
+}
