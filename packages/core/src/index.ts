@@ -94,6 +94,7 @@ export { type AnalysisRequest, analyze, checkInputCount, flagOf, parseOptions } 
 export { findRuns, type OpenOptions, readRun } from "./run/open.js";
 export { Run, type Settings } from "./run/run.js";
 export { findRegions, type Scope, type Selection, selectedSeconds } from "./run/scope.js";
+export { type SteadyPart, steadyPart } from "./run/steady.js";
 export { BLOCK_SHIFT, ROW_MASK } from "./store/block.js";
 export { grown } from "./store/grown.js";
 export { createTable, type RowTable } from "./store/row-table.js";

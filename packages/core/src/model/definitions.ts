@@ -48,6 +48,8 @@ export interface Definitions {
   readonly communicators: readonly Communicator[];
   readonly counters: readonly Counter[];
   readonly system: SystemTree;
+  /** What is known of each rank, by name: "executable", "affinity" (a list of CPUs such as "0-3,8") and "threads". */
+  readonly rankProperties?: Readonly<Record<string, readonly (string | undefined)[]>>;
 }
 
 /** Rank r's locations run from `first[r]` up to `first[r + 1]`. */

@@ -35,6 +35,14 @@ export const EventKind = {
   MeasurementOn: 21,
   /** bytes: ticks that the recorder spent writing its buffer */
   BufferFlush: 22,
+  /** bytes; tag: 0 for a read, 1 for a write */
+  FileTransfer: 23,
+  /** ref: the window's communicator; peer: target; bytes; tag: 0 for a put, 1 for a get, 2 for an atomic operation */
+  RmaTransfer: 24,
+  /** ref: the window's communicator; peer: target, or -1 for all; tag: 1 if exclusive. At the request for the lock. */
+  Lock: 25,
+  /** ref and peer as Lock */
+  Unlock: 26,
 } as const;
 
 /** Flags in `EventBatch.mark`, which apply in this order. The bits above them hold the opened call's `CallKind`. */

@@ -28,6 +28,8 @@ export interface Settings {
   readonly correctClocks?: boolean;
   /** The share of the run below which a problem is no finding. */
   readonly minShare?: number;
+  /** How many steps the real job has, of which the run shows a few. */
+  readonly productionSteps?: number;
   /** Named sets of ranks that run different programs. */
   readonly groups?: Readonly<Record<string, readonly number[]>>;
 }

@@ -1,0 +1,3 @@
+import type { Plugin } from "@rankscope/core";
+
+export const counterFormats: Plugin = { name: "counter-formats" };

@@ -1,0 +1,1 @@
+export { idealPlugin } from "./plugin.js";

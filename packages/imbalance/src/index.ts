@@ -1,0 +1,1 @@
+export { imbalancePlugin } from "./plugin.js";

@@ -1,0 +1,3 @@
+import type { Plugin } from "@rankscope/core";
+
+export const imbalancePlugin: Plugin = { name: "imbalance" };

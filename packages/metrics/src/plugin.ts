@@ -1,0 +1,3 @@
+import type { Plugin } from "@rankscope/core";
+
+export const metricsPlugin: Plugin = { name: "metrics" };

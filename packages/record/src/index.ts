@@ -1,0 +1,1 @@
+export { recordPlugin } from "./plugin.js";

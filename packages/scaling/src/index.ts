@@ -1,0 +1,1 @@
+export { scalingPlugin } from "./plugin.js";

@@ -1,0 +1,3 @@
+import type { Plugin } from "@rankscope/core";
+
+export const scalingPlugin: Plugin = { name: "scaling" };
