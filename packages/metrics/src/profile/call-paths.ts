@@ -1,0 +1,42 @@
+import { PROFILE, ROOT, type Run, shortName, type Table, table } from "@rankscope/core";
+import { timeBreakdown } from "../breakdown.js";
+import { callPathNamer, regionNameAt } from "../names.js";
+import { PROFILE_COLUMNS } from "./flat.js";
+import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";
+
+const TREE_ROWS = 25;
+
+export async function callPathTotals(run: Run): Promise<Totals> {
+  const [{ callPaths }, { ranks }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
+  return sumProfile(run, callPaths, ranks.length, { size: run.callTree.length });
+}
+
+/** The heaviest call paths as an indented tree. No child outweighs its parent, so they are connected. */
+function treeTable(run: Run, totals: Totals, heaviestFirst: readonly number[]): Table {
+  const shown = heaviestFirst.slice(0, TREE_ROWS);
+  const { parent } = run.callTree;
+  const below = (node: number, depth: number): { region: string }[] => [
+    { ...cellsOf(totals, node), region: "· ".repeat(depth) + shortName(regionNameAt(run, node)) },
+    ...shown.filter((child) => parent[child] === node).flatMap((child) => below(child, depth + 1)),
+  ];
+  const rows = shown.filter((node) => !shown.includes(parent[node])).flatMap((node) => below(node, 0));
+  const left = heaviestFirst.length - shown.length;
+  return table("callPaths", "Call tree", { region: "text", ...PROFILE_COLUMNS }, rows, {
+    topRows: TREE_ROWS,
+    note: left > 0 ? `${left} lighter call paths are left out; JSON and CSV hold them all.` : undefined,
+  });
+}
+
+export async function callPathsTable(run: Run): Promise<Table> {
+  const totals = await callPathTotals(run);
+  const namesOf = callPathNamer(run);
+  const { inclusive } = totals;
+  // Ids break ties, so that a parent comes before a child that has all its time.
+  const nodes = (Number.isNaN(inclusive[ROOT]) ? largestFirst(totals, inclusive) : totals.keys.toSorted((a, b) => inclusive[b] - inclusive[a] || a - b)).filter((node) => node !== ROOT);
+  const isFlat = nodes.every((node) => run.callTree.parent[node] === ROOT);
+  const rows = nodes.map((node) => ({ callPath: namesOf(node), ...cellsOf(totals, node) }));
+  return table("callPaths", "Call paths", { callPath: "callPath", ...PROFILE_COLUMNS }, rows, {
+    detail: isFlat,
+    display: isFlat ? undefined : treeTable(run, totals, nodes),
+  });
+}
