@@ -108,7 +108,12 @@ export function breakdownTable({ classes, seconds, ranks }: TimeBreakdown): Tabl
   return table(
     "breakdown",
     "Where the time went",
-    { class: "text", seconds: { unit: "seconds", label: "Time" }, fraction: { unit: "fraction", label: "Share" }, ...SPREAD_COLUMNS },
+    {
+      class: "text",
+      seconds: { unit: "seconds", label: "Time" },
+      fraction: { unit: "fraction", label: "Share" },
+      ...SPREAD_COLUMNS,
+    },
     classes
       .filter((entry) => entry.seconds > 0)
       .map((entry) => ({
@@ -146,7 +151,14 @@ export function breakdownCharts({ classes }: TimeBreakdown): Chart[] {
   const values = classes.filter((entry) => entry.seconds > 0).map(({ name }) => `${name}Seconds`);
   if (values.length === 0) return [];
   return [
-    { kind: "bar", name: "breakdown", title: "Where the time went", table: "breakdown", category: "class", values: ["seconds"] },
+    {
+      kind: "bar",
+      name: "breakdown",
+      title: "Where the time went",
+      table: "breakdown",
+      category: "class",
+      values: ["seconds"],
+    },
     { kind: "bar", name: "ranks", title: "Time by rank", table: "ranks", category: "rank", values },
   ];
 }

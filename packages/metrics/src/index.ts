@@ -1,1 +1,2 @@
+export { profile } from "./analyses.js";
 export { metricsPlugin } from "./plugin.js";

@@ -58,7 +58,8 @@ export function classifyCallPaths({ callTree, definitions }: Run): CallPathClass
     const parent = callTree.parent[node];
     const above = timeClass[parent];
     // Tasks that run inside an OpenMP barrier are work, so a barrier passes nothing on.
-    const inherits = TIME_CLASSES[above].isMpi || (above === TimeClass.deviceWait && !TIME_CLASSES[ofRegion[region]].isMpi);
+    const inherits =
+      TIME_CLASSES[above].isMpi || (above === TimeClass.deviceWait && !TIME_CLASSES[ofRegion[region]].isMpi);
     timeClass[node] = inherits ? above : ofRegion[region];
     owner[node] = inherits ? owner[parent] : node;
   }

@@ -32,7 +32,11 @@ export async function callPathsTable(run: Run): Promise<Table> {
   const namesOf = callPathNamer(run);
   const { inclusive } = totals;
   // Ids break ties, so that a parent comes before a child that has all its time.
-  const nodes = (Number.isNaN(inclusive[ROOT]) ? largestFirst(totals, inclusive) : totals.keys.toSorted((a, b) => inclusive[b] - inclusive[a] || a - b)).filter((node) => node !== ROOT);
+  const nodes = (
+    Number.isNaN(inclusive[ROOT])
+      ? largestFirst(totals, inclusive)
+      : totals.keys.toSorted((a, b) => inclusive[b] - inclusive[a] || a - b)
+  ).filter((node) => node !== ROOT);
   const isFlat = nodes.every((node) => run.callTree.parent[node] === ROOT);
   const rows = nodes.map((node) => ({ callPath: namesOf(node), ...cellsOf(totals, node) }));
   return table("callPaths", "Call paths", { callPath: "callPath", ...PROFILE_COLUMNS }, rows, {

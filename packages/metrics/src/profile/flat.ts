@@ -23,13 +23,18 @@ export async function regionTotals(run: Run): Promise<Totals> {
 
 /** The rows that people see but that are no regions: all of MPI as one, and the time in no region. */
 async function groupRows(run: Run): Promise<{ mpi: Row[]; outside: Row[] }> {
-  const [{ callPaths }, { ranks, owner, timeClass, counted }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
+  const [{ callPaths }, { ranks, owner, timeClass, counted }] = await Promise.all([
+    run.get(PROFILE),
+    timeBreakdown(run),
+  ]);
   const { regions } = run.definitions;
   const isMpiRegion = (node: number): boolean => regions[run.callTree.region[node]].paradigm === "mpi";
   const totals = sumProfile(run, callPaths, ranks.length, {
     size: 2,
     keyOf: owner.map((_, node) => (node === ROOT ? 1 : isMpiRegion(node) ? 0 : -1)),
-    nested: Uint8Array.from(owner, (node, callPath) => Number(node !== callPath && TIME_CLASSES[timeClass[node]].isMpi)),
+    nested: Uint8Array.from(owner, (node, callPath) =>
+      Number(node !== callPath && TIME_CLASSES[timeClass[node]].isMpi),
+    ),
     locations: counted,
   });
   const outside = { ...cellsOf(totals, 1), region: OUTSIDE, calls: null, inclusiveSeconds: null };
@@ -44,8 +49,13 @@ export async function regionsTable(run: Run, ungroup: boolean): Promise<Table> {
   const { regions } = run.definitions;
   const [totals, { mpi, outside }] = await Promise.all([regionTotals(run), groupRows(run)]);
   const keys = largestFirst(totals, totals.exclusive);
-  const rows = keys.map((key): Row => ({ region: regions[key].name, ...cellsOf(totals, key), source: sourceOf(regions[key]) }));
-  const shown = [...(ungroup ? rows : [...rows.filter((_, row) => regions[keys[row]].paradigm !== "mpi"), ...mpi]), ...outside];
+  const rows = keys.map(
+    (key): Row => ({ region: regions[key].name, ...cellsOf(totals, key), source: sourceOf(regions[key]) }),
+  );
+  const shown = [
+    ...(ungroup ? rows : [...rows.filter((_, row) => regions[keys[row]].paradigm !== "mpi"), ...mpi]),
+    ...outside,
+  ];
   shown.sort((a, b) => b.exclusiveSeconds - a.exclusiveSeconds || 0);
   const display = table("regions", "Flat profile", COLUMNS, shown, { note: NOTE });
   return table("regions", "Flat profile", COLUMNS, rows, { note: NOTE, display });

@@ -9,14 +9,25 @@ import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";
  * an MPI call is charged to that call. The key after the last region stands for time in no region.
  */
 export async function totalsByOwner(run: Run, accepts: (timeClass: number) => boolean): Promise<Totals> {
-  const [{ callPaths }, { owner, timeClass, counted, ranks }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
+  const [{ callPaths }, { owner, timeClass, counted, ranks }] = await Promise.all([
+    run.get(PROFILE),
+    timeBreakdown(run),
+  ]);
   const outside = run.definitions.regions.length;
-  const keyOf = owner.map((node) => (!accepts(timeClass[node]) ? -1 : node === ROOT ? outside : run.callTree.region[node]));
+  const keyOf = owner.map((node) =>
+    !accepts(timeClass[node]) ? -1 : node === ROOT ? outside : run.callTree.region[node],
+  );
   const nested = Uint8Array.from(owner, (node, callPath) => Number(node !== callPath));
   return sumProfile(run, callPaths, ranks.length, { size: outside + 1, keyOf, nested, locations: counted });
 }
 
-async function topTable(run: Run, name: string, title: string, accepts: (timeClass: number) => boolean, topRows: number): Promise<Table> {
+async function topTable(
+  run: Run,
+  name: string,
+  title: string,
+  accepts: (timeClass: number) => boolean,
+  topRows: number,
+): Promise<Table> {
   const [totals, { seconds }] = await Promise.all([totalsByOwner(run, accepts), timeBreakdown(run)]);
   const { regions } = run.definitions;
   const rows = largestFirst(totals, totals.exclusive)

@@ -81,7 +81,10 @@ export function largestFirst({ keys, calls }: Totals, values: Float64Array): num
 export function cellsOf(
   totals: Totals,
   key: number,
-): Record<"calls" | "inclusiveSeconds" | "exclusiveSeconds" | "minSeconds" | "meanSeconds" | "maxSeconds" | "maxRank", number> {
+): Record<
+  "calls" | "inclusiveSeconds" | "exclusiveSeconds" | "minSeconds" | "meanSeconds" | "maxSeconds" | "maxRank",
+  number
+> {
   return {
     calls: totals.calls[key],
     inclusiveSeconds: totals.inclusive[key],
