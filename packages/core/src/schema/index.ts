@@ -1,1 +1,3 @@
+export { loadMachine, type Machine, type MachineOption, machine } from "./machine.js";
 export { bytes, bytesPerSecond, count, fraction, list, range, ranks, seconds } from "./quantities.js";
+export { mesh, torus } from "./topology.js";
