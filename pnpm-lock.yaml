@@ -77,9 +77,16 @@ importers:
 
   packages/core:
     dependencies:
+      papaparse:
+        specifier: ^5.5.0
+        version: 5.7.2
       zod:
         specifier: ^4.1.0
         version: 4.6.7
+    devDependencies:
+      '@types/papaparse':
+        specifier: ^5.3.0
+        version: 5.5.3
 
   packages/formats:
     dependencies:
@@ -198,16 +205,9 @@ importers:
       ml-matrix:
         specifier: ^6.12.0
         version: 6.15.1
-      papaparse:
-        specifier: ^5.5.0
-        version: 5.7.2
       zod:
         specifier: ^4.1.0
         version: 4.6.7
-    devDependencies:
-      '@types/papaparse':
-        specifier: ^5.3.0
-        version: 5.5.3
 
 packages:
 

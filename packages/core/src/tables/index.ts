@@ -1,0 +1,3 @@
+export { parseNumber } from "./numbers.js";
+export { parseTable, readTable, type TableSpec, type UserTable } from "./table.js";
+export { readText } from "./text.js";
