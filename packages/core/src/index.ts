@@ -50,7 +50,7 @@ export {
 export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "./keys/counters.js";
 export { type Dimension, type Placement, READ_PLACEMENT, type Topology } from "./keys/placement.js";
 export { REMEDY_GAIN } from "./keys/remedies.js";
-export { COMMUNICATION, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
+export { COMMUNICATION, EXECUTABLES, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
 export { STEPS, type Steps } from "./keys/steps.js";
 export {
   CRITICAL_PATH,

@@ -20,5 +20,7 @@ export interface Extents {
 }
 
 export const EXTENTS = key<Extents>("extents");
+/** The program that each rank ran, where the run says. */
+export const EXECUTABLES = key<readonly (string | undefined)[]>("executables");
 export const COMMUNICATION = key<Communication>("communication");
 export const SEGMENTS = key<Segments>("segments");

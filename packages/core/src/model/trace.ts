@@ -7,6 +7,8 @@ export interface Decoded {
   readonly records: number;
   /** Set when the events stop early: the file, and what is wrong with it. */
   readonly damage?: string;
+  /** The format's own id of the program that ran, where only the events tell it. */
+  readonly program?: number;
 }
 
 /** Decodes one location: fills `batch` in time order and calls `emit`, which empties it, whenever it is full and at the end. */

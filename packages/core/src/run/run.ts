@@ -3,7 +3,7 @@ import type { Key, Provider } from "../contracts/key.js";
 import type { Analysis, Plugin, RunData } from "../contracts/plugin.js";
 import type { Result, Warning } from "../contracts/result.js";
 import { InputError } from "../errors.js";
-import { COMMUNICATION, PROFILE } from "../keys/run.js";
+import { COMMUNICATION, EXECUTABLES, PROFILE } from "../keys/run.js";
 import { CallTree } from "../model/call-tree.js";
 import { type Definitions, firstLocations } from "../model/definitions.js";
 import type { Trace } from "../model/trace.js";
@@ -56,6 +56,7 @@ interface Whole {
 function createWhole({ path, data, host, plugins = [] }: RunSetup, callTree: CallTree, timeMaps: TimeMaps[]): Whole {
   const providers: Provider[] = [
     scopeProvider,
+    { key: EXECUTABLES, compute: async () => data.definitions.rankProperties?.executable ?? [] },
     ...("trace" in data
       ? traceProviders
       : [{ key: PROFILE, narrowed: true, compute: (run: Run) => narrowProfile(run, data.profile) }]),

@@ -1,0 +1,1 @@
+export { formatsPlugin } from "./plugin.js";

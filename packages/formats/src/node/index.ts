@@ -1,0 +1,1 @@
+export { type OpenRunOptions, openRun } from "./open-run.js";

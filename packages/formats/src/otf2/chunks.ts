@@ -1,0 +1,53 @@
+import type { Files } from "@rankscope/core";
+import { Cursor, Malformed } from "./cursor.js";
+import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker } from "./records.js";
+
+/** Room after a chunk, so that the event decoder may read a whole record before it checks where that ends. */
+const SLACK_BYTES = 512;
+
+/** Takes a chunk's records, from `cursor.at` up to `limit`, and says whether it met the end of the file. */
+export type ChunkVisitor = (cursor: Cursor, limit: number) => boolean;
+
+/** Reads files chunk by chunk through one buffer. */
+export class ChunkReader {
+  private cursor = new Cursor(new Uint8Array(0));
+
+  constructor(private readonly files: Files) {}
+
+  /** Throws Malformed if the file stops before its end marker. */
+  async read(path: string, chunkBytes: number, visit: ChunkVisitor): Promise<void> {
+    const file = await this.files.open(path);
+    try {
+      const size = Math.min(chunkBytes, file.size);
+      if (this.cursor.bytes.length < size + SLACK_BYTES) {
+        this.cursor = new Cursor(new Uint8Array(Math.min(chunkBytes, size * 2) + SLACK_BYTES));
+      }
+      const { cursor } = this;
+      for (let position = 0; position < file.size; position += chunkBytes) {
+        const limit = await file.read(cursor.bytes.subarray(0, Math.min(size, file.size - position)), position);
+        if (limit < CHUNK_HEADER_BYTES) break;
+        if (cursor.bytes[0] !== Marker.ChunkHeader) throw new Malformed("a chunk has no header");
+        cursor.isLittleEndian = cursor.bytes[1] === LITTLE_ENDIAN;
+        cursor.at = CHUNK_HEADER_BYTES;
+        if (visit(cursor, limit)) return;
+      }
+      throw new Malformed(file.size === 0 ? "it is empty" : "it is cut short");
+    } finally {
+      file.close();
+    }
+  }
+
+  /** Shows `visit` each record of a definitions file. What it leaves unread of a record is skipped. */
+  readDefinitions(path: string, chunkBytes: number, visit: (type: number, record: Cursor) => void): Promise<void> {
+    return this.read(path, chunkBytes, (cursor, limit) => {
+      while (cursor.at < limit) {
+        const type = cursor.bytes[cursor.at++];
+        if (type <= Marker.EndOfFile) return type !== Marker.EndOfChunk;
+        cursor.enterRecord(limit);
+        visit(type, cursor);
+        cursor.at = cursor.end;
+      }
+      return false;
+    });
+  }
+}

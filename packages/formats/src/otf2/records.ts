@@ -1,0 +1,126 @@
+// The numbers that OTF2 gives to its records and enumerations.
+
+export const ANCHOR_MAGIC = "OTF2\0";
+export const LITTLE_ENDIAN = 0x42;
+/** A marker, the byte order, and the numbers of the first and last event. */
+export const CHUNK_HEADER_BYTES = 18;
+/** As the size of a compressed integer it means "undefined"; as a record's length, that 8 bytes of length follow. */
+export const ESCAPE = 0xff;
+
+export const Marker = {
+  EndOfChunk: 0,
+  EndOfBuffer: 1,
+  EndOfFile: 2,
+  ChunkHeader: 3,
+  Timestamp: 5,
+  Attributes: 6,
+} as const;
+
+export const EventRecord = {
+  BufferFlush: 10,
+  MeasurementOnOff: 11,
+  Enter: 12,
+  Leave: 13,
+  MpiSend: 14,
+  MpiIsend: 15,
+  MpiIsendComplete: 16,
+  MpiIrecvRequest: 17,
+  MpiRecv: 18,
+  MpiIrecv: 19,
+  MpiRequestTest: 20,
+  MpiRequestCancelled: 21,
+  MpiCollectiveBegin: 22,
+  MpiCollectiveEnd: 23,
+  OmpFork: 24,
+  OmpJoin: 25,
+  OmpTaskCreate: 28,
+  OmpTaskSwitch: 29,
+  OmpTaskComplete: 30,
+  Metric: 31,
+  ParameterInt: 33,
+  ParameterUnsignedInt: 34,
+  RmaCollectiveBegin: 37,
+  RmaCollectiveEnd: 38,
+  RmaRequestLock: 40,
+  RmaAcquireLock: 41,
+  RmaReleaseLock: 43,
+  RmaPut: 46,
+  RmaGet: 47,
+  RmaAtomic: 48,
+  ThreadFork: 53,
+  ThreadJoin: 54,
+  ThreadTeamBegin: 55,
+  ThreadTeamEnd: 56,
+  CallingContextEnter: 66,
+  CallingContextLeave: 67,
+  CallingContextSample: 68,
+  IoOperationBegin: 75,
+  IoOperationComplete: 78,
+  ProgramBegin: 83,
+  NonBlockingCollectiveRequest: 85,
+  NonBlockingCollectiveComplete: 86,
+} as const;
+
+export const GlobalRecord = {
+  ClockProperties: 5,
+  IoParadigm: 8,
+  String: 10,
+  SystemTreeNode: 12,
+  LocationGroup: 13,
+  Location: 14,
+  Region: 15,
+  Group: 18,
+  MetricMember: 19,
+  MetricClass: 20,
+  MetricInstance: 21,
+  Comm: 22,
+  Parameter: 23,
+  RmaWin: 24,
+  SystemTreeNodeDomain: 27,
+  LocationGroupProperty: 28,
+  CallingContext: 34,
+  IoHandle: 40,
+  InterComm: 43,
+} as const;
+
+export const LocalRecord = { MappingTable: 5, ClockOffset: 6 } as const;
+
+export const Mapping = {
+  String: 0,
+  Region: 3,
+  Metric: 5,
+  Comm: 6,
+  Parameter: 7,
+  RmaWin: 8,
+  CallingContext: 10,
+  IoHandle: 13,
+} as const;
+
+export const Otf2Paradigm = {
+  Unknown: 0,
+  User: 1,
+  Compiler: 2,
+  OpenMP: 3,
+  MPI: 4,
+  CUDA: 5,
+  Measurement: 6,
+  SHMEM: 13,
+  OpenACC: 18,
+  OpenCL: 19,
+  None: 22,
+  HIP: 23,
+} as const;
+
+export const RegionRole = { Function: 1, Parallel: 5, Barrier: 15, ImplicitBarrier: 16, FileIo: 27 } as const;
+export const PHASE_FLAG = 2;
+export const GroupType = { CommLocations: 4, CommGroup: 5, CommSelf: 6 } as const;
+export const GLOBAL_MEMBERS_FLAG = 1;
+export const LocationType = { Thread: 1, Stream: 2, Metric: 3 } as const;
+export const ValueType = { Uint64: 4, Int64: 8, Double: 10, String: 11 } as const;
+/** The root of a collective on an inter-communicator, as the root itself records it. */
+export const ROOT_SELF = 0xfffffffe;
+
+/** The parameters that carry a collective's bytes for one member, and the prefix of our anchor properties. */
+export const PEER_PARAMETER = "peer";
+export const PEER_BYTES_PARAMETER = "bytes to peer";
+export const PROPERTY_PREFIX = "RANKSCOPE::";
