@@ -236,7 +236,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
     const row = this.collectives.add();
     const { last } = this.collectives;
     last.call[row] = this.calls.length - 1;
-    last.begin[row] = last.end[row] = begin;
+    last.begin[row] = last.finish[row] = begin;
     last.completeCall[row] = last.communicator[row] = last.root[row] = last.instance[row] = -1;
     last.operation[row] = last.sent[row] = last.received[row] = 0;
     return this.collectives.length - 1;
@@ -251,7 +251,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
     block.root[place] = events.peer[at];
     block.sent[place] = events.bytes[at];
     block.received[place] = events.received[at];
-    block.end[place] = events.time[at];
+    block.finish[place] = events.time[at];
   }
 
   private addTeamSync(team: number): void {

@@ -21,7 +21,7 @@ function complete(
   const columns =
     type === RequestOf.Receive
       ? [receives.peer, receives.tag, receives.time]
-      : [collectives.operation, collectives.root, collectives.sent, collectives.received, collectives.end];
+      : [collectives.operation, collectives.root, collectives.sent, collectives.received, collectives.finish];
   const to = table.first[open.location] + open.row;
   const from = table.first[end.location] + end.row;
   for (const column of [table.completeCall, table.communicator, ...columns]) column.set(to, column.get(from));

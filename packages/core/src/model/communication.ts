@@ -45,7 +45,7 @@ export const COLLECTIVES = {
   sent: "float64",
   received: "float64",
   begin: "float64",
-  end: "float64",
+  finish: "float64",
   /** An index into `Communication.instances`, or -1 if it has no partners or some never got there. */
   instance: "int32",
 } as const;

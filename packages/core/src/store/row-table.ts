@@ -41,6 +41,8 @@ export class PagedTable {
     this.shape = new BlockShape(layout);
     const pager: Pager = { load: (block) => this.load(block), dirty: this.dirty };
     this.columns = Object.entries(layout).map(([name, type]) => [name, createColumn(type, pager)]);
+    const taken = Object.keys(layout).find((name) => name in this);
+    if (taken) throw new TypeError(`A column cannot be named "${taken}", because the table uses that name.`);
     Object.assign(this, Object.fromEntries(this.columns));
   }
 
