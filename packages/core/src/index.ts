@@ -49,6 +49,18 @@ export {
 } from "./format.js";
 export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "./keys/counters.js";
 export { type Dimension, type Placement, READ_PLACEMENT, type Topology } from "./keys/placement.js";
+export {
+  CALL_PATH_DETAIL,
+  CALL_SITES,
+  type CallSite,
+  MESSAGE_PAIRS,
+  MESSAGE_TOTALS,
+  type MessagePairs,
+  type MessageTotals,
+  UNKNOWN_CALLERS,
+  USER_EVENTS,
+  type UserEvents,
+} from "./keys/profile-data.js";
 export { REMEDY_GAIN } from "./keys/remedies.js";
 export { COMMUNICATION, EXECUTABLES, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
 export { STEPS, type Steps } from "./keys/steps.js";
@@ -78,6 +90,7 @@ export {
 } from "./model/definitions.js";
 export { EventLog, traceFromLogs } from "./model/event-log.js";
 export { type EventBatch, EventKind, Mark } from "./model/events.js";
+export { comparableName, withoutSignature } from "./model/function-name.js";
 export { CallKind, CollectiveOp, callKindOf, isMpiCall, isMpiName } from "./model/mpi.js";
 export {
   type Profile,
