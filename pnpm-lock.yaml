@@ -68,12 +68,46 @@ importers:
       '@rankscope/scaling':
         specifier: workspace:^
         version: link:../../packages/scaling
+      '@rankscope/web':
+        specifier: workspace:^
+        version: link:../web
       commander:
         specifier: ^14.0.0
         version: 14.0.3
       zod:
         specifier: ^4.1.0
         version: 4.6.7
+
+  apps/web:
+    dependencies:
+      '@rankscope/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@rankscope/formats':
+        specifier: workspace:^
+        version: link:../../packages/formats
+      '@rankscope/ideal':
+        specifier: workspace:^
+        version: link:../../packages/ideal
+      '@rankscope/imbalance':
+        specifier: workspace:^
+        version: link:../../packages/imbalance
+      '@rankscope/metrics':
+        specifier: workspace:^
+        version: link:../../packages/metrics
+      '@rankscope/report':
+        specifier: workspace:^
+        version: link:../../packages/report
+      '@rankscope/scaling':
+        specifier: workspace:^
+        version: link:../../packages/scaling
+      preact:
+        specifier: ^11.0.0
+        version: 11.3.0(preact-render-to-string@6.8.4)
+    devDependencies:
+      vite:
+        specifier: ^8.0.0
+        version: 8.4.6(@types/node@20.19.43)(esbuild@0.27.7)
 
   packages/core:
     dependencies:
@@ -189,6 +223,15 @@ importers:
       papaparse:
         specifier: ^5.5.0
         version: 5.7.2
+      preact:
+        specifier: ^11.0.0
+        version: 11.3.0(preact-render-to-string@6.8.4)
+      preact-render-to-string:
+        specifier: ^6.6.0
+        version: 6.8.4(preact@11.3.0)
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
     devDependencies:
       '@types/papaparse':
         specifier: ^5.3.0
@@ -1609,6 +1652,19 @@ packages:
   postcss@8.5.35:
     resolution: {integrity: sha512-BcO2AITrmcLMT9E6ePMePF2b8zIO3bDQrwcojnCZFncJ0V5cdITS09TOST7mj1wm/lCCMPmwkYUX3kY5zdLifA==}
     engines: {node: ^10 || ^12 || >=14}
+
+  preact-render-to-string@6.8.4:
+    resolution: {integrity: sha512-OsrJuD6MuGhgmrwdqjPU4iJaCLcgLLz9XUBVZmrjzqTgdLZ1dzlCOue+i2L4Tv9gSSw9rhTff5Zgu5lTfP4iZA==}
+    peerDependencies:
+      preact: '>=10 || >= 11.0.0-0'
+
+  preact@11.3.0:
+    resolution: {integrity: sha512-wVrk8JgYg6prRFvdGssPI+ZDFNKc5sAlihtovQ/9ZiLYgqctQMGCzlXuPUeYuAO7WwjTPLhvsrD+xMrHZqdKfg==}
+    peerDependencies:
+      preact-render-to-string: '>=6.7.0'
+    peerDependenciesMeta:
+      preact-render-to-string:
+        optional: true
 
   prettier@2.8.8:
     resolution: {integrity: sha512-tdN8qQGvNjw4CHbY+XXk0JgCXn9QiF21a55rBe5LJAU+kDyC4WQn4+awm2Xfk2lQMk5fKup9XgzTZtGkjBdP9Q==}
@@ -3128,6 +3184,14 @@ snapshots:
       nanoid: 3.3.20
       picocolors: 1.1.1
       source-map-js: 1.3.0
+
+  preact-render-to-string@6.8.4(preact@11.3.0):
+    dependencies:
+      preact: 11.3.0(preact-render-to-string@6.8.4)
+
+  preact@11.3.0(preact-render-to-string@6.8.4):
+    optionalDependencies:
+      preact-render-to-string: 6.8.4(preact@11.3.0)
 
   prettier@2.8.8: {}
 
