@@ -34,7 +34,7 @@ export type {
   Warning,
 } from "./contracts/result.js";
 export { rowAt, rowCount, rowsOf, table } from "./contracts/table.js";
-export { InputError, isInputError } from "./errors.js";
+export { InputError, isInputError, messageOf } from "./errors.js";
 export {
   formatBytes,
   formatBytesPerSecond,

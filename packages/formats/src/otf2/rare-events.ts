@@ -15,7 +15,8 @@ function requestId(record: Cursor): number {
   return record.bytes[record.at] < 7 ? record.uint() : Number(BigInt.asUintN(48, record.bigUint()));
 }
 
-function metricValue(record: Cursor, type: number): number {
+function metricValue(record: Cursor): number {
+  const type = record.byte();
   if (type === ValueType.Int64) return Number(record.bigInt());
   if (type !== ValueType.Double) return record.uint();
   bits.setBigUint64(0, record.bigUint());
@@ -129,10 +130,8 @@ export class RareEvents {
   private metric(record: Cursor): void {
     const members = this.ids.tables.metrics.get(this.ids.global(Mapping.Metric, record.uint())) ?? [];
     const count = record.byte();
-    const types = record.at;
-    record.at += count;
     for (let k = 0; k < count; k++) {
-      const value = metricValue(record, record.bytes[types + k]) * members[k]?.scale;
+      const value = metricValue(record) * members[k]?.scale;
       if (Number.isFinite(value) && members[k].counter >= 0)
         this.batch.bytes[this.add(EventKind.Counter, members[k].counter)] = value;
     }

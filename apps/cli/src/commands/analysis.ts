@@ -1,0 +1,42 @@
+import { type Analysis, analyze, checkInputCount, findRuns, parseOptions, type Run } from "@rankscope/core";
+import { addExamples, addFlags, type Flags, flagsFor } from "../flags.js";
+import { addOutputFlags, outputOptions, showResult } from "../output.js";
+import { type App, addRunFlags, startSession } from "../session.js";
+import type { CommandDefinition } from "./command.js";
+
+async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string[], flags: Flags): Promise<void> {
+  const { machine, thresholds } = app.config;
+  const options = flagsFor(analysis.options, { machine, failAbove: thresholds?.failAbove, ...flags });
+  checkInputCount(analysis, inputs.length);
+  parseOptions(analysis.options, options);
+  const output = outputOptions(flags);
+  const { host, open } = startSession(app, flags);
+  const runs: Run[] = [];
+  const tables: string[] = [];
+  for (const input of inputs) {
+    const mayBeTable = analysis.inputs?.tables && !(await host.files.stat(input))?.isFolder;
+    if (mayBeTable && (await findRuns(input, host.files, app.plugins)).length === 0) tables.push(input);
+    else runs.push(await open(input));
+  }
+  await showResult(await analyze(analysis, { runs, tables, options, host }), output, host.outputs);
+}
+
+/** The command of an analysis, with flags from its schema. */
+export function analysisCommand(analysis: Analysis): CommandDefinition {
+  const { name, description, inputs, examples = ["RUN"] } = analysis;
+  return {
+    name,
+    description,
+    setUp(command, app) {
+      const what = inputs?.tables
+        ? "traces or profiles, or a table"
+        : "a trace or profile, or the folder that holds it";
+      command.argument("[INPUT...]", what).usage(`[options] ${(inputs?.max ?? 1) > 1 ? "INPUT..." : "INPUT"}`);
+      if (analysis.options) addFlags(command, analysis.options);
+      addOutputFlags(command);
+      addRunFlags(command);
+      addExamples(command, examples);
+      command.action((paths: string[], flags: Flags) => runAnalysis(analysis, app, paths, flags));
+    },
+  };
+}

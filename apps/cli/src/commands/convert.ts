@@ -1,0 +1,38 @@
+import { InputError } from "@rankscope/core";
+import { checkOutput } from "@rankscope/core/node";
+import { addExamples, type Flags } from "../flags.js";
+import { addRunFlags, startSession } from "../session.js";
+import { tell, warn } from "../terminal.js";
+import type { CommandDefinition } from "./command.js";
+
+export const convertCommand: CommandDefinition = {
+  name: "convert",
+  description: "write a run, or a part of it, in another format",
+  setUp(command, app) {
+    const formats = app.plugins.flatMap(({ exporters = [] }) => exporters.map(({ name }) => name)).join(", ");
+    command
+      .argument("<INPUT>", "a trace or profile, or the folder that holds it")
+      .option(
+        "--to <FORMAT|TIME>",
+        `the format (${formats}); give it again with a time to end there`,
+        (text, earlier: string[] = []) => [...earlier, text],
+      )
+      .requiredOption("--output <PATH>", "the file or folder to write");
+    addRunFlags(command);
+    addExamples(command, [
+      "RUN --to chrome --output trace.json",
+      "RUN --to otf2 --from 1s --to 2s --ranks 0-3 --output cut",
+    ]);
+    command.action(async (input: string, flags: Flags) => {
+      const { to = [], output } = flags as { to?: string[]; output: string };
+      const isTime = (text: string): boolean => /^[\d.]/.test(text);
+      const format = to.findLast((text) => !isTime(text));
+      if (!format) throw new InputError(`convert needs --to FORMAT. The formats are: ${formats}.`);
+      checkOutput(output, flags.force === true);
+      const run = await startSession(app, { ...flags, to: to.findLast(isTime) }).open(input);
+      await run.export(format, output);
+      for (const warning of run.warnings) warn(warning);
+      tell(`Wrote ${output}.`);
+    });
+  },
+};

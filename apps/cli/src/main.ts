@@ -1,0 +1,8 @@
+#!/usr/bin/env node
+// Nothing here may be newer than the oldest Node that should get the message.
+if (Number.parseInt(process.versions.node, 10) < 20) {
+  console.error(
+    `rankscope needs Node 20 or later, and this is ${process.version}. Load a newer one, or use the tarball that includes Node.`,
+  );
+  process.exitCode = 2;
+} else import("./cli.js").then(({ main }) => main(process.argv.slice(2)));

@@ -1,0 +1,89 @@
+import {
+  type Analysis,
+  type Host,
+  InputError,
+  type Plugin,
+  parseOptions,
+  type Run,
+  type Settings,
+} from "@rankscope/core";
+import { nodeHost } from "@rankscope/core/node";
+import { bytes, count, fraction, range, ranks, seconds } from "@rankscope/core/schema";
+import { openRun } from "@rankscope/formats/node";
+import type { Command } from "commander";
+import * as z from "zod";
+import type { Config } from "./config.js";
+import { addFlags, type Flags } from "./flags.js";
+import { showProgress } from "./terminal.js";
+
+/** What every command is given. */
+export interface App {
+  /** The built-in ones, then the user's. */
+  readonly plugins: readonly Plugin[];
+  readonly analyses: readonly Analysis[];
+  readonly config: Config;
+}
+
+const narrowing = z.object({
+  from: seconds().optional().describe("start this long after the first event"),
+  to: seconds().optional().describe("end this long after the first event"),
+  ranks: ranks().optional().describe("only these ranks, as in 0-3,8"),
+  within: z.string().meta({ placeholder: "REGION" }).optional().describe("only the time inside this region"),
+  steps: range().optional().describe("only these iterations, counted from 1"),
+});
+
+const reading = z.object({
+  productionSteps: count().optional().describe("weigh the steps for a job that has this many"),
+  group: z
+    .array(z.string())
+    .meta({ placeholder: "NAME=RANKS" })
+    .optional()
+    .describe("ranks that run one program of a coupled code"),
+  minShare: fraction().optional().describe("least share of the run for a finding (default: 2%)"),
+  strict: z.boolean().optional().describe("refuse input that would need a repair"),
+  clockCorrection: z.boolean().default(true).describe("keep clocks that contradict the messages"),
+});
+
+const resources = z.object({
+  jobs: count().optional().describe("threads to use (default: the cores, up to 8)"),
+  memory: bytes().optional().describe("memory to stay within (default: half the limit)"),
+  scratch: z.string().meta({ placeholder: "DIR" }).optional().describe("folder for what does not fit in memory"),
+  force: z.boolean().optional().describe("replace an existing output file"),
+});
+
+/** The flags of a command that opens runs. */
+export function addRunFlags(command: Command): void {
+  addFlags(command, narrowing, "Narrowing:");
+  addFlags(command, reading, "Reading the run:");
+  addFlags(command, resources, "Resources:");
+}
+
+function parseGroups(groups: readonly string[]): Settings["groups"] {
+  return Object.fromEntries(
+    groups.map((group) => {
+      const [, name, members] = /^([^=]+)=(.*)$/.exec(group) ?? [];
+      const parsed = ranks().safeParse(members);
+      if (!parsed.success) throw new InputError(`--group: "${group}" is not a name and its ranks, such as ocean=0-15.`);
+      return [name.trim(), parsed.data];
+    }),
+  );
+}
+
+/** Opens runs as the flags say. */
+export interface Session {
+  readonly host: Host;
+  open(path: string): Promise<Run>;
+}
+
+export function startSession({ plugins, config }: App, flags: Flags): Session {
+  const selection = parseOptions(narrowing, flags);
+  const { group, clockCorrection, minShare, ...rest } = parseOptions(reading, flags);
+  const settings = {
+    ...rest,
+    correctClocks: clockCorrection,
+    minShare: minShare ?? config.thresholds?.minShare,
+    groups: group ? parseGroups(group) : config.groups,
+  };
+  const host = nodeHost({ ...parseOptions(resources, flags), onProgress: showProgress });
+  return { host, open: async (path) => (await openRun(path, { host, plugins, settings })).narrow(selection) };
+}

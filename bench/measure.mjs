@@ -1,0 +1,61 @@
+// What every benchmark shares: the generated traces, and timing of whole processes beside a baseline.
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+const here = path.dirname(fileURLToPath(import.meta.url));
+const TRACES = { usual: [8, 3600], long: [8, 36000], wide: [128, 14], billion: [8, 360000] };
+
+/** Generated inputs stay here between runs. */
+export const folder = process.env.RANKSCOPE_BENCH_DIR ?? path.join(os.tmpdir(), "bench");
+fs.mkdirSync(folder, { recursive: true });
+
+/** The command line of the built CLI. */
+export const rankscope = (...args) => [process.execPath, path.join(here, "../apps/cli/dist/main.js"), ...args];
+
+function tool(name) {
+  const program = path.join(folder, name);
+  if (!fs.existsSync(program))
+    execFileSync("cc", ["-O2", path.join(here, `${name}.c`), "-o", program, "-lopen-trace-format2"]);
+  return program;
+}
+
+/** The anchor file of a generated trace: usual, long, wide or billion. */
+export function trace(name) {
+  const anchor = path.join(folder, name, "traces.otf2");
+  if (!fs.existsSync(anchor)) execFileSync(tool("make-trace"), [path.join(folder, name), ...TRACES[name].map(String)]);
+  return anchor;
+}
+
+/** The baseline: the reference C library reading every event. */
+export const cProfile = (anchor) => [tool("c-profile"), anchor];
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** One run's wall time, and its peak memory as GNU time reports it. */
+export function runOnce(command) {
+  const start = performance.now();
+  const { status, stderr } = spawnSync("/usr/bin/time", ["-f", "%M", ...command], {
+    stdio: ["ignore", "ignore", "pipe"],
+    encoding: "utf8",
+  });
+  const seconds = (performance.now() - start) / 1000;
+  if (status !== 0) throw new Error(`${command.join(" ")} failed: ${stderr}`);
+  return { seconds, mebibytes: Number(stderr.trim().split("\n").at(-1)) / 1024 };
+}
+
+/** Runs the commands in turn, once to warm the file cache and then `rounds` times, and gives each one's medians. */
+export function alternate(commands, rounds = Number(process.env.RANKSCOPE_BENCH_ROUNDS ?? 5)) {
+  const runs = Array.from({ length: rounds + 1 }, () => commands.map(runOnce)).slice(1);
+  return commands.map((_, index) => ({
+    seconds: median(runs.map((round) => round[index].seconds)),
+    mebibytes: median(runs.map((round) => round[index].mebibytes)),
+  }));
+}
+
+export function printTable(headings, rows) {
+  for (const cells of [headings, headings.map(() => "---"), ...rows]) console.log(`| ${cells.join(" | ")} |`);
+  console.log();
+}

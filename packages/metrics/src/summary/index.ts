@@ -1,0 +1,3 @@
+import type { Plugin } from "@rankscope/core";
+
+export const summaryPlugin: Plugin = { name: "summary" };
