@@ -89,7 +89,7 @@ export {
   type SystemTree,
 } from "./model/definitions.js";
 export { EventLog, traceFromLogs } from "./model/event-log.js";
-export { type EventBatch, EventKind, Mark } from "./model/events.js";
+export { createBatch, type EventBatch, EventKind, Mark } from "./model/events.js";
 export { comparableName, withoutSignature } from "./model/function-name.js";
 export { CallKind, CollectiveOp, callKindOf, isMpiCall, isMpiName } from "./model/mpi.js";
 export {

@@ -1,0 +1,190 @@
+import { type EventBatch, EventKind, type Sink } from "@rankscope/core";
+import { EventRecord, Marker, Otf2Paradigm, ValueType } from "../otf2/records.js";
+import { ChunkWriter, UNDEFINED } from "./bytes.js";
+import type { References } from "./references.js";
+
+/** The smallest that OTF2 allows. Its tools hold one chunk for each location. */
+export const EVENT_CHUNK_BYTES = 256 << 10;
+export const PARAMETERS = { peer: 0, bytes: 1 } as const;
+export const FILE_HANDLE = 0;
+
+/** A timestamp and the two records that one event may become. */
+const MAX_EVENT_BYTES = 96;
+const PROGRAM_END = 84;
+const MEASUREMENT = { on: 1, off: 2 } as const;
+const LOCK = { exclusive: 0, shared: 1 } as const;
+const ACCUMULATE = 0;
+
+const MESSAGE_RECORDS: Readonly<Record<number, number>> = {
+  [EventKind.Send]: EventRecord.MpiSend,
+  [EventKind.Recv]: EventRecord.MpiRecv,
+  [EventKind.Isend]: EventRecord.MpiIsend,
+  [EventKind.Irecv]: EventRecord.MpiIrecv,
+};
+const REQUEST_RECORDS: Readonly<Record<number, number>> = {
+  [EventKind.IrecvRequest]: EventRecord.MpiIrecvRequest,
+  [EventKind.IsendComplete]: EventRecord.MpiIsendComplete,
+  [EventKind.RequestCancelled]: EventRecord.MpiRequestCancelled,
+};
+
+const wholeBytes = (bytes: number): number => Math.max(0, Math.round(bytes));
+
+/** Encodes the events of one location after another. */
+export class EventWriter {
+  /** By written location. */
+  readonly counts: number[] = [];
+  /** The range of the timestamps written. */
+  earliest = Number.POSITIVE_INFINITY;
+  latest = 0;
+  private readonly out = new ChunkWriter(EVENT_CHUNK_BYTES);
+  private rank = 0;
+  private timestamp = -1;
+  /** The time of the latest event, if that did nothing but tell the time. */
+  private bareTime = Number.NaN;
+
+  /** `shift` is added to every time, to keep it from being negative. */
+  constructor(
+    private readonly references: References,
+    private readonly shift: number,
+  ) {}
+
+  begin(rank: number, sink: Sink): void {
+    this.rank = this.references.rank(rank);
+    this.timestamp = -1;
+    this.bareTime = Number.NaN;
+    this.out.startFile(sink);
+  }
+
+  write(events: EventBatch): void {
+    const { length, kind, time, ref } = events;
+    const { out } = this;
+    for (let at = 0; at < length; at++) {
+      if (kind[at] === EventKind.Other) {
+        // Marked ones were put in by the stack walk, which will do so again for whoever reads this.
+        if (events.mark[at] === 0) this.passTime(time[at]);
+        continue;
+      }
+      this.stamp(time[at]);
+      if (kind[at] === EventKind.Enter) out.byte(EventRecord.Enter).uint32(ref[at]);
+      else if (kind[at] === EventKind.Leave) out.byte(EventRecord.Leave).uint32(ref[at]);
+      else if (kind[at] <= EventKind.Irecv) this.message(events, at);
+      else if (kind[at] <= EventKind.RequestCancelled) out.byte(REQUEST_RECORDS[kind[at]]).uint64(events.request[at]);
+      else if (kind[at] <= EventKind.CollectiveShare) this.collective(events, at);
+      else if (kind[at] <= EventKind.FileTransfer) this.local(events, at);
+      else this.oneSided(events, at);
+    }
+  }
+
+  end(): void {
+    if (!Number.isNaN(this.bareTime)) {
+      this.stamp(this.bareTime);
+      this.out.record(PROGRAM_END).uint64(0).endRecord();
+    }
+    this.counts.push(this.out.events);
+    this.latest = Math.max(this.latest, this.timestamp);
+    this.out.finishFile();
+  }
+
+  /** Of the events that only tell the time, a location's first and last matter: they are its extent. */
+  private passTime(time: number): void {
+    if (this.out.events > 0) this.bareTime = time;
+    else {
+      this.stamp(time);
+      this.out.record(EventRecord.ProgramBegin).uint32(UNDEFINED).uint32(0).endRecord();
+    }
+  }
+
+  /** Starts an event. */
+  private stamp(time: number): void {
+    const { out } = this;
+    const timestamp = Math.max(0, Math.round(time + this.shift), this.timestamp);
+    if (out.reserve(MAX_EVENT_BYTES) || timestamp > this.timestamp) out.byte(Marker.Timestamp).fixed64(timestamp);
+    if (out.events === 0) this.earliest = Math.min(this.earliest, timestamp);
+    this.timestamp = timestamp;
+    this.bareTime = Number.NaN;
+    out.events++;
+  }
+
+  private message({ kind, ref, peer, tag, bytes, request }: EventBatch, at: number): void {
+    const { out, references } = this;
+    const communicator = references.communicator(ref[at]);
+    out.record(MESSAGE_RECORDS[kind[at]]);
+    out.uint32(references.communicators[communicator].peer(references.rank(peer[at])));
+    out.uint32(communicator).uint32(tag[at]).uint64(wholeBytes(bytes[at]));
+    if (kind[at] >= EventKind.Isend) out.uint64(request[at]);
+    out.endRecord();
+  }
+
+  private collective({ kind, ref, peer, tag, bytes, received, request }: EventBatch, at: number): void {
+    const { out, references } = this;
+    if (kind[at] === EventKind.CollectiveBegin) out.record(EventRecord.MpiCollectiveBegin);
+    else if (kind[at] === EventKind.CollectiveRequest) {
+      out.record(EventRecord.NonBlockingCollectiveRequest).uint64(request[at]);
+    } else if (kind[at] === EventKind.CollectiveShare) {
+      references.usesShares = true;
+      out.record(EventRecord.ParameterInt).uint32(PARAMETERS.peer).uint64(references.rank(peer[at])).endRecord();
+      out.events++;
+      out.record(EventRecord.ParameterUnsignedInt).uint32(PARAMETERS.bytes).uint64(wholeBytes(bytes[at]));
+    } else {
+      const isBlocking = kind[at] === EventKind.CollectiveEnd;
+      const communicator = references.communicator(ref[at]);
+      out.record(isBlocking ? EventRecord.MpiCollectiveEnd : EventRecord.NonBlockingCollectiveComplete);
+      out.byte(tag[at]).uint32(communicator);
+      out.uint32(references.communicators[communicator].root(references.rank(peer[at]), this.rank));
+      out.uint64(wholeBytes(bytes[at])).uint64(wholeBytes(received[at]));
+      if (!isBlocking) out.uint64(request[at]);
+    }
+    out.endRecord();
+  }
+
+  private local({ kind, ref, tag, bytes }: EventBatch, at: number): void {
+    const { out, references } = this;
+    switch (kind[at]) {
+      case EventKind.Fork:
+        out.record(EventRecord.ThreadFork).byte(Otf2Paradigm.OpenMP).uint32(tag[at]);
+        break;
+      case EventKind.Join:
+        out.record(EventRecord.ThreadJoin).byte(Otf2Paradigm.OpenMP);
+        break;
+      case EventKind.TeamBegin:
+      case EventKind.TeamEnd:
+        out.record(kind[at] === EventKind.TeamBegin ? EventRecord.ThreadTeamBegin : EventRecord.ThreadTeamEnd);
+        out.uint32(references.team(this.rank, ref[at], this.counts.length));
+        break;
+      case EventKind.Counter:
+        out.record(EventRecord.Metric).uint32(ref[at]).byte(1).byte(ValueType.Double).double(bytes[at]);
+        break;
+      case EventKind.BufferFlush:
+        out.record(EventRecord.BufferFlush).fixed64(this.timestamp + Math.round(bytes[at]));
+        break;
+      case EventKind.FileTransfer: {
+        const size = wholeBytes(bytes[at]);
+        references.usesFiles = true;
+        out.record(EventRecord.IoOperationBegin).uint32(FILE_HANDLE).byte(tag[at]).uint32(0).uint64(size).uint64(0);
+        out.endRecord();
+        out.events++;
+        out.record(EventRecord.IoOperationComplete).uint32(FILE_HANDLE).uint64(size).uint64(0);
+        break;
+      }
+      default:
+        out.record(EventRecord.MeasurementOnOff);
+        out.byte(kind[at] === EventKind.MeasurementOn ? MEASUREMENT.on : MEASUREMENT.off);
+    }
+    out.endRecord();
+  }
+
+  private oneSided({ kind, ref, peer, tag, bytes }: EventBatch, at: number): void {
+    const { out, references } = this;
+    const communicator = references.communicator(ref[at]);
+    const lockRecord = kind[at] === EventKind.Lock ? EventRecord.RmaRequestLock : EventRecord.RmaReleaseLock;
+    const record = kind[at] === EventKind.RmaTransfer ? EventRecord.RmaPut + tag[at] : lockRecord;
+    out.record(record).uint32(references.window(communicator));
+    out.uint32(references.communicators[communicator].peer(references.rank(peer[at])));
+    if (record === EventRecord.RmaAtomic) out.byte(ACCUMULATE).uint64(wholeBytes(bytes[at])).uint64(0);
+    else if (kind[at] === EventKind.RmaTransfer) out.uint64(wholeBytes(bytes[at]));
+    // The id of the transfer or lock, which nothing else refers to.
+    out.uint64(0);
+    if (kind[at] === EventKind.Lock) out.byte(tag[at] ? LOCK.exclusive : LOCK.shared);
+    out.endRecord();
+  }
+}
