@@ -152,19 +152,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
-      ml-matrix:
-        specifier: ^6.12.0
-        version: 6.15.1
-      papaparse:
-        specifier: ^5.5.0
-        version: 5.7.2
       zod:
         specifier: ^4.1.0
         version: 4.6.7
-    devDependencies:
-      '@types/papaparse':
-        specifier: ^5.3.0
-        version: 5.5.3
 
   packages/imbalance:
     dependencies:

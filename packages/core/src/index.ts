@@ -62,6 +62,7 @@ export {
   type UserEvents,
 } from "./keys/profile-data.js";
 export { REMEDY_GAIN } from "./keys/remedies.js";
+export { REPLAY, type Replay } from "./keys/replay.js";
 export { COMMUNICATION, EXECUTABLES, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
 export { STEPS, type Steps } from "./keys/steps.js";
 export {
@@ -74,6 +75,7 @@ export {
   type WaitStates,
 } from "./keys/waits.js";
 export { checkLimit } from "./limits.js";
+export { ChannelTable } from "./matching/channel-table.js";
 export { CallTree, ROOT } from "./model/call-tree.js";
 export { CANCELLED, type Communication, type Instances } from "./model/communication.js";
 export {

@@ -1,1 +1,17 @@
+export {
+  type AlltoallMeasurement,
+  collectiveOf,
+  collectiveSeconds,
+  defaultAlgorithm,
+  fitAlltoallContention,
+} from "./network/collectives.js";
+export {
+  type Algorithm,
+  type Collective,
+  DEFAULT_NETWORK,
+  messageSeconds,
+  type Network,
+  nodeMessageSeconds,
+} from "./network/model.js";
+export { type NetworkOptions, networkOptions } from "./network/options.js";
 export { idealPlugin } from "./plugin.js";
