@@ -1,4 +1,10 @@
-import type { Plugin } from "@rankscope/core";
+import { COMMUNICATION, type Plugin, PROFILE, type Provider, SEGMENTS, STEPS } from "@rankscope/core";
 import { profile } from "./analyses.js";
 
-export const metricsPlugin: Plugin = { name: "metrics", analyses: [profile] };
+const steps: Provider = {
+  key: STEPS,
+  needs: [PROFILE, COMMUNICATION, SEGMENTS],
+  compute: async (run) => (await import("./steps/steps.js")).findSteps(run),
+};
+
+export const metricsPlugin: Plugin = { name: "metrics", providers: [steps], analyses: [profile] };

@@ -1,0 +1,34 @@
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+export function mean(values: readonly number[] | Float64Array): number {
+  return sum(values) / values.length;
+}
+
+/** NaN if there are no values. */
+export function median(values: ArrayLike<number>): number {
+  const sorted = Float64Array.from(values).sort();
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** The most frequent value and its frequency. Of two as frequent, the first to get there. */
+export function mode<T>(values: Iterable<T>): { value: T | undefined; count: number } {
+  const counts = new Map<T, number>();
+  const best: { value: T | undefined; count: number } = { value: undefined, count: 0 };
+  for (const value of values) {
+    const count = (counts.get(value) ?? 0) + 1;
+    counts.set(value, count);
+    if (count > best.count) Object.assign(best, { value, count });
+  }
+  return best;
+}
+
+/** `at` of up to `limit` indices below `length`, spread evenly but in step with no period that the data may have. */
+export function sample(length: number, limit: number, at: (index: number) => number): number[] {
+  if (length <= limit) return Array.from({ length }, (_, index) => at(index));
+  const golden = (Math.sqrt(5) - 1) / 2;
+  return Array.from({ length: limit }, (_, index) => at(Math.floor(((index * golden) % 1) * length)));
+}

@@ -1,0 +1,161 @@
+import {
+  CallKind,
+  type Communication,
+  callerOf,
+  firstLocations,
+  firstSegment,
+  type Profile,
+  ROOT,
+  ROW_MASK,
+  type Run,
+  type Segments,
+  type Steps,
+} from "@rankscope/core";
+import { collectInstances } from "../instances.js";
+import type { RegionLoop } from "./region-loop.js";
+
+/** Below this share of a step, the computation after its last MPI call is not worth telling from the next step's. */
+const NEGLIGIBLE_TAIL = 0.005;
+
+export interface LoopData {
+  readonly run: Run;
+  readonly profile: Profile;
+  readonly calls: Communication["calls"];
+  readonly segments: Segments;
+}
+
+/**
+ * Places a loop of regions in time without reading the events again. The step's first MPI call marks it, and the
+ * boundary lies in the gap before that call. The gaps before the first step and after the last one show which call
+ * paths belong to a step's head and which to its tail.
+ */
+class MarkedLoop {
+  private readonly isInside: Uint8Array;
+  private readonly markers: Int32Array;
+  private segmentHint = -1;
+
+  constructor(
+    private readonly data: LoopData,
+    private readonly loop: RegionLoop,
+  ) {
+    const { parent, length } = data.run.callTree;
+    this.isInside = new Uint8Array(length);
+    for (const node of loop.body) this.isInside[node] = 1;
+    for (let node = ROOT + 1; node < length; node++) this.isInside[node] ||= this.isInside[parent[node]];
+    this.markers = new Int32Array(loop.count);
+  }
+
+  /** Null if the location has no such loop, and undefined if its calls do not mark the steps. */
+  boundaries(location: number): Float64Array | null | undefined {
+    const { calls } = this.data;
+    const { count, head } = this.loop;
+    if (this.entries(location, head) !== count) return null;
+    let first = calls.first[location];
+    let last = calls.end[location] - 1;
+    while (first <= last && !this.isInside[calls.callPath.get(first)]) first++;
+    while (first <= last && !this.isInside[calls.callPath.get(last)]) last--;
+    if (first > last || !this.findMarkers(location, first, last)) return undefined;
+
+    const [heads, tails] = [first, last + 1].map((call) => {
+      const ticks = new Map<number, number>();
+      this.eachInGap(location, call, (callPath, spent) => this.isInside[callPath] && ticks.set(callPath, spent));
+      return ticks;
+    });
+    const total = (ticks: Map<number, number>): number => [...ticks.values()].reduce((a, b) => a + b, 0);
+    const times = new Float64Array(count + 1);
+    times[0] = calls.enter.get(first) - total(heads);
+    times[count] = calls.leave.get(last) + total(tails);
+    for (let step = 1; step < count; step++) times[step] = calls.leave.get(this.markers[step] - 1);
+    if (total(tails) * count < NEGLIGIBLE_TAIL * (times[count] - times[0])) return times;
+
+    for (let step = 1; step < count; step++) {
+      this.eachInGap(location, this.markers[step], (callPath, spent) => {
+        const tail = tails.get(callPath);
+        if (tail) times[step] += (spent * tail) / (tail + (heads.get(callPath) ?? 0));
+      });
+    }
+    return times;
+  }
+
+  private entries(location: number, callPath: number): number {
+    const { first, id, calls } = this.data.profile.callPaths;
+    for (let row = first[location]; row < first[location + 1]; row++) if (id[row] === callPath) return calls[row];
+    return 0;
+  }
+
+  /** Fills in each step's first call, if the calls at its call path and at the loop's last one come at a steady rate. */
+  private findMarkers(location: number, first: number, last: number): boolean {
+    const { callPath, kind } = this.data.calls;
+    const { markers } = this;
+    const marker = callPath.get(first);
+    const closer = callPath.get(last);
+    const perStep = this.entries(location, marker) / markers.length;
+    if (!Number.isInteger(perStep) || perStep === 0) return false;
+    // An inner loop of varying length may add up to a multiple by chance; a call made once a step shows that up.
+    const isChecked = perStep > 1 && this.entries(location, closer) === markers.length && kind.get(last) !== CallKind.Fork;
+    let step = 0;
+    let skip = 0;
+    for (let row = first; row <= last; ) {
+      const page = callPath.page(row);
+      for (const end = Math.min(last, row | ROW_MASK); row <= end; row++) {
+        if (page[row & ROW_MASK] !== marker || skip-- > 0) continue;
+        markers[step++] = row;
+        skip = perStep - 1;
+      }
+    }
+    if (step !== markers.length || skip !== 0) return false;
+    for (step = 1; isChecked && step < markers.length; step++) {
+      let row = markers[step] - 1;
+      while (callPath.get(row) !== closer) if (callPath.get(row--) === marker) return false;
+    }
+    return true;
+  }
+
+  private eachInGap(location: number, call: number, visit: (callPath: number, ticks: number) => void): void {
+    const { calls, segments, run } = this.data;
+    const index = call - calls.first[location];
+    let rest = index > 0 ? calls.enter.get(call) - calls.leave.get(call - 1) : 0;
+    let row = firstSegment(segments, location, index, this.segmentHint);
+    for (; row < segments.end[location] && segments.call.get(row) === index; row++) {
+      const ticks = segments.ticks.get(row);
+      visit(segments.callPath.get(row), ticks);
+      rest -= ticks;
+    }
+    this.segmentHint = row;
+    if (rest > 0) visit(callerOf(run.callTree, calls.callPath.get(call)), rest);
+  }
+}
+
+/** Undefined if the MPI calls of some rank do not mark the loop's steps. */
+export function markedBoundaries(data: LoopData, loop: RegionLoop): Steps["boundaries"] | undefined {
+  const marked = new MarkedLoop(data, loop);
+  const boundaries: (Float64Array | null)[] = [];
+  for (const location of firstLocations(data.run.definitions).subarray(0, -1)) {
+    const times = marked.boundaries(location);
+    if (times === undefined) return undefined;
+    boundaries.push(times);
+  }
+  return boundaries;
+}
+
+/** The last resort, because it reads the events again: the times at which the loop's regions are entered. */
+export async function enteredBoundaries(run: Run, { body, count }: RegionLoop): Promise<Steps["boundaries"]> {
+  const instances = await collectInstances(await run.corrected(), body.map((node) => run.callTree.region[node]));
+  const inBody = new Set(body);
+  const boundaries = Array.from(firstLocations(run.definitions).subarray(0, -1), (location) => {
+    const entries: number[] = [];
+    let opener = -1;
+    let end = 0;
+    for (let row = instances.first[location]; row < instances.end[location]; row++) {
+      const callPath = instances.callPath.get(row);
+      if (!inBody.has(callPath)) continue;
+      if (opener < 0) opener = callPath;
+      if (callPath === opener) entries.push(instances.enter.get(row));
+      end = instances.leave.get(row);
+    }
+    if (entries.length === 0 || entries.length % count !== 0) return null;
+    return Float64Array.from({ length: count + 1 }, (_, step) => entries[(step * entries.length) / count] ?? end);
+  });
+  instances.release();
+  return boundaries;
+}

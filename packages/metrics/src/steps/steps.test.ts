@@ -1,0 +1,85 @@
+import { STEPS } from "@rankscope/core";
+import { runFromPrograms } from "@rankscope/core/testing";
+import { describe, expect, test } from "vitest";
+import { metricsPlugin } from "../plugin.js";
+
+const times = (count, step) => Array.from({ length: count }, (_, index) => step(index)).flat();
+const work = (seconds, compute = "work") => ({ compute, seconds });
+const allreduce = { collective: "Allreduce" };
+const swap = (rank) => ({ call: "Sendrecv", to: 1 - rank, from: 1 - rank });
+
+/** The loop of a two-rank program, with rank 0's boundaries in seconds. */
+async function loopOf(program, rank = 0) {
+  const run = runFromPrograms([program(0), program(1)], { plugins: [metricsPlugin] });
+  const steps = await run.get(STEPS);
+  return steps && { ...steps, seconds: [...steps.boundaries[rank]].map((ticks) => ticks / run.ticksPerSecond) };
+}
+
+/** Computation under a name of its own each time, so that no region repeats. */
+function unnamed(program) {
+  return (rank) => program(rank).map((step, index) => ("compute" in step ? work(step.seconds, `code${index}`) : step));
+}
+
+describe("from regions", () => {
+  test("the outermost repeated region is the step, with its computation before and after its calls", async () => {
+    const step = (index) => ({ region: "step", steps: [work(1 + index, "head"), ...times(7, () => [work(1), allreduce]), work(2, "tail")] });
+    expect(await loopOf(() => [work(5, "setup"), ...times(4, step), work(3, "output")])).toMatchObject({
+      name: "step",
+      seconds: [5, 15, 26, 38, 51],
+    });
+  });
+
+  test("occasional extra work stays in its step", async () => {
+    const extra = { region: "output", steps: [work(1, "pack"), { collective: "Reduce" }] };
+    const loop = await loopOf(() => times(12, (index) => [work(2), allreduce, ...(index % 4 === 1 ? [extra] : [])]));
+    expect(loop.seconds).toEqual([0, 2, 5, 7, 9, 11, 14, 16, 18, 20, 23, 25, 27]);
+  });
+
+  test("an inner solver of varying length does not shift the steps", async () => {
+    const step = (index) => ({ region: "step", steps: times([1, 3, 2, 2][index], () => [work(1), allreduce]).concat({ collective: "Barrier" }) });
+    expect((await loopOf(() => times(4, step))).seconds).toEqual([0, 1, 4, 6, 8]);
+  });
+
+  test("a program without communication has steps too", async () => {
+    expect((await loopOf(() => [work(1, "setup"), ...times(3, () => [work(2), work(1, "more")])])).seconds).toEqual([1, 4, 7, 10]);
+  });
+
+  test("waiting for a rank that is still starting up is no part of the first step", async () => {
+    const program = (rank) => [work(rank === 0 ? 100 : 0, "read"), ...times(20, () => [work(1), allreduce])];
+    expect((await loopOf(program, 1)).seconds).toEqual(times(21, (index) => 100 + index));
+  });
+
+  test("a program that does each thing once has no loop", async () => {
+    const part = (index) => [{ region: `part${index}`, steps: [work(1), allreduce] }, { collective: "Barrier" }];
+    expect(await loopOf(() => times(8, part))).toBeNull();
+  });
+});
+
+describe("from MPI calls", () => {
+  test("an exchange with each neighbour is one step, not several", async () => {
+    const loop = await loopOf(unnamed((rank) => times(6, () => [work(2), ...times(4, () => swap(rank))])));
+    expect(loop).toMatchObject({ name: "MPI_Sendrecv", seconds: [0, 2, 4, 6, 8, 10, 12] });
+  });
+
+  test("a step may communicate first", async () => {
+    const loop = await loopOf(unnamed((rank) => times(5, () => [swap(rank), swap(rank), work(2)])));
+    expect(loop.seconds).toEqual([0, 2, 4, 6, 8, 10]);
+  });
+
+  test("start-up is left out, with or without a call that ends it", async () => {
+    for (const between of [[], [allreduce, { collective: "Bcast" }]]) {
+      const program = (rank) => [work(rank === 0 ? 100 : 0), ...between, ...times(20, () => [work(1), allreduce])];
+      expect((await loopOf(unnamed(program))).seconds).toEqual(times(21, (index) => 100 + index));
+    }
+  });
+
+  test("two stages that one collective closes are one step", async () => {
+    const loop = await loopOf(unnamed((rank) => times(4, () => [work(1), swap(rank), work(1), swap(rank), allreduce])));
+    expect(loop.seconds).toEqual([0, 2, 4, 6, 8]);
+  });
+
+  test("occasional collectives and slow steps change no count", async () => {
+    const step = (rank) => (index) => [work([3, 4, 11].includes(index) ? 30 : 1), swap(rank), ...(index % 5 === 4 ? [allreduce] : [])];
+    expect((await loopOf(unnamed((rank) => times(20, step(rank))))).count).toBe(20);
+  });
+});

@@ -1,0 +1,54 @@
+import { COMMUNICATION, type Communication, PROFILE, type Run, SEGMENTS, type Steps } from "@rankscope/core";
+import { regionNameAt } from "../names.js";
+import { median, sample } from "../statistics.js";
+import { findCallLoop } from "./call-loop.js";
+import { enteredBoundaries, markedBoundaries } from "./region-boundaries.js";
+import { findRegionLoop } from "./region-loop.js";
+
+/** A short trace may be mostly start-up, so a loop of many steps needs only a small share of it. */
+const leastShare = (count: number): number => (count >= 10 ? 0.01 : count >= 5 ? 0.05 : 0.25);
+
+/** Null for a loop that is a trifle, or in which one step has most of the time, as in a command interpreter's. */
+function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: Communication): Steps | null {
+  const rank = steps?.boundaries.findIndex((times) => times !== null) ?? -1;
+  const times = steps?.boundaries[rank];
+  if (!steps || !times) return null;
+  const { count } = steps;
+  const from = init[rank] < 0 ? start : calls.leave.get(init[rank]);
+  const to = finalize[rank] < 0 ? end : calls.enter.get(finalize[rank]);
+  let longest = 0;
+  for (let step = 1; step < count; step++) longest = Math.max(longest, times[step + 1] - times[step]);
+  const isEven = longest <= 0.9 * (times[count] - times[1]);
+  const ticks = times[count] - times[0];
+  return isEven && ticks > 0 && ticks >= leastShare(count) * (to - from) ? steps : null;
+}
+
+/** Ranks that enter the loop early wait in its first step for one that is still starting up. That wait is start-up. */
+function startTogether(steps: Steps): Steps {
+  const known = steps.boundaries.filter((times) => times !== null);
+  const latest = known.reduce((time, times) => Math.max(time, times[0]), Number.NEGATIVE_INFINITY);
+  const usual = median(sample(steps.count - 1, 100, (step) => known[0][step + 2] - known[0][step + 1]));
+  for (const times of known) if (latest - times[0] > usual && latest < times[1]) times[0] = latest;
+  return steps;
+}
+
+/** Finds the main loop from the regions' call counts, or else from the MPI calls that repeat. */
+export async function findSteps(run: Run): Promise<Steps | null> {
+  if (!run.trace) return null;
+  const [profile, communication, segments] = await Promise.all([run.get(PROFILE), run.get(COMMUNICATION), run.get(SEGMENTS)]);
+  const { calls } = communication;
+  const loop = findRegionLoop(run, profile);
+  const ofRegions = (boundaries: Steps["boundaries"] | undefined): Steps | null => {
+    const steps = loop && boundaries && { name: regionNameAt(run, loop.head), count: loop.count, boundaries };
+    const main = ifMainLoop(steps ?? null, communication);
+    return main && startTogether(main);
+  };
+
+  const marked = loop ? markedBoundaries({ run, profile, calls, segments }, loop) : undefined;
+  const byMarkers = ofRegions(marked);
+  if (byMarkers && !loop?.isOutweighed) return byMarkers;
+  const byCalls = ifMainLoop(findCallLoop(run, calls), communication);
+  if (!loop || marked) return byCalls && byCalls.count !== byMarkers?.count ? byCalls : byMarkers;
+  if (byCalls && (loop.isOutweighed || byCalls.count === loop.count)) return byCalls;
+  return ofRegions(await enteredBoundaries(run, loop)) ?? byCalls;
+}
