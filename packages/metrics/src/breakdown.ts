@@ -1,4 +1,14 @@
-import { type Chart, PROFILE, type ProfileTable, ROOT, type Run, SCOPE, type Table, table } from "@rankscope/core";
+import {
+  type Chart,
+  firstLocations,
+  PROFILE,
+  type ProfileTable,
+  ROOT,
+  type Run,
+  SCOPE,
+  type Table,
+  table,
+} from "@rankscope/core";
 import { type CallPathClasses, classifyCallPaths, TIME_CLASSES, TimeClass } from "./time-classes.js";
 
 export interface ClassTime {
@@ -19,7 +29,7 @@ export interface TimeBreakdown extends CallPathClasses {
   readonly mpiSeconds: number;
   /** Null when the run measured no time. */
   readonly mpiFraction: number | null;
-  /** The selected ranks. */
+  /** The selected ranks that have any data. */
   readonly ranks: readonly number[];
   /** 1 for each location that counts. */
   readonly counted: Uint8Array;
@@ -57,6 +67,10 @@ async function computeBreakdown(run: Run): Promise<TimeBreakdown> {
     seconds: byRank[index].reduce((sum, value) => sum + value, 0),
     byRank: byRank[index],
   }));
+  // A rank whose file is missing has no rows, and would pull means and minima down. So has one outside --within.
+  const firstOf = firstLocations(run.definitions);
+  const isMeasured = (rank: number): boolean =>
+    scope.callPaths !== null || first[firstOf[rank]] < first[firstOf[rank + 1]];
   const seconds = classes.reduce((sum, entry) => sum + entry.seconds, 0);
   const mpiSeconds = classes.reduce((sum, entry) => sum + (entry.isMpi ? entry.seconds : 0), 0);
   return {
@@ -64,7 +78,7 @@ async function computeBreakdown(run: Run): Promise<TimeBreakdown> {
     seconds,
     mpiSeconds,
     mpiFraction: seconds > 0 ? mpiSeconds / seconds : null,
-    ranks: [...scope.ranks.keys()].filter((rank) => scope.ranks[rank] === 1),
+    ranks: [...scope.ranks.keys()].filter((rank) => scope.ranks[rank] === 1 && isMeasured(rank)),
     counted,
     timeClass,
     owner,

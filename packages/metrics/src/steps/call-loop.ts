@@ -55,32 +55,40 @@ function firstOfBursts(sequence: CallSequence, positions: Int32Array): Int32Arra
   // The gap in which the median second of computation lies, with the longest two cut short as possible start-up.
   gaps.fill(gaps[gaps.length - MIN_STEPS], gaps.length - MIN_STEPS);
   let left = gaps.reduce((total, ticks) => total + ticks, 0) / 2;
-  const typical = gaps.find((ticks) => {
-    left -= ticks;
-    return left <= 0;
-  }) ?? 0;
+  const typical =
+    gaps.find((ticks) => {
+      left -= ticks;
+      return left <= 0;
+    }) ?? 0;
   if (gaps[Math.floor(gaps.length * 0.4)] * BURST_RATIO > typical) return positions;
   const firsts = positions.filter((at) => gap[at] * 3 >= typical);
-  return firsts.length >= MIN_STEPS && usualStep(sequence, firsts).share >= 0.5 ? firsts : positions;
+  return firsts.length >= MIN_STEPS && usualStep(sequence, firsts).share > 0.5 ? firsts : positions;
 }
 
 /** One call in each step: the one that follows the most computation, or a collective that closes a few such stages. */
 function findMarkers(sequence: CallSequence, tallies: readonly Tally[]): Int32Array | null {
   const repeated = tallies.filter(({ count }) => count >= MIN_STEPS);
   if (repeated.length === 0) return null;
-  const score = ({ ticks, longest, count }: Tally): number => (ticks - longest) * Math.log(Math.min(count, 100)) + count * 1e-9;
+  const score = ({ ticks, longest, count }: Tally): number =>
+    (ticks - longest) * Math.log(Math.min(count, 100)) + count * 1e-9;
   const heaviest = repeated.reduce((best, tally) => (score(tally) > score(best) ? tally : best));
   const markers = firstOfBursts(sequence, positionsOf(sequence, heaviest));
-  const collectives = repeated.filter(({ first }) => sequence.calls.kind.get(sequence.row[first]) === CallKind.Collective);
+  const collectives = repeated.filter(
+    ({ first }) => sequence.calls.kind.get(sequence.row[first]) === CallKind.Collective,
+  );
   if (collectives.some(({ count }) => count >= markers.length)) return markers;
   for (let stages = MAX_STAGES; stages > 1; stages--) {
-    if (collectives.some(({ count }) => count * stages === markers.length)) return markers.filter((_, index) => index % stages === 0);
+    if (collectives.some(({ count }) => count * stages === markers.length))
+      return markers.filter((_, index) => index % stages === 0);
   }
   return markers;
 }
 
 /** One rank's boundaries, and the call path that marks them. */
-function loopOfRank(sequence: CallSequence, tallies: readonly Tally[]): { times: Float64Array; callPath: number } | null {
+function loopOfRank(
+  sequence: CallSequence,
+  tallies: readonly Tally[],
+): { times: Float64Array; callPath: number } | null {
   let markers = findMarkers(sequence, tallies);
   if (!markers) return null;
   const { gap, callPath } = sequence;
@@ -96,7 +104,11 @@ function loopOfRank(sequence: CallSequence, tallies: readonly Tally[]): { times:
   // The same call in the start-up or the shutdown is set apart by calls that the loop does not make.
   const isUsual = (marker: number): boolean => sequence.agreement(marker, start, 1, calls) === calls;
   while (markers.length > MIN_STEPS && hasRare(markers[0], markers[1])) markers = markers.subarray(1);
-  while (markers.length > MIN_STEPS && hasRare(markers[markers.length - 2], markers[markers.length - 1]) && !isUsual(markers[markers.length - 1])) {
+  while (
+    markers.length > MIN_STEPS &&
+    hasRare(markers[markers.length - 2], markers[markers.length - 1]) &&
+    !isUsual(markers[markers.length - 1])
+  ) {
     markers = markers.subarray(0, -1);
   }
 
@@ -107,10 +119,17 @@ function loopOfRank(sequence: CallSequence, tallies: readonly Tally[]): { times:
   const end = lastMarker + lastCalls;
   const before = sequence.agreement(markers[0] - 1, start + calls - 1, -1, calls);
   let times: Float64Array;
-  if (lastCalls === calls && isLike(gap[end]) && (!isLike(gap[markers[0]]) || (before === calls && !isLike(gap[markers[0] - calls])))) {
+  if (
+    lastCalls === calls &&
+    isLike(gap[end]) &&
+    (!isLike(gap[markers[0]]) || (before === calls && !isLike(gap[markers[0] - calls])))
+  ) {
     // A step communicates first and computes afterwards.
     const starts = isLike(gap[markers[0]]) ? [markers[0] - calls, ...markers] : [...markers];
-    times = Float64Array.from([...starts.map((at) => sequence.enter(at)), sequence.leave(end - 1) + Math.min(gap[end], usualGap)]);
+    times = Float64Array.from([
+      ...starts.map((at) => sequence.enter(at)),
+      sequence.leave(end - 1) + Math.min(gap[end], usualGap),
+    ]);
   } else {
     // The calls that the last step lacks come before the marker, if the first step has them there.
     const lead = Math.min(before, calls - lastCalls);
@@ -122,7 +141,9 @@ function loopOfRank(sequence: CallSequence, tallies: readonly Tally[]): { times:
     times[markers.length] = sequence.leave(end - 1);
   }
   // No region tells start-up from the first step, so what that has beyond the length of a step is start-up.
-  const usualTicks = median(sample(Math.min(10, times.length - 2), SAMPLE, (step) => times[step + 2] - times[step + 1]));
+  const usualTicks = median(
+    sample(Math.min(10, times.length - 2), SAMPLE, (step) => times[step + 2] - times[step + 1]),
+  );
   if (times[1] - times[0] > 3 * usualTicks) times[0] = times[1] - usualTicks;
   return { times, callPath: callPath[start] };
 }

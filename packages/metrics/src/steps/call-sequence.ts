@@ -26,7 +26,12 @@ export class CallSequence {
     let computed = 0;
     let last = size > 1 ? calls.enter.get(calls.first[location]) : 0;
     for (let row = calls.first[location], stop = calls.end[location]; row < stop; ) {
-      const [enter, leave, kind, path] = [calls.enter.page(row), calls.leave.page(row), calls.kind.page(row), calls.callPath.page(row)];
+      const [enter, leave, kind, path] = [
+        calls.enter.page(row),
+        calls.leave.page(row),
+        calls.kind.page(row),
+        calls.callPath.page(row),
+      ];
       for (const end = row | ROW_MASK; row <= end && row < stop; row++) {
         const at = row & ROW_MASK;
         computed += enter[at] - last;

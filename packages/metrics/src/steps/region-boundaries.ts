@@ -92,7 +92,8 @@ class MarkedLoop {
     const perStep = this.entries(location, marker) / markers.length;
     if (!Number.isInteger(perStep) || perStep === 0) return false;
     // An inner loop of varying length may add up to a multiple by chance; a call made once a step shows that up.
-    const isChecked = perStep > 1 && this.entries(location, closer) === markers.length && kind.get(last) !== CallKind.Fork;
+    const isChecked =
+      perStep > 1 && this.entries(location, closer) === markers.length && kind.get(last) !== CallKind.Fork;
     let step = 0;
     let skip = 0;
     for (let row = first; row <= last; ) {
@@ -140,7 +141,10 @@ export function markedBoundaries(data: LoopData, loop: RegionLoop): Steps["bound
 
 /** The last resort, because it reads the events again: the times at which the loop's regions are entered. */
 export async function enteredBoundaries(run: Run, { body, count }: RegionLoop): Promise<Steps["boundaries"]> {
-  const instances = await collectInstances(await run.corrected(), body.map((node) => run.callTree.region[node]));
+  const instances = await collectInstances(
+    await run.corrected(),
+    body.map((node) => run.callTree.region[node]),
+  );
   const inBody = new Set(body);
   const boundaries = Array.from(firstLocations(run.definitions).subarray(0, -1), (location) => {
     const entries: number[] = [];

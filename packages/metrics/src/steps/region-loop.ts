@@ -72,6 +72,8 @@ export function findRegionLoop(run: Run, profile: Profile): RegionLoop | null {
     if (outer && outer.work >= heaviest.work / 10) loop = outer;
   }
   const { count, head } = loop;
-  const body = [...counts.keys()].filter((node) => parent[node] === parent[head] && counts[node] > 0 && counts[node] % count === 0);
+  const body = [...counts.keys()].filter(
+    (node) => parent[node] === parent[head] && counts[node] > 0 && counts[node] % count === 0,
+  );
   return { count, head, body, isOutweighed: unmarkedWork > heaviest.work };
 }

@@ -22,7 +22,10 @@ function unnamed(program) {
 
 describe("from regions", () => {
   test("the outermost repeated region is the step, with its computation before and after its calls", async () => {
-    const step = (index) => ({ region: "step", steps: [work(1 + index, "head"), ...times(7, () => [work(1), allreduce]), work(2, "tail")] });
+    const step = (index) => ({
+      region: "step",
+      steps: [work(1 + index, "head"), ...times(7, () => [work(1), allreduce]), work(2, "tail")],
+    });
     expect(await loopOf(() => [work(5, "setup"), ...times(4, step), work(3, "output")])).toMatchObject({
       name: "step",
       seconds: [5, 15, 26, 38, 51],
@@ -36,12 +39,17 @@ describe("from regions", () => {
   });
 
   test("an inner solver of varying length does not shift the steps", async () => {
-    const step = (index) => ({ region: "step", steps: times([1, 3, 2, 2][index], () => [work(1), allreduce]).concat({ collective: "Barrier" }) });
+    const step = (index) => ({
+      region: "step",
+      steps: times([1, 3, 2, 2][index], () => [work(1), allreduce]).concat({ collective: "Barrier" }),
+    });
     expect((await loopOf(() => times(4, step))).seconds).toEqual([0, 1, 4, 6, 8]);
   });
 
   test("a program without communication has steps too", async () => {
-    expect((await loopOf(() => [work(1, "setup"), ...times(3, () => [work(2), work(1, "more")])])).seconds).toEqual([1, 4, 7, 10]);
+    expect((await loopOf(() => [work(1, "setup"), ...times(3, () => [work(2), work(1, "more")])])).seconds).toEqual([
+      1, 4, 7, 10,
+    ]);
   });
 
   test("waiting for a rank that is still starting up is no part of the first step", async () => {
@@ -79,7 +87,11 @@ describe("from MPI calls", () => {
   });
 
   test("occasional collectives and slow steps change no count", async () => {
-    const step = (rank) => (index) => [work([3, 4, 11].includes(index) ? 30 : 1), swap(rank), ...(index % 5 === 4 ? [allreduce] : [])];
+    const step = (rank) => (index) => [
+      work([3, 4, 11].includes(index) ? 30 : 1),
+      swap(rank),
+      ...(index % 5 === 4 ? [allreduce] : []),
+    ];
     expect((await loopOf(unnamed((rank) => times(20, step(rank))))).count).toBe(20);
   });
 });

@@ -8,6 +8,11 @@ import { findRegionLoop } from "./region-loop.js";
 /** A short trace may be mostly start-up, so a loop of many steps needs only a small share of it. */
 const leastShare = (count: number): number => (count >= 10 ? 0.01 : count >= 5 ? 0.05 : 0.25);
 
+/** The median length of the steps after the first. */
+function usualTicks(times: Float64Array): number {
+  return median(sample(times.length - 2, 100, (step) => times[step + 2] - times[step + 1]));
+}
+
 /** Null for a loop that is a trifle, or in which one step has most of the time, as in a command interpreter's. */
 function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: Communication): Steps | null {
   const rank = steps?.boundaries.findIndex((times) => times !== null) ?? -1;
@@ -18,7 +23,8 @@ function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: 
   const to = finalize[rank] < 0 ? end : calls.enter.get(finalize[rank]);
   let longest = 0;
   for (let step = 1; step < count; step++) longest = Math.max(longest, times[step + 1] - times[step]);
-  const isEven = longest <= 0.9 * (times[count] - times[1]);
+  // A few calls of very unlike length are no loop either.
+  const isEven = longest <= (count < 8 ? 5 * usualTicks(times) : 0.9 * (times[count] - times[1]));
   const ticks = times[count] - times[0];
   return isEven && ticks > 0 && ticks >= leastShare(count) * (to - from) ? steps : null;
 }
@@ -27,7 +33,7 @@ function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: 
 function startTogether(steps: Steps): Steps {
   const known = steps.boundaries.filter((times) => times !== null);
   const latest = known.reduce((time, times) => Math.max(time, times[0]), Number.NEGATIVE_INFINITY);
-  const usual = median(sample(steps.count - 1, 100, (step) => known[0][step + 2] - known[0][step + 1]));
+  const usual = usualTicks(known[0]);
   for (const times of known) if (latest - times[0] > usual && latest < times[1]) times[0] = latest;
   return steps;
 }
@@ -35,7 +41,11 @@ function startTogether(steps: Steps): Steps {
 /** Finds the main loop from the regions' call counts, or else from the MPI calls that repeat. */
 export async function findSteps(run: Run): Promise<Steps | null> {
   if (!run.trace) return null;
-  const [profile, communication, segments] = await Promise.all([run.get(PROFILE), run.get(COMMUNICATION), run.get(SEGMENTS)]);
+  const [profile, communication, segments] = await Promise.all([
+    run.get(PROFILE),
+    run.get(COMMUNICATION),
+    run.get(SEGMENTS),
+  ]);
   const { calls } = communication;
   const loop = findRegionLoop(run, profile);
   const ofRegions = (boundaries: Steps["boundaries"] | undefined): Steps | null => {
