@@ -66,9 +66,9 @@ function firstOfBursts(sequence: CallSequence, positions: Int32Array): Int32Arra
 }
 
 /** One call in each step: the one that follows the most computation, or a collective that closes a few such stages. */
-function findMarkers(sequence: CallSequence, tallies: readonly Tally[]): Int32Array | null {
+function findMarkers(sequence: CallSequence, tallies: readonly Tally[]): Int32Array {
   const repeated = tallies.filter(({ count }) => count >= MIN_STEPS);
-  if (repeated.length === 0) return null;
+  if (repeated.length === 0) return new Int32Array(0);
   const score = ({ ticks, longest, count }: Tally): number =>
     (ticks - longest) * Math.log(Math.min(count, 100)) + count * 1e-9;
   const heaviest = repeated.reduce((best, tally) => (score(tally) > score(best) ? tally : best));
@@ -90,7 +90,7 @@ function loopOfRank(
   tallies: readonly Tally[],
 ): { times: Float64Array; callPath: number } | null {
   let markers = findMarkers(sequence, tallies);
-  if (!markers) return null;
+  if (markers.length === 0) return null;
   const { gap, callPath } = sequence;
   const { calls, start, share } = usualStep(sequence, markers);
   const isRare = new Set(tallies.filter(({ count }) => count < MIN_STEPS).map(({ first }) => callPath[first]));
