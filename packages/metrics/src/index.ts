@@ -1,2 +1,2 @@
-export { profile } from "./analyses.js";
+export { balance, messages, profile } from "./analyses.js";
 export { metricsPlugin } from "./plugin.js";

@@ -1,5 +1,5 @@
 import { COMMUNICATION, type Plugin, PROFILE, type Provider, SEGMENTS, STEPS } from "@rankscope/core";
-import { profile } from "./analyses.js";
+import { balance, messages, profile } from "./analyses.js";
 
 const steps: Provider = {
   key: STEPS,
@@ -7,4 +7,4 @@ const steps: Provider = {
   compute: async (run) => (await import("./steps/steps.js")).findSteps(run),
 };
 
-export const metricsPlugin: Plugin = { name: "metrics", providers: [steps], analyses: [profile] };
+export const metricsPlugin: Plugin = { name: "metrics", providers: [steps], analyses: [profile, balance, messages] };

@@ -32,3 +32,14 @@ export function sample(length: number, limit: number, at: (index: number) => num
   const golden = (Math.sqrt(5) - 1) / 2;
   return Array.from({ length: limit }, (_, index) => at(Math.floor(((index * golden) % 1) * length)));
 }
+
+/** `after - before`, or 0 where that is only rounding error. */
+export function difference(before: number, after: number): number {
+  return Math.abs(after - before) < 1e-9 * Math.abs(before) ? 0 : after - before;
+}
+
+/** The squared standard error of the mean. NaN for fewer than two values. */
+export function varianceOfMean(values: readonly number[]): number {
+  const centre = mean(values);
+  return sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1) / values.length;
+}

@@ -1,10 +1,17 @@
-import { PROFILE, ROOT, type Run, shortName, type Table, table } from "@rankscope/core";
+import { PROFILE, plural, ROOT, type Run, shortName, type Table, table } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
 import { callPathNamer, regionNameAt } from "../names.js";
 import { PROFILE_COLUMNS } from "./flat.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";
 
 const TREE_ROWS = 25;
+/** Indented names need the width more than the spread over ranks does. */
+const TREE_COLUMNS = {
+  region: "text",
+  ...PROFILE_COLUMNS,
+  meanSeconds: { ...PROFILE_COLUMNS.meanSeconds, detail: true },
+  maxSeconds: { ...PROFILE_COLUMNS.maxSeconds, detail: true },
+} as const;
 
 export async function callPathTotals(run: Run): Promise<Totals> {
   const [{ callPaths }, { ranks }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
@@ -21,9 +28,9 @@ function treeTable(run: Run, totals: Totals, heaviestFirst: readonly number[]): 
   ];
   const rows = shown.filter((node) => !shown.includes(parent[node])).flatMap((node) => below(node, 0));
   const left = heaviestFirst.length - shown.length;
-  return table("callPaths", "Call tree", { region: "text", ...PROFILE_COLUMNS }, rows, {
+  return table("callPaths", "Call tree", TREE_COLUMNS, rows, {
     topRows: TREE_ROWS,
-    note: left > 0 ? `${left} lighter call paths are left out; JSON and CSV hold them all.` : undefined,
+    note: left > 0 ? `JSON and CSV hold ${plural(left, "more call path")}.` : undefined,
   });
 }
 

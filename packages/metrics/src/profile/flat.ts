@@ -8,11 +8,14 @@ export const PROFILE_COLUMNS = {
   calls: "count",
   inclusiveSeconds: { unit: "seconds", label: "Inclusive" },
   exclusiveSeconds: { unit: "seconds", label: "Exclusive" },
-  ...SPREAD_COLUMNS,
+  minSeconds: { unit: "seconds", label: "Min", detail: true },
+  meanSeconds: { unit: "seconds", label: "Mean" },
+  maxSeconds: { unit: "seconds", label: "Max" },
+  maxRank: SPREAD_COLUMNS.maxRank,
 } as const;
 
 const COLUMNS = { region: "text", ...PROFILE_COLUMNS, source: { unit: "text", detail: true } } as const;
-const NOTE = "Times are summed over threads. Min, mean and max are of a rank's exclusive time.";
+const NOTE = "Summed over threads. Mean and max are of one rank's exclusive time.";
 
 type Row = Partial<Record<keyof typeof COLUMNS, Cell>> & { exclusiveSeconds: number };
 

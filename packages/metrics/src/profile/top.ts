@@ -49,6 +49,7 @@ async function topTable(
       seconds: { unit: "seconds", label: "Time" },
       fraction: { unit: "fraction", label: "Share" },
       ...SPREAD_COLUMNS,
+      minSeconds: { ...SPREAD_COLUMNS.minSeconds, detail: true },
       source: { unit: "text", detail: true },
     },
     rows,

@@ -1,0 +1,198 @@
+import {
+  type Finding,
+  formatPercent,
+  formatRanks,
+  formatSeconds,
+  type Outcome,
+  PROFILE,
+  ROOT,
+  type Run,
+  shortName,
+  table,
+} from "@rankscope/core";
+import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
+import { callPathNamer, OUTSIDE, sourceOf } from "../names.js";
+import { minShareOf } from "../run-time.js";
+import { TIME_CLASSES, TimeClass } from "../time-classes.js";
+import { callPathTotals } from "./call-paths.js";
+import { totalsByOwner } from "./top.js";
+import { cellsOf, largestFirst } from "./totals.js";
+
+/** Every parallel program communicates; below this share of the run, that alone is no finding. */
+const NOTABLE_MPI_SHARE = 0.1;
+const MAX_SUSPECTS = 3;
+const PROOF = 'A trace would prove the cause: record one with "rankscope record -- mpirun …".';
+
+const isOutsideMpi = (timeClass: number): boolean => !TIME_CLASSES[timeClass].isMpi;
+const isCommunication = (timeClass: number): boolean =>
+  TIME_CLASSES[timeClass].isMpi && timeClass !== TimeClass.initFinalize;
+
+function byRankOf({ classes }: TimeBreakdown, accepts: (timeClass: number) => boolean): Float64Array {
+  const kept = classes.filter((_, timeClass) => accepts(timeClass));
+  return classes[0].byRank.map((_, rank) => kept.reduce((seconds, { byRank }) => seconds + byRank[rank], 0));
+}
+
+/** POP's load balance: the mean over the greatest of the ranks' time outside MPI. */
+export function loadBalanceOf(breakdown: TimeBreakdown): number | null {
+  const { meanSeconds, maxSeconds } = spread(byRankOf(breakdown, isOutsideMpi), breakdown.ranks);
+  return maxSeconds > 0 ? meanSeconds / maxSeconds : null;
+}
+
+/** A region's exclusive time on each rank, and its heaviest call path. Without a region, the time in none. */
+async function locate(run: Run, region: number | undefined): Promise<{ byRank: Float64Array; callPath: number }> {
+  const [{ callPaths }, { counted }, { keys, exclusive }] = await Promise.all([
+    run.get(PROFILE),
+    timeBreakdown(run),
+    callPathTotals(run),
+  ]);
+  const isIt = (node: number): boolean => run.callTree.region[node] === (region ?? -1);
+  const byRank = new Float64Array(run.definitions.ranks);
+  for (const [location, { rank }] of run.definitions.locations.entries()) {
+    for (let row = callPaths.first[location]; row < callPaths.first[location + 1] && counted[location]; row++) {
+      if (isIt(callPaths.id[row])) byRank[rank] += callPaths.seconds?.exclusive[row] ?? 0;
+    }
+  }
+  return { byRank, callPath: keys.filter(isIt).sort((a, b) => exclusive[b] - exclusive[a])[0] ?? ROOT };
+}
+
+/**
+ * Regions in which one rank spends more than the mean while it spends less than the mean in MPI. The others
+ * presumably wait for it, but by no more than either difference.
+ */
+async function imbalanceFindings(run: Run, runSeconds: number): Promise<Finding[]> {
+  const [breakdown, totals] = await Promise.all([timeBreakdown(run), totalsByOwner(run, isOutsideMpi)]);
+  const { ranks } = breakdown;
+  const inMpi = byRankOf(breakdown, (timeClass) => !isOutsideMpi(timeClass));
+  const { meanSeconds: meanMpi, minSeconds: leastMpi } = spread(inMpi, ranks);
+  const excess = totals.max.map((max, key) => max - totals.exclusive[key] / ranks.length);
+  const balance = formatPercent(loadBalanceOf(breakdown) ?? 1);
+  const findings: Finding[] = [];
+  let explained = 0;
+  for (const key of largestFirst(totals, excess)) {
+    const waited = Math.min(excess[key], meanMpi - inMpi[totals.maxRank[key]], meanMpi - leastMpi - explained);
+    const seconds = waited * ranks.length;
+    if (!(seconds > 0 && seconds >= minShareOf(run) * runSeconds) || findings.length === MAX_SUSPECTS) continue;
+    explained += waited;
+    const region = run.definitions.regions.at(key);
+    const { byRank, callPath } = await locate(run, region && key);
+    const { meanSeconds, maxSeconds } = spread(byRank, ranks);
+    const heavy = ranks.filter((rank) => byRank[rank] >= (meanSeconds + maxSeconds) / 2);
+    const name = region ? shortName(region.name) : "code outside the measured regions";
+    findings.push({
+      id: "likely-imbalance",
+      title:
+        `About ${formatPercent(seconds / runSeconds)} of the run is likely spent waiting for ${formatRanks(heavy)}: ${name} takes ` +
+        `up to ${formatSeconds(maxSeconds)} there, and ${formatSeconds(meanSeconds)} on average. Load balance is ${balance}.`,
+      advice: `Spread the work of ${name} more evenly. ${run.trace ? '"rankscope causes" proves the cause.' : PROOF}`,
+      seconds,
+      callPath: callPathNamer(run)(callPath),
+      ranks: heavy,
+      source: sourceOf(region),
+    });
+  }
+  return findings;
+}
+
+/** The time in MPI that no imbalance accounts for. */
+async function mpiShareFindings(run: Run, explained: number): Promise<Finding[]> {
+  const [{ seconds: runSeconds }, totals] = await Promise.all([
+    timeBreakdown(run),
+    totalsByOwner(run, isCommunication),
+  ]);
+  const total = totals.exclusive.reduce((sum, seconds) => sum + seconds, 0);
+  const seconds = total - explained;
+  if (!(seconds >= Math.max(NOTABLE_MPI_SHARE, minShareOf(run)) * runSeconds)) return [];
+  const [top] = largestFirst(totals, totals.exclusive);
+  const share = (part: number): string => formatPercent(part / runSeconds);
+  const { callPath } = await locate(run, top);
+  return [
+    {
+      id: "mpi-share",
+      title:
+        `${share(total)} of the run is spent in MPI between start-up and shutdown, ${share(totals.exclusive[top])} in ${run.definitions.regions[top].name}. ` +
+        (explained > 0
+          ? `Uneven totals of work leave ${share(seconds)} unexplained.`
+          : "No one region's imbalance explains it."),
+      advice: `Totals cannot tell waiting from moving data. ${run.trace ? '"rankscope waits" does.' : PROOF}`,
+      seconds,
+      callPath: callPathNamer(run)(callPath),
+    },
+  ];
+}
+
+/** What totals alone say about waiting. Ranks of different programs are not held against each other. */
+export async function balanceFindings(run: Run): Promise<Finding[]> {
+  const { seconds, ranks } = await timeBreakdown(run);
+  if (seconds === 0) return [];
+  const selected = new Set(ranks);
+  const groups = Object.values(run.settings.groups ?? {}).map((members) =>
+    members.filter((rank) => selected.has(rank)),
+  );
+  const views =
+    groups.length > 0
+      ? groups.filter(({ length }) => length > 1).map((members) => run.narrow({ ranks: members }))
+      : [run];
+  const imbalances = (await Promise.all(views.map((view) => imbalanceFindings(view, seconds)))).flat();
+  const explained = imbalances.reduce((sum, finding) => sum + finding.seconds, 0);
+  return [...imbalances, ...(await mpiShareFindings(run, explained))];
+}
+
+export async function balanceOf(run: Run): Promise<Outcome> {
+  const [breakdown, totals] = await Promise.all([timeBreakdown(run), totalsByOwner(run, isOutsideMpi)]);
+  const { ranks, mpiFraction } = breakdown;
+  const excess = totals.max.map((max, key) => max - totals.exclusive[key] / ranks.length);
+  const rows = largestFirst(totals, excess)
+    .filter((key) => excess[key] > 0)
+    .map((key) => {
+      const cells = cellsOf(totals, key);
+      return {
+        ...cells,
+        region: run.definitions.regions[key]?.name ?? OUTSIDE,
+        imbalanceSeconds: excess[key],
+        imbalance: cells.maxSeconds / cells.meanSeconds,
+      };
+    });
+  const isJudged = mpiFraction !== null && ranks.length > 1;
+  return {
+    tables: [
+      table(
+        "balance",
+        "Load balance",
+        {
+          mpiFraction: { unit: "fraction", label: "MPI share" },
+          loadBalance: "fraction",
+          ...SPREAD_COLUMNS,
+          maxRank: { unit: "rank", label: "Max on" },
+        },
+        [
+          {
+            mpiFraction,
+            ...(mpiFraction !== null && {
+              loadBalance: loadBalanceOf(breakdown),
+              ...spread(byRankOf(breakdown, isOutsideMpi), ranks),
+            }),
+          },
+        ],
+        {
+          detail: !isJudged,
+          note: `Of the time outside MPI.${run.trace ? "" : " Totals only suggest who waits for whom; a trace would prove the cause."}`,
+        },
+      ),
+      table(
+        "imbalance",
+        "Likely imbalanced regions",
+        {
+          region: "text",
+          imbalanceSeconds: { unit: "seconds", label: "Max - mean" },
+          imbalance: { unit: "ratio", label: "Max / mean" },
+          ...SPREAD_COLUMNS,
+          minSeconds: { ...SPREAD_COLUMNS.minSeconds, detail: true },
+          maxRank: { unit: "rank", label: "Max on" },
+        },
+        rows,
+        { topRows: 3, detail: !isJudged },
+      ),
+    ],
+    findings: mpiFraction === null ? undefined : await balanceFindings(run),
+  };
+}

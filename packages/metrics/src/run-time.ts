@@ -1,0 +1,17 @@
+import { InputError, PROFILE, ROOT, type Run, selectedSeconds } from "@rankscope/core";
+
+/** The share of the run below which a problem is no finding. */
+export function minShareOf(run: Run): number {
+  return run.settings.minShare ?? 0.02;
+}
+
+/** The wall time of the selected part: from a trace's first event to its last, or else that of the longest thread. */
+export async function wallSeconds(run: Run): Promise<number> {
+  if (run.trace && run.selection.within === undefined) return selectedSeconds(run);
+  const { id, seconds } = (await run.get(PROFILE)).callPaths;
+  if (!seconds)
+    throw new InputError(`${run.path}: this run measured no time. Record it again with a timer among its metrics.`);
+  let longest = 0;
+  for (let row = 0; row < id.length; row++) if (id[row] === ROOT) longest = Math.max(longest, seconds.inclusive[row]);
+  return longest;
+}
