@@ -1,0 +1,47 @@
+import { InputError, plural } from "@rankscope/core";
+import type { Torus } from "./topology.js";
+
+export const HOST_NAME = /^\w[\w.@-]*$/;
+
+/** Each rank's place within its node, in the order of the ranks. */
+function slotsOf(nodeOfRank: Int32Array): Int32Array {
+  const taken = new Map<number, number>();
+  return nodeOfRank.map((node) => {
+    const slot = taken.get(node) ?? 0;
+    taken.set(node, slot + 1);
+    return slot;
+  });
+}
+
+function lines(nodeOfRank: Int32Array, line: (node: number, slot: number, rank: number) => string): string {
+  return Array.from(slotsOf(nodeOfRank), (slot, rank) => `${line(nodeOfRank[rank], slot, rank)}\n`).join("");
+}
+
+function checkHosts(nodeOfRank: Int32Array, hosts: readonly string[]): void {
+  const needed = nodeOfRank.reduce((most, node) => Math.max(most, node), 0) + 1;
+  if (hosts.length >= needed) return;
+  throw new InputError(
+    `The placement needs ${plural(needed, "host name")}, but there ${hosts.length === 1 ? "is" : "are"} ` +
+      `${hosts.length}. In a Slurm job, add --hosts "$(scontrol show hostnames | paste -sd,)".`,
+  );
+}
+
+/** For `mpirun --rankfile`. Without `hosts` it names nodes by their place in the job's allocation. */
+export function rankfile(nodeOfRank: Int32Array, coresPerRank: number, hosts?: readonly string[]): string {
+  if (hosts) checkHosts(nodeOfRank, hosts);
+  return lines(nodeOfRank, (node, slot, rank) => {
+    const cores = coresPerRank > 1 ? `${slot * coresPerRank}-${(slot + 1) * coresPerRank - 1}` : slot;
+    return `rank ${rank}=${hosts?.[node] ?? `+n${node}`} slot=${cores}`;
+  });
+}
+
+/** For SLURM_HOSTFILE with `srun --distribution=arbitrary`. */
+export function hostfile(nodeOfRank: Int32Array, hosts: readonly string[]): string {
+  checkHosts(nodeOfRank, hosts);
+  return lines(nodeOfRank, (node) => hosts[node]);
+}
+
+/** The node's coordinates and then the place within it, as Blue Gene's `runjob --mapping` takes them. */
+export function mapfile(nodeOfRank: Int32Array, torus: Torus): string {
+  return lines(nodeOfRank, (node, slot) => `${torus.coordinatesOf(node).join(" ")} ${slot}`);
+}
