@@ -1,1 +1,1 @@
-export { imbalancePlugin } from "./plugin.js";
+export { imbalancePlugin, waits } from "./plugin.js";

@@ -56,6 +56,8 @@ export interface AnalysisContext {
   /** The inputs that are no runs, for an analysis that takes tables. */
   readonly tables: readonly string[];
   readonly plugins: readonly Plugin[];
+  /** Set when it runs as a part of `summary`, so that it may skip tables that are not shown there. */
+  readonly isSummary?: boolean;
 }
 
 export interface Analysis<Options = unknown> {

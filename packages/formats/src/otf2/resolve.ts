@@ -1,4 +1,5 @@
 import { type Communicator, type Counter, isMpiName, type Paradigm, type Region, RegionTable } from "@rankscope/core";
+import { fortranName } from "../names.js";
 import type { GlobalDefinitions, RawRegion } from "./global-definitions.js";
 import {
   GLOBAL_MEMBERS_FLAG,
@@ -52,7 +53,7 @@ const MESSAGE_PARADIGMS: readonly number[] = [
 
 function toRegion(raw: GlobalDefinitions, region: RawRegion): Region {
   const [given, canonical] = [raw.text(region.name), raw.text(region.canonicalName)];
-  const name = (given.startsWith("_Z") && canonical) || given || canonical || "(unnamed)";
+  const name = fortranName((given.startsWith("_Z") && canonical) || given || canonical || "(unnamed)");
   // Not every producer marks MPI functions as such.
   const unmarked = isMpiName(name) ? "mpi" : region.role === RegionRole.FileIo ? "io" : "user";
   const paradigm = PARADIGMS[region.paradigm] ?? unmarked;

@@ -1,0 +1,41 @@
+import { formatCount } from "../format.js";
+import { ROOT } from "../model/call-tree.js";
+import type { Region } from "../model/definitions.js";
+import type { Run } from "./run.js";
+
+/** What time in no region is called; `CallTree.names` uses the same word. */
+export const OUTSIDE = "(outside)";
+
+/** A longer call path keeps this many names at each end, or deep recursion would make a table quadratic in size. */
+const KEPT_AT_EACH_END = 128;
+
+/** Returns a function that names call paths, outermost region first. The run's call tree must be complete. */
+export function callPathNamer({ callTree, definitions: { regions } }: Run): (callPath: number) => string[] {
+  const depth = new Int32Array(callTree.length);
+  const head = new Int32Array(callTree.length);
+  for (let node = ROOT + 1; node < callTree.length; node++) {
+    depth[node] = depth[callTree.parent[node]] + 1;
+    head[node] = depth[node] <= KEPT_AT_EACH_END ? node : head[callTree.parent[node]];
+  }
+  return (callPath) => {
+    const omitted = depth[callPath] - 2 * KEPT_AT_EACH_END;
+    if (omitted <= 1) return callTree.names(callPath, regions);
+    const tail: string[] = [];
+    for (let node = callPath; tail.length < KEPT_AT_EACH_END; node = callTree.parent[node]) {
+      tail.push(regions[callTree.region[node]].name);
+    }
+    return [...callTree.names(head[callPath], regions), `(${formatCount(omitted)} more)`, ...tail.reverse()];
+  };
+}
+
+/** The name of the innermost region of a call path. */
+export function regionNameAt({ callTree, definitions }: Run, callPath: number): string {
+  return callPath === ROOT ? OUTSIDE : definitions.regions[callTree.region[callPath]].name;
+}
+
+/** "amr.c:10", without the folders. */
+export function sourceOf(region: Region | undefined): string | undefined {
+  if (!region?.file || region.paradigm === "mpi") return undefined;
+  const file = region.file.replace(/^.*[/\\]/s, "");
+  return region.line ? `${file}:${region.line}` : file;
+}

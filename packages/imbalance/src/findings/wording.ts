@@ -1,0 +1,31 @@
+import { type Communication, type Finding, formatCallPath, OUTSIDE, type Run, shortName } from "@rankscope/core";
+
+const DEFAULT_MIN_SHARE = 0.02;
+const CALLERS_NAMED = 3;
+
+export function minShareOf({ settings }: Run): number {
+  return settings.minShare ?? DEFAULT_MIN_SHARE;
+}
+
+/** "MPI_Allreduce (main > evolve_level > agree_time_step)" */
+export function place(callPath: readonly string[]): string {
+  const names = callPath.map(shortName);
+  const callers = names.slice(0, -1);
+  const shown = callers.length > CALLERS_NAMED ? ["…", ...callers.slice(-CALLERS_NAMED)] : callers;
+  const name = names[names.length - 1];
+  if (name === OUTSIDE) return "the code between MPI calls";
+  return shown.length > 0 ? `${name} (${formatCallPath(shown)})` : name;
+}
+
+export function capitalised(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
+export function instanceOf(
+  { ticksPerSecond }: Run,
+  { start }: Communication,
+  from: number,
+  to: number,
+): Finding["instance"] {
+  return { startSeconds: (from - start) / ticksPerSecond, endSeconds: (to - start) / ticksPerSecond };
+}

@@ -1,0 +1,35 @@
+import { PATTERNS, type PatternName } from "@rankscope/core";
+
+/** Indices into `PATTERNS`. */
+export const Pattern = Object.fromEntries(PATTERNS.map((name, index) => [name, index])) as Record<PatternName, number>;
+
+/** The patterns that Scalasca defines come first. */
+export const CLASSIC_PATTERNS = 7;
+
+const flagged = (names: readonly PatternName[]): Uint8Array =>
+  Uint8Array.from(PATTERNS, (name) => Number(names.includes(name)));
+
+export const IS_MESSAGE = flagged(["late-sender", "late-receiver", "late-sender-probe", "late-receiver-sendrecv"]);
+export const IS_THREAD = flagged(["wait-at-omp-barrier", "idle-threads"]);
+
+/** Completes "… is spent waiting". */
+export const WAITING_FOR: Readonly<Record<PatternName, string>> = {
+  "late-sender": "for messages that are not yet sent",
+  "late-receiver": "for receives that are not yet posted",
+  "wait-at-barrier": "for the last rank",
+  "wait-at-nxn": "for the last rank",
+  "late-broadcast": "for the root",
+  "early-reduce": "for the last sender",
+  "early-scan": "for lower ranks",
+  "late-sender-probe": "for messages that are not yet sent",
+  "late-receiver-sendrecv": "for receives that are not yet posted",
+  "wait-at-alltoallv": "for the last rank",
+  "wait-at-nonblocking-collective": "for the last rank to start the collective",
+  "wait-at-communicator-creation": "for the last rank",
+  "wait-at-file-collective": "for the last rank",
+  "wait-at-fence": "for the last rank",
+  "wait-at-lock": "for another rank's lock",
+  "wait-at-finalize": "for the last rank",
+  "wait-at-omp-barrier": "for the last thread",
+  "idle-threads": "for the next parallel region",
+};

@@ -1,0 +1,87 @@
+import {
+  CallKind,
+  type Communication,
+  callKindOf,
+  formatList,
+  formatPercent,
+  type Region,
+  ROOT,
+  ROW_MASK,
+  type Run,
+} from "@rankscope/core";
+import { type Candidates, EXPLAINED } from "./candidates.js";
+
+const WARNING_SHARE = 0.05;
+const BLOCKING_KINDS: readonly number[] = [
+  CallKind.Send,
+  CallKind.Ssend,
+  CallKind.Recv,
+  CallKind.Sendrecv,
+  CallKind.Wait,
+  CallKind.Test,
+  CallKind.Probe,
+  CallKind.Collective,
+  CallKind.NeighborCollective,
+  CallKind.CommunicatorCreation,
+];
+const BLOCKING_FILE_OR_WINDOW =
+  /_all(_end)?$|_ordered|file_(open|close|sync|set_view)|win_(fence|start|complete|wait|create|allocate|free)/i;
+
+function mayBlock(region: Region): boolean {
+  const kind = callKindOf(region);
+  return kind === CallKind.File || kind === CallKind.OneSided
+    ? BLOCKING_FILE_OR_WINDOW.test(region.name)
+    : BLOCKING_KINDS.includes(kind);
+}
+
+/** Sums the time in calls that may have waited, but whose records do not say for whom. */
+export class BlindTime {
+  /** By call path. */
+  readonly ticks: Float64Array;
+  /** By call path: 1 if it may block, 2 if not even its records tell how long it waited. */
+  private readonly blocks: Uint8Array;
+
+  constructor(
+    private readonly run: Run,
+    private readonly calls: Communication["calls"],
+  ) {
+    const { callTree, definitions } = run;
+    const ofRegion = Uint8Array.from(definitions.regions, (region) =>
+      callKindOf(region) === CallKind.Test ? 2 : Number(mayBlock(region)),
+    );
+    this.blocks = Uint8Array.from(callTree.region.subarray(0, callTree.length), (region, node) =>
+      node === ROOT ? 0 : ofRegion[region],
+    );
+    this.ticks = new Float64Array(callTree.length);
+  }
+
+  add(location: number, { state, base }: Candidates): void {
+    const { calls, blocks, ticks } = this;
+    const end = calls.end[location];
+    for (let first = calls.first[location]; first < end; first += ROW_MASK + 1) {
+      const callPath = calls.callPath.page(first);
+      for (let at = 0, place = first - base; at < callPath.length; at++, place++) {
+        if (blocks[callPath[at]] > (state[place] & EXPLAINED))
+          ticks[callPath[at]] += calls.leave.get(first + at) - calls.enter.get(first + at);
+      }
+    }
+  }
+
+  warn(runTicks: number): void {
+    const { callTree, definitions } = this.run;
+    const byRegion = new Map<number, number>();
+    for (const [node, ticks] of this.ticks.entries()) {
+      if (ticks > 0) byRegion.set(callTree.region[node], (byRegion.get(callTree.region[node]) ?? 0) + ticks);
+    }
+    const total = this.ticks.reduce((sum, ticks) => sum + ticks, 0);
+    const share = Math.min(1, total / (runTicks * definitions.ranks));
+    if (!(share > WARNING_SHARE)) return;
+    const largest = [...byRegion].filter(([, ticks]) => ticks > total / 20).sort((a, b) => b[1] - a[1]);
+    const names = largest.slice(0, 4).map(([region]) => definitions.regions[region].name);
+    this.run.warn({
+      code: "unanalysed-calls",
+      message: `${formatPercent(share)} of the run is in calls whose waiting cannot be told from this trace (${formatList(names)}), so waiting is a lower bound.`,
+      blind: true,
+    });
+  }
+}

@@ -1,0 +1,79 @@
+import {
+  type Analysis,
+  type AnalysisContext,
+  type Chart,
+  messageOf,
+  type Outcome,
+  parseOptions,
+  type Run,
+  type Table,
+  type Warning,
+} from "@rankscope/core";
+import { breakdownCharts, breakdownTable, rankBreakdownTable, timeBreakdown } from "../breakdown.js";
+import { hotspotsTable, mpiFunctionsTable } from "../profile/top.js";
+import { partsOverview, runOverview } from "./overview.js";
+
+const TOP_ROWS = 3;
+
+/** A part that fails is named, and the others still run. */
+async function runPart(part: Analysis, run: Run, context: AnalysisContext): Promise<Outcome> {
+  try {
+    const outcome = await part.run([run], parseOptions(part.options, {}), { ...context, isSummary: true });
+    return {
+      ...outcome,
+      tables: outcome.tables.filter(
+        ({ name, columns }) => columns && (!part.summary || (part.summary.tables?.includes(name) ?? true)),
+      ),
+    };
+  } catch (error) {
+    const plugin = context.plugins.find(({ analyses }) => analyses?.includes(part))?.name;
+    const message = `The analysis "${part.name}" of the plugin "${plugin}" is left out: ${messageOf(error)}`;
+    return { tables: [], warnings: [{ code: "analysis-failed", message, blind: true }] };
+  }
+}
+
+export async function summaryOf(run: Run, parts: readonly Analysis[], context: AnalysisContext): Promise<Outcome> {
+  const breakdown = await timeBreakdown(run);
+  const overview = await runOverview(run, breakdown);
+  const steps = await partsOverview(run);
+  const timed =
+    breakdown.seconds > 0
+      ? [
+          breakdownTable(breakdown),
+          await mpiFunctionsTable(run, TOP_ROWS),
+          await hotspotsTable(run, TOP_ROWS),
+          rankBreakdownTable(breakdown),
+        ]
+      : [];
+  const tables: Table[] = [
+    overview.table,
+    ...(steps ? [steps.table] : []),
+    ...timed.map((table) => (table.columns[0].values.length > 0 ? table : { ...table, detail: true })),
+  ];
+  const charts: Chart[] = breakdownCharts(breakdown);
+  const warnings: Warning[] = [];
+  const outcomes = new Map<Analysis, Outcome>();
+  for (const part of parts) outcomes.set(part, await runPart(part, run, context));
+
+  for (const [part, outcome] of outcomes) {
+    const names = new Map(
+      outcome.tables.map(({ name }) => [
+        name,
+        tables.some((taken) => taken.name === name) ? `${part.name}.${name}` : name,
+      ]),
+    );
+    tables.push(...outcome.tables.map((table) => ({ ...table, name: names.get(table.name) as string })));
+    for (const chart of outcome.charts ?? []) {
+      const [table, points] = [names.get(chart.table), chart.kind === "line" ? chart.points?.table : undefined];
+      if (table && (points === undefined || names.get(points) === points)) charts.push({ ...chart, table });
+    }
+    warnings.push(...(outcome.warnings ?? []));
+  }
+  const superseded = [...outcomes].flatMap(([{ summary }, { findings }]) =>
+    summary && findings ? (summary.supersedes ?? []) : [],
+  );
+  const findings = [...outcomes].flatMap(([{ name }, outcome]) =>
+    superseded.includes(name) ? [] : (outcome.findings ?? []),
+  );
+  return { verdict: [overview.verdict, steps?.verdict].filter(Boolean).join(" "), tables, findings, warnings, charts };
+}
