@@ -1,1 +1,1 @@
-export { scalingPlugin } from "./plugin.js";
+export { scale, scalingPlugin } from "./plugin.js";

@@ -1,0 +1,157 @@
+import { type Candidate, isPlausible, priorOf, ROUNDING, searchHypotheses, weighCandidates } from "./candidates.js";
+import { formatSum } from "./formula.js";
+import { Sample, type Sum, sumAt } from "./sample.js";
+import {
+  CONSTANT,
+  DEPTH_HYPOTHESES,
+  type Place,
+  type Point,
+  QUICK_HYPOTHESES,
+  RANK_HYPOTHESES,
+  sizeTerms,
+} from "./terms.js";
+
+/** A model of one quantity against ranks and size. */
+export interface Curve {
+  /** Never negative. */
+  at(place: Place): number;
+  /** How far the other credible models lie from this one: the root mean square of their log ratios. */
+  spread(place: Place): number;
+  /** The typical relative error of the credible models on measured points that they had not seen. */
+  readonly error: number;
+  format(quantity: (value: number) => string): string;
+}
+
+/** `quick` tries few models, and `depth` adds the sides of the grid of ranks. */
+export type Search = "full" | "quick" | "depth";
+
+/** A point's weight falls by this for each halving of the ranks: the next regime is most like the last one. */
+const RECENCY = 0.3;
+const FOLDS = 3;
+/** Where the vote is taken, as multiples of the largest rank count. */
+const HORIZONS = [2, 4, 8];
+
+const weightAt = (ranks: number, largest: number): number =>
+  RECENCY ** Math.min(6, Math.abs(Math.log2(largest / ranks)));
+
+function curveOf(sum: Sum, voters: readonly Candidate[], lowest = 0): Curve {
+  const at = (place: Place): number => {
+    const value = sumAt(sum, place);
+    // A negative constant can take a model below zero at smaller runs than were measured.
+    return value > 0 ? value : lowest;
+  };
+  return {
+    at,
+    spread(place) {
+      const own = at(place);
+      let squares = 0;
+      for (const voter of own > 0 ? voters : []) {
+        squares += voter.weight * Math.log(Math.max(sumAt(voter, place) / own, 0.1)) ** 2;
+      }
+      return Math.sqrt(squares);
+    },
+    error: voters.reduce((total, { weight, error }) => total + weight * error, 0),
+    format: (quantity) => formatSum(sum, quantity),
+  };
+}
+
+function constant(value: number): Curve {
+  return curveOf({ terms: [CONSTANT], coefficients: [value] }, []);
+}
+
+function scaled<T extends Sum>(sum: T, factor: number): T {
+  return { ...sum, coefficients: sum.coefficients.map((value) => value * factor) };
+}
+
+/** The power law through a point and the earlier one nearest to half its ranks. */
+function trendAt(points: readonly Point[], last: number, ranks: number): number {
+  const to = points[last];
+  const gap = (point: Point): number => Math.abs(Math.log2(to.ranks / point.ranks) - 1);
+  const from = points.slice(0, last).reduce((best, point) => (gap(point) < gap(best) ? point : best));
+  const span = Math.log(to.ranks / from.ranks);
+  return to.value * (to.value / from.value) ** (Math.log(ranks / to.ranks) / Math.max(span, Math.log(1.25)));
+}
+
+/**
+ * The trend has half the vote on the next doubling, as two unlike forecasts do better together than either alone.
+ * Its share fades quickly where the formulas have done better than it has.
+ */
+function trendShare(points: readonly Point[], starts: readonly number[], formulaError: number): number {
+  if (points.some(({ value }) => value === 0) || points.length < 3) return 0;
+  const errors = starts.map((start) => Math.log(trendAt(points, start - 1, points[start].ranks) / points[start].value));
+  const trendError = Math.hypot(...errors) / Math.sqrt(errors.length);
+  return Math.min(0.5, ((1.5 * formulaError) / (trendError + ROUNDING)) ** 4);
+}
+
+function fitRanks(points: readonly Point[], search: Search): Curve {
+  const last = points[points.length - 1];
+  if (last.value === 0) return constant(0);
+  const hypotheses = { full: RANK_HYPOTHESES, quick: QUICK_HYPOTHESES, depth: DEPTH_HYPOTHESES }[search];
+  const weights = points.map(({ ranks }) => weightAt(ranks, last.ranks));
+  const starts = [...points.keys()].slice(2).slice(search === "quick" ? -1 : -FOLDS);
+  const voters = weighCandidates(hypotheses, new Sample(points, weights), starts)
+    .filter((voter) => sumAt(voter, last) > 0)
+    .map((voter) => scaled(voter, last.value / sumAt(voter, last)));
+  if (voters.length === 0) return constant(last.value);
+  const [best] = voters;
+  const lowest = Math.min(...points.map(({ value }) => value));
+  if (search === "quick" || (best.error < 100 * ROUNDING && points.length > 2)) return curveOf(best, voters, lowest);
+
+  const voteAt = (ranks: number): number => {
+    const place = { ranks, size: last.size };
+    const logOf = (voter: Sum): number => Math.log(Math.max(sumAt(voter, place), last.value * ROUNDING));
+    return Math.exp(voters.reduce((total, voter) => total + voter.weight * logOf(voter), 0));
+  };
+  const share = trendShare(points, starts, curveOf(best, voters).error);
+  const next = 2 * last.ranks;
+  const shift = share && (trendAt(points, points.length - 1, next) / voteAt(next)) ** share;
+  const votes = HORIZONS.map((times) => last.ranks * times).map((ranks) => ({
+    ranks,
+    size: last.size,
+    value: voteAt(ranks) * (shift || 1),
+  }));
+
+  // The vote is a blend that nobody could read. The model is the one formula that follows it and the measurements best.
+  const joined = new Sample(
+    [...points, ...votes],
+    [...weights.map(Math.sqrt), ...votes.map(({ ranks }) => 6 * weightAt(ranks, next) ** 2)],
+  );
+  const finalists = hypotheses.flatMap((terms) => {
+    const sum = terms.length <= points.length && joined.fit(terms);
+    if (!sum || !isPlausible(sum, joined)) return [];
+    return [
+      { sum, cost: (joined.misfit(sum) + best.error / 20 + ROUNDING) * (1.2 ** terms.length / priorOf(terms) ** 0.25) },
+    ];
+  });
+  const { sum } = finalists.reduce((a, b) => (b.cost < a.cost ? b : a));
+  return curveOf(sum, voters, lowest);
+}
+
+function fitSizes(points: readonly Point[], search: Search): Curve {
+  const byRanks = search === "quick" ? "usual" : search === "depth" ? "depth" : "all";
+  const terms = sizeTerms(new Set(points.map(({ ranks }) => ranks)).size > 1 ? byRanks : "none");
+  const largest = { ranks: Math.max(...points.map((p) => p.ranks)), size: Math.max(...points.map((p) => p.size)) };
+  // Ordered by their distance from the far corner, so that each fold predicts outwards.
+  const nearness = ({ ranks, size }: Place): number => Math.log2((ranks / largest.ranks) * (size / largest.size));
+  const sorted = points.toSorted((a, b) => nearness(a) - nearness(b));
+  const sample = new Sample(
+    sorted,
+    sorted.map((point) => 0.75 ** Math.min(10, -nearness(point))),
+  );
+  const step = Math.ceil(sorted.length / 8);
+  const starts = [3, 2, 1].map((back) => sorted.length - back * step).filter((start) => start >= 2);
+  const hypotheses = search === "quick" ? terms.map((term) => [term]) : searchHypotheses(terms, sample, 4);
+  const voters = weighCandidates(hypotheses, sample, search === "quick" ? starts.slice(-1) : starts);
+  if (voters.length === 0) return constant(sorted[sorted.length - 1].value);
+  return curveOf(voters[0], voters, Math.min(...points.map(({ value }) => value)));
+}
+
+/** `points` are distinct places, in the order of their ranks. */
+export function fitCurve(points: readonly Point[], search: Search = "full"): Curve {
+  const [{ value, size }] = points;
+  if (points.every((point) => Math.abs(point.value - value) <= value * ROUNDING)) return constant(value);
+  if (points.some((point) => point.size !== size)) return fitSizes(points, search);
+  // What appears only above some rank count, as messages do above one rank, is modelled from there on.
+  const first = points.findIndex((point) => point.value > 0);
+  return first > 0 ? fitCurve(points.slice(first), search) : fitRanks(points, search);
+}

@@ -1,0 +1,127 @@
+import { gridOf } from "../grid.js";
+
+/** A rank count and a problem size. The size is 1 where none is given. */
+export interface Place {
+  readonly ranks: number;
+  readonly size: number;
+}
+
+export interface Point extends Place {
+  readonly value: number;
+}
+
+/** A function that a model multiplies by a coefficient. */
+export interface Term {
+  /** What follows the coefficient in a formula, such as "/p" or "·n²". */
+  readonly text: string;
+  /** How common it is in parallel programs, up to 1. It decides between models that the data cannot tell apart. */
+  readonly prior: number;
+  readonly falls?: boolean;
+  at(place: Place): number;
+}
+
+/** The terms of one candidate model. */
+export type Hypothesis = readonly Term[];
+
+const [USUAL, PLAUSIBLE, RARE] = [1, 0.5, 0.15];
+
+function ofRanks(text: string, prior: number, power: number, logs = 0): Term {
+  return { text, prior, falls: power < 0, at: ({ ranks }) => ranks ** power * Math.log2(ranks) ** logs };
+}
+
+function ofSize(text: string, prior: number, power: number, logs = 0): Term {
+  return { text, prior, at: ({ size }) => size ** power * Math.log2(Math.max(size, 1)) ** logs };
+}
+
+export const CONSTANT = ofRanks("", USUAL, 0);
+const DIVIDED = ofRanks("/p", USUAL, -1);
+const LOG = ofRanks("·log₂p", USUAL, 0, 1);
+const LINEAR = ofRanks("·p", USUAL, 1);
+const ROOT = ofRanks("·√p", PLAUSIBLE, 1 / 2);
+const SQUARE = ofRanks("·p²", RARE, 2);
+/** The surface of a subdomain in three and two dimensions. */
+const SURFACES = [ofRanks("/p^(2/3)", PLAUSIBLE, -2 / 3), ofRanks("/√p", PLAUSIBLE, -1 / 2)];
+const FALLING = [DIVIDED, ...SURFACES];
+const RISING = [
+  LOG,
+  ofRanks("·log₂²p", PLAUSIBLE, 0, 2),
+  ofRanks("·∛p", PLAUSIBLE, 1 / 3),
+  ROOT,
+  ofRanks("·p^(2/3)", PLAUSIBLE, 2 / 3),
+  LINEAR,
+  ofRanks("·p·log₂p", RARE, 1, 1),
+  ofRanks("·p^1.5", RARE, 3 / 2),
+  SQUARE,
+  ofRanks("·p³", RARE, 3),
+];
+
+function product(...choices: readonly (readonly (Term | null)[])[]): Hypothesis[] {
+  return choices
+    .reduce<Term[][]>((all, terms) => all.flatMap((some) => terms.map((term) => (term ? [...some, term] : some))), [[]])
+    .filter((terms) => terms.length > 0);
+}
+
+/** A serial part, a part that is divided among the ranks, and an overhead that grows with them. */
+export const RANK_HYPOTHESES: readonly Hypothesis[] = [
+  ...product([null, CONSTANT], [null, ...FALLING], [null, ...RISING]),
+  ...product([null, CONSTANT], [DIVIDED], SURFACES),
+  ...product([CONSTANT], [null, DIVIDED], [LOG], [LINEAR]),
+];
+
+/** Enough for the many call paths that have little time. */
+export const QUICK_HYPOTHESES: readonly Hypothesis[] = [
+  [DIVIDED],
+  ...product([CONSTANT], [null, DIVIDED, LOG, ROOT, LINEAR, SQUARE]),
+  ...product([CONSTANT], [DIVIDED], [LOG, LINEAR]),
+];
+
+function gridTerm(text: string, dimensions: number, pick: (sides: readonly number[]) => number): Term {
+  return { text, prior: PLAUSIBLE, at: ({ ranks }) => pick(gridOf(ranks, dimensions)) };
+}
+
+const sum = (sides: readonly number[]): number => sides.reduce((total, side) => total + side);
+const LONG_SIDE = gridTerm("·px", 2, (sides) => sides[0]);
+const SHORT_SIDE = gridTerm("·py", 2, (sides) => sides[1]);
+const DIAGONALS = [gridTerm("·(px+py)", 2, sum), gridTerm("·(px+py+pz)", 3, sum)];
+
+/** The depth of a pipeline follows the sides of the grid of ranks, which grow by turns and not smoothly. */
+export const DEPTH_HYPOTHESES: readonly Hypothesis[] = [
+  ...RANK_HYPOTHESES,
+  ...product([CONSTANT], [...DIAGONALS, LONG_SIDE]),
+  [CONSTANT, LONG_SIDE, SHORT_SIDE],
+];
+
+const SIZE_FACTORS = [
+  ofSize("", USUAL, 0),
+  ofSize("·n", USUAL, 1),
+  ofSize("·n²", PLAUSIBLE, 2),
+  ofSize("·n³", PLAUSIBLE, 3),
+  ofSize("·√n", PLAUSIBLE, 1 / 2),
+  ofSize("·n^(2/3)", PLAUSIBLE, 2 / 3),
+  ofSize("·n·log₂n", PLAUSIBLE, 1, 1),
+  ofSize("·n^1.5", RARE, 3 / 2),
+  ofSize("·log₂n", RARE, 0, 1),
+];
+
+/** Every product of a factor of the size and one of the ranks. The first is the constant. */
+export function sizeTerms(byRanks: "all" | "usual" | "depth" | "none"): Term[] {
+  const factors = {
+    none: [],
+    usual: [DIVIDED, LINEAR],
+    all: [...FALLING, LOG, ROOT, LINEAR, RISING[6], SQUARE],
+    depth: [DIVIDED, LOG, ROOT, LINEAR, ...DIAGONALS],
+  }[byRanks];
+  const sizes = byRanks === "usual" ? SIZE_FACTORS.slice(0, 4) : SIZE_FACTORS;
+  return [CONSTANT, ...factors].flatMap((ranks) =>
+    sizes.map((size) =>
+      size.text === ""
+        ? ranks
+        : {
+            text: size.text + ranks.text,
+            prior: size.prior * ranks.prior,
+            falls: ranks.falls,
+            at: (place: Place) => size.at(place) * ranks.at(place),
+          },
+    ),
+  );
+}

@@ -1,0 +1,134 @@
+import { type Finding, formatCount, formatPercent, formatSeconds, plural, shortName } from "@rankscope/core";
+import type { Place } from "../fit/terms.js";
+import { farthest } from "./design.js";
+import type { Forecast, Prediction } from "./forecast.js";
+import type { PartModel } from "./series.js";
+
+const EFFICIENT = 0.7;
+/** A run must get slower by this much before its fastest point is one. */
+const SLOWER = 1.02;
+const DOMINANT = 0.2;
+
+export interface Limits {
+  /** Null if the run still gets faster at the last target, or under weak scaling. */
+  readonly fastest: Prediction | null;
+  /** The first rank count whose efficiency is below 70%, and the one before it. */
+  readonly inefficient: Prediction | null;
+  readonly efficient: Prediction | null;
+  readonly last: Prediction;
+}
+
+/** The measured rank counts, the targets, and the doublings between them. */
+export function ladderOf({ design }: Forecast): number[] {
+  const counts = new Set([...design.points, ...design.targets].map(({ ranks }) => ranks));
+  const top = farthest(design.targets).ranks;
+  for (let ranks = 2 * design.points[design.points.length - 1].ranks; ranks < top; ranks *= 2) counts.add(ranks);
+  return [...counts].sort((a, b) => a - b);
+}
+
+export function limitsOf(forecast: Forecast): Limits {
+  const { design } = forecast;
+  const steps = ladderOf(forecast).map((ranks) => forecast.predict(design.placeAt(ranks)));
+  const last = steps[steps.length - 1];
+  const best = steps.reduce((a, b) => (b.seconds < a.seconds ? b : a));
+  const first = steps.findIndex(
+    ({ ranks, efficiency }) => ranks > design.points[0].ranks && (efficiency ?? 1) < EFFICIENT,
+  );
+  return {
+    fastest: !design.isWeak && best.seconds > 0 && last.seconds > SLOWER * best.seconds ? best : null,
+    inefficient: steps[first] ?? null,
+    efficient: steps[first - 1] ?? null,
+    last,
+  };
+}
+
+/** "MPI_Sendrecv in exchange_serial". */
+function nameOfPart({ callPath, kind }: PartModel): string {
+  const [name, caller] = callPath.toReversed().map(shortName);
+  return kind === "communication" && caller ? `${name} in ${caller}` : name;
+}
+
+function adviceOn({ structure, kind }: PartModel): string {
+  if (structure === "chain") {
+    return "Ranks wait for each other in turn there: start all sends and receives at once, and wait for them together.";
+  }
+  if (structure === "pipeline")
+    return "The pipeline takes ever longer to fill: pass on smaller blocks, or overlap sweeps.";
+  if (structure === "imbalance") return "Some ranks have more of it than others: spread that work evenly.";
+  return kind === "communication"
+    ? "Call it less often, send less, or overlap it with computation."
+    : "Its work is not divided among the ranks: distribute it, or do it less often.";
+}
+
+function largestBy(
+  parts: readonly PartModel[] | undefined,
+  amount: (part: PartModel) => number,
+): PartModel | undefined {
+  return parts?.reduce<PartModel | undefined>((a, b) => (a && amount(a) >= amount(b) ? a : b), undefined);
+}
+
+function fastestFinding({ model, design }: Forecast, { fastest, last }: Limits): Finding[] {
+  if (!fastest) return [];
+  const reason = largestBy(model.parts, (part) => part.at(last) - part.at(fastest));
+  const isSmallest = fastest.ranks <= design.points[0].ranks;
+  const because = reason
+    ? `, because ${nameOfPart(reason)} grows from ${formatSeconds(reason.at(fastest))} to ${formatSeconds(reason.at(last))}`
+    : "";
+  const use = isSmallest
+    ? "If the problem grows with the ranks, pass --weak. Otherwise more ranks only slow it down."
+    : `Ask for no more than ${plural(fastest.ranks, "rank")}.`;
+  return [
+    {
+      id: "fastest-rank-count",
+      title:
+        `The run is fastest near ${plural(fastest.ranks, "rank")}, at ${formatSeconds(fastest.seconds)}. ` +
+        `At ${formatCount(last.ranks)} it takes ${formatSeconds(last.seconds)}${because}.`,
+      advice: reason ? `${use} ${adviceOn(reason)}` : use,
+      seconds: (last.seconds - fastest.seconds) * last.ranks,
+      callPath: reason?.callPath,
+    },
+  ];
+}
+
+function efficiencyFinding({ model, design }: Forecast, { inefficient, efficient }: Limits): Finding[] {
+  if (!inefficient || !efficient) return [];
+  const base = design.placeAt(design.points[0].ranks);
+  const ideal = design.isWeak ? 1 : base.ranks / inefficient.ranks;
+  const reason = largestBy(model.parts, (part) => part.at(inefficient) - ideal * part.at(base));
+  const efficiency = inefficient.efficiency ?? 0;
+  return [
+    {
+      id: "efficiency-limit",
+      title:
+        `Efficiency falls below 70% at ${plural(inefficient.ranks, "rank")}: ${formatPercent(efficiency)}, against the run at ` +
+        `${formatCount(base.ranks)}.${reason ? ` The largest loss is ${nameOfPart(reason)}.` : ""}`,
+      advice: `To use an allocation well, stay at ${plural(efficient.ranks, "rank")}, where it is ${formatPercent(efficient.efficiency ?? 1)}.`,
+      seconds: (1 - efficiency) * inefficient.seconds * inefficient.ranks,
+      callPath: reason?.callPath,
+    },
+  ];
+}
+
+/** Call paths that have a fifth of the time at the target, and less than half that share in the largest run. */
+function growthFindings({ model, design }: Forecast): Finding[] {
+  const [now, then] = [design.points[design.points.length - 1], farthest(design.targets)];
+  const [totalNow, totalThen] = [model.at(now), model.at(then)];
+  const where = (place: Place): string =>
+    plural(place.ranks, "rank") + (now.size === then.size ? "" : ` and size ${formatCount(place.size)}`);
+  return (model.parts ?? []).flatMap((part) => {
+    const [before, after] = [part.at(now) / totalNow, part.at(then) / totalThen];
+    if (!(after >= DOMINANT && after >= 2 * before)) return [];
+    return {
+      id: "future-bottleneck",
+      title: `${nameOfPart(part)} is ${formatPercent(before)} of the run at ${where(now)}, and will be ${formatPercent(after)} at ${where(then)}.`,
+      advice: adviceOn(part),
+      seconds: part.at(then) * then.ranks,
+      callPath: part.callPath,
+      evidence: [`Its time is ${part.formula}.`],
+    };
+  });
+}
+
+export function findingsOf(forecast: Forecast, limits: Limits): Finding[] {
+  return [...fastestFinding(forecast, limits), ...efficiencyFinding(forecast, limits), ...growthFindings(forecast)];
+}

@@ -1,0 +1,213 @@
+import {
+  type Chart,
+  formatCount,
+  formatSeconds,
+  InputError,
+  type Outcome,
+  plural,
+  type Table,
+  table,
+  type Warning,
+} from "@rankscope/core";
+import type { Place, Point } from "../fit/terms.js";
+import { designOf, farthest } from "./design.js";
+import { findingsOf, type Limits, ladderOf, limitsOf } from "./findings.js";
+import { doubtsOf, type Forecast, forecastOf } from "./forecast.js";
+import type { ScaleOptions } from "./options.js";
+import type { Series } from "./series.js";
+
+/** With many series, a kind of warning is given for the first few and counted for the rest. */
+const WARNINGS_OF_A_KIND = 10;
+const DRAWN_SERIES = 10;
+const DRAWN_PARTS = 6;
+
+function composition({ model }: Forecast, place: Place, seconds: number): Record<string, number> {
+  if (!model.parts) return {};
+  const sums = { computationSeconds: 0, communicationSeconds: 0, waitingSeconds: 0 };
+  const bend = seconds / (model.at(place) || 1);
+  for (const part of model.parts) {
+    const waiting = part.waitingAt(place);
+    sums[`${part.kind}Seconds`] += bend * (part.at(place) - waiting);
+    sums.waitingSeconds += bend * waiting;
+  }
+  return sums;
+}
+
+function rowAt(forecast: Forecast, place: Place): Record<string, string | number | null> {
+  const prediction = forecast.predict(place);
+  const parts = composition(forecast, place, prediction.seconds);
+  return { ...prediction, ...parts, series: forecast.series.name, size: forecast.design.sizeOf(place) };
+}
+
+function partTables(forecasts: readonly Forecast[], isSingle: boolean): Table[] {
+  const rows = forecasts.flatMap(({ series, design, model }) => {
+    const [now, then] = [design.points[design.points.length - 1], farthest(design.targets)];
+    const total = model.at(then);
+    return (model.parts ?? [])
+      .map((part) => ({
+        ...part,
+        series: series.name,
+        largestRunSeconds: part.at(now),
+        seconds: part.at(then),
+        share: part.at(then) / total,
+        waitingSeconds: part.waitingAt(then),
+      }))
+      .sort((a, b) => b.seconds - a.seconds);
+  });
+  if (rows.length === 0) return [];
+  const [first] = forecasts;
+  const target = plural(farthest(first.design.targets).ranks, "rank");
+  const columns = {
+    series: { unit: "text", detail: isSingle },
+    callPath: "callPath",
+    kind: { unit: "text", detail: true },
+    largestRunSeconds: { unit: "seconds", label: "Largest run" },
+    seconds: { unit: "seconds", label: "Target" },
+    share: "fraction",
+    waitingSeconds: { unit: "seconds", detail: true },
+    structure: { unit: "text", label: "Waiting" },
+    formula: "text",
+  } as const;
+  const drawn = rows.filter(({ series }) => series === first.series.name).slice(0, DRAWN_PARTS);
+  const lines = drawn.flatMap(({ callPath, at }) =>
+    ladderOf(first).map((ranks) => ({
+      part: callPath.slice(-2).join(" > "),
+      ranks,
+      seconds: at(first.design.placeAt(ranks)),
+    })),
+  );
+  return [
+    table("parts", `Parts of the run time at ${target}`, columns, rows, {
+      note: "The parts add up to the run time. p is the rank count, n the size, and px and py the sides of a grid of ranks.",
+    }),
+    table("partCurves", "The largest parts", { part: "text", ranks: "count", seconds: "seconds" }, lines, {
+      detail: true,
+    }),
+  ];
+}
+
+function tablesOf(
+  forecasts: readonly Forecast[],
+  limits: readonly Limits[],
+  unknown: Record<string, string | number>[],
+): Table[] {
+  const isSingle = forecasts.length === 1 && unknown.length === 0;
+  const hasParts = forecasts.some(({ model }) => model.parts);
+  const where = {
+    series: { unit: "text", detail: isSingle },
+    ranks: "count",
+    size: { unit: "number", detail: !forecasts.some(({ series }) => series.hasSizes) },
+    seconds: "seconds",
+  } as const;
+  const interval = { ...where, lowSeconds: "seconds", highSeconds: "seconds" } as const;
+  const shares = { computationSeconds: "seconds", communicationSeconds: "seconds", waitingSeconds: "seconds" } as const;
+  const predictions = forecasts.flatMap((one) => one.design.targets.map((place) => rowAt(one, place)));
+  const models = forecasts.map(({ series, design, model, heldOutError }, index) => ({
+    series: series.name,
+    points: design.points.length,
+    heldOutError,
+    fastestRanks: limits[index].fastest?.ranks,
+    inefficientRanks: limits[index].inefficient?.ranks,
+    formula: model.formula,
+  }));
+  const measured = forecasts.flatMap((one) => one.design.points.map((place) => rowAt(one, place)));
+  const curves = forecasts
+    .slice(0, DRAWN_SERIES)
+    .flatMap((one) => ladderOf(one).map((ranks) => rowAt(one, one.design.placeAt(ranks))));
+  return [
+    table<string>(
+      "predictions",
+      "Predictions",
+      { ...interval, efficiency: "fraction", ...(hasParts ? shares : {}) },
+      [...predictions, ...unknown],
+      { topRows: 30 },
+    ),
+    table(
+      "models",
+      "Models",
+      {
+        series: where.series,
+        points: "count",
+        heldOutError: { unit: "fraction", label: "Held-out error" },
+        fastestRanks: { unit: "count", label: "Fastest at" },
+        inefficientRanks: { unit: "count", label: "Below 70% at" },
+        formula: { unit: "text", detail: hasParts },
+      },
+      models,
+      { note: "The held-out error is that on the largest run, of a model made without it." },
+    ),
+    ...partTables(forecasts, isSingle),
+    table("measurements", "Measurements", { ...where, efficiency: "fraction" }, measured, { detail: true }),
+    table("curves", "Run time against ranks", interval, curves, { detail: true }),
+  ];
+}
+
+function chartsOf(hasParts: boolean): Chart[] {
+  const line = { kind: "line", x: "ranks", y: "seconds", log: "xy" } as const;
+  const total: Chart = {
+    ...line,
+    name: "scaling",
+    title: "Run time against ranks",
+    table: "curves",
+    series: "series",
+    band: ["lowSeconds", "highSeconds"],
+    points: { table: "measurements", x: "ranks", y: "seconds", label: "series" },
+  };
+  const parts: Chart = { ...line, name: "parts", title: "The largest parts", table: "partCurves", series: "part" };
+  return hasParts ? [total, parts] : [total];
+}
+
+function verdictOf(forecast: Forecast, { fastest, last }: Limits): string {
+  const { ranks, seconds, lowSeconds, highSeconds } = forecast.predict(farthest(forecast.design.targets));
+  const [time, low, high] = [seconds, lowSeconds, highSeconds].map(formatSeconds);
+  const before = ladderOf(forecast).at(-2);
+  const isFalling = before && last.seconds < forecast.predict(forecast.design.placeAt(before)).seconds;
+  const trend = fastest
+    ? ` It is fastest near ${plural(fastest.ranks, "rank")}.`
+    : isFalling && !forecast.design.isWeak
+      ? ` It still gets faster up to ${plural(last.ranks, "rank")}.`
+      : "";
+  return `At ${plural(ranks, "rank")} the run will take ${time}, likely between ${low} and ${high}.${trend}`;
+}
+
+function capped(warnings: readonly Warning[]): Warning[] {
+  return [...new Set(warnings.map(({ code }) => code))].flatMap((code) => {
+    const all = warnings.filter((warning) => warning.code === code);
+    const more = {
+      code,
+      message: `${formatCount(all.length - WARNINGS_OF_A_KIND)} more series have the same problem.`,
+    };
+    return all.length > WARNINGS_OF_A_KIND + 1 ? [...all.slice(0, WARNINGS_OF_A_KIND), more] : all;
+  });
+}
+
+/** Models each series, and predicts it where the options ask. */
+export function scaleOutcome<P extends Point>(all: readonly Series<P>[], options: ScaleOptions): Outcome {
+  const designs = all.map((series) => ({ series, design: designOf(series, options) }));
+  const about = ({ name }: Series, text: string): string =>
+    all.length > 1 ? `${name}: ${text}` : text[0].toUpperCase() + text.slice(1);
+  const open = designs.flatMap(({ series, design }) => (design.gap ? [{ series, design, gap: design.gap }] : []));
+  if (open.length === all.length)
+    throw new InputError(`Nothing can be predicted. ${about(open[0].series, open[0].gap)}`);
+  const forecasts = designs.flatMap(({ series, design }) => (design.gap ? [] : [forecastOf(series, design)]));
+  const limits = forecasts.map(limitsOf);
+  const unknown = open.flatMap(({ series, design }) =>
+    design.targets.map(({ ranks }) => ({ series: series.name, ranks })),
+  );
+  return {
+    verdict: all.length === 1 ? verdictOf(forecasts[0], limits[0]) : undefined,
+    tables: tablesOf(forecasts, limits, unknown),
+    charts: chartsOf(forecasts.some(({ model }) => model.parts?.length)),
+    findings: forecasts.flatMap((forecast, index) =>
+      findingsOf(forecast, limits[index]).map((finding) =>
+        all.length > 1 ? { ...finding, title: about(forecast.series, finding.title) } : finding,
+      ),
+    ),
+    warnings: capped([
+      ...open.map(({ series, gap }) => ({ code: "few-points", message: about(series, gap) })),
+      ...forecasts.flatMap((forecast) =>
+        doubtsOf(forecast).map((doubt) => ({ ...doubt, message: about(forecast.series, doubt.message) })),
+      ),
+    ]),
+  };
+}
