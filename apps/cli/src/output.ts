@@ -1,6 +1,14 @@
 import { once } from "node:events";
 import path from "node:path";
-import { InputError, type Outputs, parseOptions, type Result, suggestion, type Table } from "@rankscope/core";
+import {
+  type Chart,
+  InputError,
+  type Outputs,
+  parseOptions,
+  type Result,
+  suggestion,
+  type Table,
+} from "@rankscope/core";
 import { checkOutput } from "@rankscope/core/node";
 import { count } from "@rankscope/core/schema";
 import { renderJson, renderMarkdown, renderText } from "@rankscope/report";
@@ -9,7 +17,7 @@ import * as z from "zod";
 import { addFlags, type Flags } from "./flags.js";
 import { clearProgress, hasColor, tell, warn, widthOf } from "./terminal.js";
 
-const FORMATS = ["text", "json", "csv", "markdown"] as const;
+const FORMATS = ["text", "json", "csv", "markdown", "svg"] as const;
 type Format = (typeof FORMATS)[number];
 
 const outputFlags = z.object({
@@ -18,6 +26,7 @@ const outputFlags = z.object({
     .optional()
     .describe("how to print the result"),
   table: z.string().meta({ placeholder: "NAME" }).optional().describe("keep only this table"),
+  chart: z.string().meta({ placeholder: "NAME" }).optional().describe("the chart to draw with --format svg"),
   top: count().optional().describe("how many rows and findings to show in text"),
   output: z.string().meta({ placeholder: "FILE" }).optional().describe("write the result to a file"),
 });
@@ -49,6 +58,17 @@ function findTable({ analysis, tables }: Result, name: string): Table {
   );
 }
 
+/** The chart of that name, or else the first. */
+function findChart({ analysis, charts }: Result, name?: string): Chart {
+  const names = charts.map((chart) => chart.name);
+  const found = charts.find((chart) => name === undefined || chart.name.toLowerCase() === name.toLowerCase());
+  if (charts.length === 0) throw new InputError(`${analysis} has no chart for this run. Use --format text or json.`);
+  if (!found) throw new InputError(`--chart: ${analysis} has no chart "${name}" here, only ${names.join(", ")}.`);
+  if (name === undefined && charts.length > 1)
+    tell(`This is the chart "${found.name}". --chart gives the others: ${names.slice(1).join(", ")}.`);
+  return found;
+}
+
 /** For the formats that hold one table. */
 function onlyTable({ analysis, tables }: Result): Table {
   const [first, ...others] = tables;
@@ -60,7 +80,7 @@ function onlyTable({ analysis, tables }: Result): Table {
 
 async function render(
   whole: Result,
-  { format, table, top, output }: OutputOptions,
+  { format, table, chart, top, output }: OutputOptions,
 ): Promise<Iterable<string | Uint8Array>> {
   const details = table !== undefined;
   const result = details ? { ...whole, tables: [findTable(whole, table)] } : whole;
@@ -71,6 +91,8 @@ async function render(
       return [renderText(forPeople, { top, details, ...terminal })];
     case "markdown":
       return [renderMarkdown(forPeople, { top, details })];
+    case "svg":
+      return [await (await import("@rankscope/report/charts")).renderChart(whole, findChart(whole, chart))];
     case "json":
       return renderJson(result);
     case "csv":

@@ -1,5 +1,6 @@
 import type { CommandDefinition } from "./command.js";
 import { convertCommand } from "./convert.js";
+import { reportCommand } from "./report.js";
 
 /** The commands that are not analyses. */
-export const OTHER_COMMANDS: readonly CommandDefinition[] = [convertCommand];
+export const OTHER_COMMANDS: readonly CommandDefinition[] = [reportCommand, convertCommand];

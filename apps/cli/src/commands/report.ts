@@ -1,0 +1,50 @@
+import { InputError, type Run, suggestion } from "@rankscope/core";
+import { checkOutput } from "@rankscope/core/node";
+import { addExamples, type Flags } from "../flags.js";
+import { type App, addRunFlags, startSession } from "../session.js";
+import { showProgress, tell, warn } from "../terminal.js";
+import type { CommandDefinition } from "./command.js";
+
+async function writeReport(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
+  const { output, skip = [] } = flags as { output: string; skip?: string[] };
+  const names = app.analyses.map(({ name }) => name);
+  const unknown = skip.find((name) => !names.includes(name));
+  if (unknown) throw new InputError(`--skip: there is no analysis "${unknown}".${suggestion(unknown, names)}`);
+  checkOutput(output, flags.force === true);
+  const { host, open } = startSession(app, flags);
+  const runs: Run[] = [];
+  for (const input of inputs) runs.push(await open(input));
+
+  const { renderReport } = await import("@rankscope/report/html");
+  let steps = 0;
+  const { html, failures } = await renderReport(runs, {
+    skip,
+    options: { machine: app.config.machine },
+    onStep: (name) => showProgress(`Running ${name}`, steps++ / ((names.length + 1) * runs.length)),
+  });
+  for (const { path, warnings } of runs) {
+    const repair = warnings.find((warning) => flags.strict && warning.repair);
+    if (repair) throw new InputError(`${path}: refused by --strict. ${repair.message}`);
+    for (const { message } of warnings) warn({ message: runs.length > 1 ? `${path}: ${message}` : message });
+  }
+  for (const { analysis, message } of failures) warn({ message: `The analysis ${analysis} failed: ${message}` });
+  await host.outputs?.file(output, (sink) => sink(html));
+  tell(`Wrote ${output}.`);
+}
+
+export const reportCommand: CommandDefinition = {
+  name: "report",
+  description: "write every analysis as one HTML file, with charts",
+  setUp(command, app) {
+    command
+      .argument("<INPUT...>", "traces or profiles, or the folders that hold them")
+      .option("--output <FILE>", "the file to write", "report.html")
+      .option("--skip <NAMES>", "analyses to leave out, as in graph,predict", (text, earlier: string[] = []) => [
+        ...earlier,
+        ...text.split(",").map((name) => name.trim()),
+      ]);
+    addRunFlags(command);
+    addExamples(command, ["RUN --output report.html", "BEFORE AFTER --output change.html"]);
+    command.action((inputs: string[], flags: Flags) => writeReport(app, inputs, flags));
+  },
+};

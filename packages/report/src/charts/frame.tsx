@@ -1,0 +1,114 @@
+import type { ComponentChildren, VNode } from "preact";
+import { renderToString } from "preact-render-to-string";
+import { rampColour } from "./palette.js";
+
+export interface Swatch {
+  readonly name: string;
+  /** Any SVG paint. */
+  readonly colour: string;
+}
+
+/** A chart without its title. Whatever is no data is in `currentColor`, so that it suits light and dark pages. */
+export interface Drawing {
+  readonly body: ComponentChildren;
+  readonly height: number;
+  /** What was left out or merged. */
+  readonly note?: string;
+  readonly legend?: readonly Swatch[];
+  readonly ramp?: { readonly low: string; readonly high: string; readonly label: string };
+}
+
+const FONT = 'system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
+const FONT_SIZE = 12;
+/** The width of a picture that takes the whole page. */
+export const WIDE = 1140;
+const LINE = 19;
+const PADDING = 8;
+const RAMP_STEPS = 24;
+
+/** There is no font to measure with in Node, so this errs on the wide side. */
+export function textWidth(text: string): number {
+  return text.length * FONT_SIZE * 0.6;
+}
+
+export function clipText(text: string, pixels: number): string {
+  const length = Math.max(2, Math.floor(pixels / textWidth(" ")));
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+function layOutLegend(legend: readonly Swatch[], width: number, top: number): { nodes: VNode[]; height: number } {
+  let x = PADDING;
+  let y = 0;
+  const nodes = legend.map(({ name, colour }) => {
+    const label = clipText(name, 260);
+    if (x > PADDING && x + 16 + textWidth(label) > width) [x, y] = [PADDING, y + LINE];
+    const transform = `translate(${Math.round(x)} ${top + y})`;
+    x += 26 + textWidth(label);
+    return (
+      <g key={name} transform={transform}>
+        <title>{name}</title>
+        <rect y="3" width="11" height="11" rx="2" fill={colour} />
+        <text x="16" y="13">
+          {label}
+        </text>
+      </g>
+    );
+  });
+  return { nodes, height: legend.length > 0 ? y + LINE : 0 };
+}
+
+function Ramp({ low, high, label, top }: NonNullable<Drawing["ramp"]> & { top: number }): VNode {
+  const left = PADDING + 8 + Math.round(textWidth(`${label}: ${low}`));
+  const colours = Array.from({ length: RAMP_STEPS }, (_, step) => rampColour(step / (RAMP_STEPS - 1)));
+  return (
+    <g transform={`translate(0 ${top})`}>
+      <text x={PADDING} y="13">{`${label}:`}</text>
+      <text x={left - 6} y="13" text-anchor="end">
+        {low}
+      </text>
+      {colours.map((colour, step) => (
+        <rect key={colour} x={left + step * 5} y="3" width="5.5" height="11" fill={colour} />
+      ))}
+      <text x={left + RAMP_STEPS * 5 + 6} y="13">
+        {high}
+      </text>
+    </g>
+  );
+}
+
+/** A whole SVG document, which can also stand inside a page. A page's style sheet may replace its two colours. */
+export function frameSvg(title: string, width: number, { body, height, note, legend = [], ramp }: Drawing): string {
+  const legendTop = 26 + (note ? LINE : 0);
+  const key = layOutLegend(legend, width, legendTop);
+  const top = legendTop + key.height + (ramp ? LINE : 0) + 4;
+  const svg = renderToString(
+    <svg
+      xmlns="http://www.w3.org/2000/svg"
+      class="chart"
+      role="img"
+      aria-label={title}
+      width={width}
+      height={top + height}
+      viewBox={`0 0 ${width} ${top + height}`}
+      style={{ color: "#1b2330" }}
+      fill="currentColor"
+      font-family={FONT}
+      font-size={FONT_SIZE}
+    >
+      <rect class="paper" width="100%" height="100%" fill="#fff" />
+      <text x={PADDING} y="18" font-size="14" font-weight="600">
+        {clipText(title, (width - PADDING) * 0.86)}
+      </text>
+      {note && (
+        <text x={PADDING} y="37" opacity="0.7">
+          {note}
+        </text>
+      )}
+      {key.nodes}
+      {ramp && <Ramp {...ramp} top={legendTop} />}
+      <g transform={`translate(0 ${top})`}>{body}</g>
+    </svg>,
+  );
+  // XML has no way to write most control characters, or half a surrogate pair.
+  return svg.replace(/[^\P{Cc}\n\t]|[\p{Cs}\ufffe\uffff]/gu, "\ufffd");
+}

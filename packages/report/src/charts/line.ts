@@ -1,0 +1,183 @@
+import * as Plot from "@observablehq/plot";
+import { formatCount, type LineChart, rowCount, type TableColumn } from "@rankscope/core";
+import { columnHeading, formatCell } from "../text/cells.js";
+import {
+  type Axis,
+  type ChartContext,
+  columnOf,
+  extent,
+  labelOf,
+  linearAxis,
+  logAxis,
+  numberAt,
+  tableOf,
+} from "./columns.js";
+import { clipText, type Drawing, textWidth } from "./frame.js";
+import { MAX_SERIES } from "./palette.js";
+import { plot } from "./plot.js";
+
+interface Point {
+  readonly x: number;
+  readonly y: number;
+  readonly low: number;
+  readonly high: number;
+  readonly label: string;
+}
+
+const MAX_POINTS = 600;
+const MAX_DOTS = 24;
+const MAX_LABELS = 12;
+const HEIGHT = 290;
+const MARGINS = { marginLeft: 62, marginRight: 28, marginTop: 26, marginBottom: 38 };
+
+/** Keeps the lowest and the highest of each stretch, so that no spike is lost. */
+function thin(points: readonly Point[]): readonly Point[] {
+  if (points.length <= MAX_POINTS) return points;
+  const size = Math.ceil((2 * points.length) / MAX_POINTS);
+  return Array.from({ length: Math.ceil(points.length / size) }, (_, index) => {
+    const byHeight = points.slice(index * size, (index + 1) * size).sort((a, b) => a.y - b.y);
+    return [byHeight[0], byHeight[byHeight.length - 1]].sort((a, b) => a.x - b.x);
+  }).flat();
+}
+
+/** Powers of two where sizes or counts double, and otherwise of ten, with 2 and 5 between them if there is room. */
+function logTicks(values: readonly number[], { unit }: TableColumn, count: number): number[] {
+  const [low, high] = extent(values);
+  const base = unit === "bytes" || (unit !== "seconds" && values.every((value) => Math.log2(value) % 1 === 0)) ? 2 : 10;
+  const [first, last] = [low, high].map((value) => Math.floor(Math.log(value) / Math.log(base) + 1e-9));
+  const step = Math.ceil((last - first + 1) / count);
+  const factors = base === 10 && Math.log10(high / low) * 3 <= count ? [1, 2, 5] : [1];
+  const powers = Array.from({ length: last - first + 1 }, (_, index) => first + index).filter(
+    (power) => power % step === 0,
+  );
+  const ticks = powers.flatMap((power) => factors.map((factor) => factor * base ** power));
+  const inside = ticks.filter((tick) => tick >= low * 0.999 && tick <= high * 1.001);
+  return inside.length >= 2 ? inside : [...new Set([low, high])];
+}
+
+function scaleOf(
+  column: TableColumn,
+  values: readonly number[],
+  isLog: boolean,
+  count: number,
+): Axis & { scale: Plot.ScaleOptions } {
+  const label = columnHeading(column);
+  const axis = isLog ? logAxis(label, column.unit) : linearAxis(label, column.unit, extent(values.map(Math.abs))[1]);
+  const ticks = isLog ? logTicks(values, column, count) : count;
+  return { ...axis, scale: { ...axis.options, type: isLog ? "log" : "linear", grid: true, ticks, inset: 6 } };
+}
+
+/** The first points whose labels do not run into each other. `place` gives a point's pixels. */
+function labelled(points: readonly Point[], place: (point: Point) => [number, number]): Point[] {
+  const kept: Point[] = [];
+  for (const point of points) {
+    const [x, y] = place(point);
+    const collides = (other: Point): boolean =>
+      Math.abs(place(other)[1] - y) < 13 && Math.abs(place(other)[0] - x) < textWidth(point.label + other.label) / 2;
+    if (point.label && kept.length < MAX_LABELS && !kept.some(collides)) kept.push(point);
+  }
+  return kept;
+}
+
+export function drawLines(chart: LineChart, { result, palette, width }: ChartContext): Drawing | null {
+  const table = tableOf(result, chart);
+  const [xColumn, yColumn] = [chart.x, chart.y].map((name) => columnOf(table, name));
+  const band = chart.band?.map((name) => columnOf(table, name));
+  const by = chart.series === undefined ? undefined : columnOf(table, chart.series);
+  const [isLogX, isLogY] = ["x", "y"].map((axis) => chart.log?.includes(axis) ?? false);
+  const fits = (value: number, isLog: boolean): boolean => (isLog ? value > 0 : !Number.isNaN(value));
+  const isDrawable = ({ x, y }: Point): boolean => fits(x, isLogX) && fits(y, isLogY);
+
+  const groups = new Map<string, Point[]>();
+  for (let row = 0; row < rowCount(table); row++) {
+    const label = by ? labelOf(by.values[row], by) : columnHeading(yColumn);
+    const [x, y, low, high] = [xColumn, yColumn, ...(band ?? [])].map((column) => numberAt(column, row));
+    const point = { x, y, low, high, label };
+    if (isDrawable(point)) (groups.get(label) ?? (groups.set(label, []).get(label) as Point[])).push(point);
+  }
+  const names = [...groups.keys()].slice(0, MAX_SERIES);
+  const lines = names.map((name) => thin((groups.get(name) as Point[]).sort((a, b) => a.x - b.x)));
+  const colours = palette.series(names);
+
+  let points: Point[] = [];
+  if (chart.points) {
+    const source = tableOf(result, chart, chart.points.table);
+    const [x, y] = [chart.points.x, chart.points.y].map((name) => columnOf(source, name));
+    const label = chart.points.label === undefined ? undefined : columnOf(source, chart.points.label);
+    points = Array.from({ length: Math.min(MAX_POINTS, rowCount(source)) }, (_, row) => ({
+      x: numberAt(x, row),
+      y: numberAt(y, row),
+      low: Number.NaN,
+      high: Number.NaN,
+      label: label ? labelOf(label.values[row], label) : "",
+    })).filter((point) => isDrawable(point) && (names.includes(point.label) || !groups.has(point.label)));
+  }
+  const all = [...lines.flat(), ...points];
+  if (all.length === 0) return null;
+
+  const xs = all.map(({ x }) => x);
+  const ys = all.flatMap(({ y, low, high }) => [y, low, high]).filter((value) => fits(value, isLogY));
+  const x = scaleOf(xColumn, xs, isLogX, Math.floor(width / 80));
+  const y = scaleOf(yColumn, ys, isLogY, 6);
+  const at = { x: (point: Point) => point.x / x.size, y: (point: Point) => point.y / y.size };
+  const title = (point: Point): string =>
+    `${point.label}\n${columnHeading(xColumn)}: ${formatCell(point.x, xColumn.unit)}\n${columnHeading(yColumn)}: ${formatCell(point.y, yColumn.unit)}`.trim();
+  const share = (values: readonly number[], isLog: boolean): ((value: number) => number) => {
+    const along = isLog ? Math.log : Number;
+    const [low, high] = extent(values).map(along);
+    return (value) => (along(value) - low) / (high - low || 1);
+  };
+  const [across, up] = [share(xs, isLogX), share(ys, isLogY)];
+  // A point that belongs to a line has that line's colour, and needs no label.
+  const colourOf = ({ label }: Point): string =>
+    colours[names.indexOf(label)] ?? (palette.knows(label) ? palette.region(label) : "currentColor");
+  const labels = labelled(
+    points.filter(({ label }) => !names.includes(label)),
+    (point) => [across(point.x) * (width - 90), up(point.y) * (HEIGHT - 64)],
+  );
+  const labelMark = (textAnchor: "start" | "middle" | "end", from: number, to: number): Plot.Markish =>
+    Plot.text(
+      labels.filter((point) => across(point.x) >= from && across(point.x) < to),
+      { ...at, text: ({ label }: Point) => clipText(label, 170), dy: -11, textAnchor },
+    );
+
+  const body = plot({
+    width,
+    height: HEIGHT,
+    ...MARGINS,
+    x: { ...x.scale, labelAnchor: "center" },
+    y: { ...y.scale, zero: !isLogY, nice: !isLogY, insetBottom: isLogY ? 6 : 0 },
+    color: { type: "identity" },
+    marks: [
+      lines.map((line, index) => [
+        Plot.areaY(
+          line.filter(({ low, high }) => fits(low, isLogY) && fits(high, isLogY)),
+          {
+            x: at.x,
+            y1: ({ low }) => low / y.size,
+            y2: ({ high }) => high / y.size,
+            fill: colours[index],
+            fillOpacity: 0.16,
+          },
+        ),
+        Plot.line(line, { ...at, stroke: colours[index], strokeWidth: line.length > 200 ? 1 : 2 }),
+        Plot.dot(line.length === 1 || (line.length <= MAX_DOTS && !chart.points) ? line : [], {
+          ...at,
+          fill: colours[index],
+          r: 3,
+          title,
+        }),
+      ]),
+      Plot.dot(points, { ...at, fill: colourOf, stroke: "currentColor", strokeWidth: 0.75, r: 4, title }),
+      labelMark("start", 0, 0.15),
+      labelMark("middle", 0.15, 0.85),
+      labelMark("end", 0.85, 2),
+    ],
+  });
+  return {
+    body,
+    height: HEIGHT,
+    note: groups.size > names.length ? `The first ${names.length} of ${formatCount(groups.size)} series.` : undefined,
+    legend: by ? names.map((name, index) => ({ name, colour: colours[index] })) : [],
+  };
+}

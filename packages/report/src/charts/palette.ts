@@ -1,0 +1,92 @@
+import { isMpiName, type Region } from "@rankscope/core";
+
+// MPI is warm and the program's own code is cool: blue against orange is told apart with every common kind of colour
+// blindness. Neighbours in a list differ in lightness too. The last of each is for the regions that find it used up.
+const OWN = ["#3d7ec2", "#8fd0ec", "#2a9d8f", "#6b5bb5", "#a8dcc5", "#1f4e8c", "#b9aae6", "#17706e", "#93a4b8"];
+const MPI = ["#e8721c", "#f2d45c", "#b0452c", "#f5b48a", "#d4708c", "#9c7420", "#f7c6cf", "#7d4a2e", "#c4a484"];
+const OPENMP = ["#9aa63a", "#cdd68a", "#6c7526", "#b3b88f"];
+/** Okabe and Ito's colours, then some of Paul Tol's, for series that are not regions. */
+const SERIES = [
+  "#3d7ec2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#6b5bb5",
+  "#ddcc77",
+  "#882255",
+  "#93a4b8",
+];
+
+export const COLOURS = { computation: OWN[0], mpi: "#f0a23a", waiting: "#8c2d19", muted: "#8a94a3" } as const;
+export const MAX_SERIES = SERIES.length;
+
+/** Gives each region one colour, by its name, so that it keeps it in every chart and in every run. */
+export class Palette {
+  private readonly colours = new Map<string, string>([
+    ["MPI", COLOURS.mpi],
+    ["MPI (all functions)", COLOURS.mpi],
+    ["(outside)", COLOURS.muted],
+  ]);
+  private readonly used = new Map<readonly string[], number>();
+
+  /** Regions that come first get the most distinct colours, so give them in order of their time. */
+  learn(regions: Iterable<Pick<Region, "name" | "paradigm">>): void {
+    for (const { name, paradigm } of regions) {
+      if (this.colours.has(name)) continue;
+      const family = paradigm === "mpi" ? MPI : paradigm === "openmp" ? OPENMP : OWN;
+      const count = this.used.get(family) ?? 0;
+      this.used.set(family, count + 1);
+      this.colours.set(name, family[Math.min(count, family.length - 1)]);
+    }
+  }
+
+  knows(name: string): boolean {
+    return this.colours.has(name);
+  }
+
+  region(name: string): string {
+    if (!this.knows(name)) this.learn([{ name, paradigm: isMpiName(name) ? "mpi" : "user" }]);
+    return this.colours.get(name) as string;
+  }
+
+  /** Colours for the series of one chart. Regions keep theirs, and classes of time follow the same scheme. */
+  series(names: readonly string[]): string[] {
+    const own = names.map((name) => {
+      if (/^(computation|calculation)$/i.test(name)) return COLOURS.computation;
+      return /^(other|others|rest)$/i.test(name) ? COLOURS.muted : this.colours.get(name);
+    });
+    const warm = MPI.filter((colour) => !own.includes(colour));
+    const isMpi = (name: string): boolean => /^mpi[ _]/i.test(name);
+    const free = (names.some(isMpi) ? OWN : SERIES).filter((colour) => !own.includes(colour));
+    return names.map((name, index) => own[index] ?? (isMpi(name) ? warm : free).shift() ?? COLOURS.muted);
+  }
+}
+
+const RAMP = [
+  [68, 1, 84],
+  [59, 82, 139],
+  [33, 145, 140],
+  [94, 201, 98],
+  [253, 231, 37],
+];
+
+/** The colour of a share from 0 to 1, along viridis, which rises evenly in lightness and suits light and dark pages. */
+export function rampColour(share: number): string {
+  const place = Math.min(Math.max(share || 0, 0), 1) * (RAMP.length - 1);
+  const low = Math.min(Math.floor(place), RAMP.length - 2);
+  const mixed = RAMP[low].map((value, channel) => Math.round(value + (RAMP[low + 1][channel] - value) * (place - low)));
+  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+}
+
+export function channelsOf(colour: string): [red: number, green: number, blue: number] {
+  const value = Number.parseInt(colour.slice(1), 16);
+  return [value >> 16, (value >> 8) & 255, value & 255];
+}
+
+/** Black or white, whichever reads better on a colour. */
+export function inkOn(colour: string): string {
+  const [red, green, blue] = channelsOf(colour);
+  return 0.299 * red + 0.587 * green + 0.114 * blue > 135 ? "#10151c" : "#ffffff";
+}

@@ -1,0 +1,146 @@
+import { formatCount, shortName } from "@rankscope/core";
+import type { VNode } from "preact";
+import type { Figure } from "../session/section.js";
+import { drawPicture, type LegendEntry, type Picture } from "../timeline/picture.js";
+import { forEachStretch, type Row, rankRows, WAIT_STEPS } from "../timeline/rows.js";
+import type { RankRange, Timeline, TimeRange } from "../timeline/timeline.js";
+import { frameSvg, WIDE } from "./frame.js";
+import { COLOURS, type Palette } from "./palette.js";
+import { timeTicks } from "./ticks.js";
+
+/** One timeline of a picture. */
+export interface Strip {
+  readonly label: string;
+  readonly timeline: Timeline;
+  /** When its left edge is. */
+  readonly from: number;
+}
+
+const LEFT = 60;
+const COLUMNS = WIDE - LEFT - 32;
+const MAX_ROWS = 64;
+const MAX_LEGEND = 12;
+const HEADING = 22;
+const AXIS = 30;
+
+/** A path of level strokes for each paint, which is far smaller than a rectangle for each stretch. */
+function strokes(
+  rows: readonly (readonly number[])[],
+  paintOf: (value: number) => string,
+  top: (row: number) => number,
+): Map<string, string> {
+  const paths = new Map<string, string>();
+  for (const [row, stretches] of rows.entries()) {
+    const ends = new Map<string, number>();
+    forEachStretch(stretches, (value, column, length) => {
+      const paint = paintOf(value);
+      const end = ends.get(paint);
+      const move = end === undefined ? `M${column},${top(row)}` : end === column ? "" : `m${column - end},0`;
+      paths.set(paint, `${paths.get(paint) ?? ""}${move}h${length}`);
+      ends.set(paint, column + length);
+    });
+  }
+  return paths;
+}
+
+function Rows({ picture, pitch }: { picture: Picture; pitch: number }): VNode {
+  const height = pitch > 6 ? pitch - 1 : pitch;
+  const colours = strokes(
+    picture.rows.map(({ regions }) => regions),
+    (value) => picture.legend[value - 1].colour,
+    (row) => row * pitch + height / 2,
+  );
+  const waits = strokes(
+    picture.rows.map(({ waits }) => waits),
+    String,
+    (row) => row * pitch + height / 2,
+  );
+  return (
+    <g fill="none" stroke-width={height} shape-rendering="crispEdges">
+      {[...colours].map(([colour, path]) => (
+        <path key={colour} stroke={colour} d={path} />
+      ))}
+      {[...waits].map(([level, path]) => (
+        <path key={level} stroke={COLOURS.waiting} opacity={(Number(level) / WAIT_STEPS).toFixed(2)} d={path} />
+      ))}
+    </g>
+  );
+}
+
+function Axes({ rows, pitch, range }: { rows: readonly Row[]; pitch: number; range: TimeRange }): VNode {
+  const every = 2 ** Math.max(0, Math.ceil(Math.log2(14 / pitch)));
+  const bottom = rows.length * pitch;
+  return (
+    <g font-size="11">
+      <text transform={`translate(${14 - LEFT} ${bottom / 2}) rotate(-90)`} text-anchor="middle">
+        Rank
+      </text>
+      {rows.map(
+        ({ rank }, row) =>
+          row % every === 0 && (
+            <text key={rank} x="-6" y={row * pitch + pitch / 2 + 3} text-anchor="end">
+              {rank}
+            </text>
+          ),
+      )}
+      {timeTicks(range.from, range.to, COLUMNS).map(({ seconds, label }) => (
+        <g
+          key={label}
+          transform={`translate(${(((seconds - range.from) / (range.to - range.from)) * COLUMNS).toFixed(1)} ${bottom})`}
+        >
+          <path d="M0,0v5" stroke="currentColor" />
+          <text y="17" text-anchor="middle">
+            {label}
+          </text>
+        </g>
+      ))}
+    </g>
+  );
+}
+
+/** Timelines one above the other, on one scale of `seconds` across. */
+export function timelineFigure(
+  name: string,
+  title: string,
+  strips: readonly Strip[],
+  seconds: number,
+  ranks: RankRange,
+  palette: Palette,
+): Figure {
+  const rows = rankRows(ranks, MAX_ROWS);
+  const pitch = Math.max(4, Math.min(22, Math.floor(200 / rows.length)));
+  const stripHeight = HEADING + rows.length * pitch + AXIS;
+  const legend = new Map<string, LegendEntry>();
+  let sampled: number | undefined;
+  const body = strips.map(({ label, timeline, from }, index) => {
+    const range = { from, to: from + seconds };
+    const picture = drawPicture(timeline, { ...range, columns: COLUMNS, rows, grouped: true }, palette);
+    for (const entry of picture.legend) legend.set(entry.name, legend.get(entry.name) ?? entry);
+    sampled ??= picture.sampled;
+    return (
+      <g key={label} transform={`translate(${LEFT} ${index * stripHeight + HEADING})`}>
+        <text y="-7" font-weight="600">
+          {label}
+        </text>
+        <rect width={COLUMNS} height={rows.length * pitch} opacity="0.05" />
+        <Rows picture={picture} pitch={pitch} />
+        <Axes rows={rows} pitch={pitch} range={range} />
+      </g>
+    );
+  });
+  const merged =
+    rows[0].ranks > 1
+      ? ` A row stands for ${formatCount(rows[0].ranks)} ranks${sampled ? `, drawn from ${sampled} of them` : ""}.`
+      : "";
+  const regions = [...legend.values()].sort((a, b) => b.pixels - a.pixels).slice(0, MAX_LEGEND);
+  const svg = frameSvg(title, WIDE, {
+    body,
+    height: strips.length * stripHeight,
+    note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}`,
+    legend: [
+      ...regions.map(({ name, colour }) => ({ name: shortName(name), colour })),
+      ...(strips[0].timeline.waits ? [{ name: "Waiting", colour: COLOURS.waiting }] : []),
+    ],
+  });
+  return { name, title, svg, isWide: true };
+}

@@ -1,0 +1,1 @@
+export { type Report, type ReportOptions, renderReport } from "./page.js";

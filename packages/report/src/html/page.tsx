@@ -1,0 +1,115 @@
+import { plural, type Run } from "@rankscope/core";
+import type { VNode } from "preact";
+import { renderToString } from "preact-render-to-string";
+import { type ResultOptions, Results } from "../session/results.js";
+import { capitalised, SectionBody } from "./parts.js";
+import { type Part, reportParts } from "./sections.js";
+import { REPORT_STYLE } from "./style.js";
+
+export interface ReportOptions extends ResultOptions {
+  /** Called before each analysis, with its name. */
+  readonly onStep?: (name: string) => void;
+}
+
+export interface Report {
+  readonly html: string;
+  /** The analyses that threw something other than an InputError. The report names them too. */
+  readonly failures: readonly { readonly analysis: string; readonly message: string }[];
+}
+
+interface PageProps {
+  readonly parts: readonly Part[];
+  readonly names: readonly string[];
+}
+
+/** No script and no request, whatever a name or a plugin put into the page. */
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+const anchorOf = ({ section, run }: Part): string =>
+  run === 0 ? section.analysis : `${section.analysis}-${run === undefined ? "all" : run + 1}`;
+
+function Contents({ parts, names }: PageProps): VNode {
+  const groupOf = ({ run }: Part): string => (names.length === 1 ? "" : run === undefined ? "All runs" : names[run]);
+  return (
+    <>
+      {[...new Set(parts.map(groupOf))].map((group) => (
+        <nav key={group} aria-label={group || "Contents"}>
+          {group && <strong>{group}</strong>}
+          {parts
+            .filter((part) => groupOf(part) === group)
+            .map((part) => (
+              <a key={anchorOf(part)} href={`#${anchorOf(part)}`}>
+                {capitalised(part.section.analysis)}
+              </a>
+            ))}
+        </nav>
+      ))}
+    </>
+  );
+}
+
+function Page({ parts, names }: PageProps): VNode {
+  const title = names.length > 2 ? `${names[0]} and ${plural(names.length - 1, "other run")}` : names.join(" and ");
+  const shown = parts.filter(({ section }) => section.problem?.isFailure !== false);
+  const absent = parts.filter((part) => !shown.includes(part));
+  const heading = ({ section, run }: Part): string =>
+    capitalised(section.analysis) + (names.length > 1 && run !== undefined ? ` of ${names[run]}` : "");
+  return (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta http-equiv="Content-Security-Policy" content={POLICY} />
+        <link rel="icon" href="data:," />
+        <title>{`${title}: rankscope report`}</title>
+        <style dangerouslySetInnerHTML={{ __html: REPORT_STYLE }} />
+      </head>
+      <body>
+        <header>
+          <p>rankscope report</p>
+          <h1>{title}</h1>
+          <Contents parts={shown} names={names} />
+        </header>
+        <main>
+          {shown.map((part) => (
+            <section key={anchorOf(part)} id={anchorOf(part)}>
+              <h2>
+                {heading(part)} <small>{part.section.description}</small>
+              </h2>
+              <SectionBody section={part.section} />
+            </section>
+          ))}
+          {absent.length > 0 && (
+            <section id="not-shown">
+              <h2>
+                Not shown <small>analyses that do not apply here</small>
+              </h2>
+              {absent.map((part) => (
+                <p key={anchorOf(part)} class="note">
+                  <strong>{heading(part)}.</strong> {part.section.problem?.message}
+                </p>
+              ))}
+            </section>
+          )}
+        </main>
+        <footer>
+          Times in tables are summed over ranks and threads unless a column says otherwise. <code>rankscope view</code>{" "}
+          opens the same runs in a timeline that zooms.
+        </footer>
+      </body>
+    </html>
+  );
+}
+
+/** Runs every analysis of the runs' plugins, and puts the results on one page that needs nothing else. */
+export async function renderReport(runs: readonly Run[], options: ReportOptions = {}): Promise<Report> {
+  if (runs.length === 0) throw new RangeError("A report needs at least one run.");
+  const results = new Results(runs, options);
+  const parts = await reportParts(results, options.onStep ?? (() => undefined));
+  return {
+    html: `<!doctype html>\n${renderToString(<Page parts={parts} names={results.names} />)}\n`,
+    failures: parts.flatMap(({ section: { analysis, problem } }) =>
+      problem?.isFailure ? [{ analysis, message: problem.message }] : [],
+    ),
+  };
+}

@@ -1,0 +1,237 @@
+// What the report and the viewer both show. Nothing here needs a script to work.
+import { type Finding, formatCount, formatSeconds } from "@rankscope/core";
+import type { ComponentChildren, VNode } from "preact";
+import type { Figure, Section, ShownCell, ShownTable } from "../session/section.js";
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** The id of a finding or a pattern, in words. */
+export const idInWords = (id: string): string =>
+  capitalised(
+    String(id)
+      .replaceAll("-", " ")
+      .replace("nxn", "N×N")
+      .replace(/\bmpi\b/, "MPI")
+      .replace(/\bomp\b/, "OpenMP"),
+  );
+
+export function Swatch({ colour }: { colour: string }): VNode {
+  return <i class="swatch" style={{ background: colour }} />;
+}
+
+export function FigureView({ figure: { name, title, svg, isWide } }: { figure: Figure }): VNode {
+  // A double quote takes six characters inside an attribute, and a single one takes one.
+  const compact = svg.replace(/<[^<>']*>/g, (tag) => tag.replaceAll('"', "'"));
+  const address = `data:image/svg+xml;charset=utf-8,${compact.replace(/[%#\n\t]/g, encodeURIComponent)}`;
+  return (
+    <figure class={isWide ? "wide" : undefined}>
+      <div class="drawing" dangerouslySetInnerHTML={{ __html: svg }} />
+      <a class="save" href={address} download={`${name}.svg`} aria-label={`Save "${title}" as SVG`}>
+        Save SVG
+      </a>
+    </figure>
+  );
+}
+
+function CellText({ cell: { text, callers, colour } }: { cell: ShownCell }): VNode {
+  return (
+    <>
+      {colour && <Swatch colour={colour} />}
+      {callers && <span class="muted">{callers}</span>}
+      {text}
+    </>
+  );
+}
+
+function Grid({ table: { columns }, rows }: { table: ShownTable; rows: ShownTable["rows"] }): VNode {
+  return (
+    <div class="scroll">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ name, heading, isNumeric }) => (
+              <th key={name} scope="col" class={isNumeric ? "number" : undefined}>
+                {heading}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((cells, row) => (
+            <tr key={row}>
+              {cells.map((cell, column) => (
+                <td
+                  key={columns[column].name}
+                  class={columns[column].isNumeric ? "number" : undefined}
+                  title={cell.title}
+                >
+                  <CellText cell={cell} />
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function TableView({ table, analysis }: { table: ShownTable; analysis: string }): VNode {
+  const { name, title, note, rows, rowCount, topRows, isDetail } = table;
+  const top = isDetail || rows.length <= topRows + 3 ? rows.length : topRows;
+  const rest = rowCount > rows.length && (
+    <p class="note">
+      These are the first {rows.length} of {formatCount(rowCount)} rows.{" "}
+      <code>{`rankscope ${analysis} --table ${name} --format csv`}</code> gives them all.
+    </p>
+  );
+  const body = (
+    <>
+      {rowCount === 0 ? <p class="note">None.</p> : <Grid table={table} rows={rows.slice(0, top)} />}
+      {top < rows.length ? (
+        <details class="more">
+          <summary>{formatCount(rowCount - top)} more rows</summary>
+          <Grid table={table} rows={rows.slice(top)} />
+          {rest}
+        </details>
+      ) : (
+        rest
+      )}
+      {note && <p class="note">{note}</p>}
+    </>
+  );
+  return isDetail ? (
+    <details class="table">
+      <summary>{title}</summary>
+      {body}
+    </details>
+  ) : (
+    <div class="table">
+      <h3>{title}</h3>
+      {body}
+    </div>
+  );
+}
+
+/** A table of one row reads better as a few large figures. */
+function Tiles({ table: { title, columns, rows, note } }: { table: ShownTable }): VNode {
+  return (
+    <>
+      <dl class="tiles" aria-label={title}>
+        {columns.map(({ name, heading }, column) => (
+          <div key={name}>
+            <dt>{heading}</dt>
+            <dd>{rows[0][column].text}</dd>
+          </div>
+        ))}
+      </dl>
+      {note && <p class="note">{note}</p>}
+    </>
+  );
+}
+
+function isTiles({ rowCount, rows, isDetail, columns }: ShownTable): boolean {
+  const numbers = columns.filter(({ isNumeric }) => isNumeric).length;
+  const isName = ({ text, colour }: ShownCell): boolean => text.length > 14 || colour !== undefined;
+  return rowCount === 1 && !isDetail && numbers >= 4 && numbers >= columns.length - 1 && !rows[0].some(isName);
+}
+
+export function Warnings({ warnings }: { warnings: readonly string[] }): VNode {
+  return (
+    <>
+      {warnings.map((message) => (
+        <p key={message} class="warning">
+          <strong>Warning.</strong> {message}
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function FindingHead({
+  finding: { id, seconds, gainSeconds = 0 },
+  number,
+}: {
+  finding: Finding;
+  number: number;
+}): VNode {
+  return (
+    <span class="finding-head">
+      <span class="badge">{number}</span>
+      <strong>{idInWords(id)}</strong>
+      <span class="muted" title="Summed over ranks">
+        {formatSeconds(seconds)} at stake
+      </span>
+      {gainSeconds > 0 && <span class="gain">fix saves {formatSeconds(gainSeconds)}</span>}
+    </span>
+  );
+}
+
+export function FindingBody({ finding: { evidence = [], advice } }: { finding: Finding }): VNode {
+  return (
+    <>
+      {evidence.length > 0 && (
+        <ul class="evidence">
+          {evidence.map((line) => (
+            <li key={line}>{line}</li>
+          ))}
+        </ul>
+      )}
+      <p class="advice">
+        <strong>What to do.</strong> {advice}
+      </p>
+    </>
+  );
+}
+
+export function Problem({ problem }: { problem: NonNullable<Section["problem"]> }): VNode {
+  return (
+    <p class={problem.isFailure ? "warning" : "note"}>
+      <strong>{problem.isFailure ? "This analysis failed." : "This analysis does not apply."}</strong> {problem.message}
+    </p>
+  );
+}
+
+interface SectionProps {
+  readonly section: Section;
+  /** Goes under a finding. */
+  readonly afterFinding?: (finding: Finding) => ComponentChildren;
+}
+
+/** Any analysis' result, without a heading. */
+export function SectionBody({ section, afterFinding }: SectionProps): VNode {
+  const { analysis, problem, verdict, findings, findingsNote, warnings, figures, tables } = section;
+  if (problem) return <Problem problem={problem} />;
+  const tiles = tables.slice(0, 1).find(isTiles);
+  const others = tables.filter((table) => table !== tiles).sort((a, b) => Number(a.isDetail) - Number(b.isDetail));
+  return (
+    <>
+      {verdict && <p class="verdict">{verdict}</p>}
+      {tiles && <Tiles table={tiles} />}
+      <Warnings warnings={warnings} />
+      {findings.length > 0 && (
+        <ol class="findings">
+          {findings.map((finding, index) => (
+            <li key={finding.title} class="finding">
+              <FindingHead finding={finding} number={index + 1} />
+              <p>{finding.title}</p>
+              <FindingBody finding={finding} />
+              {afterFinding?.(finding)}
+            </li>
+          ))}
+        </ol>
+      )}
+      {findingsNote && <p class="note">{findingsNote}</p>}
+      {figures.length > 0 && (
+        <div class="figures">
+          {figures.map((figure) => (
+            <FigureView key={figure.name} figure={figure} />
+          ))}
+        </div>
+      )}
+      {others.map((table) => (
+        <TableView key={table.name} table={table} analysis={analysis} />
+      ))}
+    </>
+  );
+}

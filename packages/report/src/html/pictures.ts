@@ -1,0 +1,77 @@
+import { formatSeconds, isInputError, messageOf, REPLAY, type Run } from "@rankscope/core";
+import type { Palette } from "../charts/palette.js";
+import { type Strip, timelineFigure } from "../charts/timeline.js";
+import { NO_CONTENT, type Section } from "../session/section.js";
+import { alignment } from "../timeline/probe.js";
+import { Timeline } from "../timeline/timeline.js";
+
+export const TIMELINE = { ...NO_CONTENT, analysis: "timeline", description: "what each rank did, and when it waited" };
+
+/** The room on each side of a finding's instance, as a share of its length. */
+const CONTEXT = 0.25;
+
+async function idealOf(run: Run, warnings: string[]): Promise<Timeline | null> {
+  if (!run.has(REPLAY)) return null;
+  try {
+    return await Timeline.of(await (await (await run.whole.get(REPLAY))("ideal")).retimed());
+  } catch (error) {
+    if (!isInputError(error)) throw error;
+    warnings.push(`There is no idealized timeline: ${messageOf(error)}`);
+    return null;
+  }
+}
+
+/** The whole run, then a close-up of the first finding that has an instance, each above its idealized replay. */
+export async function timelineSection(
+  run: Run,
+  timeline: Timeline,
+  findings: Section["findings"],
+  palette: Palette,
+): Promise<Section> {
+  const warnings: string[] = [];
+  const ideal = await idealOf(run, warnings);
+  const selected = await timeline.selected(run);
+  const strips = (from: number, anchor: number, labels: readonly string[]): Strip[] => [
+    { label: labels[0], timeline, from },
+    ...(ideal
+      ? [{ label: labels[1], timeline: ideal, from: from + alignment(timeline, ideal, selected.rank, anchor) }]
+      : []),
+  ];
+  const [recorded, replayed] = [timeline, ideal ?? timeline].map((each) => {
+    const { from, to } = each.workingRange();
+    return formatSeconds(to - from);
+  });
+  const working = timeline.workingRange();
+  const isNarrowed = selected.from !== working.from || selected.to !== working.to;
+  const labels = ["As recorded", "On an ideal network"];
+  const whole = strips(
+    selected.from,
+    selected.from,
+    isNarrowed ? labels : [`${labels[0]}: ${recorded}`, `${labels[1]}: ${replayed}`],
+  );
+  const title = isNarrowed
+    ? "The selected part of the run"
+    : working.from > 0
+      ? "From MPI_Init to MPI_Finalize"
+      : "The whole run";
+  const figures = [timelineFigure("timeline", title, whole, selected.to - selected.from, selected, palette)];
+
+  const number = findings.findIndex(({ instance }) => instance && instance.endSeconds > instance.startSeconds);
+  const { startSeconds = 0, endSeconds = 0 } = findings[number]?.instance ?? {};
+  const seconds = (endSeconds - startSeconds) * (1 + 2 * CONTEXT);
+  if (number >= 0 && seconds < (selected.to - selected.from) / 2) {
+    const from = Math.max(0, startSeconds - (endSeconds - startSeconds) * CONTEXT);
+    const close = strips(from, startSeconds, labels);
+    figures.push(
+      timelineFigure(
+        "worst-instance",
+        `The worst instance of finding ${number + 1}`,
+        close,
+        seconds,
+        selected,
+        palette,
+      ),
+    );
+  }
+  return { ...TIMELINE, warnings, figures };
+}

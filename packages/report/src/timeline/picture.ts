@@ -1,0 +1,156 @@
+import { ROOT } from "@rankscope/core";
+import type { Palette } from "../charts/palette.js";
+import { Coverage, Dominance } from "./columns.js";
+import { type Row, WAIT_STEPS } from "./rows.js";
+import type { Timeline, TimeRange } from "./timeline.js";
+import { LEAF_SPANS } from "./track.js";
+
+export interface PictureRequest extends TimeRange {
+  readonly columns: number;
+  readonly rows: readonly Row[];
+  /** Whether all MPI functions count as one region. */
+  readonly grouped: boolean;
+  /** Time inside a region whose name holds this wins every pixel that it touches, and the rest is faded. */
+  readonly search?: string;
+}
+
+export interface LegendEntry {
+  readonly name: string;
+  readonly colour: string;
+  readonly faded: boolean;
+  pixels: number;
+}
+
+export interface Picture {
+  readonly legend: readonly LegendEntry[];
+  /** For each row, pairs of a value and a number of columns. A region is its place in the legend plus 1, or 0. */
+  readonly rows: readonly { readonly regions: readonly number[]; readonly waits: readonly number[] }[];
+  /** Set if merged rows were drawn from only this many ranks each. */
+  readonly sampled?: number;
+}
+
+/** Spans and columns that one picture may go through, which keeps it to a fraction of a second. */
+const MAX_WORK = 24e6;
+const SEARCH_EMPHASIS = 1e9;
+
+/** 1 for each call path inside a region whose name holds the text, in any letter case. */
+export function searchCallPaths({ run }: Timeline, text: string): Uint8Array {
+  const wanted = text.toLowerCase();
+  const matches = run.definitions.regions.map(({ name }) => name.toLowerCase().includes(wanted));
+  return run.callTree.under((region) => matches[region]);
+}
+
+function ranksPerRow(
+  { callPaths, run, seconds }: Timeline,
+  { from, to }: TimeRange,
+  columns: number,
+  rows: number,
+): number {
+  const spans = (callPaths.changes.length / run.definitions.locations.length) * Math.min(1, (to - from) / seconds || 1);
+  return Math.max(1, Math.floor(MAX_WORK / rows / (Math.min(spans, columns * LEAF_SPANS) + columns / 2)));
+}
+
+/** A row's locations, or `limit` of them. The golden ratio spreads those without falling into step with a grid. */
+function locationsOf(timeline: Timeline, { rank, ranks, thread }: Omit<Row, "depth">, limit: number): number[] {
+  const count = Math.min(ranks, limit);
+  const offset = (index: number): number =>
+    count === ranks ? index : Math.floor(((index + ((index * 0.618034) % 1)) * ranks) / count);
+  return Array.from({ length: count }, (_, index) => timeline.location(rank + offset(index), thread)).filter(
+    (location) => location >= 0,
+  );
+}
+
+function runLengths(values: Int32Array, translate?: (value: number, length: number) => number): number[] {
+  const stretches: number[] = [];
+  for (let start = 0, end = 1; start < values.length; end++) {
+    if (end < values.length && values[end] === values[start]) continue;
+    stretches.push(translate ? translate(values[start], end - start) : values[start], end - start);
+    start = end;
+  }
+  return stretches;
+}
+
+function waitCoverage(timeline: Timeline, range: TimeRange, columns: number): Coverage | null {
+  const { waits } = timeline;
+  return waits && new Coverage(waits.track, timeline.interval(range), columns, new Uint8Array(waits.states).fill(1, 1));
+}
+
+/** What dominated each pixel of a window, and how much of it was spent waiting. */
+export function drawPicture(timeline: Timeline, request: PictureRequest, palette: Palette): Picture {
+  const { columns, rows, grouped, search } = request;
+  const { callTree, definitions } = timeline.run;
+  const { regions } = definitions;
+  const found = search ? searchCallPaths(timeline, search) : null;
+
+  // A key is twice a region's id plus 2, and 1 more if faded. The id after the last stands for all of MPI.
+  const keysByDepth = new Map<number, Int32Array>();
+  const keysAt = (depth: number): Int32Array => {
+    const keys = new Int32Array(callTree.length);
+    for (let node = ROOT + 1; node < keys.length; node++) {
+      const region = callTree.region[node];
+      const id = grouped && regions[region].paradigm === "mpi" ? regions.length : region;
+      if (depth === 0 || timeline.depthOf[node] === depth) keys[node] = 2 + 2 * id + Number(found?.[node] === 0);
+      else if (timeline.depthOf[node] > depth) keys[node] = keys[callTree.parent[node]];
+    }
+    keysByDepth.set(depth, keys);
+    return keys;
+  };
+  const emphasis = Float64Array.from({ length: 4 + 2 * regions.length }, (_, key) =>
+    found && key > 0 && key % 2 === 0 ? SEARCH_EMPHASIS : 1,
+  );
+
+  const legend: LegendEntry[] = [];
+  const places = new Int32Array(emphasis.length);
+  const placeOf = (key: number, pixels: number): number => {
+    if (key === 0) return 0;
+    if (places[key] === 0) {
+      const name = regions[(key >> 1) - 1]?.name ?? "MPI";
+      places[key] = legend.push({ name, colour: palette.region(name), faded: key % 2 === 1, pixels: 0 });
+    }
+    legend[places[key] - 1].pixels += pixels;
+    return places[key];
+  };
+
+  const dominance = new Dominance(timeline.callPaths, timeline.interval(request), columns, emphasis);
+  const waiting = waitCoverage(timeline, request, columns);
+  const limit = ranksPerRow(timeline, request, columns, rows.length);
+  const drawn = rows.map((row) => {
+    const locations = locationsOf(timeline, row, limit);
+    const rowWaiting = row.depth === 0 && locations.length > 0 ? waiting : null;
+    dominance.keyOf = keysByDepth.get(row.depth) ?? keysAt(row.depth);
+    for (const location of locations) {
+      dominance.addLocation(location);
+      rowWaiting?.addLocation(location);
+    }
+    return {
+      regions: runLengths(dominance.take(), placeOf),
+      waits: rowWaiting ? runLengths(rowWaiting.take(locations.length, WAIT_STEPS)) : [],
+    };
+  });
+  return { legend, rows: drawn, sampled: rows.some(({ ranks }) => ranks > limit) ? limit : undefined };
+}
+
+/** For each column, the percentage of the main threads' time spent in any region, in MPI, and waiting. */
+export interface TimeProfile {
+  readonly busy: readonly number[];
+  readonly mpi: readonly number[];
+  readonly waiting: readonly number[];
+}
+
+export function timeProfile(timeline: Timeline, columns: number): TimeProfile {
+  const { callTree, definitions } = timeline.run;
+  const range = { from: 0, to: timeline.seconds || 1 };
+  const limit = ranksPerRow(timeline, range, columns, 8);
+  const locations = locationsOf(timeline, { rank: 0, ranks: definitions.ranks, thread: 0 }, limit);
+  const percentages = (coverage: Coverage | null): number[] => {
+    for (const location of locations) coverage?.addLocation(location);
+    return coverage ? [...coverage.take(locations.length, 100)] : [];
+  };
+  const inside = (test: (region: number) => boolean): Coverage =>
+    new Coverage(timeline.callPaths, timeline.interval(range), columns, callTree.under(test));
+  return {
+    busy: percentages(inside(() => true)),
+    mpi: percentages(inside((region) => definitions.regions[region].paradigm === "mpi")),
+    waiting: percentages(waitCoverage(timeline, range, columns)),
+  };
+}
