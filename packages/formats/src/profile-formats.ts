@@ -1,3 +1,5 @@
 import type { Plugin } from "@rankscope/core";
+import { cubeReader } from "./cube/index.js";
+import { tauReader } from "./tau/index.js";
 
-export const profileFormats: Plugin = { name: "profile-formats" };
+export const profileFormats: Plugin = { name: "profile-formats", readers: [tauReader, cubeReader] };

@@ -1,0 +1,20 @@
+import { folderOf, nameOf, type Reader } from "@rankscope/core";
+import { headText, isGzip, unzippedHead } from "../profiles/head.js";
+import { HEADER, METRIC_FOLDER, THREAD_FILE, wrappedFormat } from "./layout.js";
+
+/** TAU profiles: a folder of `profile.N.C.T` files or of `MULTI__` folders, `tauprofile.xml`, or a packed `.ppk`. */
+export const tauReader: Reader = {
+  name: "tau",
+  description: "TAU profile (profile.N.C.T, MULTI__ folders, tauprofile.xml, .ppk)",
+  kind: "profile",
+  async recognise({ head }) {
+    if (isGzip(head)) return wrappedFormat(await unzippedHead(head)) !== undefined;
+    return wrappedFormat(head) !== undefined || HEADER.test(headText(head));
+  },
+  runOf(file) {
+    if (!THREAD_FILE.test(nameOf(file))) return file;
+    const folder = folderOf(file);
+    return METRIC_FOLDER.test(nameOf(folder)) ? folderOf(folder) : folder;
+  },
+  read: async (path, { files }) => (await import("./read.js")).readTau(path, files),
+};
