@@ -14,4 +14,4 @@ export {
   nodeMessageSeconds,
 } from "./network/model.js";
 export { type NetworkOptions, networkOptions } from "./network/options.js";
-export { idealPlugin } from "./plugin.js";
+export { ideal, idealPlugin } from "./plugin.js";

@@ -1,0 +1,162 @@
+import {
+  type Chart,
+  formatPercent,
+  formatSeconds,
+  type Outcome,
+  type Run,
+  SCOPE,
+  type Table,
+  table,
+} from "@rankscope/core";
+import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
+import { blindWarnings } from "../replay/blind.js";
+import { Keeps } from "../replay/dependence.js";
+import type { Efficiency } from "./efficiency.js";
+import { type IdealTotals, idealTotals } from "./ideal-totals.js";
+
+export interface IdealOptions {
+  readonly wholeRun?: boolean;
+  readonly write?: string;
+}
+
+const EFFICIENCY_COLUMNS = {
+  seconds: { unit: "seconds", label: "Time" },
+  idealSeconds: { unit: "seconds", label: "Ideal" },
+  parallel: "fraction",
+  loadBalance: { unit: "fraction", label: "Balance" },
+  communication: { unit: "fraction", label: "Comm." },
+  serialization: { unit: "fraction", label: "Serial." },
+  transfer: "fraction",
+} as const;
+
+const SPLIT_COLUMNS = {
+  calls: { unit: "count", detail: true },
+  seconds: { unit: "seconds", label: "Time" },
+  networkSeconds: { unit: "seconds", label: "Network" },
+  waitingSeconds: { unit: "seconds", label: "Program" },
+  otherSeconds: { unit: "seconds", label: "Other" },
+} as const;
+
+type Split = Record<keyof typeof SPLIT_COLUMNS, number>;
+
+/** Each MPI call path's time: what the ideal network removes, the waiting that it leaves, and what no network touches. */
+function splitByCallPath({ calls, seconds, idealSeconds }: IdealTotals, keeps: Uint8Array): Map<number, Split> {
+  const splits = new Map<number, Split>();
+  for (const [path, count] of calls.entries()) {
+    if (count === 0) continue;
+    const isOther = keeps[path] === Keeps.OwnTime;
+    const left = isOther ? seconds[path] : Math.min(seconds[path], idealSeconds[path]);
+    splits.set(path, {
+      calls: count,
+      seconds: seconds[path],
+      networkSeconds: seconds[path] - left,
+      waitingSeconds: isOther ? 0 : left,
+      otherSeconds: isOther ? left : 0,
+    });
+  }
+  return splits;
+}
+
+function splitTables({ callTree, definitions: { regions } }: Run, splits: ReadonlyMap<number, Split>): Table[] {
+  const functions = new Map<string, Split>();
+  for (const [path, split] of splits) {
+    const name = regions[callTree.region[path]]?.name ?? "(outside)";
+    const sum = functions.get(name);
+    if (sum) for (const column of Object.keys(sum) as (keyof Split)[]) sum[column] += split[column];
+    else functions.set(name, { ...split });
+  }
+  const longestFirst = (a: Split, b: Split): number => b.seconds - a.seconds;
+  return [
+    table(
+      "functions",
+      "MPI time, summed over ranks",
+      { function: "text", ...SPLIT_COLUMNS },
+      [...functions].map(([name, split]) => ({ function: name, ...split })).sort(longestFirst),
+      {
+        topRows: 6,
+        note:
+          "Network: gone on the ideal network. Program: waiting that imbalance and order leave. " +
+          "Other: files, MPI_Init and MPI_Finalize.",
+      },
+    ),
+    table(
+      "callPaths",
+      "MPI time by call path",
+      { callPath: "callPath", ...SPLIT_COLUMNS, otherSeconds: { ...SPLIT_COLUMNS.otherSeconds, detail: true } },
+      [...splits].map(([path, split]) => ({ callPath: callTree.names(path, regions), ...split })).sort(longestFirst),
+      { topRows: 6 },
+    ),
+  ];
+}
+
+function regionTable({ definitions }: Run, { regions }: IdealTotals): Table {
+  const lost = ({ seconds, parallel }: Efficiency): number => seconds * (1 - (parallel ?? 1));
+  const rows = [...regions]
+    .filter(([, { seconds }]) => seconds > 0)
+    .sort(([, a], [, b]) => lost(b) - lost(a))
+    .map(([region, efficiency]) => ({ region: definitions.regions[region].name, ...efficiency }));
+  const communication = { ...EFFICIENCY_COLUMNS.communication, detail: true };
+  return table("regions", "Efficiency by region", { region: "text", ...EFFICIENCY_COLUMNS, communication }, rows, {
+    topRows: 6,
+    detail: rows.length === 0,
+  });
+}
+
+function factorTable({ parallel, loadBalance, serialization, transfer }: Efficiency): Table {
+  const factors = { parallel, "load balance": loadBalance, serialization, transfer };
+  const rows = Object.entries(factors).map(([factor, efficiency]) => ({ factor, efficiency }));
+  return table("factors", "Efficiency factors", { factor: "text", efficiency: "fraction" }, rows, { detail: true });
+}
+
+function verdictOf(efficiency: Efficiency, subject: string): string {
+  const { seconds, idealSeconds, parallel, loadBalance, serialization, transfer } = efficiency;
+  if (parallel === null) return "The selection holds no time.";
+  const losses = Object.entries({ "load imbalance": loadBalance, serialization, "the network": transfer });
+  const [cause, least] = losses.reduce((a, b) => ((b[1] ?? 1) < (a[1] ?? 1) ? b : a));
+  return (
+    `With no latency and unlimited bandwidth ${subject} would take ${formatSeconds(idealSeconds)} instead of ` +
+    `${formatSeconds(seconds)}. Parallel efficiency is ${formatPercent(parallel)}` +
+    ((least ?? 1) < 0.98 ? `, and the most is lost to ${cause}.` : ".")
+  );
+}
+
+const CHARTS: Chart[] = [
+  {
+    kind: "bar",
+    name: "efficiency",
+    title: "Parallel efficiency and its three factors",
+    table: "factors",
+    category: "factor",
+    values: ["efficiency"],
+  },
+  {
+    kind: "bar",
+    name: "network-or-program",
+    title: "MPI time that the network costs, and that the program does",
+    table: "functions",
+    category: "function",
+    values: ["networkSeconds", "waitingSeconds", "otherSeconds"],
+  },
+];
+
+export async function idealOf(run: Run, { wholeRun, write }: IdealOptions, isSummary: boolean): Promise<Outcome> {
+  const totals = await idealTotals(run, isSummary || wholeRun === true, !isSummary);
+  const [graph, scope] = await Promise.all([run.get(GRAPH), run.get(SCOPE)]);
+  if (write !== undefined) await (await (await run.get(IDEAL_TIMELINE)).retime(run)).export("otf2", write);
+  const { efficiency } = totals;
+  return {
+    verdict:
+      verdictOf(efficiency, scope.isWhole ? "the run" : "the selection") +
+      (write === undefined ? "" : ` The idealized trace is in ${write}.`),
+    tables: [
+      table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], {
+        note: isSummary ? undefined : "Parallel = balance × communication. Communication = serialization × transfer.",
+      }),
+      ...splitTables(run, splitByCallPath(totals, graph.keeps)),
+      regionTable(run, totals),
+      factorTable(efficiency),
+    ],
+    warnings: await blindWarnings(run, graph),
+    charts: CHARTS,
+  };
+}

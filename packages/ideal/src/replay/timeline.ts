@@ -1,0 +1,89 @@
+import { type Communication, firstLocations, type RowTable, type Run, type TimeMap } from "@rankscope/core";
+
+export const TIMES = { ticks: "float64" } as const;
+export type Times = RowTable<typeof TIMES>;
+
+/** When each call begins and ends in a replay. */
+export class Timeline {
+  constructor(
+    private readonly communication: Communication,
+    /** The tick from which the tables count. */
+    readonly origin: number,
+    readonly enters: Times,
+    /** Without it, a call ends its recorded gap before the next one. */
+    readonly leaves?: Times,
+  ) {}
+
+  enter(call: number): number {
+    return this.origin + this.enters.ticks.get(call);
+  }
+
+  leave(call: number): number {
+    const { calls } = this.communication;
+    if (this.leaves) return this.origin + this.leaves.ticks.get(call);
+    if (call + 1 === calls.end[calls.locationOf(call)]) return this.enter(call);
+    return Math.max(this.enter(call), this.enter(call + 1) - (calls.enter.get(call + 1) - calls.leave.get(call)));
+  }
+
+  /** Where a recorded time of a location has moved to. */
+  at(location: number, time: number): number {
+    const { calls } = this.communication;
+    const [first, end] = [calls.first[location], calls.end[location]];
+    if (first === end) return time;
+    let call = first;
+    for (let high = end - 1; call < high; ) {
+      const middle = call + ((high - call) >> 1);
+      if (calls.leave.get(middle) < time) call = middle + 1;
+      else high = middle;
+    }
+    const [enter, leave] = [calls.enter.get(call), calls.leave.get(call)];
+    if (time >= leave) return this.leave(call) + time - leave;
+    if (time >= enter) return between(time, enter, leave, this.enter(call), this.leave(call));
+    if (call === first) return this.enter(call) - (enter - time);
+    return between(time, calls.leave.get(call - 1), enter, this.leave(call - 1), this.enter(call));
+  }
+
+  /** The run with its events at these times. */
+  retime(run: Run): Promise<Run> {
+    const firstLocation = firstLocations(run.definitions);
+    return run.retimed((location) =>
+      followsMainThread(run, this.communication, firstLocation, location)
+        ? this.mapOf(firstLocation[this.communication.rankOf[location]], false)
+        : this.mapOf(location, true),
+    );
+  }
+
+  release(): void {
+    this.enters.release();
+    this.leaves?.release();
+  }
+
+  private mapOf(location: number, byCall: boolean): TimeMap {
+    const { calls } = this.communication;
+    const [first, end] = [calls.first[location], calls.end[location]];
+    const original = new Float64Array(2 * (end - first));
+    const mapped = new Float64Array(original.length);
+    for (let call = first, knot = 0; call < end; call++, knot += 2) {
+      original[knot] = calls.enter.get(call);
+      original[knot + 1] = calls.leave.get(call);
+      mapped[knot] = this.enter(call);
+      mapped[knot + 1] = this.leave(call);
+    }
+    return { original, mapped, byCall };
+  }
+}
+
+function between(time: number, from: number, to: number, newFrom: number, newTo: number): number {
+  return newFrom + ((time - from) / (to - from)) * (newTo - newFrom);
+}
+
+/** GPU streams, counters and threads that never meet anyone have nothing to replay. They move with their rank. */
+export function followsMainThread(
+  { definitions }: Run,
+  { calls, rankOf }: Communication,
+  firstLocation: Int32Array,
+  location: number,
+): boolean {
+  if (location === firstLocation[rankOf[location]]) return false;
+  return definitions.locations[location].kind !== "thread" || calls.end[location] - calls.first[location] < 2;
+}

@@ -1,0 +1,126 @@
+import {
+  COMMUNICATION,
+  type Communication,
+  communicatorSize,
+  EXECUTABLES,
+  firstLocations,
+  type Run,
+} from "@rankscope/core";
+import type { Gaps } from "./changes.js";
+import { writeGaps } from "./gaps.js";
+
+/** Locations that share work, with what it takes to tell each one its part. */
+type Team = (location: number, add: (call: number, ticks: number) => void) => void;
+
+/** Work is shared among the ranks of one program, and among worker threads only if some of them have any. */
+async function teamsOf(run: Run, work: Gaps): Promise<number[][]> {
+  const { locations } = run.definitions;
+  const firstLocation = firstLocations(run.definitions);
+  const { calls } = await run.get(COMMUNICATION);
+  const programs = [...(await run.get(EXECUTABLES))];
+  for (const [name, ranks] of Object.entries(run.settings.groups ?? {}))
+    for (const rank of ranks) programs[rank] = name;
+  const teams = new Map<string | undefined, number[]>();
+  for (const [location, { rank, kind }] of locations.entries()) {
+    const hasWork = work.end[location] > work.first[location];
+    const isMain = location === firstLocation[rank] && calls.end[location] > calls.first[location];
+    if (kind !== "thread" || !(isMain || hasWork)) continue;
+    teams.get(programs[rank])?.push(location) ?? teams.set(programs[rank], [location]);
+  }
+  return [...teams.values()];
+}
+
+/** Where all do the work equally often, its k-th piece on each location belongs to step k. */
+function byOccurrence(work: Gaps, team: readonly number[]): Team {
+  const means = new Float64Array(work.end[team[0]] - work.first[team[0]]);
+  for (const location of team) {
+    const first = work.first[location];
+    for (let step = 0; step < means.length; step++) means[step] += work.ticks.get(first + step) / team.length;
+  }
+  return (location, add) => {
+    const first = work.first[location];
+    for (let step = 0; step < means.length; step++) {
+      add(work.call.get(first + step), means[step] - work.ticks.get(first + step));
+    }
+  };
+}
+
+/** Otherwise a step lasts from one collective of the whole team to the next. */
+function byCollective(run: Run, communication: Communication, work: Gaps, team: readonly number[]): Team {
+  const { calls, collectives, rankOf } = communication;
+  const ranks = new Set(team.map((location) => rankOf[location])).size;
+  const spansTeam = run.definitions.communicators.map(
+    (communicator) => ranks === team.length && communicatorSize(communicator) >= ranks,
+  );
+  /** Visits each step of a location with its calls and its rows of `work`. */
+  const eachStep = (
+    location: number,
+    visit: (step: number, firstCall: number, endCall: number, firstRow: number, endRow: number) => void,
+  ): void => {
+    let [step, call, row] = [0, calls.first[location], work.first[location]];
+    const close = (endCall: number): void => {
+      const firstRow = row;
+      while (row < work.end[location] && work.call.get(row) < endCall) row++;
+      visit(step++, call, endCall, firstRow, row);
+      call = endCall;
+    };
+    for (let at = collectives.first[location]; at < collectives.end[location]; at++) {
+      if (spansTeam[collectives.communicator.get(at)]) close(collectives.call.get(at) + 1);
+    }
+    close(calls.end[location]);
+  };
+  const sum = (firstRow: number, endRow: number): number => {
+    let ticks = 0;
+    for (let row = firstRow; row < endRow; row++) ticks += work.ticks.get(row);
+    return ticks;
+  };
+
+  /** By step: the mean, and the longest piece with the call path of the call after it and how many pieces it is of. */
+  const steps: { mean: number; longest: number; callPath: number; pieces: number }[] = [];
+  for (const location of team) {
+    eachStep(location, (step, _, __, firstRow, endRow) => {
+      steps[step] ??= { mean: 0, longest: 0, callPath: -1, pieces: 1 };
+      const totals = steps[step];
+      totals.mean += sum(firstRow, endRow) / team.length;
+      for (let row = firstRow; row < endRow; row++) {
+        if (work.ticks.get(row) <= totals.longest) continue;
+        totals.longest = work.ticks.get(row);
+        totals.callPath = calls.callPath.get(work.call.get(row));
+        totals.pieces = endRow - firstRow;
+      }
+    });
+  }
+
+  /** A location that had none of the work gets it at the calls before which others did it. */
+  const placesFor = (step: number, firstCall: number, endCall: number): number[] => {
+    const { callPath, pieces } = steps[step];
+    const alike: number[] = [];
+    for (let call = firstCall; call < endCall; call++) if (calls.callPath.get(call) === callPath) alike.push(call);
+    if (alike.length === 0) return [Math.max(firstCall, endCall - 1)];
+    const count = Math.min(pieces, alike.length);
+    return Array.from({ length: count }, (_, index) => alike[Math.floor((index * alike.length) / count)]);
+  };
+
+  return (location, add) =>
+    eachStep(location, (step, firstCall, endCall, firstRow, endRow) => {
+      const { mean } = steps[step];
+      const factor = mean / sum(firstRow, endRow) - 1;
+      for (let row = firstRow; row < endRow; row++) add(work.call.get(row), factor * work.ticks.get(row));
+      if (endRow > firstRow || mean === 0) return;
+      const places = placesFor(step, firstCall, endCall);
+      for (const call of places) add(call, mean / places.length);
+    });
+}
+
+/** The changes that give every rank the mean of `work`, at each step. */
+export async function balanceGaps(run: Run, work: Gaps): Promise<Gaps> {
+  const communication = await run.get(COMMUNICATION);
+  const piecesOf = (location: number): number => work.end[location] - work.first[location];
+  const teamOf: (Team | undefined)[] = [];
+  for (const team of await teamsOf(run, work)) {
+    const isAlike = team.every((location) => piecesOf(location) === piecesOf(team[0]));
+    const share = isAlike ? byOccurrence(work, team) : byCollective(run, communication, work, team);
+    for (const location of team) teamOf[location] = share;
+  }
+  return writeGaps(run, (location, add) => teamOf[location]?.(location, add));
+}

@@ -1,0 +1,108 @@
+import {
+  COMMUNICATION,
+  callerOf,
+  callKindOf,
+  createTable,
+  EXTENTS,
+  isMpiCall,
+  RowWriter,
+  type Run,
+  SEGMENTS,
+} from "@rankscope/core";
+import { byCallPath } from "../replay/graph.js";
+import { GAPS, type Gaps } from "./changes.js";
+
+/** Fills a table of gaps, one location after the other. `add` takes calls in order; ticks of one call add up. */
+export function writeGaps(
+  run: Run,
+  fill: (location: number, add: (call: number, ticks: number) => void) => void,
+): Gaps {
+  const gaps = createTable(run.host.store, GAPS);
+  const writer = new RowWriter(GAPS);
+  let lastCall = -1;
+  let at = 0;
+  const add = (call: number, ticks: number): void => {
+    if (ticks === 0) return;
+    if (call !== lastCall) {
+      at = writer.add();
+      writer.last.call[at] = lastCall = call;
+      writer.last.ticks[at] = 0;
+    }
+    writer.last.ticks[at] += ticks;
+  };
+  for (let location = 0; location < run.definitions.locations.length; location++) {
+    fill(location, add);
+    gaps.append(writer.take().blocks);
+  }
+  return gaps;
+}
+
+/**
+ * Each gap's computation, weighted by call path. With `countsStartUp` false, what comes before MPI_Init is left out.
+ * `before` marks MPI call paths whose whole gap counts, for traces that have no other regions to name.
+ */
+export async function weighGaps(
+  run: Run,
+  weights: ArrayLike<number>,
+  countsStartUp: boolean,
+  before?: Uint8Array,
+): Promise<Gaps> {
+  const [{ calls, init, rankOf }, segments] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS)]);
+  const { locations: extents } = await run.get(EXTENTS);
+  const { callTree } = run;
+  const callerWeights = Float64Array.from({ length: callTree.length }, (_, path) =>
+    before?.[path] ? 1 : weights[callerOf(callTree, path)],
+  );
+  const isMpi = byCallPath(run, 0, (region) => Number(isMpiCall(callKindOf(region))));
+  // A caller's time has no rows, so only then must every call be looked at.
+  const hasCallers =
+    run.definitions.locations.length > run.definitions.ranks
+      ? callerWeights.some((weight) => weight !== 0)
+      : callerWeights.some((weight, path) => weight !== 0 && (isMpi[path] === 1 || path === 0));
+
+  return writeGaps(run, (location, add) => {
+    const first = calls.first[location];
+    const initCall = init[rankOf[location]];
+    const from = !countsStartUp && initCall >= first && initCall < calls.end[location] ? initCall + 1 : first;
+    const end = segments.end[location];
+    let row = segments.first[location];
+    while (row < end && first + segments.call.get(row) < from) row++;
+    if (!hasCallers) {
+      for (; row < end; row++) {
+        const weight = weights[segments.callPath.get(row)];
+        if (weight !== 0) add(first + segments.call.get(row), weight * segments.ticks.get(row));
+      }
+      return;
+    }
+    for (let call = from; call < calls.end[location]; call++) {
+      const callPath = calls.callPath.get(call);
+      let rest = calls.enter.get(call) - (call > first ? calls.leave.get(call - 1) : extents[location].start);
+      for (; row < end && first + segments.call.get(row) === call; row++) {
+        if (before?.[callPath]) continue;
+        // Corrected clocks can make a gap a little shorter than its parts.
+        const ticks = Math.min(segments.ticks.get(row), Math.max(0, rest));
+        add(call, weights[segments.callPath.get(row)] * ticks);
+        rest -= ticks;
+      }
+      if (rest > 0) add(call, callerWeights[callPath] * rest);
+    }
+  });
+}
+
+/** The sum of several tables of gaps, which are released. */
+export function sumGaps(run: Run, parts: readonly Gaps[]): Gaps | undefined {
+  if (parts.length < 2) return parts[0];
+  const sum = writeGaps(run, (location, add) => {
+    const rows = parts.map((part) => part.first[location]);
+    const callOf = (index: number): number =>
+      rows[index] < parts[index].end[location] ? parts[index].call.get(rows[index]) : Number.POSITIVE_INFINITY;
+    for (;;) {
+      let next = 0;
+      for (let index = 1; index < parts.length; index++) if (callOf(index) < callOf(next)) next = index;
+      if (callOf(next) === Number.POSITIVE_INFINITY) return;
+      add(callOf(next), parts[next].ticks.get(rows[next]++));
+    }
+  });
+  for (const part of parts) part.release();
+  return sum;
+}
