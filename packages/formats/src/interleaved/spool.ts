@@ -1,0 +1,48 @@
+import { createTable, grown, ROW_MASK, type RowTable, type Store } from "@rankscope/core";
+
+const LAYOUT = { value: "float64" } as const;
+const BLOCK_VALUES = ROW_MASK + 1;
+const NO_VALUES = new Float64Array(0);
+
+export type SpoolTable = RowTable<typeof LAYOUT>;
+
+/** Holds the full blocks of many spools within the store's budget. */
+export function spoolTable(store: Store): SpoolTable {
+  return createTable(store, LAYOUT);
+}
+
+/** One location's numbers, in the order in which a file that interleaves locations gave them. */
+export class Spool {
+  length = 0;
+  private open = NO_VALUES;
+  /** The first row of each full block. */
+  private readonly blocks: number[] = [];
+
+  constructor(private readonly table: SpoolTable) {}
+
+  push(value: number): void {
+    const at = this.length++ % BLOCK_VALUES;
+    if (at === this.open.length) this.open = grown(this.open, Math.max(16, at + 1));
+    this.open[at] = value;
+    if (at < BLOCK_VALUES - 1) return;
+    this.blocks.push(this.table.nextRow);
+    this.table.append([{ rows: BLOCK_VALUES, buffer: this.open.buffer }]);
+    this.open = new Float64Array(BLOCK_VALUES);
+  }
+
+  /** All its numbers, block by block. Each block but the last holds a multiple of 4. */
+  *pieces(): Generator<Float64Array> {
+    for (const row of this.blocks) yield this.table.value.page(row);
+    yield this.open.subarray(0, this.length % BLOCK_VALUES);
+  }
+
+  toArray(): Float64Array {
+    const values = new Float64Array(this.length);
+    let at = 0;
+    for (const piece of this.pieces()) {
+      values.set(piece, at);
+      at += piece.length;
+    }
+    return values;
+  }
+}
