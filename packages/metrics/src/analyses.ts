@@ -1,5 +1,7 @@
-import { COMMUNICATION, defineAnalysis, PROFILE } from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, PROFILE, SEGMENTS } from "@rankscope/core";
+import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
+import { hasDevices } from "./devices/calls.js";
 
 // Every command loads this file, so the analyses themselves are imported only when they run.
 
@@ -42,4 +44,66 @@ export const messages = defineAnalysis({
   options: z.object({ each: flag("list every single message") }),
   summary: false,
   run: async ([run], options) => (await import("./messages/messages.js")).messagesOf(run, options),
+});
+
+export const phases = defineAnalysis({
+  name: "phases",
+  description: "each phase or iteration, slow ones and drift",
+  examples: ["RUN", "RUN --phase solve --phase write_output"],
+  needs: [PROFILE, COMMUNICATION, SEGMENTS],
+  options: z.object({
+    phase: z
+      .array(z.string().min(1))
+      .meta({ placeholder: "REGION" })
+      .optional()
+      .describe("take each call of this region as an instance"),
+  }),
+  summary: false,
+  run: async ([run], options) => (await import("./phases/phases.js")).phasesOf(run, options),
+});
+
+export const compare = defineAnalysis({
+  name: "compare",
+  description: "what changed between two runs, and what explains it",
+  examples: ["BEFORE AFTER", "OLD-1 OLD-2 OLD-3 NEW-1 NEW-2 NEW-3 --fail-above 5%"],
+  inputs: { min: 2, max: MANY },
+  options: z.object({
+    before: count().optional().describe("how many runs come before the change (default: half)"),
+    failAbove: fraction().optional().describe("exit with 1 if the run got slower by more"),
+  }),
+  summary: false,
+  run: async (runs, options) => (await import("./compare/compare.js")).compareRuns(runs, options),
+});
+
+export const overhead = defineAnalysis({
+  name: "overhead",
+  description: "what measuring costs, and a filter to lower it",
+  examples: ["PLAIN PROFILED TRACED", "times.csv", "RUN --filter scorep.filter"],
+  inputs: { min: 1, max: MANY, tables: true },
+  options: z.object({
+    filter: text("FILE", "with one run: write a filter file"),
+    filterFormat: z.enum(["scorep", "tau"]).optional().describe("for which tool (default: the run's)"),
+    shorterThan: seconds().default(10e-6).describe("a short function's mean call"),
+    minCalls: count().default(1000).describe("a frequent function's calls on a rank"),
+    callCost: seconds().default(200e-9).describe("what measuring one call costs"),
+  }),
+  summary: false,
+  run: async (runs, options, context) => (await import("./overhead/overhead.js")).overheadOf(runs, options, context),
+});
+
+// These two bring collectors of their own, which would miss a pass that `needs` had started before they were loaded.
+
+export const io = defineAnalysis({
+  name: "io",
+  description: "bytes and rates of file I/O and one-sided MPI",
+  requires: "trace",
+  summary: false,
+  run: async ([run]) => (await import("./io/io.js")).ioOf(run),
+});
+
+export const devices = defineAnalysis({
+  name: "devices",
+  description: "waiting for a GPU, and the kernels that ran meanwhile",
+  summary: { tables: ["deviceWaits"], when: hasDevices },
+  run: async ([run]) => (await import("./devices/devices.js")).devicesOf(run),
 });

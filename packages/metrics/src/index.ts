@@ -1,2 +1,2 @@
-export { balance, messages, profile } from "./analyses.js";
+export { balance, compare, devices, io, messages, overhead, phases, profile } from "./analyses.js";
 export { metricsPlugin } from "./plugin.js";

@@ -5,6 +5,7 @@ import {
   type EventBatch,
   EventKind,
   type EventVisitor,
+  type Location,
   portable,
   ROW_MASK,
   type RowTable,
@@ -18,21 +19,33 @@ type Layouts = { instances: typeof INSTANCES };
 /** Calls of some regions in time order, but for those made inside another of them. Times are in ticks. */
 export type RegionInstances = RowTable<typeof INSTANCES>;
 
+interface Wanted {
+  readonly regions: readonly number[];
+  /** 1 for each location to look at. */
+  readonly locations: Uint8Array;
+}
+
 class InstanceCollector implements EventVisitor<CollectorOutput<Layouts, undefined>> {
   private readonly rows = new RowWriter(INSTANCES);
   private readonly isWanted: Uint8Array;
   private depth = 0;
+  private isSkipped = false;
 
-  constructor(regions: readonly number[], context: CollectorContext) {
+  constructor(
+    private readonly wanted: Wanted,
+    context: CollectorContext,
+  ) {
     this.isWanted = new Uint8Array(context.regions.length);
-    for (const region of regions) this.isWanted[region] = 1;
+    for (const region of wanted.regions) this.isWanted[region] = 1;
   }
 
-  begin(): void {
+  begin(location: number): void {
     this.depth = 0;
+    this.isSkipped = this.wanted.locations[location] === 0;
   }
 
   consume({ length, kind, ref, time, callPath }: EventBatch): void {
+    if (this.isSkipped) return;
     const { rows, isWanted } = this;
     for (let at = 0; at < length; at++) {
       if (kind[at] === EventKind.Enter) {
@@ -51,12 +64,17 @@ class InstanceCollector implements EventVisitor<CollectorOutput<Layouts, undefin
   }
 }
 
-const instanceCollector = portable<Collector<readonly number[], Layouts>>(
+const instanceCollector = portable<Collector<Wanted, Layouts>>(
   import.meta.url,
   "metrics/instances",
-  (regions, context) => new InstanceCollector(regions, context),
+  (wanted, context) => new InstanceCollector(wanted, context),
 );
 
-export async function collectInstances(run: Run, regions: readonly number[]): Promise<RegionInstances> {
-  return (await run.collect(instanceCollector, regions)).tables.instances;
+export async function collectInstances(
+  run: Run,
+  regions: readonly number[],
+  kind: Location["kind"] = "thread",
+): Promise<RegionInstances> {
+  const locations = Uint8Array.from(run.definitions.locations, (location) => Number(location.kind === kind));
+  return (await run.collect(instanceCollector, { regions, locations })).tables.instances;
 }

@@ -1,5 +1,5 @@
 import { COMMUNICATION, type Plugin, PROFILE, type Provider, SEGMENTS, STEPS } from "@rankscope/core";
-import { balance, messages, profile } from "./analyses.js";
+import { balance, compare, devices, io, messages, overhead, phases, profile } from "./analyses.js";
 
 const steps: Provider = {
   key: STEPS,
@@ -7,4 +7,8 @@ const steps: Provider = {
   compute: async (run) => (await import("./steps/steps.js")).findSteps(run),
 };
 
-export const metricsPlugin: Plugin = { name: "metrics", providers: [steps], analyses: [profile, balance, messages] };
+export const metricsPlugin: Plugin = {
+  name: "metrics",
+  providers: [steps],
+  analyses: [profile, balance, messages, phases, io, devices, compare, overhead],
+};

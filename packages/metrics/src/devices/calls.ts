@@ -1,3 +1,5 @@
+import type { Run } from "@rankscope/core";
+
 /** Score-P appends a source line to OpenACC regions, and the CUDA driver a version to its functions. */
 const SUFFIX = String.raw`(_v\d+)?(_pt[sd][sz])?\s*($|[@(])`;
 
@@ -14,4 +16,12 @@ const COPIES = new RegExp(
 /** How a host function waits for a device, or undefined if it does not. */
 export function deviceWaitOf(name: string): "synchronization" | "blocking copy" | undefined {
   return SYNCHRONIZES.test(name) ? "synchronization" : COPIES.test(name) ? "blocking copy" : undefined;
+}
+
+/** Whether a run has a stream, or a function that could wait for one. */
+export function hasDevices({ definitions: { locations, regions } }: Run): boolean {
+  return (
+    locations.some(({ kind }) => kind === "device") ||
+    regions.some(({ name, paradigm }) => paradigm === "device" && deviceWaitOf(name) !== undefined)
+  );
 }

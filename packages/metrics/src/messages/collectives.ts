@@ -4,11 +4,11 @@ import {
   communicatorSize,
   MESSAGE_TOTALS,
   type Run,
+  regionNameAt,
   SCOPE,
   type Table,
   table,
 } from "@rankscope/core";
-import { regionNameAt } from "../names.js";
 import { sentRows } from "./traffic.js";
 
 interface Row {

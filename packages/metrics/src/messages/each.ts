@@ -1,5 +1,13 @@
-import { CANCELLED, COMMUNICATION, formatCount, InputError, type Run, SCOPE, type Table } from "@rankscope/core";
-import { callPathNamer } from "../names.js";
+import {
+  CANCELLED,
+  COMMUNICATION,
+  callPathNamer,
+  formatCount,
+  InputError,
+  type Run,
+  SCOPE,
+  type Table,
+} from "@rankscope/core";
 
 /** A result is held in memory, at about 100 bytes a row here. */
 const MAX_LISTED = 5_000_000;

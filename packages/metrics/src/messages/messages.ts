@@ -1,5 +1,6 @@
 import {
   type Chart,
+  callPathNamer,
   formatBytes,
   InputError,
   type Outcome,
@@ -10,7 +11,6 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { callPathNamer } from "../names.js";
 import { sum } from "../statistics.js";
 import { collectivesTable } from "./collectives.js";
 import { eachMessageTable } from "./each.js";

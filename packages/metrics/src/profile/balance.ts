@@ -1,17 +1,19 @@
 import {
+  callPathNamer,
   type Finding,
   formatPercent,
   formatRanks,
   formatSeconds,
+  OUTSIDE,
   type Outcome,
   PROFILE,
   ROOT,
   type Run,
   shortName,
+  sourceOf,
   table,
 } from "@rankscope/core";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
-import { callPathNamer, OUTSIDE, sourceOf } from "../names.js";
 import { minShareOf } from "../run-time.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
@@ -30,6 +32,11 @@ const isCommunication = (timeClass: number): boolean =>
 function byRankOf({ classes }: TimeBreakdown, accepts: (timeClass: number) => boolean): Float64Array {
   const kept = classes.filter((_, timeClass) => accepts(timeClass));
   return classes[0].byRank.map((_, rank) => kept.reduce((seconds, { byRank }) => seconds + byRank[rank], 0));
+}
+
+/** The first of the ranks that spend longest outside MPI. */
+export function busiestRank(breakdown: TimeBreakdown): number {
+  return spread(byRankOf(breakdown, isOutsideMpi), breakdown.ranks).maxRank;
 }
 
 /** POP's load balance: the mean over the greatest of the ranks' time outside MPI. */

@@ -1,6 +1,15 @@
-import { PROFILE, plural, ROOT, type Run, shortName, type Table, table } from "@rankscope/core";
+import {
+  callPathNamer,
+  PROFILE,
+  plural,
+  ROOT,
+  type Run,
+  regionNameAt,
+  shortName,
+  type Table,
+  table,
+} from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { callPathNamer, regionNameAt } from "../names.js";
 import { PROFILE_COLUMNS } from "./flat.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";
 

@@ -1,5 +1,4 @@
-import { CALL_SITES, ROOT, type Run, SCOPE, type Table, table, USER_EVENTS } from "@rankscope/core";
-import { regionNameAt } from "../names.js";
+import { CALL_SITES, ROOT, type Run, regionNameAt, SCOPE, type Table, table, USER_EVENTS } from "@rankscope/core";
 
 async function callSitesTable(run: Run): Promise<Table> {
   const [sites, scope] = await Promise.all([run.get(CALL_SITES), run.get(SCOPE)]);

@@ -1,5 +1,6 @@
 import {
   CALL_PATH_DETAIL,
+  callPathNamer,
   type Finding,
   findRegions,
   formatCallPath,
@@ -8,13 +9,14 @@ import {
   InputError,
   ROOT,
   type Run,
+  regionNameAt,
   shortName,
+  sourceOf,
   type Table,
   table,
   UNKNOWN_CALLERS,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { callPathNamer, regionNameAt, sourceOf } from "../names.js";
 import { sum } from "../statistics.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";

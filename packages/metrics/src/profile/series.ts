@@ -3,6 +3,7 @@ import {
   type Finding,
   formatPercent,
   formatSeconds,
+  OUTSIDE,
   type Outcome,
   plural,
   type Run,
@@ -11,7 +12,6 @@ import {
   table,
 } from "@rankscope/core";
 import { type TimeBreakdown, timeBreakdown } from "../breakdown.js";
-import { OUTSIDE } from "../names.js";
 import { wallSeconds } from "../run-time.js";
 import { difference, mean } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";

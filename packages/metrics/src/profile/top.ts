@@ -1,6 +1,5 @@
-import { PROFILE, ROOT, type Run, type Table, table } from "@rankscope/core";
+import { OUTSIDE, PROFILE, ROOT, type Run, sourceOf, type Table, table } from "@rankscope/core";
 import { SPREAD_COLUMNS, timeBreakdown } from "../breakdown.js";
-import { OUTSIDE, sourceOf } from "../names.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";
 

@@ -1,5 +1,4 @@
-import { CallKind, type Communication, firstLocations, type Run, type Steps } from "@rankscope/core";
-import { regionNameAt } from "../names.js";
+import { CallKind, type Communication, firstLocations, type Run, regionNameAt, type Steps } from "@rankscope/core";
 import { median, mode, sample } from "../statistics.js";
 import { CallSequence } from "./call-sequence.js";
 import { MAX_STAGES, MIN_STEPS } from "./region-loop.js";

@@ -1,9 +1,7 @@
 import {
   CallKind,
   type Communication,
-  callerOf,
   firstLocations,
-  firstSegment,
   type Profile,
   ROOT,
   ROW_MASK,
@@ -11,6 +9,7 @@ import {
   type Segments,
   type Steps,
 } from "@rankscope/core";
+import { Gaps } from "../gaps.js";
 import { collectInstances } from "../instances.js";
 import type { RegionLoop } from "./region-loop.js";
 
@@ -32,7 +31,7 @@ export interface LoopData {
 class MarkedLoop {
   private readonly isInside: Uint8Array;
   private readonly markers: Int32Array;
-  private segmentHint = -1;
+  private readonly gaps: Gaps;
 
   constructor(
     private readonly data: LoopData,
@@ -42,6 +41,7 @@ class MarkedLoop {
     this.isInside = new Uint8Array(length);
     for (const node of loop.body) this.isInside[node] = 1;
     for (let node = ROOT + 1; node < length; node++) this.isInside[node] ||= this.isInside[parent[node]];
+    this.gaps = new Gaps(data.run.callTree, data.calls, data.segments);
     this.markers = new Int32Array(loop.count);
   }
 
@@ -58,7 +58,7 @@ class MarkedLoop {
 
     const [heads, tails] = [first, last + 1].map((call) => {
       const ticks = new Map<number, number>();
-      this.eachInGap(location, call, (callPath, spent) => this.isInside[callPath] && ticks.set(callPath, spent));
+      this.gaps.before(location, call, (callPath, spent) => this.isInside[callPath] && ticks.set(callPath, spent));
       return ticks;
     });
     const total = (ticks: Map<number, number>): number => [...ticks.values()].reduce((a, b) => a + b, 0);
@@ -69,7 +69,7 @@ class MarkedLoop {
     if (total(tails) * count < NEGLIGIBLE_TAIL * (times[count] - times[0])) return times;
 
     for (let step = 1; step < count; step++) {
-      this.eachInGap(location, this.markers[step], (callPath, spent) => {
+      this.gaps.before(location, this.markers[step], (callPath, spent) => {
         const tail = tails.get(callPath);
         if (tail) times[step] += (spent * tail) / (tail + (heads.get(callPath) ?? 0));
       });
@@ -110,20 +110,6 @@ class MarkedLoop {
       while (callPath.get(row) !== closer) if (callPath.get(row--) === marker) return false;
     }
     return true;
-  }
-
-  private eachInGap(location: number, call: number, visit: (callPath: number, ticks: number) => void): void {
-    const { calls, segments, run } = this.data;
-    const index = call - calls.first[location];
-    let rest = index > 0 ? calls.enter.get(call) - calls.leave.get(call - 1) : 0;
-    let row = firstSegment(segments, location, index, this.segmentHint);
-    for (; row < segments.end[location] && segments.call.get(row) === index; row++) {
-      const ticks = segments.ticks.get(row);
-      visit(segments.callPath.get(row), ticks);
-      rest -= ticks;
-    }
-    this.segmentHint = row;
-    if (rest > 0) visit(callerOf(run.callTree, calls.callPath.get(call)), rest);
   }
 }
 

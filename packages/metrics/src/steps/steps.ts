@@ -1,5 +1,12 @@
-import { COMMUNICATION, type Communication, PROFILE, type Run, SEGMENTS, type Steps } from "@rankscope/core";
-import { regionNameAt } from "../names.js";
+import {
+  COMMUNICATION,
+  type Communication,
+  PROFILE,
+  type Run,
+  regionNameAt,
+  SEGMENTS,
+  type Steps,
+} from "@rankscope/core";
 import { median, sample } from "../statistics.js";
 import { findCallLoop } from "./call-loop.js";
 import { enteredBoundaries, markedBoundaries } from "./region-boundaries.js";

@@ -1,0 +1,1 @@
+export { callPathTable, toArquero } from "./tables.js";

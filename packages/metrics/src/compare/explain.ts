@@ -1,0 +1,130 @@
+import { formatList, OUTSIDE, ROOT, shortName } from "@rankscope/core";
+import { difference, sum } from "../statistics.js";
+import type { Pairing } from "./pairing.js";
+import type { Side } from "./side.js";
+
+/** Where ranks differ more than this, the mean rank would blame the calls in which the others wait. */
+const EVEN_BALANCE = 0.9;
+
+/** One part of the program, and its share of the wall time on each side. */
+export interface Part {
+  readonly part: string;
+  readonly callPath?: readonly string[];
+  readonly beforeSeconds: number;
+  readonly afterSeconds: number;
+  readonly changeSeconds: number;
+}
+
+export interface Explanation {
+  /** What the parts were measured along, for a sentence. */
+  readonly basis: string;
+  /** Largest change first. */
+  readonly parts: readonly Part[];
+}
+
+interface Unit {
+  readonly node: number;
+  readonly label: string;
+  readonly seconds: [number, number];
+}
+
+function chooseBasis(sides: readonly Side[]): readonly ["criticalPath" | "busiestRank" | "meanRank", string] {
+  if (sides.every(({ mean }) => mean.criticalPath)) return ["criticalPath", "on the critical path"];
+  if (sides.some(({ loadBalance }) => loadBalance < EVEN_BALANCE)) return ["busiestRank", "on the busiest rank"];
+  return ["meanRank", "on the average rank"];
+}
+
+/** Sorts call paths into parts. Code that only one side has is one part with what stands in its place on the other. */
+function unitsByCallPath(pairing: Pairing, [before, after]: readonly Side[]): (node: number) => Unit {
+  const { parent, region, length } = pairing.callTree;
+  const nameAt = (node: number): string => shortName(pairing.nameAt(node));
+  const isShared = (node: number): boolean =>
+    node === ROOT || (before.mean.callPaths.has(node) && after.mean.callPaths.has(node));
+  const isMpi = (node: number): boolean => pairing.regions[region[node]]?.paradigm === "mpi";
+  const top = new Int32Array(length);
+  const lonely = new Map<number, number[]>();
+  for (let node = ROOT + 1; node < length; node++) {
+    top[node] = isShared(parent[node]) ? node : top[parent[node]];
+    if (top[node] === node && !isShared(node)) lonely.get(parent[node])?.push(node) ?? lonely.set(parent[node], [node]);
+  }
+  const units = new Map<number, Unit>();
+  for (const nodes of lonely.values()) {
+    const [gone, come] = [before, after].map(({ mean: { callPaths } }) => {
+      const own = nodes
+        .filter((node) => callPaths.has(node))
+        .sort((a, b) => (callPaths.get(b) ?? 0) - (callPaths.get(a) ?? 0));
+      return own.filter((node) => (callPaths.get(node) ?? 0) >= (callPaths.get(own[0]) ?? 0) / 100);
+    });
+    if (gone.length === 0 || come.length === 0 || gone.length + come.length > 6) continue;
+    const where = isMpi(gone[0]) && parent[gone[0]] !== ROOT ? ` in ${nameAt(parent[gone[0]])}` : "";
+    const label = `${formatList(gone.map(nameAt))}${where} (replaced by ${formatList(come.map(nameAt))})`;
+    const unit: Unit = { node: come[0], label, seconds: [0, 0] };
+    for (const node of [...gone, ...come]) units.set(node, unit);
+  }
+  return (callPath) => {
+    const node = top[callPath];
+    const where = isMpi(node) && parent[node] !== ROOT ? ` in ${nameAt(parent[node])}` : "";
+    const only = isShared(node) ? "" : before.mean.callPaths.has(node) ? " (only before)" : " (only after)";
+    const unit = units.get(node) ?? { node, label: nameAt(node) + where + only, seconds: [0, 0] };
+    units.set(node, unit);
+    return unit;
+  };
+}
+
+function unitsByRegion(pairing: Pairing): (node: number) => Unit {
+  const units = new Map<string, Unit>();
+  return (node) => {
+    const name = pairing.nameAt(node);
+    const unit = units.get(name) ?? { node, label: shortName(name), seconds: [0, 0] };
+    units.set(name, unit);
+    return unit;
+  };
+}
+
+/** Whether call paths can be matched: not if one tool wraps the whole program in a region that the other lacks. */
+export function treesAgree({ callTree }: Pairing, sides: readonly Side[]): boolean {
+  const [before, after] = sides.map(({ mean }) => mean.callPaths);
+  const shared = [...before.keys()].filter((node) => callTree.parent[node] === ROOT && after.has(node));
+  const isWrapped = [before, after].some((own) => {
+    const outermost = [...own].filter(([node]) => callTree.parent[node] === ROOT);
+    return sum(shared.map((node) => own.get(node) ?? 0)) < sum(outermost.map(([, seconds]) => seconds)) / 10;
+  });
+  return sides.every(({ hasCallPaths }) => hasCallPaths) && !isWrapped;
+}
+
+/** Splits the change in wall time among parts of the program. */
+export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explanation {
+  const [quantity, basis] = chooseBasis(sides);
+  const isByCallPath = treesAgree(pairing, sides);
+  const unitOf = isByCallPath ? unitsByCallPath(pairing, sides) : unitsByRegion(pairing);
+  const units = new Set<Unit>();
+  const rest = sides.map(({ mean }, side) => {
+    const amounts = mean[quantity] ?? new Map<number, number>();
+    for (const [node, seconds] of amounts) {
+      const unit = unitOf(node);
+      unit.seconds[side] += seconds;
+      units.add(unit);
+    }
+    return Math.max(0, difference(sum(amounts.values()), mean.seconds));
+  });
+  const namesOf = pairing.namer();
+  const part = (label: string, [beforeSeconds, afterSeconds]: readonly number[], callPath?: string[]): Part => ({
+    part: label === OUTSIDE ? "code outside the measured regions" : label,
+    callPath,
+    beforeSeconds,
+    afterSeconds,
+    changeSeconds: difference(beforeSeconds, afterSeconds),
+  });
+  const parts = [
+    ...[...units].map(({ node, label, seconds }) =>
+      part(label, seconds, isByCallPath ? namesOf(node) : [pairing.nameAt(node)]),
+    ),
+    part("the start and end of the run", rest),
+  ];
+  return {
+    basis,
+    parts: parts
+      .filter(({ changeSeconds }) => changeSeconds !== 0)
+      .sort((a, b) => Math.abs(b.changeSeconds) - Math.abs(a.changeSeconds)),
+  };
+}

@@ -1,0 +1,228 @@
+import {
+  callPathNamer,
+  type Finding,
+  formatBytes,
+  formatBytesPerSecond,
+  formatCallPath,
+  formatPercent,
+  formatRanks,
+  formatSeconds,
+  type Outcome,
+  PROFILE,
+  plural,
+  type Run,
+  SCOPE,
+  shortName,
+  type Table,
+  table,
+} from "@rankscope/core";
+import { timeBreakdown } from "../breakdown.js";
+import { minShareOf } from "../run-time.js";
+import { sum } from "../statistics.js";
+import { TIME_CLASSES, TimeClass } from "../time-classes.js";
+import { collectTransfers, FIRST_RMA, OPERATIONS } from "./transfers.js";
+
+/** Below this size, a file operation's fixed cost outweighs its bytes on a parallel file system. */
+const SMALL_FILE_BYTES = 64 << 10;
+/** Every program reads and writes; below this share of the run, that is no finding. */
+const NOTABLE_FILE_SHARE = 0.05;
+
+type Kind = "file" | "one-sided" | "device";
+
+/** What one call path moves, or spends on files and windows without moving anything. */
+interface Activity {
+  readonly node: number;
+  readonly kind: Kind;
+  readonly operations: Set<string>;
+  readonly ranks: Set<number>;
+  transfers: number;
+  bytes: number;
+  calls: number;
+  seconds: number;
+  /** On the location that spent longest. */
+  maxSeconds: number;
+}
+
+async function activitiesOf(run: Run): Promise<Activity[]> {
+  const [scope, transfers, { callPaths }, { timeClass, owner }] = await Promise.all([
+    run.get(SCOPE),
+    run.get(SCOPE).then(({ window }) => collectTransfers(run, window)),
+    run.get(PROFILE),
+    timeBreakdown(run),
+  ]);
+  const { locations } = run.definitions;
+  const hasDevices = locations.some(({ kind }) => kind === "device");
+  const activities = new Map<string, Activity>();
+  const activityAt = (node: number, kind: Kind): Activity => {
+    const activity = activities.get(`${kind} ${node}`) ?? {
+      node,
+      kind,
+      operations: new Set(),
+      ranks: new Set(),
+      transfers: 0,
+      bytes: 0,
+      calls: 0,
+      seconds: 0,
+      maxSeconds: 0,
+    };
+    activities.set(`${kind} ${node}`, activity);
+    return activity;
+  };
+  for (const [location, { rank, kind: locationKind }] of locations.entries()) {
+    for (let row = transfers.first[location]; row < transfers.end[location] && scope.ranks[rank] === 1; row++) {
+      const callPath = transfers.callPath.get(row);
+      if (scope.callPaths?.[callPath] === 0) continue;
+      const operation = transfers.operation.get(row);
+      // Score-P stores a copy to or from a device as a put or get on one of its streams.
+      const isOutsideMpi = !TIME_CLASSES[timeClass[callPath]].isMpi && hasDevices;
+      const kind = operation < FIRST_RMA ? "file" : locationKind === "device" || isOutsideMpi ? "device" : "one-sided";
+      const activity = activityAt(owner[callPath], kind);
+      activity.operations.add(OPERATIONS[operation]);
+      activity.ranks.add(rank);
+      activity.transfers += transfers.count.get(row);
+      activity.bytes += transfers.bytes.get(row);
+    }
+  }
+  for (const [location, { rank }] of locations.entries()) {
+    for (let row = callPaths.first[location]; row < callPaths.first[location + 1]; row++) {
+      const node = callPaths.id[row];
+      const isFile =
+        timeClass[node] === TimeClass.mpiFile ||
+        (timeClass[node] === TimeClass.file && timeClass[run.callTree.parent[node]] !== TimeClass.file);
+      const kind = isFile ? "file" : timeClass[node] === TimeClass.oneSided ? "one-sided" : undefined;
+      // Only a call that does nothing else has a time that belongs to its bytes.
+      if (!kind || owner[node] !== node || callPaths.calls[row] === 0) continue;
+      const activity = activityAt(node, kind);
+      const seconds = callPaths.seconds?.inclusive[row] ?? 0;
+      activity.ranks.add(rank);
+      activity.calls += callPaths.calls[row];
+      activity.seconds += seconds;
+      activity.maxSeconds = Math.max(activity.maxSeconds, seconds);
+    }
+  }
+  return [...activities.values()].sort((a, b) => b.seconds - a.seconds || b.bytes - a.bytes);
+}
+
+/** All ranks' bytes over the slowest one's time. Null where the call only starts a transfer, or its time is unknown. */
+function rateOf(name: string, { kind, bytes, transfers, maxSeconds }: Activity): number | null {
+  const onlyStarts = kind !== "file" || /^(MPI_File_i|aio_|lio_|MPI_(Wait|Test))|_(begin|end)$/.test(name);
+  return transfers > 0 && maxSeconds > 0 && !onlyStarts ? bytes / maxSeconds : null;
+}
+
+function activityTable(run: Run, name: string, title: string, activities: readonly Activity[], note: string): Table {
+  const namesOf = callPathNamer(run);
+  const rows = activities.map((activity) => {
+    const { node, operations, transfers, bytes, calls, seconds, ranks } = activity;
+    const callPath = namesOf(node);
+    return {
+      callPath,
+      ranks: ranks.size,
+      bytesPerSecond: rateOf(callPath[callPath.length - 1], activity),
+      ...(calls > 0 && { calls, seconds }),
+      ...(transfers > 0 && {
+        operation: [...operations].sort().join(", "),
+        transfers,
+        bytes,
+        meanBytes: bytes / transfers,
+      }),
+    };
+  });
+  return table(
+    name,
+    title,
+    {
+      callPath: "callPath",
+      operation: { unit: "text", detail: true },
+      ranks: { unit: "count", detail: true },
+      calls: "count",
+      transfers: { unit: "count", detail: true },
+      bytes: "bytes",
+      meanBytes: { unit: "bytes", label: "Mean size", detail: true },
+      seconds: "seconds",
+      bytesPerSecond: {
+        unit: "bytesPerSecond",
+        label: "Rate",
+        detail: rows.every((row) => row.bytesPerSecond === null),
+      },
+    },
+    rows,
+    { detail: rows.length === 0, note },
+  );
+}
+
+function fileFindings(run: Run, files: readonly Activity[], runSeconds: number, runRanks: number): Finding[] {
+  const namesOf = callPathNamer(run);
+  // The other ranks are taken to wait for the slowest, so its time counts for all of them.
+  const atStake = ({ seconds, maxSeconds, ranks }: Activity): number =>
+    ranks.size === 1 ? maxSeconds * runRanks : seconds;
+  return files
+    .filter(
+      (activity) =>
+        activity.seconds > 0 && atStake(activity) >= Math.max(NOTABLE_FILE_SHARE, minShareOf(run)) * runSeconds,
+    )
+    .map((activity) => {
+      const { node, bytes, transfers, ranks } = activity;
+      const callPath = namesOf(node);
+      const rate = rateOf(callPath[callPath.length - 1], activity);
+      const isSerial = ranks.size === 1 && runRanks > 1;
+      const isSmall = transfers > 100 && bytes < SMALL_FILE_BYTES * transfers;
+      const moved =
+        transfers > 0
+          ? ` It moves ${formatBytes(bytes)} in ${plural(transfers, "operation")}${rate === null ? "" : `, at ${formatBytesPerSecond(rate)}`}.`
+          : "";
+      return {
+        id: "file-time",
+        title: `${formatCallPath(callPath.slice(-2).map(shortName))} takes ${formatPercent(atStake(activity) / runSeconds)} of the run${isSerial ? ` on ${formatRanks([...ranks])} alone` : ""}.${moved}`,
+        advice: isSmall
+          ? "Gather the data into fewer, larger operations."
+          : isSerial
+            ? "Let all ranks take part, or let the others go on meanwhile."
+            : 'Do it less often or with less data. "rankscope waits" tells how much of a collective call is waiting.',
+        seconds: atStake(activity),
+        callPath,
+        ranks: [...ranks],
+      };
+    });
+}
+
+export async function ioOf(run: Run): Promise<Outcome> {
+  const [activities, { seconds: runSeconds, ranks }] = await Promise.all([activitiesOf(run), timeBreakdown(run)]);
+  const [files, oneSided, copies] = (["file", "one-sided", "device"] as const).map((kind) =>
+    activities.filter((activity) => activity.kind === kind),
+  );
+  const describe = (what: string, some: readonly Activity[]): string[] => {
+    const seconds = sum(some.map((activity) => activity.seconds));
+    const moved = some.some(({ transfers }) => transfers > 0)
+      ? `moves ${formatBytes(sum(some.map(({ bytes }) => bytes)))}`
+      : "has no recorded sizes";
+    const took =
+      seconds > 0
+        ? ` and takes ${formatSeconds(seconds)} over all ranks, ${formatPercent(seconds / runSeconds)} of the run`
+        : "";
+    return some.length > 0 ? [`${what} ${moved}${took}.`] : [];
+  };
+  const sentences = [...describe("File I/O", files), ...describe("One-sided MPI", oneSided)];
+  if (sentences.length === 0) sentences.push("No file I/O or one-sided MPI was recorded.");
+  if (copies.length > 0)
+    sentences.push(
+      `Copies to and from devices, which are not MPI, move ${formatBytes(sum(copies.map(({ bytes }) => bytes)))}.`,
+    );
+  return {
+    verdict: sentences.join(" "),
+    tables: [
+      activityTable(run, "files", "File I/O", files, "A rate is all ranks' bytes over the slowest rank's time."),
+      activityTable(
+        run,
+        "oneSided",
+        "One-sided MPI",
+        oneSided,
+        "Data moves until the next fence, flush or unlock, so a put or get has no rate.",
+      ),
+    ],
+    findings: files.length > 0 ? fileFindings(run, files, runSeconds, ranks.length) : undefined,
+    charts:
+      files.length > 0
+        ? [{ kind: "bar", name: "files", title: "File I/O", table: "files", category: "callPath", values: ["seconds"] }]
+        : [],
+  };
+}

@@ -1,0 +1,215 @@
+import {
+  type Chart,
+  type Finding,
+  findRegions,
+  formatPercent,
+  formatSeconds,
+  InputError,
+  type Outcome,
+  PROFILE,
+  plural,
+  type Run,
+  STEPS,
+  shortName,
+  type Table,
+  type TableColumn,
+  table,
+} from "@rankscope/core";
+import { timeBreakdown } from "../breakdown.js";
+import { minShareOf } from "../run-time.js";
+import { median, sum } from "../statistics.js";
+import { TIME_CLASSES } from "../time-classes.js";
+import { driftFinding, slowFinding } from "./findings.js";
+import { meanSecondsOf, type Phase, STEP } from "./phase.js";
+import { phasesOfProfile, splitInstance } from "./profiled.js";
+import { phaseOfRegions, phaseOfSteps } from "./traced.js";
+import { type Drift, driftOf, slowExcess } from "./trend.js";
+
+interface Judged extends Phase {
+  readonly means: Float64Array;
+  readonly drift: Drift | null;
+  readonly excess: Float64Array;
+}
+
+/** The regions of a name, or else the numbered instances of a dynamic phase of that name. */
+function regionsNamed(run: Run, name: string): number[] {
+  const { regions } = run.definitions;
+  const numbered = [...regions.keys()].filter(
+    (id) => regions[id].role === "phase" && splitInstance(regions[id].name).phase.toLowerCase() === name.toLowerCase(),
+  );
+  return numbered.length > 0 ? numbered : findRegions(run, name);
+}
+
+async function findPhases(run: Run, names: readonly string[]): Promise<{ phases: Phase[]; isLoop: boolean }> {
+  const { regions } = run.definitions;
+  const marked = [...regions.keys()].filter((id) => regions[id].role === "phase");
+  const groups = names.length > 0 ? names.map((name) => regionsNamed(run, name)) : marked.map((id) => [id]);
+  if (groups.length > 0 && !run.trace) return { phases: await phasesOfProfile(run, groups.flat()), isLoop: false };
+  if (!run.trace) {
+    throw new InputError(
+      `${run.path}: this profile has no phases. Name a region with --phase REGION, or record a trace, whose iterations are found unaided.`,
+    );
+  }
+  const phases = (await Promise.all(groups.map((group) => phaseOfRegions(run, group)))).filter(
+    ({ count }) => count > 0,
+  );
+  if (names.length > 0 || phases.length > 0) return { phases, isLoop: false };
+  const steps = await run.get(STEPS);
+  if (!steps) throw new InputError(`${run.path}: no iteration was found. Name a region with --phase REGION.`);
+  if (run.selection.within !== undefined)
+    throw new InputError("--within cannot narrow the steps. Use --phase REGION instead.");
+  const own = await phaseOfSteps(run, steps);
+  // A region that fills the steps gives them its name; one part of a step, or an MPI call, would mislead.
+  const { id, seconds } = (await run.get(PROFILE)).regions;
+  const inRegion = sum(seconds?.inclusive.filter((_, row) => regions[id[row]].name === steps.name) ?? []);
+  const fills =
+    inRegion >= 0.98 * sum(own.seconds) &&
+    regions.some(({ name, paradigm }) => name === steps.name && paradigm === "user");
+  return { phases: [fills ? own : { ...own, name: STEP }], isLoop: true };
+}
+
+function instancesTable(phases: readonly Judged[]): Table {
+  const joined = (values: (phase: Judged) => Float64Array | undefined): Float64Array =>
+    Float64Array.from(phases.flatMap((phase) => Array.from(values(phase) ?? phase.seconds.map(() => Number.NaN))));
+  const columns: TableColumn[] = [
+    { name: "phase", unit: "text", values: phases.flatMap(({ name, seconds }) => Array.from(seconds, () => name)) },
+    { name: "instance", unit: "count", values: joined(({ instances }) => instances) },
+    { name: "seconds", unit: "seconds", label: "Sum", detail: true, values: joined(({ seconds }) => seconds) },
+    {
+      name: "mpiSeconds",
+      unit: "seconds",
+      label: "Sum in MPI",
+      detail: true,
+      values: joined(({ mpiSeconds }) => mpiSeconds),
+    },
+    {
+      name: "startSeconds",
+      unit: "seconds",
+      detail: !phases[0].startSeconds,
+      values: joined(({ startSeconds }) => startSeconds),
+    },
+    { name: "meanSeconds", unit: "seconds", label: "Mean/rank", values: joined(({ means }) => means) },
+    { name: "maxSeconds", unit: "seconds", label: "Max/rank", values: joined(({ maxSeconds }) => maxSeconds) },
+    {
+      name: "mpiFraction",
+      unit: "fraction",
+      label: "MPI share",
+      values: joined(({ mpiSeconds, seconds }) => mpiSeconds.map((mpi, at) => mpi / seconds[at])),
+    },
+    { name: "slow", unit: "text", values: phases.flatMap(({ excess }) => Array.from(excess, (extra) => extra > 0)) },
+  ];
+  return { name: "phases", title: "Instances", columns, topRows: 20 };
+}
+
+function totalsTable(phases: readonly Judged[], runSeconds: number): Table {
+  const rows = phases.map(({ name, count, seconds, mpiSeconds, means, drift }) => ({
+    phase: name,
+    instances: count,
+    seconds: sum(seconds),
+    fraction: sum(seconds) / runSeconds,
+    mpiFraction: sum(mpiSeconds) / sum(seconds),
+    medianSeconds: count === means.length ? median(means) : null,
+    growth: drift && drift.last / drift.first - 1,
+  }));
+  return table(
+    "totals",
+    "Phases",
+    {
+      phase: "text",
+      instances: "count",
+      seconds: { unit: "seconds", detail: true },
+      fraction: { unit: "fraction", label: "Share" },
+      mpiFraction: { unit: "fraction", label: "MPI share" },
+      medianSeconds: "seconds",
+      growth: "fraction",
+    },
+    rows,
+  );
+}
+
+function breakdownTable(phases: readonly Judged[]): Table {
+  const rows = phases.flatMap(({ name, classes, seconds }) =>
+    TIME_CLASSES.map(({ label }, index) => ({
+      phase: name,
+      class: label,
+      seconds: classes?.[index] ?? 0,
+      fraction: (classes?.[index] ?? 0) / sum(seconds),
+    })),
+  );
+  const columns = {
+    phase: "text",
+    class: "text",
+    seconds: "seconds",
+    fraction: { unit: "fraction", label: "Share of phase" },
+  } as const;
+  const kept = rows.filter(({ seconds }) => seconds > 0);
+  return table("breakdown", "Each phase's time", columns, kept, { detail: kept.length === 0 });
+}
+
+function verdictOf([{ name, count, means, drift }, ...others]: readonly Judged[], isLoop: boolean): string {
+  const subject = isLoop
+    ? `The main loop has ${plural(count, "step")}${name === STEP ? "" : ` (${shortName(name)})`}`
+    : `${shortName(name)} has ${plural(count, "instance")}`;
+  const usual =
+    count === means.length
+      ? `, typically of ${formatSeconds(median(means))}`
+      : ", which this profile holds only as a sum";
+  const growth = drift ? drift.last / drift.first - 1 : 0;
+  const trend =
+    Math.abs(growth) < 0.05
+      ? ""
+      : ` They ${growth > 0 ? "grow" : "shrink"} by ${formatPercent(Math.abs(growth))} from first to last.`;
+  return `${others.length > 0 ? `There are ${others.length + 1} phases. ` : ""}${subject}${usual}.${trend}`;
+}
+
+export async function phasesOf(run: Run, options: { readonly phase?: readonly string[] }): Promise<Outcome> {
+  const [found, { seconds: runSeconds }] = await Promise.all([
+    findPhases(run, options.phase ?? []),
+    timeBreakdown(run),
+  ]);
+  const phases = found.phases
+    .filter(({ count }) => count > 0)
+    .map((phase): Judged => {
+      const means = meanSecondsOf(phase);
+      const drift = driftOf(means);
+      return { ...phase, means, drift, excess: slowExcess(means, drift) };
+    })
+    .sort((a, b) => sum(b.seconds) - sum(a.seconds));
+  if (phases.length === 0)
+    throw new InputError(`${run.path}: no instance of the phase lies in the selected part of the run.`);
+  const least = minShareOf(run) * runSeconds;
+  const findings: Finding[][] = await Promise.all(
+    phases.flatMap((phase) => [
+      driftFinding(run, phase, phase.drift, least),
+      slowFinding(run, phase, phase.excess, least),
+    ]),
+  );
+  const charts: Chart[] = [
+    {
+      kind: "bar",
+      name: "breakdown",
+      title: "Each phase's time",
+      table: "breakdown",
+      category: "phase",
+      values: ["seconds"],
+      series: "class",
+    },
+  ];
+  if (phases.some(({ means }) => means.length > 1)) {
+    charts.unshift({
+      kind: "line",
+      name: "instances",
+      title: "Time of each instance",
+      table: "phases",
+      x: "instance",
+      y: "meanSeconds",
+      series: "phase",
+    });
+  }
+  return {
+    verdict: verdictOf(phases, found.isLoop),
+    tables: [totalsTable(phases, runSeconds), breakdownTable(phases), instancesTable(phases)],
+    findings: findings.flat(),
+    charts,
+  };
+}
