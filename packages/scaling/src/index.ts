@@ -1,1 +1,1 @@
-export { scale, scalingPlugin } from "./plugin.js";
+export { graph, scale, scalingPlugin } from "./plugin.js";

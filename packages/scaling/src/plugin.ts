@@ -1,9 +1,22 @@
-import { defineAnalysis, type Plugin } from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE, SEGMENTS } from "@rankscope/core";
+import { count } from "@rankscope/core/schema";
+import * as z from "zod";
 import { scaleOptions } from "./scale/options.js";
+
+export const graph = defineAnalysis({
+  name: "graph",
+  description: "the task graph: loops, classes of ranks, critical path",
+  examples: ["run", "run --output graph.svg"],
+  requires: "trace",
+  needs: [COMMUNICATION, SEGMENTS, PROFILE],
+  options: z.object({ maxTasks: count().default(40).describe("merge small tasks until this many are left") }),
+  summary: false,
+  run: async ([run], options) => (await import("./graph/run.js")).runGraph(run, options),
+});
 
 export const scale = defineAnalysis({
   name: "scale",
-  description: "Predict the run time at more ranks, from several runs or a table of times",
+  description: "predict the time at more ranks, from runs or a table",
   examples: ["runs/p4 runs/p8 runs/p16 runs/p32 runs/p64 --at 256,1024", "times.csv --at 1024"],
   inputs: { min: 1, max: Number.POSITIVE_INFINITY, tables: true },
   options: scaleOptions,
@@ -11,4 +24,4 @@ export const scale = defineAnalysis({
   run: async (runs, options, context) => (await import("./scale/run.js")).runScale(runs, options, context),
 });
 
-export const scalingPlugin: Plugin = { name: "scaling", analyses: [scale] };
+export const scalingPlugin: Plugin = { name: "scaling", analyses: [graph, scale] };

@@ -1,3 +1,4 @@
+import { sumOf } from "../collections.js";
 import { gridOf } from "../grid.js";
 
 /** A rank count and a problem size. The size is 1 where none is given. */
@@ -79,10 +80,9 @@ function gridTerm(text: string, dimensions: number, pick: (sides: readonly numbe
   return { text, prior: PLAUSIBLE, at: ({ ranks }) => pick(gridOf(ranks, dimensions)) };
 }
 
-const sum = (sides: readonly number[]): number => sides.reduce((total, side) => total + side);
 const LONG_SIDE = gridTerm("·px", 2, (sides) => sides[0]);
 const SHORT_SIDE = gridTerm("·py", 2, (sides) => sides[1]);
-const DIAGONALS = [gridTerm("·(px+py)", 2, sum), gridTerm("·(px+py+pz)", 3, sum)];
+const DIAGONALS = [gridTerm("·(px+py)", 2, sumOf), gridTerm("·(px+py+pz)", 3, sumOf)];
 
 /** The depth of a pipeline follows the sides of the grid of ranks, which grow by turns and not smoothly. */
 export const DEPTH_HYPOTHESES: readonly Hypothesis[] = [
