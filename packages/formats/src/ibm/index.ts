@@ -1,0 +1,13 @@
+import type { Reader } from "@rankscope/core";
+import { headText } from "../profiles/head.js";
+import { firstFileOfJob } from "./layout.js";
+
+/** The reports of IBM's MPI wrappers (libmpitrace, the HPC Toolkit), one file for each rank that wrote one. */
+export const ibmReader: Reader = {
+  name: "mpitrace",
+  description: "IBM mpitrace report (mpi_profile.*)",
+  kind: "profile",
+  recognise: ({ head }) => /^[ \t]*MPI\sRoutine\s+#calls\s+avg\.\sbytes\s+time/im.test(headText(head)),
+  runOf: firstFileOfJob,
+  read: async (path, { files }) => (await import("./read.js")).readIbm(path, files),
+};
