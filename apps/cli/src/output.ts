@@ -17,7 +17,7 @@ import * as z from "zod";
 import { addFlags, type Flags } from "./flags.js";
 import { clearProgress, hasColor, tell, warn, widthOf } from "./terminal.js";
 
-const FORMATS = ["text", "json", "csv", "markdown", "svg"] as const;
+const FORMATS = ["text", "json", "csv", "markdown", "svg", "dot"] as const;
 type Format = (typeof FORMATS)[number];
 
 const outputFlags = z.object({
@@ -93,6 +93,11 @@ async function render(
       return [renderMarkdown(forPeople, { top, details })];
     case "svg":
       return [await (await import("@rankscope/report/charts")).renderChart(whole, findChart(whole, chart))];
+    case "dot": {
+      const graph = whole.charts.find((one) => one.kind === "graph");
+      if (!graph) throw new InputError(`${whole.analysis} has no graph. --format dot is for "rankscope graph".`);
+      return [(await import("@rankscope/report/graph")).graphToDot(whole, graph)];
+    }
     case "json":
       return renderJson(result);
     case "csv":

@@ -1,5 +1,6 @@
 import type { Chart } from "@rankscope/core";
 import { h } from "preact";
+import { drawGraph } from "../graph/draw.js";
 import { drawBars } from "./bar.js";
 import type { ChartContext } from "./columns.js";
 import { type Drawing, frameSvg } from "./frame.js";
@@ -12,6 +13,7 @@ function drawingOf(chart: Chart, context: ChartContext): Drawing | null {
   if (chart.kind === "bar") return drawBars(chart, context);
   if (chart.kind === "line") return drawLines(chart, context);
   if (chart.kind === "heatmap") return drawHeatmap(chart, context);
+  if (chart.kind === "graph") return drawGraph(chart, context);
   return null;
 }
 

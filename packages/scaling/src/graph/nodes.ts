@@ -95,13 +95,11 @@ export class GraphBuilder {
   ): Pick<Node, "id" | "classes" | "runBy" | "seconds" | "maxSeconds"> {
     const { run, classes, classOf } = this.measured;
     const own = ranks.map((rank) => (ticks.get(rank) ?? 0) / run.ticksPerSecond);
-    const touched = [...new Set(ranks.map((rank) => classes[classOf[rank]]))];
-    const names = touched.map(({ name }) => name).sort();
+    const names = [...new Set(ranks.map((rank) => classes[classOf[rank]].name))].sort();
     const listed = formatRanks(ranks, 4).replace(/^ranks? /, "");
-    const isWhole = sumOf(touched.map((one) => one.ranks.length)) === ranks.length;
-    const many = isWhole
-      ? `class ${names.join(", ")}`
-      : `${formatCount(ranks.length)} of ${formatCount(this.rankCount)}`;
+    const isRest = names.join() === classes[0].name && ranks.length === classes[0].ranks.length;
+    const count = formatCount(ranks.length);
+    const many = isRest ? `the other ${count}` : `${count} of ${formatCount(this.rankCount)}`;
     return {
       id: this.nodes.length,
       classes: names,

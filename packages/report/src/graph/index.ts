@@ -1,0 +1,1 @@
+export { graphToDot } from "./dot.js";
