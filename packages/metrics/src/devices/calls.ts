@@ -18,6 +18,10 @@ export function deviceWaitOf(name: string): "synchronization" | "blocking copy" 
   return SYNCHRONIZES.test(name) ? "synchronization" : COPIES.test(name) ? "blocking copy" : undefined;
 }
 
+export function isAsynchronousCopy(name: string): boolean {
+  return /^(cuda|cu|hip)Memcpy[A-Za-z0-9]*Async/.test(name);
+}
+
 /** Whether a run has a stream, or a function that could wait for one. */
 export function hasDevices({ definitions: { locations, regions } }: Run): boolean {
   return (

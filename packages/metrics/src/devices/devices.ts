@@ -13,12 +13,15 @@ import {
   table,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { largestFirst, sumProfile } from "../profile/totals.js";
+import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
 import { minShareOf } from "../run-time.js";
 import { sum } from "../statistics.js";
 import { TimeClass } from "../time-classes.js";
-import { deviceWaitOf, hasDevices } from "./calls.js";
+import { deviceWaitOf, hasDevices, isAsynchronousCopy } from "./calls.js";
 import { kernelRegions, type Meanwhile, overlapWaits } from "./overlap.js";
+
+/** Far above the few microseconds that it takes to queue a copy. */
+const BLOCKED_CALL_SECONDS = 100e-6;
 
 /** The host's waiting in one function, or at one call path. */
 interface Wait {
@@ -86,6 +89,22 @@ function findingOf(run: Run, { region, callPath, seconds, meanwhile }: Wait, sha
   };
 }
 
+/** A copy that is asynchronous by name blocks all the same if the host's memory is not pinned. */
+function slowCopyFindings(run: Run, onHost: Totals, runSeconds: number): Finding[] {
+  const { regions } = run.definitions;
+  return onHost.keys
+    .filter((id) => isAsynchronousCopy(regions[id].name))
+    .map((id) => ({ name: regions[id].name, seconds: onHost.exclusive[id], calls: onHost.calls[id] }))
+    .filter(({ seconds, calls }) => seconds >= minShareOf(run) * runSeconds && seconds > BLOCKED_CALL_SECONDS * calls)
+    .map(({ name, seconds, calls }) => ({
+      id: "blocking-async-copy",
+      title: `${formatPercent(seconds / runSeconds)} of the run is spent in ${name}, which should return at once but takes ${formatSeconds(seconds / calls)} a call. It is not counted as waiting for a device.`,
+      advice: "Such a copy blocks when the host's buffer is not pinned. Allocate it as pinned memory.",
+      seconds,
+      callPath: [name],
+    }));
+}
+
 export async function devicesOf(run: Run): Promise<Outcome> {
   const { locations, regions } = run.definitions;
   const hasStreams = locations.some(({ kind }) => kind === "device");
@@ -124,10 +143,9 @@ export async function devicesOf(run: Run): Promise<Outcome> {
     keyOf: new Int32Array(owner.length),
     locations: mainThreads,
   }).exclusive[0];
-  const onStreams = sumProfile(run, profile.regions, ranks.length, {
-    size: regions.length,
-    locations: ofKind("device"),
-  });
+  const byRegion = (kind: string): Totals =>
+    sumProfile(run, profile.regions, ranks.length, { size: regions.length, locations: ofKind(kind) });
+  const onStreams = byRegion("device");
   const isKernel = new Set(kernelRegions(run));
   const kernels = largestFirst(onStreams, onStreams.exclusive)
     .filter((id) => isKernel.has(id))
@@ -182,9 +200,12 @@ export async function devicesOf(run: Run): Promise<Outcome> {
         { detail: kernels.length === 0 },
       ),
     ],
-    findings: functions
-      .filter(({ seconds }) => seconds > 0 && seconds >= minShareOf(run) * runSeconds)
-      .map((wait) => findingOf(run, wait, Math.min(1, wait.seconds / runSeconds))),
+    findings: [
+      ...functions
+        .filter(({ seconds }) => seconds > 0 && seconds >= minShareOf(run) * runSeconds)
+        .map((wait) => findingOf(run, wait, Math.min(1, wait.seconds / runSeconds))),
+      ...slowCopyFindings(run, byRegion("thread"), runSeconds),
+    ],
     charts:
       kernels.length > 0
         ? [

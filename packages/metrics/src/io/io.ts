@@ -27,7 +27,7 @@ const SMALL_FILE_BYTES = 64 << 10;
 /** Every program reads and writes; below this share of the run, that is no finding. */
 const NOTABLE_FILE_SHARE = 0.05;
 
-type Kind = "file" | "one-sided" | "device";
+type Kind = "file" | "one-sided";
 
 /** What one call path moves, or spends on files and windows without moving anything. */
 interface Activity {
@@ -73,9 +73,10 @@ async function activitiesOf(run: Run): Promise<Activity[]> {
       const callPath = transfers.callPath.get(row);
       if (scope.callPaths?.[callPath] === 0) continue;
       const operation = transfers.operation.get(row);
-      // Score-P stores a copy to or from a device as a put or get on one of its streams.
+      // Score-P stores a copy to or from a device as a put or get on one of its streams; that is not MPI.
       const isOutsideMpi = !TIME_CLASSES[timeClass[callPath]].isMpi && hasDevices;
-      const kind = operation < FIRST_RMA ? "file" : locationKind === "device" || isOutsideMpi ? "device" : "one-sided";
+      if (operation >= FIRST_RMA && (locationKind === "device" || isOutsideMpi)) continue;
+      const kind = operation < FIRST_RMA ? "file" : "one-sided";
       const activity = activityAt(owner[callPath], kind);
       activity.operations.add(OPERATIONS[operation]);
       activity.ranks.add(rank);
@@ -187,7 +188,7 @@ function fileFindings(run: Run, files: readonly Activity[], runSeconds: number, 
 
 export async function ioOf(run: Run): Promise<Outcome> {
   const [activities, { seconds: runSeconds, ranks }] = await Promise.all([activitiesOf(run), timeBreakdown(run)]);
-  const [files, oneSided, copies] = (["file", "one-sided", "device"] as const).map((kind) =>
+  const [files, oneSided] = (["file", "one-sided"] as const).map((kind) =>
     activities.filter((activity) => activity.kind === kind),
   );
   const describe = (what: string, some: readonly Activity[]): string[] => {
@@ -203,10 +204,6 @@ export async function ioOf(run: Run): Promise<Outcome> {
   };
   const sentences = [...describe("File I/O", files), ...describe("One-sided MPI", oneSided)];
   if (sentences.length === 0) sentences.push("No file I/O or one-sided MPI was recorded.");
-  if (copies.length > 0)
-    sentences.push(
-      `Copies to and from devices, which are not MPI, move ${formatBytes(sum(copies.map(({ bytes }) => bytes)))}.`,
-    );
   return {
     verdict: sentences.join(" "),
     tables: [

@@ -146,7 +146,8 @@ function breakdownTable(phases: readonly Judged[]): Table {
   return table("breakdown", "Each phase's time", columns, kept, { detail: kept.length === 0 });
 }
 
-function verdictOf([{ name, count, means, drift }, ...others]: readonly Judged[], isLoop: boolean): string {
+function verdictOf(phases: readonly Judged[], isLoop: boolean): string {
+  const { name, count, means, drift } = phases.find((phase) => phase.means.length > 1) ?? phases[0];
   const subject = isLoop
     ? `The main loop has ${plural(count, "step")}${name === STEP ? "" : ` (${shortName(name)})`}`
     : `${shortName(name)} has ${plural(count, "instance")}`;
@@ -159,7 +160,7 @@ function verdictOf([{ name, count, means, drift }, ...others]: readonly Judged[]
     Math.abs(growth) < 0.05
       ? ""
       : ` They ${growth > 0 ? "grow" : "shrink"} by ${formatPercent(Math.abs(growth))} from first to last.`;
-  return `${others.length > 0 ? `There are ${others.length + 1} phases. ` : ""}${subject}${usual}.${trend}`;
+  return `${phases.length > 1 ? `There are ${phases.length} phases. ` : ""}${subject}${usual}.${trend}`;
 }
 
 export async function phasesOf(run: Run, options: { readonly phase?: readonly string[] }): Promise<Outcome> {

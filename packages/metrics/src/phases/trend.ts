@@ -1,10 +1,11 @@
-import { median, sample } from "../statistics.js";
+import { difference, median, sample } from "../statistics.js";
 
 const NEIGHBOURS = 5;
 /** A slow instance takes this much longer than its neighbours, and so many median deviations longer. */
 const SLOW_EXCESS = 0.15;
 const SLOW_DEVIATIONS = 5;
-const MIN_DRIFT_INSTANCES = 6;
+/** Chance gives this score to one series in 200. Six rising instances are the fewest that reach it. */
+const TREND_SCORE = 2.8;
 
 export interface Drift {
   /** The fitted times of the first and the last instance. */
@@ -12,20 +13,25 @@ export interface Drift {
   readonly last: number;
 }
 
+/** The Mann-Kendall test, on up to 300 instances: do later ones tend to be longer, or shorter? */
+function hasTrend(times: Float64Array): boolean {
+  const picked = sample(times.length, 300, (at) => at).sort((a, b) => a - b);
+  const { length } = picked;
+  let rises = 0;
+  for (let later = 1; later < length; later++) {
+    for (let earlier = 0; earlier < later; earlier++)
+      rises += Math.sign(difference(times[picked[earlier]], times[picked[later]]));
+  }
+  return Math.abs(rises) > TREND_SCORE * Math.sqrt((length * (length - 1) * (2 * length + 5)) / 18);
+}
+
 /** A line through the medians of the first and last third, which slow instances do not bend. Null if there is no trend. */
 export function driftOf(times: Float64Array): Drift | null {
   const { length } = times;
-  if (length < MIN_DRIFT_INSTANCES) return null;
+  if (!hasTrend(times)) return null;
   const third = Math.floor(length / 3);
-  const [early, middle, late] = [times.subarray(0, third), times.subarray(third, -third), times.subarray(-third)].map(
-    median,
-  );
+  const [early, late] = [times.subarray(0, third), times.subarray(-third)].map(median);
   const slope = (late - early) / (length - third);
-  // How far the medians could differ by chance, judged by how much one instance differs from the next.
-  const jitter = median(sample(length - 1, 1000, (at) => Math.abs(times[at + 1] - times[at] - slope)));
-  const chance = (5 * jitter) / Math.sqrt(third);
-  const isMonotonic = middle >= Math.min(early, late) - chance && middle <= Math.max(early, late) + chance;
-  if (!isMonotonic || !(Math.abs(late - early) > chance)) return null;
   // Growth that speeds up would have the line start below any real instance.
   const shortest = times.reduce((least, time) => Math.min(least, time));
   const margin = (slope * (third - 1)) / 2;

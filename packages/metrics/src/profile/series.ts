@@ -130,7 +130,15 @@ function breakdownTable({ points, times }: Series): Table {
     const shares = atEachCount(({ breakdown }) => breakdown.classes[index].seconds / breakdown.seconds);
     const detail = shares.every((share) => share < 0.01);
     return values.some((value) => value > 0)
-      ? [{ name: `${name}Seconds`, label, unit: "seconds" as const, detail, values }]
+      ? [
+          {
+            name: `${name}Seconds`,
+            label: label.replace("start-up and shutdown", "start/end"),
+            unit: "seconds" as const,
+            detail,
+            values,
+          },
+        ]
       : [];
   });
   return {

@@ -23,6 +23,40 @@ export interface LoopData {
   readonly segments: Segments;
 }
 
+// These two loops see every step of every rank. On their own they are compiled sooner and better.
+
+/** Notes every `stride`-th row from `first` to `last` that has the call path of `first`, and returns how many have it. */
+function markRows(
+  { callPath }: LoopData["calls"],
+  first: number,
+  last: number,
+  stride: number,
+  markers: Int32Array,
+): number {
+  const marker = callPath.get(first);
+  let marked = 0;
+  let skip = 0;
+  for (let base = first & ~ROW_MASK; base <= last; base += ROW_MASK + 1) {
+    const page = callPath.page(base);
+    for (let at = Math.max(0, first - base), end = Math.min(last - base, ROW_MASK); at <= end; at++) {
+      if (page[at] !== marker || skip-- > 0) continue;
+      markers[marked++] = base + at;
+      skip = stride - 1;
+    }
+  }
+  return marked * stride - skip;
+}
+
+/** Sets each inner boundary to the end of the call before its marker. */
+function copyLeaves({ leave }: LoopData["calls"], markers: Int32Array, times: Float64Array): void {
+  for (let step = 1; step < markers.length; ) {
+    const page = leave.page(markers[step] - 1);
+    const end = (markers[step] - 1) | ROW_MASK;
+    for (; step < markers.length && markers[step] - 1 <= end; step++)
+      times[step] = page[(markers[step] - 1) & ROW_MASK];
+  }
+}
+
 /**
  * Places a loop of regions in time without reading the events again. The step's first MPI call marks it, and the
  * boundary lies in the gap before that call. The gaps before the first step and after the last one show which call
@@ -65,7 +99,7 @@ class MarkedLoop {
     const times = new Float64Array(count + 1);
     times[0] = calls.enter.get(first) - total(heads);
     times[count] = calls.leave.get(last) + total(tails);
-    for (let step = 1; step < count; step++) times[step] = calls.leave.get(this.markers[step] - 1);
+    copyLeaves(calls, this.markers, times);
     if (total(tails) * count < NEGLIGIBLE_TAIL * (times[count] - times[0])) return times;
 
     for (let step = 1; step < count; step++) {
@@ -94,18 +128,8 @@ class MarkedLoop {
     // An inner loop of varying length may add up to a multiple by chance; a call made once a step shows that up.
     const isChecked =
       perStep > 1 && this.entries(location, closer) === markers.length && kind.get(last) !== CallKind.Fork;
-    let step = 0;
-    let skip = 0;
-    for (let row = first; row <= last; ) {
-      const page = callPath.page(row);
-      for (const end = Math.min(last, row | ROW_MASK); row <= end; row++) {
-        if (page[row & ROW_MASK] !== marker || skip-- > 0) continue;
-        markers[step++] = row;
-        skip = perStep - 1;
-      }
-    }
-    if (step !== markers.length || skip !== 0) return false;
-    for (step = 1; isChecked && step < markers.length; step++) {
+    if (markRows(this.data.calls, first, last, perStep, markers) !== perStep * markers.length) return false;
+    for (let step = 1; isChecked && step < markers.length; step++) {
       let row = markers[step] - 1;
       while (callPath.get(row) !== closer) if (callPath.get(row--) === marker) return false;
     }

@@ -36,6 +36,12 @@ function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: 
   return isEven && ticks > 0 && ticks >= leastShare(count) * (to - from) ? steps : null;
 }
 
+/** Most "steps" are tiny where a region is called several times in a row within each real step. */
+function isBursty({ boundaries, count }: Steps): boolean {
+  const times = boundaries.find((known) => known !== null) as Float64Array;
+  return usualTicks(times) * count < (times[count] - times[0]) / 4;
+}
+
 /** Ranks that enter the loop early wait in its first step for one that is still starting up. That wait is start-up. */
 function startTogether(steps: Steps): Steps {
   const known = steps.boundaries.filter((times) => times !== null);
@@ -63,9 +69,10 @@ export async function findSteps(run: Run): Promise<Steps | null> {
 
   const marked = loop ? markedBoundaries({ run, profile, calls, segments }, loop) : undefined;
   const byMarkers = ofRegions(marked);
-  if (byMarkers && !loop?.isOutweighed) return byMarkers;
+  if (byMarkers && !loop?.isOutweighed && !isBursty(byMarkers)) return byMarkers;
   const byCalls = ifMainLoop(findCallLoop(run, calls), communication);
   if (!loop || marked) return byCalls && byCalls.count !== byMarkers?.count ? byCalls : byMarkers;
   if (byCalls && (loop.isOutweighed || byCalls.count === loop.count)) return byCalls;
-  return ofRegions(await enteredBoundaries(run, loop)) ?? byCalls;
+  const byEntries = ofRegions(await enteredBoundaries(run, loop));
+  return byEntries && !isBursty(byEntries) ? byEntries : (byCalls ?? byEntries);
 }

@@ -1,0 +1,38 @@
+import { EventKind, rowsOf } from "@rankscope/core";
+import { TraceBuilder } from "@rankscope/core/testing";
+import { expect, test } from "vitest";
+import { io } from "../analyses.js";
+
+function run() {
+  const trace = new TraceBuilder(2);
+  for (const rank of [0, 1]) {
+    const call = (name, start, end, ...event) => {
+      trace.enter(rank, start, name);
+      if (event.length > 0) trace.add(rank, event[0], end, ...event.slice(1));
+      trace.leave(rank, end, name);
+    };
+    call("MPI_File_open", 0, 0.01);
+    call("MPI_File_write_all", 1 + 2 * rank, 5, EventKind.FileTransfer, 0, -1, 1, 600);
+    call("MPI_Put", 6, 7, EventKind.RmaTransfer, 0, 1 - rank, 0, 32);
+    call("MPI_Win_fence", 7, 10);
+  }
+  return trace.finish();
+}
+
+test("a file's rate is all bytes over the slowest rank's time", async () => {
+  const result = await run().analyze(io);
+  expect(rowsOf(result, "files")).toMatchObject([
+    { callPath: ["MPI_File_write_all"], operation: "write", calls: 2, bytes: 1200, seconds: 6, bytesPerSecond: 300 },
+    { callPath: ["MPI_File_open"], bytes: null, bytesPerSecond: null },
+  ]);
+  expect(result.findings).toMatchObject([{ id: "file-time", seconds: 6 }]);
+});
+
+test("a put has bytes but no rate, and a window leaves out what lies before it", async () => {
+  const result = await run().narrow({ from: 5.5 }).analyze(io);
+  expect(rowsOf(result, "files")).toEqual([]);
+  expect(rowsOf(result, "oneSided")).toMatchObject([
+    { callPath: ["MPI_Win_fence"], seconds: 6 },
+    { callPath: ["MPI_Put"], operation: "put", bytes: 64, bytesPerSecond: null },
+  ]);
+});

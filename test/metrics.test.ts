@@ -1,0 +1,75 @@
+import { execFileSync } from "node:child_process";
+import { describe, expect, test } from "vitest";
+import { cli, cliJson, needs, shared } from "./support.js";
+
+describe.runIf(needs("shared"))("on reference runs", () => {
+  const [serial, overlap] = ["serial", "overlap"].map((kind) => shared(`simulated/network/poisson-${kind}`));
+
+  test("the exchange explains the gain of the overlapped Poisson solver", () => {
+    const { findings } = cliJson(["compare", serial, overlap]);
+    expect(findings[0]).toMatchObject({ id: "faster", callPath: ["main", "exchange_overlap"] });
+  });
+
+  test("the reverse is a regression", () => {
+    expect(cli(["compare", overlap, serial, "--fail-above", "5%"]).status).toBe(1);
+  });
+
+  test("the steps of the AMR code grow as planted", () => {
+    const { tables, findings } = cliJson(["phases", shared("recorded/amr-8")]);
+    expect(tables.phases).toHaveLength(20);
+    // A step takes 9 ms, and 0.4 ms more than the one before.
+    expect(tables.totals[0].growth).toBeCloseTo((19 * 0.4) / 9, 1);
+    expect(findings[0]).toMatchObject({ id: "phase-drift", ranks: [2, 5] });
+    expect(findings[0].callPath.at(-1)).toBe("solve_refined_patch");
+  });
+
+  // LAMMPS computes the forces once more, before its first step.
+  test.each([
+    ["lammps-melt-4", 251],
+    ["lammps-peptide-4", 21],
+    ["hybrid-2", 10],
+    ["poisson-overlap-8", 100],
+  ])("%s has %i steps", (name, count) => {
+    expect(cliJson(["phases", shared(`recorded/${name}`)]).tables.phases).toHaveLength(count);
+  });
+
+  test("the profile alone points at the planted imbalance", () => {
+    const [finding] = cliJson(["summary", shared("recorded/amr-8/profile.cubex")]).findings;
+    expect(finding).toMatchObject({ id: "likely-imbalance", ranks: [2, 5] });
+    expect(finding.advice).toContain("A trace would prove the cause");
+  });
+
+  test("GROMACS is slower on 256 ranks than on 128", () => {
+    const runs = [256, 2, 128].map((ranks) => shared(`corpus/tau/gromacs-series-ppk/${ranks}.ppk`));
+    expect(cliJson(["profile", ...runs]).verdict).toContain("fastest on 128 ranks");
+  });
+});
+
+describe.runIf(needs("shared", "otf2-print"))("waiting for a device", () => {
+  /** The time in outermost calls of some regions, from the reference library's listing. */
+  function listedSeconds(anchor, names) {
+    const print = (...flags) =>
+      execFileSync("otf2-print", [...flags, anchor], { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
+    const depths = new Map();
+    let ticks = 0n;
+    for (const [, kind, location, time, name] of print().matchAll(/^(ENTER|LEAVE) +(\d+) +(\d+) +Region: "(.*)" </gm)) {
+      if (!names.test(name)) continue;
+      const depth = depths.get(location) ?? 0;
+      depths.set(location, depth + (kind === "ENTER" ? 1 : -1));
+      if (kind === "ENTER" && depth === 0) ticks -= BigInt(time);
+      if (kind === "LEAVE" && depth === 1) ticks += BigInt(time);
+    }
+    return Number(ticks) / Number(/Ticks per Seconds: (\d+)/.exec(print("-G"))[1]);
+  }
+
+  test.each([
+    ["cuda-jacobi-small", /^(cuCtxSynchronize|cuMemcpyHtoD_v2|cuMemcpyDtoH_v2)$/],
+    ["cloverleaf-openacc", /^(acc_wait@|cuStreamSynchronize|cuEventSynchronize)/],
+  ])("on %s equals the sum over the listed events", (name, waits) => {
+    const anchor = shared(`corpus/otf2/${name}/traces.otf2`);
+    const { tables } = cliJson(["summary", anchor]);
+    const expected = listedSeconds(anchor, waits);
+    expect(tables.deviceWaits.reduce((sum, row) => sum + row.seconds, 0)).toBeCloseTo(expected, 6);
+    expect(tables.breakdown.find((row) => row.class === "Waiting for a device").seconds).toBeCloseTo(expected, 6);
+  });
+});
