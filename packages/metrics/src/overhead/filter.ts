@@ -43,5 +43,5 @@ export function filterFile(format: FilterFormat, regions: readonly Region[]): st
 export function filterAdvice(format: FilterFormat, path: string): string {
   return format === "scorep"
     ? `Measure again with SCOREP_FILTERING_FILE=${path}, or build with scorep --instrument-filter=${path}.`
-    : `Build again with TAU_OPTIONS=-optTauSelectFile=${path}, or measure with TAU_SELECT_FILE=${path}.`;
+    : `Build again with TAU_OPTIONS=-optTauSelectFile=${path}.`;
 }
