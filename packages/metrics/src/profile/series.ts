@@ -3,6 +3,7 @@ import {
   type Finding,
   formatPercent,
   formatSeconds,
+  InputError,
   OUTSIDE,
   type Outcome,
   plural,
@@ -36,6 +37,8 @@ async function measure(run: Run): Promise<Point> {
     wallSeconds(run),
     totalsByOwner(run, () => true),
   ]);
+  if (!(seconds > 0))
+    throw new InputError(`${run.path}: no time was measured in it, so it cannot be scaled. Leave it out.`);
   const regions = new Map(
     totals.keys.map((key) => [run.definitions.regions[key]?.name ?? OUTSIDE, totals.exclusive[key]]),
   );
