@@ -173,16 +173,9 @@ importers:
       arquero:
         specifier: ^8.0.0
         version: 8.0.3
-      papaparse:
-        specifier: ^5.5.0
-        version: 5.7.2
       zod:
         specifier: ^4.1.0
         version: 4.6.7
-    devDependencies:
-      '@types/papaparse':
-        specifier: ^5.3.0
-        version: 5.5.3
 
   packages/record:
     dependencies:

@@ -1,4 +1,4 @@
-import { analyze, rowsOf } from "@rankscope/core";
+import { analyze, CRITICAL_PATH, rowsOf } from "@rankscope/core";
 import { runFromPrograms } from "@rankscope/core/testing";
 import { expect, test } from "vitest";
 import { compare } from "../analyses.js";
@@ -83,4 +83,27 @@ test("with production steps, a slower start-up is outweighed by faster steps", a
   const result = await compared([job(10, 2), job(50, 1)]);
   expect(rowsOf(result, "run")).toMatchObject([{ beforeSeconds: 2010, afterSeconds: 1050 }]);
   expect(result.findings[0]).toMatchObject({ id: "faster", callPath: ["main", "work"] });
+});
+
+test("along the critical path, the last rank's region has the whole change", async () => {
+  // Rank 1 arrives last, so the path lies on it from start to end.
+  const pathOn = (seconds) => ({
+    length: 1,
+    location: Int32Array.of(1),
+    start: Float64Array.of(0),
+    end: Float64Array.of(seconds * 1e9),
+  });
+  const late = (seconds) =>
+    runFromPrograms(
+      [
+        [work(1, "small"), allreduce],
+        [work(2, "setup"), work(seconds), allreduce],
+      ],
+      {
+        plugins: [{ name: "path", providers: [{ key: CRITICAL_PATH, compute: async () => pathOn(2 + seconds) }] }],
+      },
+    );
+  const result = await compared([late(3), late(7)]);
+  expect(rowsOf(result, "explanation")).toMatchObject([{ part: "work", beforeSeconds: 3, afterSeconds: 7 }]);
+  expect(result.findings[0].title).toContain("on the critical path");
 });

@@ -79,7 +79,7 @@ function verdictOf([before, after]: readonly Side[], noise: number, cause: Part 
   const change = difference(from, to);
   const { productionSteps } = before.runs[0].settings;
   const subject = productionSteps === undefined ? "The run" : `With ${formatCount(productionSteps)} steps, the run`;
-  if (change === 0) return `${subject} takes ${formatSeconds(from)} both before and after.`;
+  if (Math.abs(change) < 5e-4 * from) return `${subject} takes ${formatSeconds(from)} both before and after.`;
   const ranks =
     before.ranks === after.ranks ? ["", ""] : [before, after].map((side) => ` on ${formatCount(side.ranks)} ranks`);
   const sentences = [

@@ -119,7 +119,7 @@ export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explana
     ...[...units].map(({ node, label, seconds }) =>
       part(label, seconds, isByCallPath ? namesOf(node) : [pairing.nameAt(node)]),
     ),
-    part("the start and end of the run", rest),
+    part(quantity === "criticalPath" ? "start-up and shutdown" : "the staggered start and end of the ranks", rest),
   ];
   return {
     basis,

@@ -16,6 +16,7 @@ const lines = (delimiter, end = "") => ENZO.map((row) => row.join(delimiter) + e
 
 test.each([
   ["a header", `label,seconds\n${lines(",")}`],
+  ["a closing sum", `run,seconds\n${lines(",")}\nTotal,5697`],
   ["no header", lines(",")],
   ["unknown headings", `Variante\tLaufzeit\n${lines("\t")}`],
   ["a title and decimal commas", `\ufeffENZO runs\r\n\r\nRUN;Time (s)\r\n${lines(";", ",0")}`],

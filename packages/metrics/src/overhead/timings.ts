@@ -1,5 +1,6 @@
 import { type Files, InputError, isInputError } from "@rankscope/core";
 import { parseTable, readText, type UserTable } from "@rankscope/core/tables";
+import { sum } from "../statistics.js";
 
 export interface Timing {
   readonly run: string;
@@ -71,6 +72,10 @@ export async function readTimings(files: Files, path: string): Promise<Timing[]>
       throw rows.error(row, "a run needs a time above zero. Fill it in, or remove the row.");
     return { run: labels[row] ?? `row ${row + 1}`, seconds };
   });
+  // A spreadsheet's closing sum is no run.
+  const last = timings[timings.length - 1];
+  const others = sum(timings.slice(0, -1).map(({ seconds }) => seconds));
+  if (/^(total|sum)\b/i.test(last.run) && Math.abs(last.seconds - others) <= 0.01 * others) timings.pop();
   if (timings.length < 2) throw new InputError(`${path}: it has only the baseline. Add a row for each measured run.`);
   return timings;
 }

@@ -123,10 +123,14 @@ export async function slowFinding(
         `${noun}${slow.length === 1 ? "" : "s"} ${list}${isStep ? "" : ` of ${shortName(phase.name)}`} ${slow.length === 1 ? "is" : "are"} slow` +
         `${isPeriodic ? `, one in every ${period.value}` : ""}: ${formatSeconds(mean(slow.map((at) => times[at])))} where ` +
         `${formatSeconds(mean(slow.map((at) => times[at] - excess[at])))} is usual.` +
-        (sentence ? ` ${noun} ${phase.instances[worst]} has its extra time in ${sentence}.` : ""),
+        (sentence
+          ? ` ${slow.length === 1 ? "It" : `${noun} ${phase.instances[worst]}`} has its extra time in ${sentence}.`
+          : ""),
       advice: isPeriodic
         ? "Something recurs, such as output or regridding. Do it less often, or make it cheaper."
-        : "See whether the same ones are slow in a second run. If not, the machine disturbed them.",
+        : slow.length === 1 && worst === 0
+          ? "A first instance often warms up caches and connections, which matters little in a longer run."
+          : "See whether the same ones are slow in a second run. If not, the machine disturbed them.",
       seconds,
       ...where,
       instance:

@@ -127,14 +127,22 @@ async function mpiShareFindings(run: Run, explained: number): Promise<Finding[]>
   ];
 }
 
+/** The ranks of each program of a coupled code; empty if there is only one. */
+function programsOf({ settings, definitions }: Run): (readonly number[])[] {
+  if (settings.groups) return Object.values(settings.groups);
+  const ranksOf = new Map<string, number[]>();
+  for (const [rank, executable] of (definitions.rankProperties?.executable ?? []).entries()) {
+    if (executable) ranksOf.get(executable)?.push(rank) ?? ranksOf.set(executable, [rank]);
+  }
+  return ranksOf.size > 1 ? [...ranksOf.values()] : [];
+}
+
 /** What totals alone say about waiting. Ranks of different programs are not held against each other. */
 export async function balanceFindings(run: Run): Promise<Finding[]> {
   const { seconds, ranks } = await timeBreakdown(run);
   if (seconds === 0) return [];
   const selected = new Set(ranks);
-  const groups = Object.values(run.settings.groups ?? {}).map((members) =>
-    members.filter((rank) => selected.has(rank)),
-  );
+  const groups = programsOf(run).map((members) => members.filter((rank) => selected.has(rank)));
   const views =
     groups.length > 0
       ? groups.filter(({ length }) => length > 1).map((members) => run.narrow({ ranks: members }))

@@ -110,3 +110,11 @@ test("Arquero tables can be queried", async () => {
       .array("region"),
   ).toEqual(["main", "f", "MPI_Barrier"]);
 });
+
+test("the programs of a coupled code are not held against each other", async () => {
+  const programs = [8, 8, 2, 2].map((seconds) => [work(seconds), allreduce]);
+  const idsOf = async (settings) =>
+    (await runFromPrograms(programs, { settings }).analyze(balance)).findings.map(({ id }) => id);
+  expect(await idsOf({})).toEqual(["likely-imbalance"]);
+  expect(await idsOf({ groups: { ocean: [0, 1], ice: [2, 3] } })).toEqual(["mpi-share"]);
+});
