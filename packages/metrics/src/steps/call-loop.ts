@@ -1,4 +1,12 @@
-import { CallKind, type Communication, firstLocations, type Run, regionNameAt, type Steps } from "@rankscope/core";
+import {
+  CallKind,
+  type Communication,
+  type Extents,
+  firstLocations,
+  type Run,
+  regionNameAt,
+  type Steps,
+} from "@rankscope/core";
 import { median, mode, sample } from "../statistics.js";
 import { CallSequence } from "./call-sequence.js";
 import { MAX_STAGES, MIN_STEPS } from "./region-loop.js";
@@ -148,11 +156,11 @@ function loopOfRank(
 }
 
 /** The loop in the repeating MPI calls. Each rank is searched by itself, and the number of steps is the most common. */
-export function findCallLoop(run: Run, calls: Communication["calls"]): Steps | null {
+export function findCallLoop(run: Run, calls: Communication["calls"], extents: Extents): Steps | null {
   const sequence = new CallSequence(calls);
   const byCallPath = new Array<Tally | undefined>(run.callTree.length).fill(undefined);
   const loops = Array.from(firstLocations(run.definitions).subarray(0, -1), (location) => {
-    sequence.load(location);
+    sequence.load(location, extents.locations[location].start);
     return loopOfRank(sequence, tallyCalls(sequence, byCallPath));
   });
   const found = loops.filter((loop) => loop !== null);

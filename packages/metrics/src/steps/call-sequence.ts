@@ -15,7 +15,8 @@ export class CallSequence {
 
   constructor(readonly calls: Communication["calls"]) {}
 
-  load(location: number): void {
+  /** `start` is the time of its first event, from which computation counts if MPI_Init was not recorded. */
+  load(location: number, start: number): void {
     const { calls } = this;
     const size = calls.end[location] - calls.first[location] + 1;
     this.callPath = grown(this.callPath, size);
@@ -24,7 +25,7 @@ export class CallSequence {
     const { callPath, row: rows, gap } = this;
     let length = 0;
     let computed = 0;
-    let last = size > 1 ? calls.enter.get(calls.first[location]) : 0;
+    let last = size > 1 ? Math.min(start, calls.enter.get(calls.first[location])) : 0;
     for (let row = calls.first[location], stop = calls.end[location]; row < stop; ) {
       const [enter, leave, kind, path] = [
         calls.enter.page(row),

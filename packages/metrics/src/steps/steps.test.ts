@@ -1,5 +1,5 @@
-import { STEPS } from "@rankscope/core";
-import { runFromPrograms } from "@rankscope/core/testing";
+import { EXTENTS, STEPS } from "@rankscope/core";
+import { randomPrograms, runFromPrograms } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
 import { metricsPlugin } from "../plugin.js";
 
@@ -94,4 +94,22 @@ describe("from MPI calls", () => {
     ];
     expect((await loopOf(unnamed((rank) => times(20, step(rank))))).count).toBe(20);
   });
+});
+
+test("whatever is found in a random program has rising boundaries inside the run", async () => {
+  let found = 0;
+  for (let seed = 0; seed < 80; seed++) {
+    const programs = randomPrograms(seed);
+    const run = runFromPrograms(
+      seed % 2 ? programs : programs.map((_, rank) => unnamed((own) => programs[own])(rank)),
+      { plugins: [metricsPlugin] },
+    );
+    const [steps, { start, end }] = await Promise.all([run.get(STEPS), run.get(EXTENTS)]);
+    for (const times of steps?.boundaries.filter(Boolean) ?? []) {
+      expect(times, `seed ${seed}`).toHaveLength(steps.count + 1);
+      expect([start, ...times, end], `seed ${seed}`).toEqual([start, ...times, end].sort((a, b) => a - b));
+    }
+    found += Number(steps !== null);
+  }
+  expect(found).toBeGreaterThan(5);
 });
