@@ -1,1 +1,1 @@
-export { imbalancePlugin, waits } from "./plugin.js";
+export { causes, imbalancePlugin, waits } from "./plugin.js";

@@ -1,5 +1,5 @@
-import { COMMUNICATION, defineAnalysis, type Plugin, WAIT_STATES } from "@rankscope/core";
-import { WAIT_TOTALS, WAITING } from "./keys.js";
+import { COMMUNICATION, CRITICAL_PATH, defineAnalysis, type Plugin, PROFILE, SEGMENTS, STEPS, WAIT_STATES } from "@rankscope/core";
+import { DELAY_COSTS, GROUPS, SYNC_POINTS, WAIT_TOTALS, WAITING } from "./keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
 
@@ -13,9 +13,19 @@ export const waits = defineAnalysis({
   run: async ([run], _, { isSummary = false }) => (await import("./waits/analysis.js")).waitsOf(run, isSummary),
 });
 
+export const causes = defineAnalysis({
+  name: "causes",
+  description: "the work behind the waiting, and the critical path",
+  examples: ["RUN", "RUN --table criticalPath", "RUN --group ocean=0-15 --group air=16-63"],
+  requires: "trace",
+  needs: [DELAY_COSTS, PROFILE],
+  summary: { supersedes: ["waits"] },
+  run: async ([run], _, { isSummary = false }) => (await import("./causes/analysis.js")).causesOutcome(run, isSummary),
+});
+
 export const imbalancePlugin: Plugin = {
   name: "imbalance",
-  analyses: [waits],
+  analyses: [waits, causes],
   providers: [
     {
       key: WAITING,
@@ -29,5 +39,9 @@ export const imbalancePlugin: Plugin = {
       narrowed: true,
       compute: async (run) => (await import("./waits/totals.js")).sumWaits(run),
     },
+    { key: GROUPS, needs: [WAITING], compute: async (run) => (await import("./causes/groups.js")).findGroups(run) },
+    { key: SYNC_POINTS, needs: [WAITING], compute: async (run) => (await import("./causes/sync-points.js")).findSyncPoints(await run.get(COMMUNICATION), await run.get(WAITING)) },
+    { key: DELAY_COSTS, needs: [WAITING, SEGMENTS, STEPS], narrowed: true, compute: async (run) => (await import("./causes/delay.js")).findDelayCosts(run) },
+    { key: CRITICAL_PATH, needs: [WAITING], compute: async (run) => (await import("./causes/critical-path.js")).findCriticalPath(await run.get(COMMUNICATION), await run.get(WAIT_STATES)) },
   ],
 };

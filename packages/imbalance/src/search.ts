@@ -9,13 +9,3 @@ export function firstWhere(low: number, high: number, test: (index: number) => b
   return from;
 }
 
-interface CallColumn {
-  readonly first: readonly number[];
-  readonly end: readonly number[];
-  readonly call: { get(row: number): number };
-}
-
-/** The first of a location's rows whose `call` is at least `call`. */
-export function firstFrom(table: CallColumn, location: number, call: number): number {
-  return firstWhere(table.first[location], table.end[location], (row) => table.call.get(row) >= call);
-}

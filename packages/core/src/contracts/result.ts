@@ -61,8 +61,10 @@ export interface Finding {
   /** Symptom and cause, in a sentence or two. */
   readonly title: string;
   readonly advice: string;
-  /** The time at stake, summed over ranks. Findings are ranked by it. */
-  readonly seconds: number;
+  /** The time at stake, summed over ranks, or null if it cannot be told. Findings are ranked by it. */
+  readonly seconds: number | null;
+  /** Set if it lies outside the run's steps. Such findings rank last, because a longer job would dwarf them. */
+  readonly part?: "start-up" | "shutdown";
   /** Where the cause lies. */
   readonly callPath?: readonly string[];
   readonly ranks?: readonly number[];

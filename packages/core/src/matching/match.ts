@@ -37,7 +37,7 @@ function warnOfUnmatched(run: Run, { sends, collectives, unmatched }: Communicat
 
 /** Stage 2's first step: joins every location's operations with their partners. */
 export async function matchCommunication(run: Run): Promise<Communication> {
-  const [{ tables, values }, { start, end }] = await Promise.all([
+  const [{ tables, values }, { start, end, locations: extents }] = await Promise.all([
     run.collect(operationCollector, null),
     run.get(EXTENTS),
   ]);
@@ -66,6 +66,7 @@ export async function matchCommunication(run: Run): Promise<Communication> {
     rankOf,
     start,
     end,
+    locationStart: Float64Array.from(extents, (extent) => extent.start),
     unmatched: {
       sends: messages.unmatchedSends,
       receives: messages.unmatchedReceives + messages.openReceives,

@@ -89,6 +89,8 @@ export interface Communication extends Operations {
   /** The times of the run's first and last event. */
   readonly start: number;
   readonly end: number;
+  /** By location: the time of its first event. */
+  readonly locationStart: Float64Array;
   /** Operations whose partner or completion is not in the trace. */
   readonly unmatched: { readonly sends: number; readonly receives: number; readonly collectives: number };
   /** How each location's clock was corrected. Undefined if the trace was left as it is. */

@@ -1,0 +1,77 @@
+import { COMMUNICATION, type Communication, CRITICAL_PATH, type CriticalPath, callerOf, firstSegment, type Run, SCOPE, SEGMENTS, type WaitStates } from "@rankscope/core";
+import { PairTable } from "../pair-table.js";
+import { firstWhere } from "../search.js";
+import { lastToEnter } from "../waits/collectives.js";
+
+/** The last entry into MPI_Finalize, or else the run's last event. */
+function lastCall({ calls, finalize }: Communication): number {
+  const ends = Int32Array.from(calls.end, (end, location) => (end > calls.first[location] ? end - 1 : -1));
+  return lastToEnter(calls, finalize.some((call) => call >= 0) ? finalize : ends);
+}
+
+/** Walks back from the run's end, and at each wait goes over to the call that was waited for. */
+export function findCriticalPath(communication: Communication, waits: WaitStates): CriticalPath {
+  const { calls, init, rankOf, locationStart } = communication;
+  const stretches = { location: [] as number[], start: [] as number[], end: [] as number[] };
+  /** No wait is taken twice, so that the walk ends even where clocks contradict the messages. */
+  const untaken = Int32Array.from(waits.end);
+  let call = lastCall(communication);
+  for (let time = calls.enter.get(call); call >= 0; ) {
+    const location = calls.locationOf(call);
+    const own = init[rankOf[location]];
+    let row = Math.min(firstSegment(waits, location, call, untaken[location] - 1), untaken[location]) - 1;
+    while (row >= waits.first[location] && waits.start.get(row) >= time) row--;
+    const isLast = row < waits.first[location];
+    const begin = own >= calls.first[location] && own <= call ? calls.enter.get(own) : locationStart[location];
+    const start = Math.min(time, isLast ? begin : waits.start.get(row) + waits.ticks.get(row));
+    stretches.location.push(location);
+    stretches.start.push(start);
+    stretches.end.push(time);
+    untaken[location] = row;
+    time = start;
+    call = isLast ? -1 : waits.cause.get(row);
+  }
+  return {
+    length: stretches.location.length,
+    location: Int32Array.from(stretches.location).reverse(),
+    start: Float64Array.from(stretches.start).reverse(),
+    end: Float64Array.from(stretches.end).reverse(),
+  };
+}
+
+/** The selected ticks of the critical path, by call path and rank. */
+export async function criticalPathProfile(run: Run): Promise<PairTable> {
+  const [{ calls, rankOf, locationStart }, segments, path, scope] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS), run.get(CRITICAL_PATH), run.get(SCOPE)]);
+  const profile = new PairTable(1);
+  const add = (callPath: number, rank: number, ticks: number): void => {
+    if (!(ticks > 0) || scope.callPaths?.[callPath] === 0) return;
+    const at = profile.at(callPath, rank);
+    profile.sums[at] += ticks;
+  };
+  for (let stretch = 0; stretch < path.length; stretch++) {
+    const location = path.location[stretch];
+    const rank = rankOf[location];
+    const from = Math.max(path.start[stretch], scope.window?.from[rank] ?? Number.NEGATIVE_INFINITY);
+    const to = Math.min(path.end[stretch], scope.window?.to[rank] ?? Number.POSITIVE_INFINITY);
+    if (scope.ranks[rank] === 0 || !(to > from)) continue;
+    const base = calls.first[location];
+    let call = firstWhere(base, calls.end[location], (row) => calls.leave.get(row) > from);
+    let segment = firstSegment(segments, location, call - base);
+    for (let last = call > base ? calls.leave.get(call - 1) : locationStart[location]; call < calls.end[location] && last < to; call++) {
+      const enter = calls.enter.get(call);
+      const callPath = calls.callPath.get(call);
+      // A gap is known only as totals, so one that is cut counts in proportion.
+      let left = Math.max(0, Math.min(enter, to) - Math.max(last, from));
+      const share = left / (enter - last);
+      for (; segment < segments.end[location] && segments.call.get(segment) === call - base; segment++) {
+        const ticks = Math.min(left, share * segments.ticks.get(segment)) || 0;
+        add(segments.callPath.get(segment), rank, ticks);
+        left -= ticks;
+      }
+      add(callerOf(run.callTree, callPath), rank, left);
+      last = calls.leave.get(call);
+      add(callPath, rank, Math.min(last, to) - Math.max(enter, from));
+    }
+  }
+  return profile;
+}

@@ -1,0 +1,183 @@
+import { COMMUNICATION, type Communication, PATTERNS, type RowTable, type Run, SCOPE, type Scope, SEGMENTS, type WaitStates } from "@rankscope/core";
+import { GROUPS, SYNC_POINTS, WAITING } from "../keys.js";
+import { PairTable } from "../pair-table.js";
+import { IS_MESSAGE } from "../patterns.js";
+import type { Groups } from "./groups.js";
+import { Intervals, PathTicks } from "./interval.js";
+import { PERIODS, type Periods, periodsOf } from "./periods.js";
+import type { SyncPoints } from "./sync-points.js";
+
+/** A charge is filed by period, and by whether the waiting rank runs another program. */
+export const FILINGS = 2 * PERIODS;
+
+/** The selected waiting, charged to the work that caused it. All in ticks. */
+export interface DelayCosts {
+  /** By call path and location × FILINGS + filing: direct, indirect. */
+  readonly charges: PairTable;
+  /**
+   * By causing call path × FILINGS + filing, and waiting call path × number of patterns + pattern: the ticks of the
+   * waits that have it as their main cause, the longest's ticks, and that one's row.
+   */
+  readonly symptoms: PairTable;
+  /** By waiting group and causing group. */
+  readonly betweenGroups: PairTable;
+  readonly serverTicks: number;
+  readonly periods: Periods;
+}
+
+/**
+ * `pending` counts the unprocessed waits whose causing interval has this as its last wait. A wait inherits its length
+ * times the sum of `rate` over itself and all later waits of its location, so passing cost to a range takes two steps.
+ */
+const PROGRESS = { pending: "int32", rate: "float64" } as const;
+
+/** Takes the waits latest first, as docs/waiting.md describes. */
+class DelaySweep implements DelayCosts {
+  readonly charges = new PairTable(2);
+  readonly symptoms = new PairTable(3);
+  readonly betweenGroups = new PairTable(1);
+  serverTicks = 0;
+  private readonly progress: RowTable<typeof PROGRESS>;
+  private readonly difference: PathTicks;
+  /** By location: its latest unprocessed wait, and the sum of the rates so far. */
+  private readonly next: Int32Array;
+  private readonly rates: Float64Array;
+  private readonly ready: number[] = [];
+
+  constructor(
+    private readonly communication: Communication,
+    private readonly waits: WaitStates,
+    private readonly points: SyncPoints,
+    private readonly intervals: Intervals,
+    private readonly scope: Scope,
+    private readonly groups: Groups,
+    readonly periods: Periods,
+  ) {
+    this.progress = waits.alongside(PROGRESS);
+    this.difference = new PathTicks(intervals.callers.length);
+    this.next = Int32Array.from(waits.end, (end) => end - 1);
+    this.rates = new Float64Array(this.next.length);
+  }
+
+  run(): void {
+    const { waits, points, next, ready } = this;
+    const { pending } = this.progress;
+    for (const location of next.keys()) {
+      for (let row = waits.first[location]; row < waits.end[location]; row++) {
+        const last = points.endCauseWait.get(row) - 1;
+        if (last >= points.firstCauseWait.get(row)) pending.set(last, pending.get(last) + 1);
+      }
+      ready.push(location);
+    }
+    for (let stuck = 0; stuck < next.length; ) {
+      for (let location = ready.pop(); location !== undefined; location = ready.pop()) {
+        while (next[location] >= waits.first[location] && pending.get(next[location]) <= 0) this.process(location, next[location]--);
+      }
+      // Only clocks that contradict the messages make waits depend on each other in a circle.
+      while (stuck < next.length && next[stuck] < waits.first[stuck]) stuck++;
+      if (stuck === next.length) break;
+      pending.set(next[stuck], 0);
+      ready.push(stuck);
+    }
+    this.progress.release();
+  }
+
+  private process(location: number, row: number): void {
+    const { waits, points, progress, scope, next } = this;
+    const { calls, rankOf } = this.communication;
+    const length = waits.ticks.get(row);
+    const other = calls.locationOf(waits.cause.get(row));
+    this.rates[location] += progress.rate.get(row);
+    let selected = length;
+    if (!scope.isWhole) {
+      const start = waits.start.get(row);
+      selected = scope.clip(rankOf[location], calls.callPath.get(waits.call.get(row)), start, start + length);
+    }
+    if (this.groups.groups[this.groups.groupOfRank[rankOf[location]]].isServer) {
+      this.serverTicks += selected;
+      selected = 0;
+    }
+    // Rounding leaves traces of rates that were added and taken away again.
+    const inherited = this.rates[location] > 1e-9 ? this.rates[location] * length : 0;
+    const rate = selected + inherited > 0 ? this.charge(row, location, other, selected, inherited) : 0;
+
+    const first = points.firstCauseWait.get(row);
+    const last = points.endCauseWait.get(row) - 1;
+    if (last < first) return;
+    const reached = Math.min(last, next[other]);
+    if (reached >= first && rate > 0) {
+      progress.rate.set(reached, progress.rate.get(reached) + rate);
+      if (first > waits.first[other]) progress.rate.set(first - 1, progress.rate.get(first - 1) - rate);
+    }
+    const pending = progress.pending.get(last) - 1;
+    progress.pending.set(last, pending);
+    if (pending === 0 && last === next[other]) this.ready.push(other);
+  }
+
+  /** Charges a wait's own and inherited cost, and returns what each tick of the causing rank's waits inherits. */
+  private charge(row: number, location: number, other: number, selected: number, inherited: number): number {
+    const { waits, points, intervals, difference, charges } = this;
+    const { calls, rankOf, locationStart } = this.communication;
+    const [call, cause, pattern] = [waits.call.get(row), waits.cause.get(row), waits.pattern.get(row)];
+    const [waiterFrom, causeFrom] = [points.waiterFrom.get(row), points.causeFrom.get(row)];
+    difference.clear();
+    intervals.add(difference, 1, other, causeFrom, cause, points.endCauseWait.get(row) - 1);
+    if (causeFrom >= 0) difference.add(calls.callPath.get(causeFrom), points.causeCompletion.get(row));
+    const { count, paths, ticks } = difference;
+    let total = difference.waited;
+    intervals.add(difference, -1, location, waiterFrom, call, row);
+    if (waiterFrom >= 0) difference.add(calls.callPath.get(waiterFrom), -points.waiterCompletion.get(row));
+    let main = paths[0];
+    for (let k = 0; k < count; k++) {
+      if (ticks[paths[k]] > 0) total += ticks[paths[k]];
+      if (ticks[paths[k]] > ticks[main]) main = paths[k];
+    }
+    if (!(total > 0)) return 0;
+
+    const length = waits.ticks.get(row);
+    const direct = selected / (IS_MESSAGE[pattern] === 1 ? Math.max(total, length) : total);
+    const indirect = inherited / total;
+    const { groupOfRank } = this.groups;
+    const [waiting, causing] = [groupOfRank[rankOf[location]], groupOfRank[rankOf[other]]];
+    const middle = ((causeFrom < 0 ? locationStart[other] : calls.leave.get(causeFrom)) + calls.enter.get(cause)) / 2;
+    const filing = this.periods.of(rankOf[other], middle) + (waiting === causing ? 0 : PERIODS);
+    for (let k = 0; k < count; k++) {
+      const extra = ticks[paths[k]];
+      if (extra <= 0) continue;
+      const at = charges.at(paths[k], other * FILINGS + filing);
+      charges.sums[at] += direct * extra;
+      charges.sums[at + 1] += indirect * extra;
+    }
+    if (waiting !== causing) {
+      const at = this.betweenGroups.at(waiting, causing);
+      this.betweenGroups.sums[at] += selected + inherited;
+    }
+    if (ticks[main] > 0) this.noteSymptom(main * FILINGS + filing, calls.callPath.get(call) * PATTERNS.length + pattern, row, (direct + indirect) * ticks[main]);
+    return direct + indirect;
+  }
+
+  private noteSymptom(cause: number, symptom: number, row: number, ticks: number): void {
+    const at = this.symptoms.at(cause, symptom);
+    const { sums } = this.symptoms;
+    sums[at] += ticks;
+    if (ticks <= sums[at + 1]) return;
+    sums[at + 1] = ticks;
+    sums[at + 2] = row;
+  }
+}
+
+export async function findDelayCosts(run: Run): Promise<DelayCosts> {
+  const [communication, segments, { waits }, points, scope, groups] = await Promise.all([
+    run.get(COMMUNICATION),
+    run.get(SEGMENTS),
+    run.get(WAITING),
+    run.get(SYNC_POINTS),
+    run.get(SCOPE),
+    run.get(GROUPS),
+  ]);
+  const intervals = new Intervals(communication, segments, waits, run.callTree);
+  const sweep = new DelaySweep(communication, waits, points, intervals, scope, groups, await periodsOf(run));
+  sweep.run();
+  const { charges, symptoms, betweenGroups, serverTicks, periods } = sweep;
+  return { charges, symptoms, betweenGroups, serverTicks, periods };
+}

@@ -1,0 +1,73 @@
+import { COMMUNICATION, EXECUTABLES, InputError, nameOf, PATTERNS, type Run } from "@rankscope/core";
+import { WAIT_TOTALS } from "../keys.js";
+import { IS_THREAD, Pattern } from "../patterns.js";
+
+/** The ranks that run one program of a coupled code. */
+export interface Group {
+  readonly name: string;
+  readonly ranks: readonly number[];
+  /** It waits for others' data by design, as an I/O server does. */
+  readonly isServer: boolean;
+  /** From leaving MPI_Init to leaving MPI_Finalize, and the waiting in that, summed over its ranks. */
+  readonly ticks: number;
+  readonly waitTicks: number;
+}
+
+export interface Groups {
+  /** One group, for a run of one program. */
+  readonly groups: readonly Group[];
+  readonly groupOfRank: Int32Array;
+}
+
+const ALWAYS_IDLE = 0.9;
+const MOSTLY_IDLE = 0.5;
+const ONE_WAY_RATIO = 10;
+
+async function namesByRank(run: Run): Promise<string[]> {
+  const { ranks } = run.definitions;
+  const named = Object.entries(run.settings.groups ?? {});
+  if (named.length === 0) {
+    const executables = await run.get(EXECUTABLES);
+    // A rank whose events were lost must not become a program of its own.
+    const names = Array.from({ length: ranks }, (_, rank) => executables[rank] && nameOf(executables[rank]));
+    const fallback = names.find(Boolean) ?? "program";
+    return names.map((name) => name || fallback);
+  }
+  const names = new Array<string>(ranks);
+  for (const [name, members] of named) {
+    for (const rank of members) {
+      if (rank >= ranks) throw new InputError(`--group ${name}: ${run.path} has no rank ${rank}. Its ranks are 0 to ${ranks - 1}.`);
+      if ((names[rank] ?? name) !== name) throw new InputError(`--group: rank ${rank} is in both ${names[rank]} and ${name}.`);
+      names[rank] = name;
+    }
+  }
+  return Array.from(names, (name) => name ?? "others");
+}
+
+export async function findGroups(run: Run): Promise<Groups> {
+  const [names, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([namesByRank(run), run.get(COMMUNICATION), run.get(WAIT_TOTALS)]);
+  const indices = new Map([...new Set(names)].map((name, index) => [name, index]));
+  const groupOfRank = Int32Array.from(names, (name) => indices.get(name) as number);
+  const totals = [...indices.keys()].map((name) => ({ name, ranks: [] as number[], ticks: 0, waitTicks: 0, idleTicks: 0, sent: 0, received: 0 }));
+  for (const [location, rank] of rankOf.entries()) {
+    const group = totals[groupOfRank[rank]];
+    for (let row = sends.first[location]; row < sends.end[location] && totals.length > 1; row++) {
+      const target = totals[groupOfRank[sends.peer.get(row)]];
+      if (!target || target === group) continue;
+      group.sent += sends.bytes.get(row);
+      target.received += sends.bytes.get(row);
+    }
+    if (rankOf[location - 1] === rank) continue;
+    const waiting = byRank.subarray(rank * PATTERNS.length, (rank + 1) * PATTERNS.length);
+    group.ranks.push(rank);
+    if (calls.end[location] === calls.first[location]) continue;
+    group.ticks += calls.leave.get(calls.end[location] - 1) - (init[rank] < 0 ? locationStart[location] : calls.leave.get(init[rank]));
+    group.waitTicks += waiting.reduce((sum, ticks, pattern) => sum + (IS_THREAD[pattern] ? 0 : ticks), 0);
+    group.idleTicks += waiting[Pattern["late-sender"]] + waiting[Pattern["late-sender-probe"]];
+  }
+  const groups = totals.map(({ idleTicks, sent, received, ...group }) => ({
+    ...group,
+    isServer: group.ranks.length * 2 < names.length && idleTicks > group.ticks * (received > sent * ONE_WAY_RATIO ? MOSTLY_IDLE : ALWAYS_IDLE),
+  }));
+  return { groups, groupOfRank };
+}

@@ -1,0 +1,62 @@
+import { type Finding, formatList, formatPercent, formatRanks, plural, regionNameAt, shortName } from "@rankscope/core";
+import type { Cause } from "../causes/causes.js";
+import type { Diagnosis } from "../causes/diagnosis.js";
+import { stakeOf } from "./stake.js";
+
+const MIN_SLOWDOWN = 1.08;
+/** Regions with less of the computation are too noisy to judge a node by. */
+const MIN_REGION_SHARE = 0.05;
+
+export interface SlowNode {
+  readonly name: string;
+  readonly ranks: readonly number[];
+  readonly regions: readonly number[];
+  readonly slowdown: number;
+}
+
+/** Nodes on which every rank is slow in every region that matters. */
+export function findSlowNodes({ run, loads, groups }: Diagnosis): SlowNode[] {
+  const { nodes, nodeOfRank } = run.definitions.system;
+  if (nodes.length < 2) return [];
+  const computing = loads.computing();
+  const least = MIN_REGION_SHARE * computing.reduce((sum, node) => sum + loads.total[node], 0);
+  const times = computing.filter((node) => loads.total[node] >= least).map((node) => ({ node, seconds: loads.byRank(node) }));
+  return groups.flatMap(({ ranks }) => {
+    const typical = times.flatMap(({ node, seconds }) => {
+      const median = Float64Array.from(ranks, (rank) => seconds[rank]).sort()[(ranks.length - 1) >> 1];
+      return median > 0 ? { node, seconds, median } : [];
+    });
+    const ranksOfNode = new Map<number, number[]>();
+    for (const rank of ranks) ranksOfNode.get(nodeOfRank[rank])?.push(rank) ?? ranksOfNode.set(nodeOfRank[rank], [rank]);
+    return [...ranksOfNode].flatMap(([node, own]) => {
+      // One region on one rank cannot tell a slow node from more work.
+      if (node < 0 || typical.length * own.length < 2) return [];
+      if (!typical.every(({ seconds, median }) => own.every((rank) => seconds[rank] >= median * MIN_SLOWDOWN))) return [];
+      const spent = typical.reduce((sum, { seconds }) => own.reduce((time, rank) => time + seconds[rank], sum), 0);
+      const slowdown = spent / own.length / typical.reduce((sum, { median }) => sum + median, 0);
+      return { name: nodes[node], ranks: own, regions: typical.map((region) => region.node), slowdown };
+    });
+  });
+}
+
+/** The share of a cause's costs that falls on a node. */
+export function ticksOn({ ranks }: SlowNode, { byRank }: Cause): number {
+  return ranks.reduce((sum, rank) => sum + (byRank.get(rank) ?? 0), 0);
+}
+
+export function slowNodeFinding(diagnosis: Diagnosis, slow: readonly SlowNode[], costs: number): Finding | undefined {
+  const stake = stakeOf(diagnosis, costs);
+  if (!stake.isSignificant) return undefined;
+  const ranks = slow.flatMap((node) => node.ranks);
+  const slowdown = slow.reduce((most, node) => Math.max(most, node.slowdown), 0);
+  const names = slow.length > 4 ? plural(slow.length, "node") : formatList(slow.map(({ name }) => name));
+  const regions = slow[0].regions.map((node) => shortName(regionNameAt(diagnosis.run, node)));
+  return {
+    id: "slow-node",
+    title: `${stake.share} is spent waiting for ${slow.length > 1 ? "slow nodes" : "a slow node"}: on ${names} (${formatRanks(ranks)}) every region takes longer, by ${formatPercent(slowdown - 1)} in all.`,
+    advice: "Run without that node (sbatch --exclude), and have its clock, its memory and stray processes checked.",
+    evidence: [`Judged by ${formatList(regions.slice(0, 5))}, against the median rank.`],
+    ...stake.fields,
+    ranks,
+  };
+}

@@ -1,0 +1,61 @@
+import { type Finding, formatRanks, plural, type Run } from "@rankscope/core";
+
+const MAX_CPU = 1 << 16;
+
+/** "0-3,8" */
+function cpusOf(list: string): number[] {
+  return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
+    Array.from({ length: Math.max(0, Math.min(Number(last), MAX_CPU) - Number(first) + 1) }, (_, k) => Number(first) + k),
+  );
+}
+
+interface Crowd {
+  readonly node: number;
+  readonly list: string;
+  readonly cpus: readonly number[];
+  readonly ranks: number[];
+  threads: number;
+}
+
+/** The sets of CPUs to which more threads are confined than they have CPUs. */
+function crowdedSets({ definitions }: Run): Crowd[] {
+  const { affinity = [], threads = [] } = definitions.rankProperties ?? {};
+  const byNode = new Map<number, Map<string, Crowd>>();
+  for (const [rank, list] of affinity.entries()) {
+    const node = definitions.system.nodeOfRank[rank];
+    if (!list || node < 0) continue;
+    const sets = byNode.get(node) ?? new Map<string, Crowd>();
+    const set = sets.get(list) ?? { node, list, cpus: cpusOf(list), ranks: [], threads: 0 };
+    byNode.set(node, sets.set(list, set));
+    set.ranks.push(rank);
+    set.threads += Number(threads[rank]) || 1;
+  }
+  return [...byNode.values()].flatMap((sets) =>
+    [...sets.values()].flatMap((set) => {
+      const cpus = new Set(set.cpus);
+      const inside = [...sets.values()].filter((other) => other.cpus.every((cpu) => cpus.has(cpu)));
+      const count = inside.reduce((sum, other) => sum + other.threads, 0);
+      return cpus.size > 0 && count > cpus.size ? { ...set, ranks: inside.flatMap(({ ranks }) => ranks), threads: count } : [];
+    }),
+  );
+}
+
+/** What sharing costs depends on how much the threads sleep, which a trace does not show, so it has no seconds. */
+export function sharedCoreFindings(run: Run): Finding[] {
+  const crowds = crowdedSets(run).sort((a, b) => b.threads / b.cpus.length - a.threads / a.cpus.length);
+  if (crowds.length === 0) return [];
+  const [{ node, list, cpus, ranks, threads }] = crowds;
+  const all = [...new Set(crowds.flatMap((crowd) => crowd.ranks))].sort((a, b) => a - b);
+  const who = threads > ranks.length ? `The ${threads} threads of ${formatRanks(ranks)}` : formatRanks(ranks).replace(/^r/, "R");
+  const what = cpus.length === 1 ? `one core (CPU ${list})` : `${cpus.length} cores (CPUs ${list})`;
+  const others = all.length > ranks.length ? ` So do ${plural(all.length - ranks.length, "other rank")}.` : "";
+  return [
+    {
+      id: "shared-core",
+      title: `${who} share ${what} on ${run.definitions.system.nodes[node]}.${others} They take turns, which distorts every time measured here.`,
+      advice: "Give each thread a core of its own: mpirun --map-by slot:PE=THREADS --bind-to core, or srun --cpus-per-task THREADS --cpu-bind=cores.",
+      seconds: null,
+      ranks: all,
+    },
+  ];
+}
