@@ -1,4 +1,13 @@
-import { COMMUNICATION, CRITICAL_PATH, defineAnalysis, type Plugin, PROFILE, SEGMENTS, STEPS, WAIT_STATES } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  CRITICAL_PATH,
+  defineAnalysis,
+  type Plugin,
+  PROFILE,
+  SEGMENTS,
+  STEPS,
+  WAIT_STATES,
+} from "@rankscope/core";
 import { DELAY_COSTS, GROUPS, SYNC_POINTS, WAIT_TOTALS, WAITING } from "./keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
@@ -40,8 +49,26 @@ export const imbalancePlugin: Plugin = {
       compute: async (run) => (await import("./waits/totals.js")).sumWaits(run),
     },
     { key: GROUPS, needs: [WAITING], compute: async (run) => (await import("./causes/groups.js")).findGroups(run) },
-    { key: SYNC_POINTS, needs: [WAITING], compute: async (run) => (await import("./causes/sync-points.js")).findSyncPoints(await run.get(COMMUNICATION), await run.get(WAITING)) },
-    { key: DELAY_COSTS, needs: [WAITING, SEGMENTS, STEPS], narrowed: true, compute: async (run) => (await import("./causes/delay.js")).findDelayCosts(run) },
-    { key: CRITICAL_PATH, needs: [WAITING], compute: async (run) => (await import("./causes/critical-path.js")).findCriticalPath(await run.get(COMMUNICATION), await run.get(WAIT_STATES)) },
+    {
+      key: SYNC_POINTS,
+      needs: [WAITING],
+      compute: async (run) =>
+        (await import("./causes/sync-points.js")).findSyncPoints(await run.get(COMMUNICATION), await run.get(WAITING)),
+    },
+    {
+      key: DELAY_COSTS,
+      needs: [WAITING, SEGMENTS, STEPS],
+      narrowed: true,
+      compute: async (run) => (await import("./causes/delay.js")).findDelayCosts(run),
+    },
+    {
+      key: CRITICAL_PATH,
+      needs: [WAITING],
+      compute: async (run) =>
+        (await import("./causes/critical-path.js")).findCriticalPath(
+          await run.get(COMMUNICATION),
+          await run.get(WAIT_STATES),
+        ),
+    },
   ],
 };

@@ -8,4 +8,3 @@ export function firstWhere(low: number, high: number, test: (index: number) => b
   }
   return from;
 }
-

@@ -15,7 +15,12 @@ export function callerOf(tree: CallTree, callPath: number): number {
 }
 
 /** The first of a location's rows whose `call` is at least `call`. It is quick when the answer lies near `hint`. */
-export function firstSegment(segments: RowTable<{ call: "int32" }> | RowTable<{ call: "row:calls" }>, location: number, call: number, hint = -1): number {
+export function firstSegment(
+  segments: RowTable<{ call: "int32" }> | RowTable<{ call: "row:calls" }>,
+  location: number,
+  call: number,
+  hint = -1,
+): number {
   let low = segments.first[location];
   let high = segments.end[location];
   if (hint >= low && hint < high) {

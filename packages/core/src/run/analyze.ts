@@ -45,7 +45,9 @@ export function checkInputCount({ name, inputs }: Pick<Analysis, "name" | "input
 }
 
 export function rankFindings(findings: readonly Finding[]): Finding[] {
-  return [...findings].sort((a, b) => Number(a.part !== undefined) - Number(b.part !== undefined) || (b.seconds ?? 0) - (a.seconds ?? 0));
+  return [...findings].sort(
+    (a, b) => Number(a.part !== undefined) - Number(b.part !== undefined) || (b.seconds ?? 0) - (a.seconds ?? 0),
+  );
 }
 
 async function withGains(findings: readonly Finding[], run: Run): Promise<Finding[]> {

@@ -1,7 +1,14 @@
 import { formatSeconds, type Outcome, type Run } from "@rankscope/core";
 import { findingsOf } from "../findings/findings.js";
 import { diagnose } from "./diagnosis.js";
-import { causesTable, chainsTable, criticalPathTables, groupsTables, imbalanceTable, longestWaitsTable } from "./tables.js";
+import {
+  causesTable,
+  chainsTable,
+  criticalPathTables,
+  groupsTables,
+  imbalanceTable,
+  longestWaitsTable,
+} from "./tables.js";
 
 export async function causesOutcome(run: Run, isForSummary: boolean): Promise<Outcome> {
   const diagnosis = await diagnose(run);
@@ -12,10 +19,32 @@ export async function causesOutcome(run: Run, isForSummary: boolean): Promise<Ou
   return {
     verdict: `The waiting adds up to ${formatSeconds(diagnosis.totals.ticks / run.ticksPerSecond)}, and the critical path takes ${formatSeconds(pathSeconds)}.`,
     findings,
-    tables: [causesTable(diagnosis), criticalPath, chainsTable(diagnosis), imbalanceTable(diagnosis), longestWaitsTable(diagnosis), ...groupsTables(diagnosis), criticalRanks],
+    tables: [
+      causesTable(diagnosis),
+      criticalPath,
+      chainsTable(diagnosis),
+      imbalanceTable(diagnosis),
+      longestWaitsTable(diagnosis),
+      ...groupsTables(diagnosis),
+      criticalRanks,
+    ],
     charts: [
-      { kind: "bar", name: "causes", title: "Waiting by its cause", table: "causes", category: "callPath", values: ["directSeconds", "indirectSeconds"] },
-      { kind: "bar", name: "criticalPath", title: "Critical path", table: "criticalPath", category: "callPath", values: ["seconds"] },
+      {
+        kind: "bar",
+        name: "causes",
+        title: "Waiting by its cause",
+        table: "causes",
+        category: "callPath",
+        values: ["directSeconds", "indirectSeconds"],
+      },
+      {
+        kind: "bar",
+        name: "criticalPath",
+        title: "Critical path",
+        table: "criticalPath",
+        category: "callPath",
+        values: ["seconds"],
+      },
     ],
   };
 }

@@ -14,7 +14,10 @@ export interface Cause {
   readonly byRank: Map<number, number>;
   readonly byPeriod: Float64Array;
   /** Where it makes others wait, by waiting call path × number of patterns + pattern. */
-  readonly symptoms: Map<number, { callPath: number; pattern: number; ticks: number; worstTicks: number; worst: number }>;
+  readonly symptoms: Map<
+    number,
+    { callPath: number; pattern: number; ticks: number; worstTicks: number; worst: number }
+  >;
 }
 
 /** A cost just outside the loop that is no larger than a few steps' is the loop's first or last turn. */
@@ -23,7 +26,8 @@ const STEPS_IN_EDGE = 3;
 /** Groups the delay costs into causes, costliest first. */
 export function causesOf({ definitions }: Run, { charges, symptoms, periods }: DelayCosts): Cause[] {
   const ticksAt = (row: number): number => charges.sums[2 * row] + charges.sums[2 * row + 1];
-  const partOf = (filing: number): Part => (filing % PERIODS === START_UP ? "start-up" : filing % PERIODS === SHUTDOWN ? "shutdown" : "steady");
+  const partOf = (filing: number): Part =>
+    filing % PERIODS === START_UP ? "start-up" : filing % PERIODS === SHUTDOWN ? "shutdown" : "steady";
   const nameOf = (callPath: number, filing: number, part: Part): string => `${callPath} ${filing >= PERIODS} ${part}`;
   const totals = new Map<string, number>();
   const byFiling = new Map<number, number>();
@@ -44,7 +48,15 @@ export function causesOf({ definitions }: Run, { charges, symptoms, periods }: D
     const isEdge = ticks <= ((totals.get(nameOf(callPath, filing, "steady")) ?? 0) / steps) * STEPS_IN_EDGE;
     const part = isEdge ? "steady" : partOf(filing);
     const name = nameOf(callPath, filing, part);
-    const cause = causes.get(name) ?? { callPath, part, isBetweenGroups: filing >= PERIODS, ticks: 0, byRank: new Map(), byPeriod: new Float64Array(PERIODS), symptoms: new Map() };
+    const cause = causes.get(name) ?? {
+      callPath,
+      part,
+      isBetweenGroups: filing >= PERIODS,
+      ticks: 0,
+      byRank: new Map(),
+      byPeriod: new Float64Array(PERIODS),
+      symptoms: new Map(),
+    };
     causes.set(name, cause);
     causeOf.set(filed, cause);
     cause.ticks += ticks;
@@ -59,8 +71,21 @@ export function causesOf({ definitions }: Run, { charges, symptoms, periods }: D
     const [ticks, worstTicks, worst] = symptoms.sums.subarray(3 * row, 3 * row + 3);
     const place = symptoms.second[row];
     const known = (causeOf.get(symptoms.first[row]) as Cause).symptoms;
-    const symptom = known.get(place) ?? { callPath: Math.floor(place / PATTERNS.length), pattern: place % PATTERNS.length, ticks: 0, worstTicks: -1, worst };
-    known.set(place, Object.assign(symptom, { ticks: symptom.ticks + ticks }, worstTicks > symptom.worstTicks && { worstTicks, worst }));
+    const symptom = known.get(place) ?? {
+      callPath: Math.floor(place / PATTERNS.length),
+      pattern: place % PATTERNS.length,
+      ticks: 0,
+      worstTicks: -1,
+      worst,
+    };
+    known.set(
+      place,
+      Object.assign(
+        symptom,
+        { ticks: symptom.ticks + ticks },
+        worstTicks > symptom.worstTicks && { worstTicks, worst },
+      ),
+    );
   }
   return [...causes.values()].sort((a, b) => b.ticks - a.ticks);
 }

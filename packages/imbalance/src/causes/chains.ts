@@ -1,4 +1,13 @@
-import { CallKind, COMMUNICATION, type Communication, firstSegment, type RowTable, type Run, SCOPE, type WaitStates } from "@rankscope/core";
+import {
+  CallKind,
+  COMMUNICATION,
+  type Communication,
+  firstSegment,
+  type RowTable,
+  type Run,
+  SCOPE,
+  type WaitStates,
+} from "@rankscope/core";
 import { SYNC_POINTS, WAITING } from "../keys.js";
 import { IS_MESSAGE } from "../patterns.js";
 import type { SyncPoints } from "./sync-points.js";
@@ -28,7 +37,6 @@ const PIPELINE_COMPUTE_SHARE = 0.25;
 const PIPELINE_GROWTH = 0.3;
 const MAX_CALLS_IN_LINK = 64;
 
-
 const LINKS = { depth: "int32" } as const;
 
 class Tally {
@@ -44,7 +52,8 @@ class Tally {
   readonly byLocation = new Map<number, number>();
 }
 
-const largest = (sums: ReadonlyMap<number, number>): [number, number] => [...sums].reduce((a, b) => (b[1] > a[1] ? b : a));
+const largest = (sums: ReadonlyMap<number, number>): [number, number] =>
+  [...sums].reduce((a, b) => (b[1] > a[1] ? b : a));
 
 class ChainFinder {
   readonly links: RowTable<typeof LINKS>;
@@ -70,7 +79,9 @@ class ChainFinder {
     if (before < points.firstCauseWait.get(row) || IS_MESSAGE[waits.pattern.get(before)] === 0) return -1;
     const isSamePlace = this.callerOf(waits.call.get(before)) === this.callerOf(waits.call.get(row));
     const isNear = waits.cause.get(row) - waits.call.get(before) <= MAX_CALLS_IN_LINK;
-    return isSamePlace && isNear && waits.start.get(row) < this.endOf(before) + this.linkTicks(row, before) / 2 ? before : -1;
+    return isSamePlace && isNear && waits.start.get(row) < this.endOf(before) + this.linkTicks(row, before) / 2
+      ? before
+      : -1;
   }
 
   endOf(row: number): number {
@@ -85,7 +96,8 @@ class ChainFinder {
     const { waits } = this;
     const { calls } = this.communication;
     const call = waits.call.get(row);
-    for (let next = waits.call.get(before) + 1; next <= waits.cause.get(row); next++) tally.computeTicks += calls.enter.get(next) - calls.leave.get(next - 1);
+    for (let next = waits.call.get(before) + 1; next <= waits.cause.get(row); next++)
+      tally.computeTicks += calls.enter.get(next) - calls.leave.get(next - 1);
     tally.ticks += ticks;
     tally.links++;
     tally.linkTicks += this.linkTicks(row, before);
@@ -122,7 +134,11 @@ class ChainFinder {
     const ranks = new Set([rankOf[waits.locationOf(last)]]);
     let head = last;
     let start = waits.start.get(last);
-    for (let row = last; row >= 0 && !ranks.has(rankOf[calls.locationOf(waits.cause.get(row))]); row = this.heldUpBy(row)) {
+    for (
+      let row = last;
+      row >= 0 && !ranks.has(rankOf[calls.locationOf(waits.cause.get(row))]);
+      row = this.heldUpBy(row)
+    ) {
       ranks.add(rankOf[calls.locationOf(waits.cause.get(row))]);
       start = Math.min(start, waits.start.get(row));
       head = row;
@@ -142,15 +158,28 @@ class ChainFinder {
   }
 }
 
-function kindOf({ links, exchanges, blocking, computeTicks, linkTicks, growthTicks }: Tally): Chain["kind"] | undefined {
+function kindOf({
+  links,
+  exchanges,
+  blocking,
+  computeTicks,
+  linkTicks,
+  growthTicks,
+}: Tally): Chain["kind"] | undefined {
   if (exchanges * 2 > links) return "serialization";
-  if (computeTicks > linkTicks * PIPELINE_COMPUTE_SHARE) return growthTicks > linkTicks * PIPELINE_GROWTH ? "pipeline" : undefined;
+  if (computeTicks > linkTicks * PIPELINE_COMPUTE_SHARE)
+    return growthTicks > linkTicks * PIPELINE_GROWTH ? "pipeline" : undefined;
   return blocking * 2 > links || growthTicks > linkTicks * PIPELINE_GROWTH ? "serialization" : undefined;
 }
 
 /** The chains in the selected part of a run, costliest first. */
 export async function findChains(run: Run): Promise<Chain[]> {
-  const [communication, { waits }, points, scope] = await Promise.all([run.get(COMMUNICATION), run.get(WAITING), run.get(SYNC_POINTS), run.get(SCOPE)]);
+  const [communication, { waits }, points, scope] = await Promise.all([
+    run.get(COMMUNICATION),
+    run.get(WAITING),
+    run.get(SYNC_POINTS),
+    run.get(SCOPE),
+  ]);
   const finder = new ChainFinder(communication, waits, points, run.callTree.parent);
   const tallies = new Map<number, Tally>();
   for (const [location, rank] of communication.rankOf.entries()) {
@@ -158,7 +187,12 @@ export async function findChains(run: Run): Promise<Chain[]> {
       const before = finder.heldUpBy(row);
       if (before < 0) continue;
       const call = waits.call.get(row);
-      const ticks = scope.clip(rank, communication.calls.callPath.get(call), Math.max(waits.start.get(row), waits.start.get(before)), finder.endOf(row));
+      const ticks = scope.clip(
+        rank,
+        communication.calls.callPath.get(call),
+        Math.max(waits.start.get(row), waits.start.get(before)),
+        finder.endOf(row),
+      );
       if (!(ticks > 0)) continue;
       const tally = tallies.get(finder.callerOf(call)) ?? new Tally();
       tallies.set(finder.callerOf(call), tally);
@@ -170,7 +204,16 @@ export async function findChains(run: Run): Promise<Chain[]> {
     const { ranks, start } = finder.trace(tally.deepest);
     if (!kind || ranks.length < MIN_RANKS) return [];
     const [[callPath], [, times]] = [largest(tally.byCallPath), largest(tally.byLocation)];
-    return { callPath, kind, ranks, start, end: finder.endOf(tally.deepest), ticks: tally.ticks, linkTicks: tally.linkTicks / tally.links, times };
+    return {
+      callPath,
+      kind,
+      ranks,
+      start,
+      end: finder.endOf(tally.deepest),
+      ticks: tally.ticks,
+      linkTicks: tally.linkTicks / tally.links,
+      times,
+    };
   });
   finder.links.release();
   return chains.sort((a, b) => b.ticks - a.ticks);

@@ -1,4 +1,15 @@
-import { COMMUNICATION, type Communication, CRITICAL_PATH, type CriticalPath, callerOf, firstSegment, type Run, SCOPE, SEGMENTS, type WaitStates } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  type Communication,
+  CRITICAL_PATH,
+  type CriticalPath,
+  callerOf,
+  firstSegment,
+  type Run,
+  SCOPE,
+  SEGMENTS,
+  type WaitStates,
+} from "@rankscope/core";
 import { PairTable } from "../pair-table.js";
 import { firstWhere } from "../search.js";
 import { lastToEnter } from "../waits/collectives.js";
@@ -41,7 +52,12 @@ export function findCriticalPath(communication: Communication, waits: WaitStates
 
 /** The selected ticks of the critical path, by call path and rank. */
 export async function criticalPathProfile(run: Run): Promise<PairTable> {
-  const [{ calls, rankOf, locationStart }, segments, path, scope] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS), run.get(CRITICAL_PATH), run.get(SCOPE)]);
+  const [{ calls, rankOf, locationStart }, segments, path, scope] = await Promise.all([
+    run.get(COMMUNICATION),
+    run.get(SEGMENTS),
+    run.get(CRITICAL_PATH),
+    run.get(SCOPE),
+  ]);
   const profile = new PairTable(1);
   const add = (callPath: number, rank: number, ticks: number): void => {
     if (!(ticks > 0) || scope.callPaths?.[callPath] === 0) return;
@@ -57,7 +73,11 @@ export async function criticalPathProfile(run: Run): Promise<PairTable> {
     const base = calls.first[location];
     let call = firstWhere(base, calls.end[location], (row) => calls.leave.get(row) > from);
     let segment = firstSegment(segments, location, call - base);
-    for (let last = call > base ? calls.leave.get(call - 1) : locationStart[location]; call < calls.end[location] && last < to; call++) {
+    for (
+      let last = call > base ? calls.leave.get(call - 1) : locationStart[location];
+      call < calls.end[location] && last < to;
+      call++
+    ) {
       const enter = calls.enter.get(call);
       const callPath = calls.callPath.get(call);
       // A gap is known only as totals, so one that is cut counts in proportion.

@@ -1,4 +1,14 @@
-import { COMMUNICATION, type Communication, PATTERNS, type RowTable, type Run, SCOPE, type Scope, SEGMENTS, type WaitStates } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  type Communication,
+  PATTERNS,
+  type RowTable,
+  type Run,
+  SCOPE,
+  type Scope,
+  SEGMENTS,
+  type WaitStates,
+} from "@rankscope/core";
 import { GROUPS, SYNC_POINTS, WAITING } from "../keys.js";
 import { PairTable } from "../pair-table.js";
 import { IS_MESSAGE } from "../patterns.js";
@@ -71,7 +81,8 @@ class DelaySweep implements DelayCosts {
     }
     for (let stuck = 0; stuck < next.length; ) {
       for (let location = ready.pop(); location !== undefined; location = ready.pop()) {
-        while (next[location] >= waits.first[location] && pending.get(next[location]) <= 0) this.process(location, next[location]--);
+        while (next[location] >= waits.first[location] && pending.get(next[location]) <= 0)
+          this.process(location, next[location]--);
       }
       // Only clocks that contradict the messages make waits depend on each other in a circle.
       while (stuck < next.length && next[stuck] < waits.first[stuck]) stuck++;
@@ -152,7 +163,13 @@ class DelaySweep implements DelayCosts {
       const at = this.betweenGroups.at(waiting, causing);
       this.betweenGroups.sums[at] += selected + inherited;
     }
-    if (ticks[main] > 0) this.noteSymptom(main * FILINGS + filing, calls.callPath.get(call) * PATTERNS.length + pattern, row, (direct + indirect) * ticks[main]);
+    if (ticks[main] > 0)
+      this.noteSymptom(
+        main * FILINGS + filing,
+        calls.callPath.get(call) * PATTERNS.length + pattern,
+        row,
+        (direct + indirect) * ticks[main],
+      );
     return direct + indirect;
   }
 

@@ -37,12 +37,33 @@ export async function diagnose(run: Run): Promise<Diagnosis> {
   const { ranks, within, ...times } = run.selection;
   const loads = ranks || within !== undefined ? await Loads.of(run.whole.narrow(times)) : selected;
   const [causes, chains] = [causesOf(run, costs), await findChains(run)];
-  return { run, communication, ...waiting, scope, totals, costs, ...groups, causes, chains, loads, selected, names: callPathNamer(run) };
+  return {
+    run,
+    communication,
+    ...waiting,
+    scope,
+    totals,
+    costs,
+    ...groups,
+    causes,
+    chains,
+    loads,
+    selected,
+    names: callPathNamer(run),
+  };
 }
 
 /** A cause's imbalance, judged inside the program that most of it falls on. */
 export function judge({ run, causes, loads, groups, groupOfRank, costs }: Diagnosis, cause: Cause): Imbalance {
   const [[worstRank]] = [...cause.byRank].sort((a, b) => b[1] - a[1]);
-  const isMixed = causes.some((other) => other.callPath === cause.callPath && other.part !== cause.part && other.ticks > cause.ticks / 5);
-  return imbalanceOf(cause, isMixed ? null : loads.byRank(cause.callPath), groups[groupOfRank[worstRank]].ranks, costs.periods, run.ticksPerSecond);
+  const isMixed = causes.some(
+    (other) => other.callPath === cause.callPath && other.part !== cause.part && other.ticks > cause.ticks / 5,
+  );
+  return imbalanceOf(
+    cause,
+    isMixed ? null : loads.byRank(cause.callPath),
+    groups[groupOfRank[worstRank]].ranks,
+    costs.periods,
+    run.ticksPerSecond,
+  );
 }

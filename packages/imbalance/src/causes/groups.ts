@@ -36,8 +36,10 @@ async function namesByRank(run: Run): Promise<string[]> {
   const names = new Array<string>(ranks);
   for (const [name, members] of named) {
     for (const rank of members) {
-      if (rank >= ranks) throw new InputError(`--group ${name}: ${run.path} has no rank ${rank}. Its ranks are 0 to ${ranks - 1}.`);
-      if ((names[rank] ?? name) !== name) throw new InputError(`--group: rank ${rank} is in both ${names[rank]} and ${name}.`);
+      if (rank >= ranks)
+        throw new InputError(`--group ${name}: ${run.path} has no rank ${rank}. Its ranks are 0 to ${ranks - 1}.`);
+      if ((names[rank] ?? name) !== name)
+        throw new InputError(`--group: rank ${rank} is in both ${names[rank]} and ${name}.`);
       names[rank] = name;
     }
   }
@@ -45,10 +47,22 @@ async function namesByRank(run: Run): Promise<string[]> {
 }
 
 export async function findGroups(run: Run): Promise<Groups> {
-  const [names, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([namesByRank(run), run.get(COMMUNICATION), run.get(WAIT_TOTALS)]);
+  const [names, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([
+    namesByRank(run),
+    run.get(COMMUNICATION),
+    run.get(WAIT_TOTALS),
+  ]);
   const indices = new Map([...new Set(names)].map((name, index) => [name, index]));
   const groupOfRank = Int32Array.from(names, (name) => indices.get(name) as number);
-  const totals = [...indices.keys()].map((name) => ({ name, ranks: [] as number[], ticks: 0, waitTicks: 0, idleTicks: 0, sent: 0, received: 0 }));
+  const totals = [...indices.keys()].map((name) => ({
+    name,
+    ranks: [] as number[],
+    ticks: 0,
+    waitTicks: 0,
+    idleTicks: 0,
+    sent: 0,
+    received: 0,
+  }));
   for (const [location, rank] of rankOf.entries()) {
     const group = totals[groupOfRank[rank]];
     for (let row = sends.first[location]; row < sends.end[location] && totals.length > 1; row++) {
@@ -61,13 +75,17 @@ export async function findGroups(run: Run): Promise<Groups> {
     const waiting = byRank.subarray(rank * PATTERNS.length, (rank + 1) * PATTERNS.length);
     group.ranks.push(rank);
     if (calls.end[location] === calls.first[location]) continue;
-    group.ticks += calls.leave.get(calls.end[location] - 1) - (init[rank] < 0 ? locationStart[location] : calls.leave.get(init[rank]));
+    group.ticks +=
+      calls.leave.get(calls.end[location] - 1) -
+      (init[rank] < 0 ? locationStart[location] : calls.leave.get(init[rank]));
     group.waitTicks += waiting.reduce((sum, ticks, pattern) => sum + (IS_THREAD[pattern] ? 0 : ticks), 0);
     group.idleTicks += waiting[Pattern["late-sender"]] + waiting[Pattern["late-sender-probe"]];
   }
   const groups = totals.map(({ idleTicks, sent, received, ...group }) => ({
     ...group,
-    isServer: group.ranks.length * 2 < names.length && idleTicks > group.ticks * (received > sent * ONE_WAY_RATIO ? MOSTLY_IDLE : ALWAYS_IDLE),
+    isServer:
+      group.ranks.length * 2 < names.length &&
+      idleTicks > group.ticks * (received > sent * ONE_WAY_RATIO ? MOSTLY_IDLE : ALWAYS_IDLE),
   }));
   return { groups, groupOfRank };
 }

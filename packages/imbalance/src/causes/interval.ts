@@ -1,4 +1,12 @@
-import { type CallTree, type Communication, callerOf, firstSegment, ROW_MASK, type Segments, type WaitStates } from "@rankscope/core";
+import {
+  type CallTree,
+  type Communication,
+  callerOf,
+  firstSegment,
+  ROW_MASK,
+  type Segments,
+  type WaitStates,
+} from "@rankscope/core";
 import { firstWhere } from "../search.js";
 
 /** A longer interval is taken from checkpoints, so that a rank with many partners is not scanned once for each. */
@@ -70,7 +78,15 @@ export class Intervals {
   }
 
   /** Adds the calls from `start` up to `end`, each with the gap before it, and on request the gap before `end`. */
-  private scan(into: PathTicks, sign: number, location: number, start: number, end: number, withLastGap: boolean, waitHint: number): void {
+  private scan(
+    into: PathTicks,
+    sign: number,
+    location: number,
+    start: number,
+    end: number,
+    withLastGap: boolean,
+    waitHint: number,
+  ): void {
     const { calls, locationStart } = this.communication;
     const { segments, waits, callers } = this;
     const base = calls.first[location];
@@ -96,7 +112,11 @@ export class Intervals {
       into.add(callers[calls.callPath.get(base + segments.call.get(row))], -ticks);
     }
     this.segmentHints[location] = row;
-    for (row = firstSegment(waits, location, end, waitHint) - 1; row >= waits.first[location] && waits.call.get(row) >= start; row--) {
+    for (
+      row = firstSegment(waits, location, end, waitHint) - 1;
+      row >= waits.first[location] && waits.call.get(row) >= start;
+      row--
+    ) {
       const ticks = sign * waits.ticks.get(row);
       into.add(calls.callPath.get(waits.call.get(row)), -ticks);
       into.waited += ticks;
@@ -111,7 +131,8 @@ export class Intervals {
     if (last <= first) return start;
     const [early, late] = [points[first], points[last]];
     this.scan(into, sign, location, start, early.call + 1, false, -1);
-    for (let k = 0; k < late.ticks.length; k++) into.add(paths[k], sign * (late.ticks[k] - (k < early.ticks.length ? early.ticks[k] : 0)));
+    for (let k = 0; k < late.ticks.length; k++)
+      into.add(paths[k], sign * (late.ticks[k] - (k < early.ticks.length ? early.ticks[k] : 0)));
     into.waited += sign * (late.waited - early.waited);
     return late.call + 1;
   }

@@ -11,7 +11,11 @@ export interface Load {
 export function loadOver(seconds: ArrayLike<number>, ranks: readonly number[]): Load {
   const mean = ranks.reduce((sum, rank) => sum + seconds[rank], 0) / ranks.length;
   const max = ranks.reduce((most, rank) => Math.max(most, seconds[rank]), 0);
-  return { mean, max, standouts: ranks.filter((rank) => seconds[rank] > mean && seconds[rank] - mean >= (max - mean) / 3) };
+  return {
+    mean,
+    max,
+    standouts: ranks.filter((rank) => seconds[rank] > mean && seconds[rank] - mean >= (max - mean) / 3),
+  };
 }
 
 /** The selected profile, by call path. GPU streams are left out, and threads count for their rank. */
@@ -56,13 +60,18 @@ export class Loads {
 
   static async of(run: Run): Promise<Loads> {
     const [profile, { ranks }] = await Promise.all([run.get(PROFILE), run.get(SCOPE)]);
-    return new Loads(run, profile, [...ranks.keys()].filter((rank) => ranks[rank] === 1));
+    return new Loads(
+      run,
+      profile,
+      [...ranks.keys()].filter((rank) => ranks[rank] === 1),
+    );
   }
 
   /** Seconds by rank. */
   byRank(callPath: number): Float64Array {
     const seconds = new Float64Array(this.run.definitions.ranks);
-    for (const row of this.rows.subarray(this.first[callPath], this.first[callPath + 1])) seconds[this.rankOfRow[row]] += this.exclusive[row];
+    for (const row of this.rows.subarray(this.first[callPath], this.first[callPath + 1]))
+      seconds[this.rankOfRow[row]] += this.exclusive[row];
     return seconds;
   }
 
@@ -70,7 +79,8 @@ export class Loads {
   computing(): number[] {
     const { callTree, definitions } = this.run;
     const isOverhead = callTree.under((region) => definitions.regions[region].paradigm === "mpi");
-    const computes = (node: number): boolean => this.total[node] > 0 && isOverhead[node] === 0 && definitions.regions[callTree.region[node]]?.role !== "barrier";
+    const computes = (node: number): boolean =>
+      this.total[node] > 0 && isOverhead[node] === 0 && definitions.regions[callTree.region[node]]?.role !== "barrier";
     return [...this.total.keys()].filter(computes).sort((a, b) => this.total[b] - this.total[a]);
   }
 }

@@ -30,21 +30,39 @@ export class Periods {
 }
 
 export async function periodsOf(run: Run): Promise<Periods> {
-  const [{ calls, init, start, end }, { window }, steady] = await Promise.all([run.get(COMMUNICATION), run.get(SCOPE), steadyPart(run)]);
+  const [{ calls, init, start, end }, { window }, steady] = await Promise.all([
+    run.get(COMMUNICATION),
+    run.get(SCOPE),
+    steadyPart(run),
+  ]);
   const from = window?.from.reduce((a, b) => Math.max(a, b), start) ?? start;
   const to = Math.min(end, window?.to.reduce((a, b) => Math.max(a, b), start) ?? end);
   // A time window is what the user wants judged, whatever part of the run it is.
   const isTimed = run.selection.from !== undefined || run.selection.to !== undefined;
   const loop = steady && !isTimed ? await run.get(STEPS) : null;
   if (!steady || !loop) {
-    const begin = Math.min(to, init.reduce((time, call) => (call < 0 ? time : Math.max(time, calls.leave.get(call))), from));
-    const edges = Array.from({ length: MAX_STEADY_PERIODS + 1 }, (_, k) => begin + ((to - begin) * k) / MAX_STEADY_PERIODS);
-    return new Periods(new Array(MAX_STEADY_PERIODS).fill(1), new Array(init.length).fill(edges), to - begin || to - from, 1, false);
+    const begin = Math.min(
+      to,
+      init.reduce((time, call) => (call < 0 ? time : Math.max(time, calls.leave.get(call))), from),
+    );
+    const edges = Array.from(
+      { length: MAX_STEADY_PERIODS + 1 },
+      (_, k) => begin + ((to - begin) * k) / MAX_STEADY_PERIODS,
+    );
+    return new Periods(
+      new Array(MAX_STEADY_PERIODS).fill(1),
+      new Array(init.length).fill(edges),
+      to - begin || to - from,
+      1,
+      false,
+    );
   }
   const count = Math.min(MAX_STEADY_PERIODS, steady.steps);
   const firstStep = (run.selection.steps?.[0] ?? 1) - 1;
   const steps = Array.from({ length: count + 1 }, (_, k) => firstStep + Math.round((steady.steps * k) / count));
-  const latest = steps.map((step) => loop.boundaries.reduce((time, times) => Math.max(time, times?.[step] ?? time), start));
+  const latest = steps.map((step) =>
+    loop.boundaries.reduce((time, times) => Math.max(time, times?.[step] ?? time), start),
+  );
   return new Periods(
     steps.slice(1).map((step, k) => step - steps[k]),
     loop.boundaries.map((times) => (times ? steps.map((step) => times[step]) : latest)),

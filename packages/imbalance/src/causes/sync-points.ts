@@ -30,7 +30,8 @@ function waitsByCause({ calls }: Communication, waits: WaitStates): { first: Int
     for (let location = 0; location < locations; location++) {
       for (let row = waits.first[location]; row < waits.end[location]; row++) {
         const pattern = waits.pattern.get(row);
-        if (pattern !== Pattern["wait-at-nxn"] && pattern !== Pattern["wait-at-barrier"] && pairsRanks(pattern)) visit(row, calls.locationOf(waits.cause.get(row)));
+        if (pattern !== Pattern["wait-at-nxn"] && pattern !== Pattern["wait-at-barrier"] && pairsRanks(pattern))
+          visit(row, calls.locationOf(waits.cause.get(row)));
       }
     }
   };
@@ -69,14 +70,18 @@ class SyncFinder {
     this.hints = new Int32Array(rankOf.length).fill(-1);
     const inits = init.filter((call) => call >= 0);
     const lastEnter = inits.reduce((time, call) => Math.max(time, calls.enter.get(call)), Number.NEGATIVE_INFINITY);
-    this.initRelease = Math.max(lastEnter, inits.reduce((time, call) => Math.min(time, calls.leave.get(call)), Number.POSITIVE_INFINITY));
+    this.initRelease = Math.max(
+      lastEnter,
+      inits.reduce((time, call) => Math.min(time, calls.leave.get(call)), Number.POSITIVE_INFINITY),
+    );
   }
 
   find(location: number): void {
     const { calls, collectives } = this.communication;
     const { waits } = this.waiting;
     const { points, caused, hints } = this;
-    for (let at = caused.first[location + 1] - 1; at >= caused.first[location]; at--) this.nextCaused[waits.locationOf(caused.rows[at])] = at;
+    for (let at = caused.first[location + 1] - 1; at >= caused.first[location]; at--)
+      this.nextCaused[waits.locationOf(caused.rows[at])] = at;
     this.recent = [];
     let collective = collectives.first[location];
     for (let row = waits.first[location]; row < waits.end[location]; row++) {
@@ -84,7 +89,8 @@ class SyncFinder {
       const cause = waits.cause.get(row);
       const pattern = waits.pattern.get(row);
       const other = calls.locationOf(cause);
-      for (; collective < collectives.end[location] && collectives.call.get(collective) < call; collective++) this.pass(collective);
+      for (; collective < collectives.end[location] && collectives.call.get(collective) < call; collective++)
+        this.pass(collective);
       this.set(-1, -1, 0, 0);
       if (IS_THREAD[pattern] === 1) this.set(this.lastMeeting(location, call), this.lastMeeting(other, cause), 0, 0);
       else {
@@ -112,7 +118,12 @@ class SyncFinder {
   private pass(row: number): void {
     const { collectives, instances, init } = this.communication;
     const instance = collectives.instance.get(row);
-    if (instance < 0 || collectives.completeCall.get(row) !== collectives.call.get(row) || !this.waiting.times.synchronises(instance)) return;
+    if (
+      instance < 0 ||
+      collectives.completeCall.get(row) !== collectives.call.get(row) ||
+      !this.waiting.times.synchronises(instance)
+    )
+      return;
     if (instances.first[instance + 1] - instances.first[instance] === init.length) {
       this.recent = [row];
       return;
@@ -130,9 +141,15 @@ class SyncFinder {
       const end = first[instance + 1];
       let at = first[instance] + rankOf[other];
       if (at >= end || collectives.locationOf(members[at]) !== other) at = this.memberAt(instance, other);
-      if (at === end || collectives.locationOf(members[at]) !== other || collectives.call.get(members[at]) >= cause) continue;
+      if (at === end || collectives.locationOf(members[at]) !== other || collectives.call.get(members[at]) >= cause)
+        continue;
       const { times } = this.waiting;
-      this.set(collectives.call.get(row), collectives.call.get(members[at]), times.completion(row), times.completion(members[at]));
+      this.set(
+        collectives.call.get(row),
+        collectives.call.get(members[at]),
+        times.completion(row),
+        times.completion(members[at]),
+      );
       return true;
     }
     return false;
@@ -140,7 +157,11 @@ class SyncFinder {
 
   private memberAt(instance: number, location: number): number {
     const { collectives, instances } = this.communication;
-    return firstWhere(instances.first[instance], instances.first[instance + 1], (at) => instances.members[at] >= collectives.first[location]);
+    return firstWhere(
+      instances.first[instance],
+      instances.first[instance + 1],
+      (at) => instances.members[at] >= collectives.first[location],
+    );
   }
 
   private tryInit(location: number, call: number, other: number, cause: number): void {
@@ -158,7 +179,13 @@ class SyncFinder {
     const { first, rows } = this.caused;
     let at = this.nextCaused[other];
     if (at < first[location]) return;
-    while (at + 1 < first[location + 1] && rows[at + 1] < waits.end[other] && waits.cause.get(rows[at + 1]) < call && waits.call.get(rows[at + 1]) < cause) at++;
+    while (
+      at + 1 < first[location + 1] &&
+      rows[at + 1] < waits.end[other] &&
+      waits.cause.get(rows[at + 1]) < call &&
+      waits.call.get(rows[at + 1]) < cause
+    )
+      at++;
     this.nextCaused[other] = at;
     this.tryCalls(waits.cause.get(rows[at]), waits.call.get(rows[at]), call, cause);
   }

@@ -19,11 +19,23 @@ export function causesTable({ run, costs, totals, names }: Diagnosis): Table {
       attributed += charges.sums[2 * row + column];
     }
   }
-  const pathNames = new Map([...new Set(byRank.first.subarray(0, byRank.length))].map((callPath) => [callPath, names(callPath)]));
+  const pathNames = new Map(
+    [...new Set(byRank.first.subarray(0, byRank.length))].map((callPath) => [callPath, names(callPath)]),
+  );
   const rows = [
-    ...Array.from({ length: byRank.length }, (_, row) => ({ callPath: pathNames.get(byRank.first[row]), rank: byRank.second[row], direct: byRank.sums[2 * row], indirect: byRank.sums[2 * row + 1] })),
+    ...Array.from({ length: byRank.length }, (_, row) => ({
+      callPath: pathNames.get(byRank.first[row]),
+      rank: byRank.second[row],
+      direct: byRank.sums[2 * row],
+      indirect: byRank.sums[2 * row + 1],
+    })),
     { callPath: ["(idle servers)"], rank: null, direct: serverTicks, indirect: 0 },
-    { callPath: ["(unattributed)"], rank: null, direct: totals.ticks - attributed > totals.ticks * 1e-9 ? totals.ticks - attributed : 0, indirect: 0 },
+    {
+      callPath: ["(unattributed)"],
+      rank: null,
+      direct: totals.ticks - attributed > totals.ticks * 1e-9 ? totals.ticks - attributed : 0,
+      indirect: 0,
+    },
   ];
   return table(
     "causes",
@@ -32,18 +44,28 @@ export function causesTable({ run, costs, totals, names }: Diagnosis): Table {
     rows
       .filter(({ direct, indirect }) => direct + indirect > 0)
       .sort((a, b) => b.direct + b.indirect - a.direct - a.indirect)
-      .map(({ callPath, rank, direct, indirect }) => ({ callPath, rank, directSeconds: direct / run.ticksPerSecond, indirectSeconds: indirect / run.ticksPerSecond })),
+      .map(({ callPath, rank, direct, indirect }) => ({
+        callPath,
+        rank,
+        directSeconds: direct / run.ticksPerSecond,
+        indirectSeconds: indirect / run.ticksPerSecond,
+      })),
     { topRows: 8, note: "Indirect is the further waiting that the direct waiting led to." },
   );
 }
 
 export async function criticalPathTables({ run, totals, selected: loads, names }: Diagnosis): Promise<Table[]> {
   const profile = await criticalPathProfile(run);
-  const byRank = Array.from({ length: profile.length }, (_, row) => ({ node: profile.first[row], rank: profile.second[row], seconds: profile.sums[row] / run.ticksPerSecond }));
+  const byRank = Array.from({ length: profile.length }, (_, row) => ({
+    node: profile.first[row],
+    rank: profile.second[row],
+    seconds: profile.sums[row] / run.ticksPerSecond,
+  }));
   const onPath = new Map<number, number>();
   for (const { node, seconds } of byRank) onPath.set(node, (onPath.get(node) ?? 0) + seconds);
   const work = loads.total.slice();
-  for (const { callPath, ticks } of totals.symptoms) work[callPath] = Math.max(0, work[callPath] - ticks / run.ticksPerSecond);
+  for (const { callPath, ticks } of totals.symptoms)
+    work[callPath] = Math.max(0, work[callPath] - ticks / run.ticksPerSecond);
   const rows = [...onPath].map(([node, seconds]) => ({
     callPath: names(node),
     seconds,
@@ -51,7 +73,13 @@ export async function criticalPathTables({ run, totals, selected: loads, names }
   }));
   const longestFirst = (a: { seconds: number }, b: { seconds: number }): number => b.seconds - a.seconds;
   return [
-    table("criticalPath", "Critical path", { callPath: "callPath", seconds: "seconds", imbalanceSeconds: "seconds" }, rows.sort(longestFirst), { topRows: 6 }),
+    table(
+      "criticalPath",
+      "Critical path",
+      { callPath: "callPath", seconds: "seconds", imbalanceSeconds: "seconds" },
+      rows.sort(longestFirst),
+      { topRows: 6 },
+    ),
     table(
       "criticalPathRanks",
       "Critical path by rank",
@@ -66,8 +94,20 @@ export function chainsTable({ run, chains, names }: Diagnosis): Table {
   return table(
     "chains",
     "Chains of ranks that hold each other up",
-    { callPath: "callPath", kind: "text", ranks: "ranks", seconds: "seconds", times: { unit: "count", detail: true }, secondsPerRank: { unit: "seconds", label: "Per rank" } },
-    chains.map(({ callPath, ticks, linkTicks, ...chain }) => ({ ...chain, callPath: names(callPath), seconds: ticks / run.ticksPerSecond, secondsPerRank: linkTicks / run.ticksPerSecond })),
+    {
+      callPath: "callPath",
+      kind: "text",
+      ranks: "ranks",
+      seconds: "seconds",
+      times: { unit: "count", detail: true },
+      secondsPerRank: { unit: "seconds", label: "Per rank" },
+    },
+    chains.map(({ callPath, ticks, linkTicks, ...chain }) => ({
+      ...chain,
+      callPath: names(callPath),
+      seconds: ticks / run.ticksPerSecond,
+      secondsPerRank: linkTicks / run.ticksPerSecond,
+    })),
     { topRows: 4, detail: chains.length === 0 },
   );
 }
@@ -86,7 +126,9 @@ export function imbalanceTable(diagnosis: Diagnosis): Table {
         const { mean, max, standouts } = loadOver(seconds, ranks);
         if (max === 0) return [];
         const standsOut = max > mean * 1.05;
-        const hosts = new Set(standsOut && nodes.length > 1 ? standouts.flatMap((rank) => nodes[nodeOfRank[rank]] ?? []) : []);
+        const hosts = new Set(
+          standsOut && nodes.length > 1 ? standouts.flatMap((rank) => nodes[nodeOfRank[rank]] ?? []) : [],
+        );
         return {
           callPath: names(node),
           group: name,
@@ -103,7 +145,16 @@ export function imbalanceTable(diagnosis: Diagnosis): Table {
   return table(
     "imbalance",
     "Imbalance by region",
-    { callPath: "callPath", group: { ...detail, detail: groups.length === 1 }, meanSeconds: "seconds", maxSeconds: { unit: "seconds", detail: true }, maxOverMean: { unit: "ratio", label: "Max/mean" }, ranks: "ranks", nodes: detail, trend: "text" },
+    {
+      callPath: "callPath",
+      group: { ...detail, detail: groups.length === 1 },
+      meanSeconds: "seconds",
+      maxSeconds: { unit: "seconds", detail: true },
+      maxOverMean: { unit: "ratio", label: "Max/mean" },
+      ranks: "ranks",
+      nodes: detail,
+      trend: "text",
+    },
     rows.sort((a, b) => b.maxSeconds - b.meanSeconds - (a.maxSeconds - a.meanSeconds)),
     { topRows: 5 },
   );
@@ -114,7 +165,13 @@ export function longestWaitsTable({ run, totals, names, waits, communication }: 
   return table(
     "longestWaits",
     "The longest single wait of each call path",
-    { callPath: "callPath", seconds: "seconds", rank: "rank", lateRank: { unit: "rank", label: "Waits for" }, startSeconds: { unit: "seconds", label: "At" } },
+    {
+      callPath: "callPath",
+      seconds: "seconds",
+      rank: "rank",
+      lateRank: { unit: "rank", label: "Waits for" },
+      startSeconds: { unit: "seconds", label: "At" },
+    },
     totals.symptoms
       .toSorted((a, b) => b.longestTicks - a.longestTicks)
       .map(({ callPath, longest, longestTicks }) => ({
@@ -132,7 +189,9 @@ export function longestWaitsTable({ run, totals, names, waits, communication }: 
 export function groupsTables({ run, groups, costs: { betweenGroups } }: Diagnosis): Table[] {
   if (groups.length < 2) return [];
   const rows = groups.map(({ name, ranks, isServer, ticks, waitTicks }, group) => {
-    const awaited = [...betweenGroups.first.subarray(0, betweenGroups.length).keys()].filter((row) => betweenGroups.first[row] === group);
+    const awaited = [...betweenGroups.first.subarray(0, betweenGroups.length).keys()].filter(
+      (row) => betweenGroups.first[row] === group,
+    );
     const [most] = awaited.sort((a, b) => betweenGroups.sums[b] - betweenGroups.sums[a]);
     return {
       group: name,
@@ -143,5 +202,19 @@ export function groupsTables({ run, groups, costs: { betweenGroups } }: Diagnosi
       seconds: betweenGroups.sums[most] / run.ticksPerSecond,
     };
   });
-  return [table("groups", "Programs", { group: "text", ranks: "ranks", role: "text", waitFraction: { unit: "fraction", label: "Waiting" }, waitsFor: "text", seconds: "seconds" }, rows)];
+  return [
+    table(
+      "groups",
+      "Programs",
+      {
+        group: "text",
+        ranks: "ranks",
+        role: "text",
+        waitFraction: { unit: "fraction", label: "Waiting" },
+        waitsFor: "text",
+        seconds: "seconds",
+      },
+      rows,
+    ),
+  ];
 }

@@ -25,8 +25,12 @@ function growthOf({ byPeriod }: Cause, { lengths }: Periods): { growth: number; 
   const costs = lengths.map((length, period) => byPeriod[1 + period] / length);
   const growth = costs[costs.length - 1] / costs[0];
   const rising = costs.reduce((count, cost, k) => count + costs.slice(k + 1).filter((later) => later > cost).length, 0);
-  const falling = costs.reduce((count, cost, k) => count + costs.slice(k + 1).filter((later) => later < cost).length, 0);
-  const needed = costs.length < MIN_PERIODS ? Number.POSITIVE_INFINITY : (MIN_ORDERED * costs.length * (costs.length - 1)) / 2;
+  const falling = costs.reduce(
+    (count, cost, k) => count + costs.slice(k + 1).filter((later) => later < cost).length,
+    0,
+  );
+  const needed =
+    costs.length < MIN_PERIODS ? Number.POSITIVE_INFINITY : (MIN_ORDERED * costs.length * (costs.length - 1)) / 2;
   if (growth >= MIN_GROWTH && rising >= needed) return { growth, trend: "growing" };
   return { growth, trend: growth <= 1 / MIN_GROWTH && falling >= needed ? "shrinking" : "fixed" };
 }
@@ -35,15 +39,31 @@ function growthOf({ byPeriod }: Cause, { lengths }: Periods): { growth: number; 
  * Delay costs name only the very last rank, so the profile adds those that are nearly as late. `seconds` is the call
  * path's time by rank, or null where another part of the run would distort it.
  */
-export function imbalanceOf(cause: Cause, seconds: Float64Array | null, among: readonly number[], periods: Periods, ticksPerSecond: number): Imbalance {
+export function imbalanceOf(
+  cause: Cause,
+  seconds: Float64Array | null,
+  among: readonly number[],
+  periods: Periods,
+  ticksPerSecond: number,
+): Imbalance {
   const development = growthOf(cause, periods);
   const load = seconds && loadOver(seconds, among);
   const onStandouts = load?.standouts.reduce((sum, rank) => sum + (cause.byRank.get(rank) ?? 0), 0) ?? 0;
-  if (load && onStandouts >= cause.ticks / 2 && (load.max - load.mean) * among.length * ticksPerSecond >= MIN_EXPLAINED * cause.ticks) {
+  if (
+    load &&
+    onStandouts >= cause.ticks / 2 &&
+    (load.max - load.mean) * among.length * ticksPerSecond >= MIN_EXPLAINED * cause.ticks
+  ) {
     return { ...development, ranks: load.standouts, load };
   }
   const costs = [...cause.byRank].sort((a, b) => b[1] - a[1]);
   const heavy = costs.filter(([, ticks]) => ticks >= costs[0][1] / 3);
-  const isConcentrated = heavy.length <= Math.max(1, among.length / 4) && heavy.reduce((sum, [, ticks]) => sum + ticks, 0) >= cause.ticks * 0.7;
-  return { ...development, ...(!isConcentrated && { trend: "moving" }), ranks: heavy.map(([rank]) => rank).sort((a, b) => a - b) };
+  const isConcentrated =
+    heavy.length <= Math.max(1, among.length / 4) &&
+    heavy.reduce((sum, [, ticks]) => sum + ticks, 0) >= cause.ticks * 0.7;
+  return {
+    ...development,
+    ...(!isConcentrated && { trend: "moving" }),
+    ranks: heavy.map(([rank]) => rank).sort((a, b) => a - b),
+  };
 }

@@ -1,4 +1,15 @@
-import { CallKind, CollectiveOp, callKindOf, type Finding, formatBytes, formatCount, formatSeconds, ROW_MASK, regionNameAt, sourceOf } from "@rankscope/core";
+import {
+  CallKind,
+  CollectiveOp,
+  callKindOf,
+  type Finding,
+  formatBytes,
+  formatCount,
+  formatSeconds,
+  ROW_MASK,
+  regionNameAt,
+  sourceOf,
+} from "@rankscope/core";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { PairTable } from "../pair-table.js";
 import { DIFFUSE_FACTOR, stakeOf } from "./stake.js";
@@ -19,13 +30,20 @@ const kindAt = ({ run }: Diagnosis, callPath: number): number => {
 };
 
 function located({ run, names }: Diagnosis, callPath: number): Pick<Finding, "callPath" | "source"> {
-  return { callPath: names(callPath), source: sourceOf(run.definitions.regions[run.callTree.region[run.callTree.parent[callPath]]]) };
+  return {
+    callPath: names(callPath),
+    source: sourceOf(run.definitions.regions[run.callTree.region[run.callTree.parent[callPath]]]),
+  };
 }
 
 /** The selected ticks at each call path of some kinds of call. */
 function ticksOfKinds(diagnosis: Diagnosis, accepts: (kind: number) => boolean): Map<number, number> {
   const { run, selected } = diagnosis;
-  return new Map([...selected.total].flatMap((seconds, node) => (seconds > 0 && accepts(kindAt(diagnosis, node)) ? [[node, seconds * run.ticksPerSecond] as const] : [])));
+  return new Map(
+    [...selected.total].flatMap((seconds, node) =>
+      seconds > 0 && accepts(kindAt(diagnosis, node)) ? [[node, seconds * run.ticksPerSecond] as const] : [],
+    ),
+  );
 }
 
 export function tinyMessageFindings(diagnosis: Diagnosis): (Finding & { caller: number })[] {
@@ -38,7 +56,12 @@ export function tinyMessageFindings(diagnosis: Diagnosis): (Finding & { caller: 
   const senders = new Map<number, Set<number>>();
   for (const [location, rank] of rankOf.entries()) {
     for (let first = sends.first[location]; first < sends.end[location]; first += ROW_MASK + 1) {
-      const [bytes, peer, call, time] = [sends.bytes.page(first), sends.peer.page(first), sends.call.page(first), sends.time.page(first)];
+      const [bytes, peer, call, time] = [
+        sends.bytes.page(first),
+        sends.peer.page(first),
+        sends.call.page(first),
+        sends.time.page(first),
+      ];
       for (let at = 0; at < bytes.length; at++) {
         if (bytes[at] > TINY_BYTES) continue;
         const callPath = calls.callPath.get(call[at]);
@@ -55,20 +78,32 @@ export function tinyMessageFindings(diagnosis: Diagnosis): (Finding & { caller: 
   if (tiny.length === 0) return [];
   for (const location of rankOf.keys()) {
     for (let row = sends.first[location]; row < sends.end[location]; row++) {
-      if (sends.bytes.get(row) > TINY_BYTES) others[parent[calls.callPath.get(sends.call.get(row))]] += sends.bytes.get(row) / TINY_BYTES;
+      if (sends.bytes.get(row) > TINY_BYTES)
+        others[parent[calls.callPath.get(sends.call.get(row))]] += sends.bytes.get(row) / TINY_BYTES;
     }
   }
   const busy = ticksOfKinds(diagnosis, (kind) => kind >= CallKind.Send && kind <= CallKind.Wait);
-  for (const { callPath, ticks } of totals.symptoms) if (busy.has(callPath)) busy.set(callPath, (busy.get(callPath) as number) - ticks);
+  for (const { callPath, ticks } of totals.symptoms)
+    if (busy.has(callPath)) busy.set(callPath, (busy.get(callPath) as number) - ticks);
   return [...senders].flatMap(([caller, ranks], row) => {
     const [messages, bytes, repeated, callPath] = tiny.sums.subarray(4 * row, 4 * row + 4);
-    if (messages < MIN_TINY_MESSAGES_PER_RANK * ranks.size || messages < others[caller] || repeated < messages * MIN_REPEATED_SHARE) return [];
-    const stake = stakeOf(diagnosis, [...busy].reduce((sum, [node, ticks]) => sum + (parent[node] === caller ? ticks : 0), 0), { factor: DIFFUSE_FACTOR });
+    if (
+      messages < MIN_TINY_MESSAGES_PER_RANK * ranks.size ||
+      messages < others[caller] ||
+      repeated < messages * MIN_REPEATED_SHARE
+    )
+      return [];
+    const stake = stakeOf(
+      diagnosis,
+      [...busy].reduce((sum, [node, ticks]) => sum + (parent[node] === caller ? ticks : 0), 0),
+      { factor: DIFFUSE_FACTOR },
+    );
     if (!stake.isSignificant) return [];
     return {
       id: "tiny-messages",
       title: `${stake.share} is spent passing ${formatCount(messages)} messages of ${formatBytes(Math.round(bytes / messages))} on average, sent in ${place(names(callPath))}.`,
-      advice: "Each message pays the latency once. Pack those for one peer into one message, or use a derived datatype.",
+      advice:
+        "Each message pays the latency once. Pack those for one peer into one message, or use a derived datatype.",
       ...stake.fields,
       ...located(diagnosis, callPath),
       ranks: [...ranks],
@@ -87,7 +122,10 @@ export function pollingFindings(diagnosis: Diagnosis): Finding[] {
       if (calls.kind.get(call) !== CallKind.Test) continue;
       const [enter, callPath] = [calls.enter.get(call), calls.callPath.get(call)];
       const follows = call > calls.first[location] && calls.kind.get(call - 1) === CallKind.Test;
-      const start = follows && enter - calls.leave.get(call - 1) < NO_WORK_SECONDS * run.ticksPerSecond ? calls.leave.get(call - 1) : enter;
+      const start =
+        follows && enter - calls.leave.get(call - 1) < NO_WORK_SECONDS * run.ticksPerSecond
+          ? calls.leave.get(call - 1)
+          : enter;
       const at = polling.at(callPath, rank);
       polling.sums[at] += scope.clip(rank, callPath, start, calls.leave.get(call));
     }
@@ -104,7 +142,8 @@ export function pollingFindings(diagnosis: Diagnosis): Finding[] {
     return {
       id: "polling",
       title: `${stake.share} is spent polling in ${place(names(callPath))}.`,
-      advice: "Do useful work between the tests, or block in MPI_Wait or MPI_Probe. A blocking call also shows whom the rank waits for.",
+      advice:
+        "Do useful work between the tests, or block in MPI_Wait or MPI_Probe. A blocking call also shows whom the rank waits for.",
       ...stake.fields,
       ...located(diagnosis, callPath),
       ranks: ranks.filter(([, own]) => own >= ticks / ranks.length / 2).map(([rank]) => rank),
@@ -118,15 +157,23 @@ export function barrierFindings(diagnosis: Diagnosis): Finding[] {
   const { calls, collectives, instances, rankOf } = communication;
   const isFollowed = (row: number): boolean => {
     const call = collectives.call.get(row);
-    if (row + 1 >= collectives.end[collectives.locationOf(row)] || collectives.completeCall.get(row + 1) !== call + 1) return false;
-    const [next, isSame] = [collectives.instance.get(row + 1), collectives.communicator.get(row + 1) === collectives.communicator.get(row)];
+    if (row + 1 >= collectives.end[collectives.locationOf(row)] || collectives.completeCall.get(row + 1) !== call + 1)
+      return false;
+    const [next, isSame] = [
+      collectives.instance.get(row + 1),
+      collectives.communicator.get(row + 1) === collectives.communicator.get(row),
+    ];
     const isAtOnce = calls.enter.get(call + 1) - calls.leave.get(call) < NO_WORK_SECONDS * run.ticksPerSecond;
     return isSame && isAtOnce && next >= 0 && times.synchronises(next);
   };
   const tallies = new Map<number, { ticks: number; ownTicks: number; needless: number; all: number; next: number }>();
   for (let instance = 0; instance < instances.length; instance++) {
     const first = instances.members[instances.first[instance]];
-    if (instances.first[instance] === instances.first[instance + 1] || collectives.operation.get(first) !== CollectiveOp.Barrier) continue;
+    if (
+      instances.first[instance] === instances.first[instance + 1] ||
+      collectives.operation.get(first) !== CollectiveOp.Barrier
+    )
+      continue;
     if (calls.kind.get(collectives.call.get(first)) !== CallKind.Collective) continue;
     const rows = instances.members.subarray(instances.first[instance], instances.first[instance + 1]);
     const callPath = calls.callPath.get(collectives.call.get(first));
@@ -151,7 +198,9 @@ export function barrierFindings(diagnosis: Diagnosis): Finding[] {
       id: "needless-barrier",
       title: `${stake.share} is spent in ${place(names(callPath))}, which nothing needs${mostly ? "" : ` in ${formatCount(needless)} of ${formatCount(all)} cases`}: ${regionNameAt(run, next)} follows at once and synchronises the same ranks.`,
       advice: "Remove the barrier.",
-      evidence: [`Its waiting would move to the next call; ${formatSeconds(ownTicks / run.ticksPerSecond)} in all is the barrier's own.`],
+      evidence: [
+        `Its waiting would move to the next call; ${formatSeconds(ownTicks / run.ticksPerSecond)} in all is the barrier's own.`,
+      ],
       ...stakeOf(diagnosis, ownTicks).fields,
       ...located(diagnosis, callPath),
       ...(mostly && { remedy: { kind: "remove", callPath: names(callPath) } as const }),

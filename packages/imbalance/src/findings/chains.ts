@@ -1,4 +1,13 @@
-import { CallKind, callKindOf, type Finding, formatCount, formatRanks, formatSeconds, ROOT, sourceOf } from "@rankscope/core";
+import {
+  CallKind,
+  callKindOf,
+  type Finding,
+  formatCount,
+  formatRanks,
+  formatSeconds,
+  ROOT,
+  sourceOf,
+} from "@rankscope/core";
 import type { Cause } from "../causes/causes.js";
 import type { Chain } from "../causes/chains.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
@@ -10,11 +19,16 @@ import { instanceOf, place } from "./wording.js";
 const BALANCED = 1.1;
 
 /** Whether a cause's delay costs are the chain's doing. */
-export function explains({ run, loads, groups, groupOfRank }: Diagnosis, chain: Chain, { callPath, isBetweenGroups }: Cause): boolean {
+export function explains(
+  { run, loads, groups, groupOfRank }: Diagnosis,
+  chain: Chain,
+  { callPath, isBetweenGroups }: Cause,
+): boolean {
   const { parent, region } = run.callTree;
   const kind = callPath === ROOT ? CallKind.None : callKindOf(run.definitions.regions[region[callPath]]);
   if (isBetweenGroups) return false;
-  if (kind !== CallKind.None) return kind >= CallKind.Send && kind <= CallKind.Probe && parent[callPath] === parent[chain.callPath];
+  if (kind !== CallKind.None)
+    return kind >= CallKind.Send && kind <= CallKind.Probe && parent[callPath] === parent[chain.callPath];
   if (chain.kind !== "pipeline") return false;
   const { max, mean } = loadOver(loads.byRank(callPath), groups[groupOfRank[chain.ranks[0]]].ranks);
   return max <= mean * BALANCED;
@@ -32,12 +46,19 @@ export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number):
   const link = formatSeconds(chain.linkTicks / run.ticksPerSecond);
   const where = `${place(callPath)}${source ? ` at ${source}` : ""}`;
   const formed = chain.times === 1 ? "once" : `${formatCount(chain.times)} times`;
-  const common = { ...stake.fields, callPath, ranks: chain.ranks, source, instance: instanceOf(run, communication, chain.start, chain.end) };
+  const common = {
+    ...stake.fields,
+    callPath,
+    ranks: chain.ranks,
+    source,
+    instance: instanceOf(run, communication, chain.start, chain.end),
+  };
   if (chain.kind === "pipeline") {
     return {
       id: "pipeline-fill",
       title: `${stake.share} is spent filling and draining a pipeline in ${where}: each of ${formatRanks(chain.ranks)} computes on what the one before it sends.`,
-      advice: "The algorithm needs this order. Pass smaller blocks on sooner, or run several sweeps at once, to keep the pipeline full.",
+      advice:
+        "The algorithm needs this order. Pass smaller blocks on sooner, or run several sweeps at once, to keep the pipeline full.",
       evidence: [`Each rank in the pipeline starts ${link} after the one before it.`],
       ...common,
     };
@@ -46,7 +67,9 @@ export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number):
     id: "serialization",
     title: `${stake.share} is lost to serialization in ${where}: ${formatRanks(chain.ranks)} exchange one after the other, each held up by its neighbour.`,
     advice: "Start all sends and receives of the exchange with MPI_Isend and MPI_Irecv, then wait for them together.",
-    evidence: [`The chain formed ${formed}. Each rank adds ${link} to the wait of all after it, so the cost grows with the square of its length.`],
+    evidence: [
+      `The chain formed ${formed}. Each rank adds ${link} to the wait of all after it, so the cost grows with the square of its length.`,
+    ],
     ...common,
     remedy: { kind: "non-blocking", callPath: caller === ROOT ? callPath : names(caller) },
   };

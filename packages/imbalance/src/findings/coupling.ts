@@ -8,13 +8,24 @@ export function couplingFindings(diagnosis: Diagnosis): Finding[] {
   const { run, groups, groupOfRank, causes, costs, names, waits, communication } = diagnosis;
   const { first, second, sums, length } = costs.betweenGroups;
   return groups.flatMap(({ name, ranks }, group) => {
-    const rows = [...first.subarray(0, length).keys()].filter((row) => second[row] === group).sort((a, b) => sums[b] - sums[a]);
+    const rows = [...first.subarray(0, length).keys()]
+      .filter((row) => second[row] === group)
+      .sort((a, b) => sums[b] - sums[a]);
     const own = causes
       .filter(({ isBetweenGroups }) => isBetweenGroups)
-      .map((cause) => ({ cause, ticks: [...cause.byRank].reduce((sum, [rank, ticks]) => sum + (groupOfRank[rank] === group ? ticks : 0), 0) }));
+      .map((cause) => ({
+        cause,
+        ticks: [...cause.byRank].reduce((sum, [rank, ticks]) => sum + (groupOfRank[rank] === group ? ticks : 0), 0),
+      }));
     return (["steady", "start-up", "shutdown"] as const).flatMap((part) => {
-      const inPart = own.filter(({ cause, ticks }) => cause.part === part && ticks > 0).sort((a, b) => b.ticks - a.ticks);
-      const stake = stakeOf(diagnosis, inPart.reduce((sum, { ticks }) => sum + ticks, 0), { part });
+      const inPart = own
+        .filter(({ cause, ticks }) => cause.part === part && ticks > 0)
+        .sort((a, b) => b.ticks - a.ticks);
+      const stake = stakeOf(
+        diagnosis,
+        inPart.reduce((sum, { ticks }) => sum + ticks, 0),
+        { part },
+      );
       const [symptom] = [...(inPart[0]?.cause.symptoms.values() ?? [])].sort((a, b) => b.ticks - a.ticks);
       if (!stake.isSignificant || !symptom) return [];
       const { callPath } = inPart[0].cause;

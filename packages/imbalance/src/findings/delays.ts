@@ -1,4 +1,18 @@
-import { CallKind, callKindOf, type Finding, firstSegment, formatBytes, formatRanks, formatSeconds, isMpiCall, PATTERNS, type PatternName, ROOT, shortName, sourceOf } from "@rankscope/core";
+import {
+  CallKind,
+  callKindOf,
+  type Finding,
+  firstSegment,
+  formatBytes,
+  formatRanks,
+  formatSeconds,
+  isMpiCall,
+  PATTERNS,
+  type PatternName,
+  ROOT,
+  shortName,
+  sourceOf,
+} from "@rankscope/core";
 import type { Cause } from "../causes/causes.js";
 import { type Diagnosis, judge } from "../causes/diagnosis.js";
 import type { Imbalance } from "../causes/trend.js";
@@ -60,11 +74,24 @@ const UNEVEN_COMMUNICATION: Wording = ({ who, s, work }) => ({
 });
 
 function development({ trend, growth }: Imbalance, hasSteps: boolean): string {
-  const size = hasSteps && Number.isFinite(growth) ? `: the last steps lose ${growth.toFixed(1)} times what the first do` : " over the run";
-  return { fixed: "", moving: " The imbalance moves from rank to rank.", growing: ` The imbalance grows${size}.`, shrinking: " The imbalance shrinks over the run." }[trend];
+  const size =
+    hasSteps && Number.isFinite(growth)
+      ? `: the last steps lose ${growth.toFixed(1)} times what the first do`
+      : " over the run";
+  return {
+    fixed: "",
+    moving: " The imbalance moves from rank to rank.",
+    growing: ` The imbalance grows${size}.`,
+    shrinking: " The imbalance shrinks over the run.",
+  }[trend];
 }
 
-function evidenceOf({ run, waits, communication }: Diagnosis, { load }: Imbalance, { worst }: Symptom, name: string): string[] {
+function evidenceOf(
+  { run, waits, communication }: Diagnosis,
+  { load }: Imbalance,
+  { worst }: Symptom,
+  name: string,
+): string[] {
   const { calls, sends, receives, rankOf } = communication;
   const cause = waits.cause.get(worst);
   const location = calls.locationOf(cause);
@@ -72,7 +99,11 @@ function evidenceOf({ run, waits, communication }: Diagnosis, { load }: Imbalanc
   const send = receive >= 0 && receive < receives.end[location] ? receives.send.get(receive) : -1;
   const message = send < 0 ? "" : `, with a message of ${formatBytes(sends.bytes.get(send))}`;
   return [
-    ...(load ? [`${capitalised(name)} takes up to ${formatSeconds(load.max)} on a rank, ${(load.max / load.mean).toFixed(2)} times the mean.`] : []),
+    ...(load
+      ? [
+          `${capitalised(name)} takes up to ${formatSeconds(load.max)} on a rank, ${(load.max / load.mean).toFixed(2)} times the mean.`,
+        ]
+      : []),
     `At worst, rank ${rankOf[waits.locationOf(worst)]} waits ${formatSeconds(waits.ticks.get(worst) / run.ticksPerSecond)} for rank ${rankOf[location]}${message}.`,
   ].slice(0, IS_THREAD[waits.pattern.get(worst)] ? 0 : 2);
 }
@@ -89,12 +120,21 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
   if (!stakeOf(diagnosis, cause.ticks, { part: cause.part, ofThreads }).isSignificant) return undefined;
   const imbalance = judge(diagnosis, cause);
   const isMoving = imbalance.trend === "moving" && !ofThreads;
-  const stake = stakeOf(diagnosis, cause.ticks, { part: cause.part, ofThreads, factor: isMoving || isMpiCall(kind) ? DIFFUSE_FACTOR : 1 });
+  const stake = stakeOf(diagnosis, cause.ticks, {
+    part: cause.part,
+    ofThreads,
+    factor: isMoving || isMpiCall(kind) ? DIFFUSE_FACTOR : 1,
+  });
   if (!stake.isSignificant) return undefined;
 
   const callPath = names(cause.callPath);
   const source = sourceOf(region);
-  const ranks = ofThreads ? [...cause.byRank].filter(([, ticks]) => ticks > cause.ticks / cause.byRank.size / 4).map(([rank]) => rank).sort((a, b) => a - b) : imbalance.ranks;
+  const ranks = ofThreads
+    ? [...cause.byRank]
+        .filter(([, ticks]) => ticks > cause.ticks / cause.byRank.size / 4)
+        .map(([rank]) => rank)
+        .sort((a, b) => a - b)
+    : imbalance.ranks;
   const name = cause.callPath === ROOT ? "that code" : shortName(region.name);
   const words = {
     who: isMoving ? "Different ranks" : capitalised(formatRanks(ranks)),
@@ -103,8 +143,15 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
     name,
   };
   const pattern = PATTERNS[symptom.pattern];
-  const { id, cause: because, advice } = (isMpiCall(kind) && !ofThreads ? UNEVEN_COMMUNICATION : (BY_SYMPTOM[pattern] ?? LOAD_IMBALANCE))(words);
-  const where = pattern === "idle-threads" ? "idle" : `waiting${symptom.ticks < cause.ticks * 0.8 ? ", most of it" : ""} in ${place(names(symptom.callPath))}`;
+  const {
+    id,
+    cause: because,
+    advice,
+  } = (isMpiCall(kind) && !ofThreads ? UNEVEN_COMMUNICATION : (BY_SYMPTOM[pattern] ?? LOAD_IMBALANCE))(words);
+  const where =
+    pattern === "idle-threads"
+      ? "idle"
+      : `waiting${symptom.ticks < cause.ticks * 0.8 ? ", most of it" : ""} in ${place(names(symptom.callPath))}`;
   const start = waits.start.get(symptom.worst);
   return {
     id,
@@ -112,9 +159,13 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
     advice: [
       advice,
       imbalance.trend === "growing" && id === "load-imbalance" ? "Rebalance as the run goes on." : "",
-      isMoving ? "If the work is equal, the cause is noise from the system: pin the ranks and synchronise less often." : "",
+      isMoving
+        ? "If the work is equal, the cause is noise from the system: pin the ranks and synchronise less often."
+        : "",
       cause.callPath === ROOT ? 'To see which function it is, record with "--level callpath --sample".' : "",
-    ].filter(Boolean).join(" "),
+    ]
+      .filter(Boolean)
+      .join(" "),
     ...stake.fields,
     callPath,
     ranks,

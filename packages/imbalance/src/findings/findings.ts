@@ -14,9 +14,17 @@ const MAX_CAUSES = 200;
 /** Each cause gives one finding: the more specific explanations come first, and take their causes off the list. */
 export function findingsOf(diagnosis: Diagnosis): Finding[] {
   const { run } = diagnosis;
-  const findings = [...couplingFindings(diagnosis), ...barrierFindings(diagnosis), ...pollingFindings(diagnosis), ...sharedCoreFindings(run)];
+  const findings = [
+    ...couplingFindings(diagnosis),
+    ...barrierFindings(diagnosis),
+    ...pollingFindings(diagnosis),
+    ...sharedCoreFindings(run),
+  ];
   let causes = diagnosis.causes.filter(({ isBetweenGroups }) => !isBetweenGroups).slice(0, MAX_CAUSES);
-  const explain = (isExplained: (cause: Cause) => boolean, findingFor: (ticks: number) => Finding | undefined): void => {
+  const explain = (
+    isExplained: (cause: Cause) => boolean,
+    findingFor: (ticks: number) => Finding | undefined,
+  ): void => {
     const explained = causes.filter(isExplained);
     const finding = findingFor(explained.reduce((sum, { ticks }) => sum + ticks, 0));
     if (!finding) return;
@@ -48,5 +56,8 @@ export function findingsOf(diagnosis: Diagnosis): Finding[] {
     );
   }
   // Time in a test is waiting for somebody else, so it is no cause.
-  return [...findings, ...causes.flatMap((cause) => (kindOf(cause) === CallKind.Test ? [] : (delayFinding(diagnosis, cause) ?? [])))];
+  return [
+    ...findings,
+    ...causes.flatMap((cause) => (kindOf(cause) === CallKind.Test ? [] : (delayFinding(diagnosis, cause) ?? []))),
+  ];
 }

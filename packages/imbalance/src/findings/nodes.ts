@@ -20,18 +20,22 @@ export function findSlowNodes({ run, loads, groups }: Diagnosis): SlowNode[] {
   if (nodes.length < 2) return [];
   const computing = loads.computing();
   const least = MIN_REGION_SHARE * computing.reduce((sum, node) => sum + loads.total[node], 0);
-  const times = computing.filter((node) => loads.total[node] >= least).map((node) => ({ node, seconds: loads.byRank(node) }));
+  const times = computing
+    .filter((node) => loads.total[node] >= least)
+    .map((node) => ({ node, seconds: loads.byRank(node) }));
   return groups.flatMap(({ ranks }) => {
     const typical = times.flatMap(({ node, seconds }) => {
       const median = Float64Array.from(ranks, (rank) => seconds[rank]).sort()[(ranks.length - 1) >> 1];
       return median > 0 ? { node, seconds, median } : [];
     });
     const ranksOfNode = new Map<number, number[]>();
-    for (const rank of ranks) ranksOfNode.get(nodeOfRank[rank])?.push(rank) ?? ranksOfNode.set(nodeOfRank[rank], [rank]);
+    for (const rank of ranks)
+      ranksOfNode.get(nodeOfRank[rank])?.push(rank) ?? ranksOfNode.set(nodeOfRank[rank], [rank]);
     return [...ranksOfNode].flatMap(([node, own]) => {
       // One region on one rank cannot tell a slow node from more work.
       if (node < 0 || typical.length * own.length < 2) return [];
-      if (!typical.every(({ seconds, median }) => own.every((rank) => seconds[rank] >= median * MIN_SLOWDOWN))) return [];
+      if (!typical.every(({ seconds, median }) => own.every((rank) => seconds[rank] >= median * MIN_SLOWDOWN)))
+        return [];
       const spent = typical.reduce((sum, { seconds }) => own.reduce((time, rank) => time + seconds[rank], sum), 0);
       const slowdown = spent / own.length / typical.reduce((sum, { median }) => sum + median, 0);
       return { name: nodes[node], ranks: own, regions: typical.map((region) => region.node), slowdown };

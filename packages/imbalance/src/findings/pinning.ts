@@ -5,7 +5,10 @@ const MAX_CPU = 1 << 16;
 /** "0-3,8" */
 function cpusOf(list: string): number[] {
   return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
-    Array.from({ length: Math.max(0, Math.min(Number(last), MAX_CPU) - Number(first) + 1) }, (_, k) => Number(first) + k),
+    Array.from(
+      { length: Math.max(0, Math.min(Number(last), MAX_CPU) - Number(first) + 1) },
+      (_, k) => Number(first) + k,
+    ),
   );
 }
 
@@ -35,7 +38,9 @@ function crowdedSets({ definitions }: Run): Crowd[] {
       const cpus = new Set(set.cpus);
       const inside = [...sets.values()].filter((other) => other.cpus.every((cpu) => cpus.has(cpu)));
       const count = inside.reduce((sum, other) => sum + other.threads, 0);
-      return cpus.size > 0 && count > cpus.size ? { ...set, ranks: inside.flatMap(({ ranks }) => ranks), threads: count } : [];
+      return cpus.size > 0 && count > cpus.size
+        ? { ...set, ranks: inside.flatMap(({ ranks }) => ranks), threads: count }
+        : [];
     }),
   );
 }
@@ -46,14 +51,16 @@ export function sharedCoreFindings(run: Run): Finding[] {
   if (crowds.length === 0) return [];
   const [{ node, list, cpus, ranks, threads }] = crowds;
   const all = [...new Set(crowds.flatMap((crowd) => crowd.ranks))].sort((a, b) => a - b);
-  const who = threads > ranks.length ? `The ${threads} threads of ${formatRanks(ranks)}` : formatRanks(ranks).replace(/^r/, "R");
+  const who =
+    threads > ranks.length ? `The ${threads} threads of ${formatRanks(ranks)}` : formatRanks(ranks).replace(/^r/, "R");
   const what = cpus.length === 1 ? `one core (CPU ${list})` : `${cpus.length} cores (CPUs ${list})`;
   const others = all.length > ranks.length ? ` So do ${plural(all.length - ranks.length, "other rank")}.` : "";
   return [
     {
       id: "shared-core",
       title: `${who} share ${what} on ${run.definitions.system.nodes[node]}.${others} They take turns, which distorts every time measured here.`,
-      advice: "Give each thread a core of its own: mpirun --map-by slot:PE=THREADS --bind-to core, or srun --cpus-per-task THREADS --cpu-bind=cores.",
+      advice:
+        "Give each thread a core of its own: mpirun --map-by slot:PE=THREADS --bind-to core, or srun --cpus-per-task THREADS --cpu-bind=cores.",
       seconds: null,
       ranks: all,
     },

@@ -19,7 +19,9 @@ export function stakeOf(
   ticks: number,
   { part = "steady", ofThreads = false, factor = 1 }: { part?: Part; ofThreads?: boolean; factor?: number } = {},
 ): Stake {
-  const servers = groups.flatMap(({ isServer, ranks }) => (isServer ? ranks.filter((rank) => scope.ranks[rank] === 1) : []));
+  const servers = groups.flatMap(({ isServer, ranks }) =>
+    isServer ? ranks.filter((rank) => scope.ranks[rank] === 1) : [],
+  );
   const threadsPerRank = ofThreads ? totals.threadTicks / totals.rankTicks : 1;
   const steady = periods.steadyTicks * Math.max(1, scope.rankCount - servers.length) * threadsPerRank;
   const isProduction = run.settings.productionSteps !== undefined;

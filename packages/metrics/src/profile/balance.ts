@@ -148,7 +148,7 @@ export async function balanceFindings(run: Run): Promise<Finding[]> {
       ? groups.filter(({ length }) => length > 1).map((members) => run.narrow({ ranks: members }))
       : [run];
   const imbalances = (await Promise.all(views.map((view) => imbalanceFindings(view, seconds)))).flat();
-  const explained = imbalances.reduce((sum, finding) => sum + finding.seconds, 0);
+  const explained = imbalances.reduce((sum, finding) => sum + (finding.seconds ?? 0), 0);
   return [...imbalances, ...(await mpiShareFindings(run, explained))];
 }
 

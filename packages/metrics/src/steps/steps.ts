@@ -1,6 +1,7 @@
 import {
   COMMUNICATION,
   type Communication,
+  EXTENTS,
   PROFILE,
   type Run,
   regionNameAt,
@@ -70,7 +71,7 @@ export async function findSteps(run: Run): Promise<Steps | null> {
   const marked = loop ? markedBoundaries({ run, profile, calls, segments }, loop) : undefined;
   const byMarkers = ofRegions(marked);
   if (byMarkers && !loop?.isOutweighed && !isBursty(byMarkers)) return byMarkers;
-  const byCalls = ifMainLoop(findCallLoop(run, calls), communication);
+  const byCalls = ifMainLoop(findCallLoop(run, calls, await run.get(EXTENTS)), communication);
   if (!loop || marked) return byCalls && byCalls.count !== byMarkers?.count ? byCalls : byMarkers;
   if (byCalls && (loop.isOutweighed || byCalls.count === loop.count)) return byCalls;
   const byEntries = ofRegions(await enteredBoundaries(run, loop));

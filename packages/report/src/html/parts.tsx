@@ -159,9 +159,11 @@ export function FindingHead({
     <span class="finding-head">
       <span class="badge">{number}</span>
       <strong>{idInWords(id)}</strong>
-      <span class="muted" title="Summed over ranks">
-        {formatSeconds(seconds)} at stake
-      </span>
+      {seconds !== null && (
+        <span class="muted" title="Summed over ranks">
+          {formatSeconds(seconds)} at stake
+        </span>
+      )}
       {gainSeconds > 0 && <span class="gain">fix saves {formatSeconds(gainSeconds)}</span>}
     </span>
   );
