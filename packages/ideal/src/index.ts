@@ -14,4 +14,5 @@ export {
   nodeMessageSeconds,
 } from "./network/model.js";
 export { type NetworkOptions, networkOptions } from "./network/options.js";
-export { ideal, idealPlugin } from "./plugin.js";
+export { resolveNetworks } from "./network/resolve.js";
+export { ideal, idealPlugin, predict } from "./plugin.js";

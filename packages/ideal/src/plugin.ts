@@ -7,13 +7,13 @@ import {
   REPLAY,
   type Remedy,
   type Run,
+  SEGMENTS,
 } from "@rankscope/core";
 import * as z from "zod";
 import { GRAPH, IDEAL_TIMELINE } from "./keys.js";
+import { predictOptions, wholeRun } from "./prediction/options.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
-
-const wholeRun = z.boolean().optional().describe("count from the first event to the last");
 
 export const ideal = defineAnalysis({
   name: "ideal",
@@ -33,9 +33,28 @@ export const ideal = defineAnalysis({
     (await import("./analyses/ideal.js")).idealOf(run, options, isSummary),
 });
 
+export const predict = defineAnalysis({
+  name: "predict",
+  description: "the run on other networks, or after a change",
+  examples: [
+    "RUN",
+    "RUN --recorded-on osu_latency.out --latency 4us,1.5us --bandwidth 10Gb/s,20Gb/s",
+    "RUN --balance solve --non-blocking exchange",
+  ],
+  requires: "trace",
+  needs: [COMMUNICATION],
+  options: predictOptions,
+  summary: false,
+  run: async ([run], options, { files }) => {
+    // Before anything is awaited, so that one pass over the events serves all.
+    if (options.balance || options.speedUp) run.prefetch([SEGMENTS]);
+    return (await import("./analyses/predict.js")).predictOf(run, options, files);
+  },
+});
+
 export const idealPlugin: Plugin = {
   name: "ideal",
-  analyses: [ideal],
+  analyses: [ideal, predict],
   providers: [
     { key: GRAPH, needs: [COMMUNICATION], compute: async (run) => (await import("./replay/graph.js")).buildGraph(run) },
     {
@@ -50,7 +69,10 @@ export const idealPlugin: Plugin = {
     },
     {
       key: REPLAY,
-      compute: async (run: Run) => async () => (await import("./replay/ideal.js")).idealReplay(run),
+      compute: async (run: Run) => async (request: "ideal" | object) =>
+        request === "ideal"
+          ? (await import("./replay/ideal.js")).idealReplay(run)
+          : (await import("./prediction/replay.js")).predictedReplay(run, request),
     },
   ],
 };

@@ -2,11 +2,19 @@ import { bytes, bytesPerSecond, count, list, seconds } from "@rankscope/core/sch
 import * as z from "zod";
 import { ALGORITHMS, type AlgorithmChoice, type Collective } from "./model.js";
 
-const bandwidth = (): z.ZodType<number, unknown> =>
+/** Longer than any network's, and short enough that times stay exact. */
+const MAX_LATENCY = 3600;
+
+export const linkLatency = (): z.ZodType<number, unknown> =>
+  seconds()
+    .refine((time) => time <= MAX_LATENCY, "give at most an hour, with a unit as in 4us.")
+    .meta({ placeholder: "TIME" });
+
+export const linkBandwidth = (): z.ZodType<number, unknown> =>
   z
     .preprocess(
       (input) => (/^(inf(inity)?|unlimited)$/i.test(String(input)) ? Number.MAX_VALUE / 2 : input),
-      bytesPerSecond().refine((rate) => rate > 0, "a bandwidth must be above zero."),
+      bytesPerSecond().refine((rate) => rate >= 1000, "give a rate of at least 1kB/s with its unit, as in 10Gb/s."),
     )
     .transform((rate) => (rate > 1e300 ? Number.POSITIVE_INFINITY : rate))
     .meta({ placeholder: "RATE" });
@@ -31,17 +39,17 @@ const algorithm = z
 
 /** The flags that describe networks, as the shape of a zod object. The first three are lists, to be combined. */
 export const networkOptions = {
-  latency: list(seconds()).optional().describe("latencies between nodes, such as 4us,1.5us"),
-  bandwidth: list(bandwidth()).optional().describe("payload rates of a link, such as 10Gb/s,20Gb/s"),
+  latency: list(linkLatency()).optional().describe("latencies between nodes, such as 4us,1.5us"),
+  bandwidth: list(linkBandwidth()).optional().describe("payload rates of a link, such as 10Gb/s,20Gb/s"),
   ranksPerNode: list(count()).optional().describe("how many ranks share a node's link, such as 1,8"),
   recordedOn: z
     .string()
     .optional()
     .meta({ placeholder: "TIME,RATE|FILE" })
     .describe("the run's network: 4us,10Gb/s or ping-pong output"),
-  nodeLatency: seconds().optional().describe("latency inside a node"),
-  nodeBandwidth: bandwidth().optional().describe("bandwidth inside a node"),
-  overhead: seconds().optional().describe("CPU time for a message, at each end"),
+  nodeLatency: linkLatency().optional().describe("latency inside a node"),
+  nodeBandwidth: linkBandwidth().optional().describe("bandwidth inside a node"),
+  overhead: linkLatency().optional().describe("CPU time for a message, at each end"),
   eagerLimit: bytes().optional().describe("size from which a message waits for its receive"),
   algorithm: list(algorithm)
     .transform((choices): AlgorithmChoice => Object.assign({}, ...choices))

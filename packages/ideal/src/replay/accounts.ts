@@ -15,7 +15,8 @@ export class Accounts {
 
   constructor(
     private readonly communication: Communication,
-    private readonly timeline: Timeline,
+    /** Without one, the replayed times are the recorded ones. */
+    private readonly timeline: Timeline | undefined,
     private readonly scope: Scope,
     callPaths: number,
   ) {
@@ -52,21 +53,22 @@ export class Accounts {
     const firstGap = Math.max(0, calls.enter.get(first) - start);
     const firstShare = shareOf(start, start + firstGap);
     const isAfterCall = first > calls.first[calls.locationOf(first)];
-    const replayedStart = isAfterCall ? timeline.leave(first - 1) : start;
+    const replayedStart = timeline && isAfterCall ? timeline.leave(first - 1) : start;
+    const enters = timeline?.enters.ticks ?? calls.enter;
     let recordedOutside = firstShare * firstGap;
-    let replayedOutside = firstShare * Math.max(0, timeline.enter(first) - replayedStart);
+    let replayedOutside = firstShare * Math.max(0, (timeline?.enter(first) ?? calls.enter.get(first)) - replayedStart);
 
     for (let call = first; call < last; ) {
       const enter = calls.enter.page(call);
       const leave = calls.leave.page(call);
       const callPath = calls.callPath.page(call);
       const kind = calls.kind.page(call);
-      const newEnter = timeline.enters.ticks.page(call);
-      const newLeave = timeline.leaves?.ticks.page(call);
+      const newEnter = enters.page(call);
+      const newLeave = timeline?.leaves?.ticks.page(call);
       for (let at = call & ROW_MASK; at < enter.length && call < last; at++, call++) {
         const isInPage = at + 1 < enter.length;
         const next = isInPage ? enter[at + 1] : calls.enter.get(call + 1);
-        const newNext = isInPage ? newEnter[at + 1] : timeline.enters.ticks.get(call + 1);
+        const newNext = isInPage ? newEnter[at + 1] : enters.get(call + 1);
         const gap = next - leave[at];
         const newGap = newLeave ? newNext - newLeave[at] : gap;
         const gapShare = scope.window ? shareOf(leave[at], next) : 1;

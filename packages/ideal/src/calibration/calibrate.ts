@@ -1,0 +1,126 @@
+import { CallKind, callKindOf, isMpiCall } from "@rankscope/core";
+import { byCallPath } from "../replay/graph.js";
+import { stuckError } from "../replay/stuck.js";
+import { TIMES } from "../replay/timeline.js";
+import { compileScript, protocolOf, type Sources } from "../simulation/compile.js";
+import { delaysOf, type OwnTimes, originOf, ownTimesOf } from "../simulation/pacing.js";
+import { Protocol, type Script } from "../simulation/script.js";
+import type { Habits, Setup } from "../simulation/setup.js";
+import { type Simulated, simulate } from "../simulation/simulate.js";
+import type { HoldRule } from "../simulation/transport.js";
+import type { Recorded } from "./networks.js";
+
+/** A run taken apart into what its network did, and what any other network would leave as it is. */
+export interface Calibration {
+  readonly sources: Sources;
+  readonly recorded: Recorded;
+  readonly script: Script;
+  readonly habits: Habits;
+  readonly own: OwnTimes;
+  /** The run's span on the recorded network, with only the CPU time that is certain: a check of the model. */
+  readonly plainTicks: number;
+}
+
+/** Of the long blocking sends: if this many end in less than half their time on the wire, they are buffered. */
+const BUFFERED_SHARE = 0.2;
+/** How much of its own time on the wire a message may gain, through bursts and noise, and still count as held. */
+const HOLD_SLACK = 0.25;
+/** An estimate is raised, at most so often, while its replay outlasts the run by this share. */
+const REFINEMENTS = 2;
+const OVERSHOOT = 0.03;
+
+function bufferBytesOf(sources: Sources, { network, nodeOfRank }: Recorded): number {
+  const { calls, sends, receives, rankOf } = sources.communication;
+  let [seen, buffered, longest] = [0, 0, -1];
+  for (const [location, rank] of rankOf.entries()) {
+    for (let row = sends.first[location]; row < sends.end[location]; row++) {
+      const bytes = sends.bytes.get(row);
+      if (bytes < network.eagerLimit || sends.receive.get(row) < 0 || sends.completeCall.get(row) < 0) continue;
+      if (nodeOfRank[sends.peer.get(row)] === nodeOfRank[rank] || protocolOf(sources, row) !== Protocol.BySize)
+        continue;
+      const posted = calls.enter.get(receives.call.get(sends.receive.get(row)));
+      const start = Math.max(posted, calls.enter.get(sends.call.get(row)));
+      seen++;
+      const seconds = (calls.leave.get(sends.completeCall.get(row)) - start) / sources.run.ticksPerSecond;
+      const arrival =
+        (calls.leave.get(receives.completeCall.get(sends.receive.get(row))) - start) / sources.run.ticksPerSecond;
+      if (seconds >= Math.min(arrival, bytes / network.bandwidth) / 2) continue;
+      buffered++;
+      longest = Math.max(longest, bytes);
+    }
+  }
+  return buffered > BUFFERED_SHARE * seen ? longest : -1;
+}
+
+/** A message was held if its receiver, waiting for it, got it only after the other direction had had its turn. */
+function holdRule({ communication }: Sources, { firstMessage }: Script, isHeld: Uint8Array): HoldRule {
+  const { calls, sends, receives } = communication;
+  return (id, arrival, ticks) => {
+    let location = 0;
+    for (let high = firstMessage.length - 1; high - location > 1; ) {
+      const middle = (location + high) >> 1;
+      if (firstMessage[middle] <= id) location = middle;
+      else high = middle;
+    }
+    const call = receives.completeCall.get(sends.receive.get(sends.first[location] + id - firstMessage[location]));
+    const due = originOf(communication) + arrival - HOLD_SLACK * ticks;
+    isHeld[id] = Number(calls.enter.get(call) < due && calls.leave.get(call) >= due);
+    return isHeld[id] === 1;
+  };
+}
+
+/** The length of the run's span in a simulation. */
+export function spanTicks({ run, communication, span }: Sources, { end, stuck }: Simulated, advice?: string): number {
+  if (stuck.length > 0) throw stuckError(run, communication, stuck, advice);
+  return Math.max(0, originOf(communication) + end + span.tail - span.start);
+}
+
+function calibrateOn(sources: Sources, script: Script, recorded: Recorded): Calibration {
+  const { run, communication } = sources;
+  const setup: Setup = { network: recorded.network, nodeOfRank: recorded.nodeOfRank };
+  const bufferBytes = bufferBytesOf(sources, recorded);
+  // Only a byte stream, which shows itself by buffering, makes a go-ahead queue behind data.
+  const isHeld = new Uint8Array(bufferBytes < 0 ? 0 : script.firstMessage[script.rankOf.length]);
+  const habits = { bufferBytes, isHeld };
+  const holds = bufferBytes < 0 ? () => false : holdRule(sources, script, isHeld);
+  const after = script.steps.alongside(TIMES);
+  simulate(script, setup, habits, { calls: communication.calls, origin: originOf(communication), holds }, after);
+  const worksAfterWaiting = byCallPath(run, 1, (region) => {
+    const kind = callKindOf(region);
+    return Number(!isMpiCall(kind) || WORKING_KINDS.includes(kind));
+  });
+  const own = ownTimesOf(communication, script, after, setup.network.overhead * run.ticksPerSecond, worksAfterWaiting);
+  after.release();
+
+  const delays = delaysOf(communication, script, { own, isPlain: true });
+  const plainTicks = spanTicks(sources, simulate(script, setup, habits, { delays }), DEADLOCK_ADVICE);
+  delays.release();
+  return { sources, recorded, script, habits, own, plainTicks };
+}
+
+const WORKING_KINDS: readonly number[] = [
+  CallKind.Init,
+  CallKind.Finalize,
+  CallKind.File,
+  CallKind.OneSided,
+  CallKind.CommunicatorCreation,
+];
+
+export const DEADLOCK_ADVICE =
+  "Either records are missing, or the program relies on sends or collectives that return early: " +
+  "try a larger --eager-limit, or a linear --algorithm.";
+
+export function calibrate(sources: Sources, recorded: Recorded): Calibration {
+  const script = compileScript(sources);
+  let calibration = calibrateOn(sources, script, recorded);
+  // Ranks that share a link each see only a part of its bandwidth.
+  for (let round = 0; round < REFINEMENTS && recorded.source === "estimated" && !recorded.isOneNode; round++) {
+    const overshoot = calibration.plainTicks / sources.span.ticks - 1;
+    if (!(overshoot > OVERSHOOT)) break;
+    const { network } = calibration.recorded;
+    const bandwidth = network.bandwidth * (1 + 4 * overshoot);
+    calibration.own.release();
+    calibration = calibrateOn(sources, script, { ...recorded, network: { ...network, bandwidth } });
+  }
+  return calibration;
+}

@@ -1,0 +1,166 @@
+import { type Files, InputError, READ_PLACEMENT, type Run } from "@rankscope/core";
+import { loadMachine, type Machine } from "@rankscope/core/schema";
+import { type Calibration, calibrate, DEADLOCK_ADVICE, spanTicks } from "../calibration/calibrate.js";
+import { recordedNetwork, sourcesOf, targetNetworks } from "../calibration/networks.js";
+import type { Network } from "../network/model.js";
+import { TIMES, type Timeline, type Times } from "../replay/timeline.js";
+import { compileScript } from "../simulation/compile.js";
+import { delaysOf, timelineOf, type Work } from "../simulation/pacing.js";
+import { simulateAll } from "../simulation/parallel.js";
+import type { Script } from "../simulation/script.js";
+import { blockPlacement, type Setup } from "../simulation/setup.js";
+import { simulate } from "../simulation/simulate.js";
+import { underRegion } from "../what-if/call-paths.js";
+import { changesFor, type WhatIf } from "../what-if/what-if.js";
+import { type Measure, measureOf } from "./measure.js";
+import type { PredictOptions } from "./options.js";
+
+/** A program, as recorded or changed, ready to be played on any network. */
+export class Program {
+  private readonly delays: Times;
+
+  constructor(
+    private readonly calibration: Calibration,
+    private readonly script: Script,
+    private readonly work: Work,
+    private readonly measure: Measure | undefined,
+  ) {
+    this.delays = delaysOf(calibration.sources.communication, script, work);
+  }
+
+  async seconds(setups: readonly Setup[]): Promise<number[]> {
+    const { sources, habits } = this.calibration;
+    const { measure } = this;
+    const ticks = measure
+      ? setups.map((setup) => {
+          const timeline = this.timeline(setup);
+          const length = measure(timeline);
+          timeline.release();
+          return length;
+        })
+      : (await simulateAll(sources.run, this.script, this.delays, habits, setups)).map((simulated) =>
+          spanTicks(sources, simulated, DEADLOCK_ADVICE),
+        );
+    return ticks.map((length) => length / sources.run.ticksPerSecond);
+  }
+
+  timeline(setup: Setup): Timeline {
+    const { sources, habits } = this.calibration;
+    const after = this.script.steps.alongside(TIMES);
+    spanTicks(sources, simulate(this.script, setup, habits, { delays: this.delays }, after), DEADLOCK_ADVICE);
+    const timeline = timelineOf(sources.communication, this.script, this.work, after);
+    after.release();
+    return timeline;
+  }
+}
+
+export interface Predictor {
+  readonly calibration: Calibration;
+  /** Of the part that is asked about. */
+  readonly recordedSeconds: number;
+  readonly program: Program;
+  /** The program without the what-if, if there is one. */
+  readonly unchanged?: () => Program;
+  /** The networks that the options ask for. */
+  readonly targets: readonly Setup[];
+  /** Whether the options describe a network or a change at all. */
+  readonly isSpecific: boolean;
+  /** A network with the ranks filling its nodes in order. */
+  place(network: Network): Setup;
+}
+
+function whatIfOf(run: Run, { balance, speedUp, nonBlocking }: PredictOptions): WhatIf {
+  const timeFactors = speedUp && new Float64Array(run.callTree.length).fill(1);
+  for (const { region, factor } of speedUp ?? []) {
+    const callPaths = underRegion(run, region);
+    if (run.definitions.regions[run.callTree.region[callPaths.indexOf(1)]].paradigm === "mpi") {
+      throw new InputError(
+        `--speed-up: ${region} is an MPI call. Name computation, or change --latency and --bandwidth.`,
+      );
+    }
+    for (const [path, flag] of callPaths.entries()) if (timeFactors && flag === 1) timeFactors[path] /= factor;
+  }
+  const union = (a: Uint8Array, b: Uint8Array): Uint8Array => a.map((flag, path) => flag | b[path]);
+  return {
+    balance: balance?.map((region) => underRegion(run, region)),
+    timeFactors,
+    nonBlocking: nonBlocking
+      ?.map((region) => underRegion(run, region))
+      .reduce(union, new Uint8Array(run.callTree.length)),
+  };
+}
+
+async function placementOf(
+  run: Run,
+  options: PredictOptions,
+  machine: Machine,
+): Promise<(Partial<Setup> & { ranksPerNode: number }) | undefined> {
+  const dimensions = options.torus ?? options.mesh;
+  if (options.torus && options.mesh) throw new InputError("Give either --torus or --mesh.");
+  if (options.placement === undefined) {
+    if (!dimensions && options.hopLatency === undefined) return undefined;
+    throw new InputError('--torus, --mesh and --hop-latency need --placement FILE. "rankscope placement" writes one.');
+  }
+  if (options.ranksPerNode)
+    throw new InputError("Give either --placement or --ranks-per-node: a placement has its own.");
+  const read = await run.get(READ_PLACEMENT);
+  const placement = await read(options.placement, dimensions ?? machine.network?.dimensions);
+  return { ...placement, hopLatency: options.hopLatency ?? machine.network?.hopLatency };
+}
+
+export async function createPredictor(run: Run, given: PredictOptions, files: Files): Promise<Predictor> {
+  const machine = given.machine === undefined ? {} : await loadMachine(given.machine, files);
+  const options = { ...given, eagerLimit: given.eagerLimit ?? machine.network?.eagerLimit };
+  const sources = await sourcesOf(run.whole, options, options.wholeRun === true);
+  const placement = await placementOf(run, options, machine);
+  const whatIf = whatIfOf(run, options);
+  const changes = await changesFor(run, whatIf, sources.span.isWholeRun);
+  if (whatIf.nonBlocking && !changes.deferred) {
+    throw new InputError(
+      `${run.path}: there is no blocking send or receive under ${options.nonBlocking?.join(" or ")}.`,
+    );
+  }
+  const changed = Uint8Array.from({ length: run.callTree.length }, (_, path) =>
+    Number(whatIf.balance?.some((flags) => flags[path] === 1) || (whatIf.timeFactors?.[path] ?? 1) !== 1),
+  );
+  const measure = await measureOf(run, sources.span, changed);
+
+  const calibration = calibrate(sources, await recordedNetwork(sources, options, files, machine));
+  const { recorded, script, own } = calibration;
+  const forcesEagerLimit = options.eagerLimit !== undefined;
+  const place = (network: Network): Setup => ({
+    network,
+    nodeOfRank: blockPlacement(run.definitions.ranks, network.ranksPerNode),
+    forcesEagerLimit,
+  });
+  const targets = targetNetworks(recorded, options, machine).map((network): Setup => {
+    if (placement) return { ...place({ ...network, ranksPerNode: placement.ranksPerNode }), ...placement };
+    const staysPut = !options.ranksPerNode && network.ranksPerNode === recorded.network.ranksPerNode;
+    return staysPut ? { network, nodeOfRank: recorded.nodeOfRank, forcesEagerLimit } : place(network);
+  });
+  const isChanged = Boolean(changes.gaps ?? changes.deferred);
+  const { latency, bandwidth, ranksPerNode, algorithm } = options;
+  const wishes = [
+    latency,
+    bandwidth,
+    ranksPerNode,
+    algorithm,
+    placement,
+    machine.network,
+    run.settings.productionSteps,
+  ];
+  return {
+    calibration,
+    recordedSeconds: (measure?.() ?? sources.span.ticks) / run.ticksPerSecond,
+    program: new Program(
+      calibration,
+      changes.deferred ? compileScript(sources, changes.deferred) : script,
+      { own, gaps: changes.gaps },
+      measure,
+    ),
+    unchanged: isChanged ? () => new Program(calibration, script, { own }, measure) : undefined,
+    targets,
+    isSpecific: isChanged || wishes.some((wish) => wish !== undefined),
+    place,
+  };
+}

@@ -1,0 +1,58 @@
+import { Heap } from "./heap.js";
+import type { Actor, Scheduler } from "./scheduler.js";
+
+export interface Flow {
+  /** Its last byte has crossed one of its links. */
+  crossed(): void;
+}
+
+/**
+ * One direction of a link, shared equally by the flows on it. All advance alike, so one counter of the service that
+ * each has had is enough, and a flow costs the logarithm of their number however many come and go meanwhile.
+ */
+export class Link implements Actor {
+  private readonly flows = new Heap<Flow>();
+  private served = 0.5;
+  private servedAt = 0.5;
+  /** The time of the timer that counts. Others are left to lapse. */
+  private timer = Number.POSITIVE_INFINITY;
+
+  constructor(private readonly scheduler: Scheduler) {}
+
+  /** `ticks` is how long the flow would take alone. */
+  add(flow: Flow, ticks: number): void {
+    this.advance();
+    this.flows.push(this.served + ticks, flow);
+    this.setTimer();
+  }
+
+  resume(): void {
+    const { flows, scheduler } = this;
+    if (scheduler.clock < this.timer) return;
+    // Judged by the time that the timer was set from, so that rounding cannot keep a flow a hair from its end.
+    while (flows.size > 0 && this.nextEnd() <= scheduler.clock) {
+      this.served = Math.max(this.served, flows.firstKey);
+      this.servedAt = scheduler.clock;
+      flows.pop().crossed();
+    }
+    this.timer = Number.POSITIVE_INFINITY;
+    if (flows.size > 0) this.setTimer();
+  }
+
+  private advance(): void {
+    const { clock } = this.scheduler;
+    this.served = this.flows.size > 0 ? this.served + (clock - this.servedAt) / this.flows.size : 0;
+    this.servedAt = clock;
+  }
+
+  private nextEnd(): number {
+    return this.servedAt + (this.flows.firstKey - this.served) * this.flows.size;
+  }
+
+  private setTimer(): void {
+    const end = this.nextEnd();
+    if (end >= this.timer) return;
+    this.timer = end;
+    this.scheduler.wakeAt(end, this);
+  }
+}

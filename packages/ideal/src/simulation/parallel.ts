@@ -1,0 +1,72 @@
+import { createTable, portable, ROW_MASK, type RowTable, type Run, Store, type Task } from "@rankscope/core";
+import { TIMES, type Times } from "../replay/timeline.js";
+import { type Cast, type Script, STEPS } from "./script.js";
+import type { Habits, Setup } from "./setup.js";
+import { type Simulated, simulate } from "./simulate.js";
+
+type Blocks = Parameters<RowTable<typeof TIMES>["append"]>[0];
+
+interface Shared {
+  readonly cast: Cast;
+  readonly habits: Habits;
+  /** By location. */
+  readonly steps: readonly Blocks[];
+  readonly delays: readonly Blocks[];
+}
+
+const SECONDS_PER_STEP = 3e-7;
+/** A step's row and its delay. */
+const BYTES_PER_STEP = 29;
+
+/** A table's blocks, in memory that threads share where the platform has such memory. */
+function blocksOf(table: RowTable<typeof TIMES> | Script["steps"]): Blocks[] {
+  const column = "action" in table ? table.action : table.ticks;
+  return table.first.map((first, location) => {
+    const blocks: Blocks[number][] = [];
+    for (let row = first; row < table.end[location]; row += ROW_MASK + 1) {
+      const { length, buffer } = column.page(row);
+      const copy = new (globalThis.SharedArrayBuffer ?? ArrayBuffer)(buffer.byteLength);
+      new Uint8Array(copy).set(new Uint8Array(buffer));
+      blocks.push({ rows: length, buffer: copy });
+    }
+    return blocks;
+  });
+}
+
+const simulation = portable<Task<Shared, Setup, Simulated>>(import.meta.url, "ideal/simulate", async (shared) => {
+  const store = new Store();
+  const script = { ...shared.cast, steps: createTable(store, STEPS) };
+  const delays = createTable(store, TIMES);
+  for (const blocks of shared.steps) script.steps.append(blocks);
+  for (const blocks of shared.delays) delays.append(blocks);
+  return async (setup) => ({ value: simulate(script, setup, shared.habits, { delays }) });
+});
+
+/** Plays one script on many networks, on all cores if a second copy of it fits in memory. */
+export async function simulateAll(
+  { host }: Run,
+  script: Script,
+  delays: Times,
+  habits: Habits,
+  setups: readonly Setup[],
+): Promise<Simulated[]> {
+  const { steps, ...cast } = script;
+  const results: Simulated[] = [];
+  const note = (result: Simulated): void => {
+    results.push(result);
+    if (setups.length > 1) host.onProgress?.("Replaying", results.length / setups.length);
+  };
+  const fits = steps.length * BYTES_PER_STEP < host.store.budgetBytes / 2;
+  if (!host.executor || !fits || setups.length < 2 || setups.some(({ topology }) => topology)) {
+    for (const setup of setups) note(simulate(script, setup, habits, { delays }));
+    return results;
+  }
+  await host.executor({
+    task: simulation,
+    shared: { cast, habits, steps: blocksOf(steps), delays: blocksOf(delays) },
+    inputs: setups,
+    estimatedSeconds: setups.length * steps.length * SECONDS_PER_STEP,
+    onOutput: note,
+  });
+  return results;
+}

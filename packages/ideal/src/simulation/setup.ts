@@ -1,0 +1,26 @@
+import type { Topology } from "@rankscope/core";
+import type { Network } from "../network/model.js";
+
+/** A network with the run's ranks on it. Without a topology it is plain data, and can go to another thread. */
+export interface Setup {
+  readonly network: Network;
+  readonly nodeOfRank: Int32Array;
+  /** By default all nodes hang on one switch. */
+  readonly topology?: Topology;
+  /** Seconds for each hop after the first. */
+  readonly hopLatency?: number;
+  /** Apply the eager limit even to sends that the trace shows to have gone otherwise. */
+  readonly forcesEagerLimit?: boolean;
+}
+
+/** What the recorded MPI library was seen to do. It is taken to do the same on any network. */
+export interface Habits {
+  /** Up to this many bytes, a rendezvous send ends at its go-ahead, with its data in a socket's buffer. */
+  readonly bufferBytes: number;
+  /** By message: 1 if its go-ahead queued behind the data that its receiver was sending to its sender. */
+  readonly isHeld: Uint8Array;
+}
+
+export function blockPlacement(ranks: number, ranksPerNode: number): Int32Array {
+  return Int32Array.from({ length: ranks }, (_, rank) => rank / ranksPerNode);
+}
