@@ -1,6 +1,7 @@
 import type { CommandDefinition } from "./command.js";
 import { convertCommand } from "./convert.js";
 import { reportCommand } from "./report.js";
+import { viewCommand } from "./view.js";
 
 /** The commands that are not analyses. */
-export const OTHER_COMMANDS: readonly CommandDefinition[] = [reportCommand, convertCommand];
+export const OTHER_COMMANDS: readonly CommandDefinition[] = [reportCommand, viewCommand, convertCommand];

@@ -1,9 +1,9 @@
-import { isMpiName, type Region } from "@rankscope/core";
+import { isMpiName, PATTERNS, type Region } from "@rankscope/core";
 
 // MPI is warm and the program's own code is cool: blue against orange is told apart with every common kind of colour
 // blindness. Neighbours in a list differ in lightness too. The last of each is for the regions that find it used up.
 const OWN = ["#3d7ec2", "#8fd0ec", "#2a9d8f", "#6b5bb5", "#a8dcc5", "#1f4e8c", "#b9aae6", "#17706e", "#93a4b8"];
-const MPI = ["#e8721c", "#f2d45c", "#b0452c", "#f5b48a", "#d4708c", "#9c7420", "#f7c6cf", "#7d4a2e", "#c4a484"];
+const MPI = ["#ee7f22", "#f2d45c", "#e58fb0", "#f7c39b", "#a87b1e", "#b5539c", "#f9e8b8", "#7d5a3a", "#c4a484"];
 const OPENMP = ["#9aa63a", "#cdd68a", "#6c7526", "#b3b88f"];
 /** Okabe and Ito's colours, then some of Paul Tol's, for series that are not regions. */
 const SERIES = [
@@ -19,7 +19,12 @@ const SERIES = [
   "#93a4b8",
 ];
 
-export const COLOURS = { computation: OWN[0], mpi: "#f0a23a", waiting: "#8c2d19", muted: "#8a94a3" } as const;
+/** By pattern. Those that often come together differ most. */
+const WAITING = ["#9c2430", "#cc79a7", "#6b5bb5", "#ee7f22", "#f2d45c", "#2a9d8f", "#8fd0ec", "#a87b1e", "#f7c39b"];
+/** Often long and seldom of interest, so they are not given a strong colour. */
+const START_UP = ["MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI start-up and shutdown"];
+
+export const COLOURS = { computation: OWN[0], mpi: "#f0a23a", waiting: "#9c2430", muted: "#8a94a3" } as const;
 export const MAX_SERIES = SERIES.length;
 
 /** Gives each region one colour, by its name, so that it keeps it in every chart and in every run. */
@@ -28,6 +33,8 @@ export class Palette {
     ["MPI", COLOURS.mpi],
     ["MPI (all functions)", COLOURS.mpi],
     ["(outside)", COLOURS.muted],
+    ...START_UP.map((name) => [name, MPI[MPI.length - 1]] as const),
+    ...PATTERNS.map((name, index) => [name, WAITING[index % WAITING.length]] as const),
   ]);
   private readonly used = new Map<readonly string[], number>();
 
@@ -42,6 +49,7 @@ export class Palette {
     }
   }
 
+  /** Whether the name has a colour: that of a region, or of a pattern of waiting. */
   knows(name: string): boolean {
     return this.colours.has(name);
   }
@@ -65,14 +73,14 @@ export class Palette {
 }
 
 const RAMP = [
-  [68, 1, 84],
-  [59, 82, 139],
-  [33, 145, 140],
-  [94, 201, 98],
-  [253, 231, 37],
+  [222, 240, 178],
+  [143, 211, 184],
+  [62, 176, 195],
+  [42, 125, 189],
+  [62, 78, 176],
 ];
 
-/** The colour of a share from 0 to 1, along viridis, which rises evenly in lightness and suits light and dark pages. */
+/** The colour of a share from 0 to 1, from pale green to deep blue, neither of which is lost on a light or dark page. */
 export function rampColour(share: number): string {
   const place = Math.min(Math.max(share || 0, 0), 1) * (RAMP.length - 1);
   const low = Math.min(Math.floor(place), RAMP.length - 2);

@@ -2,7 +2,7 @@ import { formatSeconds, isInputError, messageOf, REPLAY, type Run } from "@ranks
 import type { Palette } from "../charts/palette.js";
 import { type Strip, timelineFigure } from "../charts/timeline.js";
 import { NO_CONTENT, type Section } from "../session/section.js";
-import { alignment } from "../timeline/probe.js";
+import { alignment } from "../timeline/align.js";
 import { Timeline } from "../timeline/timeline.js";
 
 export const TIMELINE = { ...NO_CONTENT, analysis: "timeline", description: "what each rank did, and when it waited" };
@@ -31,10 +31,10 @@ export async function timelineSection(
   const warnings: string[] = [];
   const ideal = await idealOf(run, warnings);
   const selected = await timeline.selected(run);
-  const strips = (from: number, anchor: number, labels: readonly string[]): Strip[] => [
+  const strips = async (from: number, anchor: number, labels: readonly string[]): Promise<Strip[]> => [
     { label: labels[0], timeline, from },
     ...(ideal
-      ? [{ label: labels[1], timeline: ideal, from: from + alignment(timeline, ideal, selected.rank, anchor) }]
+      ? [{ label: labels[1], timeline: ideal, from: from + (await alignment(timeline, ideal, selected.rank, anchor)) }]
       : []),
   ];
   const [recorded, replayed] = [timeline, ideal ?? timeline].map((each) => {
@@ -44,7 +44,7 @@ export async function timelineSection(
   const working = timeline.workingRange();
   const isNarrowed = selected.from !== working.from || selected.to !== working.to;
   const labels = ["As recorded", "On an ideal network"];
-  const whole = strips(
+  const whole = await strips(
     selected.from,
     selected.from,
     isNarrowed ? labels : [`${labels[0]}: ${recorded}`, `${labels[1]}: ${replayed}`],
@@ -61,7 +61,7 @@ export async function timelineSection(
   const seconds = (endSeconds - startSeconds) * (1 + 2 * CONTEXT);
   if (number >= 0 && seconds < (selected.to - selected.from) / 2) {
     const from = Math.max(0, startSeconds - (endSeconds - startSeconds) * CONTEXT);
-    const close = strips(from, startSeconds, labels);
+    const close = await strips(from, startSeconds, labels);
     figures.push(
       timelineFigure(
         "worst-instance",

@@ -1,9 +1,10 @@
 import { CRITICAL_PATH, InputError, PATTERNS, type PatternName, REPLAY, type Run } from "@rankscope/core";
 import { flameGraph } from "../charts/flame.js";
+import { alignment } from "../timeline/align.js";
 import { type Chain, findChain } from "../timeline/cause.js";
 import { criticalPathIn, findLinks, type Links, type Point } from "../timeline/links.js";
 import { drawPicture, type Picture, type TimeProfile, timeProfile } from "../timeline/picture.js";
-import { alignment, type Match, nextMatch, type Probe, probe } from "../timeline/probe.js";
+import { type Match, nextMatch, type Probe, probe } from "../timeline/probe.js";
 import { type RankRange, Timeline, type TimeRange } from "../timeline/timeline.js";
 import { callPathTotals, waitTotals } from "../timeline/totals.js";
 import { type Matrix, Traffic } from "../timeline/traffic.js";

@@ -182,23 +182,3 @@ export function nextMatch(timeline: Timeline, request: RankRange & { search: str
     to: timeline.toSeconds(end),
   };
 }
-
-/**
- * The seconds to add to a time in `first` to get the same point of the program in `second`: the MPI call that lies as
- * far through a rank's calls. For a replay of a run, that is the very same call.
- */
-export function alignment(first: Timeline, second: Timeline, rank: number, time: number): number {
-  const [one, other] = [first, second].map((timeline) => {
-    const { calls } = timeline.communication;
-    const location = Math.max(0, timeline.location(rank, 0));
-    return { calls, row: calls.first[location], count: calls.end[location] - calls.first[location] };
-  });
-  if (time <= 0 || one.count < 2 || other.count < 2) return 0;
-  const next = lowerBound(one.calls.leave, one.row, one.row + one.count - 1, first.toTicks(time)) - one.row;
-  const distance = (call: number): number => Math.abs(first.toSeconds(one.calls.leave.get(one.row + call)) - time);
-  const call = next > 0 && distance(next - 1) < distance(next) ? next - 1 : next;
-  const same = Math.round((call * (other.count - 1)) / (one.count - 1));
-  return (
-    second.toSeconds(other.calls.leave.get(other.row + same)) - first.toSeconds(one.calls.leave.get(one.row + call))
-  );
-}

@@ -1,0 +1,73 @@
+import os from "node:os";
+import { InputError, parseOptions, type Run } from "@rankscope/core";
+import type { Progress } from "@rankscope/report/session";
+import * as z from "zod";
+import { addExamples, addFlags, type Flags } from "../flags.js";
+import { type App, addRunFlags, startSession } from "../session.js";
+import { showProgress, tell } from "../terminal.js";
+import { viewerFiles } from "../viewer/files.js";
+import type { CommandDefinition } from "./command.js";
+
+const PORT = "expected a port from 0 to 65535.";
+
+const viewFlags = z.object({
+  port: z.int(PORT).min(0, PORT).max(65535, PORT).optional().describe("the port on localhost (default: a free one)"),
+  export: z.string().meta({ placeholder: "DIR" }).optional().describe("write the viewer as static files, and stop"),
+});
+
+async function exportViewer(app: App, inputs: readonly string[], folder: string): Promise<void> {
+  if (inputs.length > 0)
+    throw new InputError('--export writes the viewer alone, without runs. "rankscope report" writes a run as a page.');
+  await startSession(app, {}).host.outputs?.folder(folder, async (file) => {
+    for (const [name, bytes] of viewerFiles()) await file(name, (sink) => sink(bytes));
+  });
+  tell(`Wrote ${folder}. Put it on any web server; it opens what is dropped on it, in the browser.`);
+}
+
+async function view(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
+  const { port = 0, export: folder } = parseOptions(viewFlags, flags);
+  if (folder !== undefined) return exportViewer(app, inputs, folder);
+  let progress: Progress | null = null;
+  const { host, open } = startSession(app, flags);
+  // The page shows the progress too.
+  Object.assign(host, {
+    onProgress(label: string, fraction: number): void {
+      progress = fraction < 1 ? { label, fraction } : null;
+      showProgress(label, fraction);
+    },
+  });
+  const runs: Run[] = [];
+  for (const input of inputs) runs.push(await open(input));
+
+  const [{ Explorer }, { serveViewer }] = await Promise.all([
+    import("@rankscope/report/session"),
+    import("../viewer/server.js"),
+  ]);
+  const explorer = new Explorer(runs, () => progress, { options: { machine: app.config.machine } });
+  const server = await serveViewer({
+    files: viewerFiles(),
+    port,
+    answer: (method, request) => explorer.answer(method, request),
+  });
+  process.stdout.write(`${server.address}\n`);
+  tell(
+    "Open this address in a browser; Ctrl-C stops the viewer. From another machine, first run there:\n" +
+      `ssh -N -L ${server.port}:127.0.0.1:${server.port} ${os.hostname()}`,
+  );
+  await explorer.warmUp().catch((error) => {
+    server.close();
+    throw error;
+  });
+}
+
+export const viewCommand: CommandDefinition = {
+  name: "view",
+  description: "explore the timeline and findings in a browser",
+  setUp(command, app) {
+    command.argument("[INPUT...]", "traces or profiles; without any, drop them on the page");
+    addFlags(command, viewFlags);
+    addRunFlags(command);
+    addExamples(command, ["RUN", "BEFORE AFTER --port 8800", "--export viewer/"]);
+    command.action((inputs: string[], flags: Flags) => view(app, inputs, flags));
+  },
+};

@@ -1,0 +1,62 @@
+import type { Finding } from "@rankscope/core";
+import { FindingBody, FindingHead, type Overview, Problem, Warnings } from "@rankscope/report/display";
+import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
+import { Connection, useReply } from "./connection.js";
+import { Failure, Loading } from "./status.js";
+import { alignedAt, showInstance } from "./timeline/navigate.js";
+import type { ViewProps } from "./view.js";
+
+/** The verdict and the ranked findings. A click on one leads the timeline to it. */
+export function Findings({ overview, view, change }: { overview: Overview } & ViewProps): VNode {
+  const ask = useContext(Connection);
+  const { value: summary, error } = useReply("section", { analysis: "summary", run: view.run });
+  const run = overview.runs[view.run];
+
+  const select = async (finding: Finding, number: number): Promise<void> => {
+    if (!run.isTrace) return change({ finding: view.finding === number ? 0 : number });
+    // One that has no single instance is shown by marking its region.
+    if (!finding.instance)
+      return change({ finding: number, search: finding.callPath?.at(-1) ?? "", from: 0, to: 0, offset: 0 }, true);
+    const shown = { ...showInstance(finding, run.ranks), search: "", finding: number };
+    change(shown, true);
+    if (view.compare) change({ offset: await alignedAt(ask, { ...view, ...shown }, finding.instance.startSeconds) });
+  };
+
+  return (
+    <aside aria-label="Summary">
+      <h2 class="label">Summary</h2>
+      {error && <Failure message={error} />}
+      {!summary && !error && <Loading what="Looking for problems" />}
+      {summary?.problem && <Problem problem={summary.problem} />}
+      {summary?.verdict && <p class="verdict">{summary.verdict}</p>}
+      {summary && !summary.problem && (
+        <>
+          <h2 class="label">Findings</h2>
+          <ol class="findings">
+            {summary.findings.map((finding, index) => (
+              <li key={finding.title} class="finding" aria-current={view.finding === index + 1}>
+                <button
+                  type="button"
+                  aria-expanded={view.finding === index + 1}
+                  onClick={() => select(finding, index + 1)}
+                >
+                  <FindingHead finding={finding} number={index + 1} />
+                  <span class="title">{finding.title}</span>
+                  {view.finding !== index + 1 && (
+                    <span class="invitation">
+                      {run.isTrace && finding.instance ? "Show its worst instance" : "Show what to do"}
+                    </span>
+                  )}
+                </button>
+                {view.finding === index + 1 && <FindingBody finding={finding} />}
+              </li>
+            ))}
+          </ol>
+          {summary.findingsNote && <p class="note">{summary.findingsNote}</p>}
+          <Warnings warnings={summary.warnings} />
+        </>
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,48 @@
+import { findRuns, type Host, type Run, readRun, Store } from "@rankscope/core";
+import { formatsPlugin } from "@rankscope/formats";
+import { idealPlugin } from "@rankscope/ideal";
+import { imbalancePlugin } from "@rankscope/imbalance";
+import { metricsPlugin } from "@rankscope/metrics";
+import { hardwarePlugin } from "@rankscope/metrics/hardware";
+import { summaryPlugin } from "@rankscope/metrics/summary";
+import { Explorer, type Progress } from "@rankscope/report/session";
+import { scalingPlugin } from "@rankscope/scaling";
+import { droppedFiles } from "./files.js";
+import type { Dropped } from "./protocol.js";
+
+const plugins = [
+  formatsPlugin,
+  summaryPlugin,
+  imbalancePlugin,
+  idealPlugin,
+  metricsPlugin,
+  hardwarePlugin,
+  scalingPlugin,
+];
+
+let progress: Progress | null = null;
+let explorer = new Explorer([], () => progress);
+
+async function open(dropped: readonly Dropped[]): Promise<void> {
+  if (dropped.length === 0)
+    throw new Error("That folder is empty. Drop a trace, a profile or the folder that holds one.");
+  const host: Host = {
+    files: droppedFiles(dropped),
+    store: new Store(),
+    onProgress(label, fraction) {
+      progress = fraction < 1 ? { label, fraction } : null;
+    },
+  };
+  const tops = new Set(dropped.map(({ path }) => path.split("/")[0]));
+  const top = tops.size === 1 ? [...tops][0] : ".";
+  const found = await findRuns(top, host.files, plugins);
+  const runs: Run[] = [];
+  // Where none is found, opening the whole drop says why.
+  for (const { path } of found.length > 0 ? found : [{ path: top }]) runs.push(await readRun(path, { host, plugins }));
+  explorer = new Explorer(runs, () => progress);
+}
+
+/** Does a server's job for dropped files. */
+export function answer(method: string, request: unknown): Promise<unknown> {
+  return method === "open" ? open(request as Dropped[]) : explorer.answer(method, request);
+}

@@ -1,0 +1,36 @@
+import { type FileEntry, type Files, folderOf, InputError, nameOf } from "@rankscope/core";
+import type { Dropped } from "./protocol.js";
+
+/** Dropped files as a tree under ".". They are read piece by piece, never whole. */
+export function droppedFiles(dropped: readonly Dropped[]): Files {
+  const blobs = new Map(dropped.map(({ path, file }) => [path, file]));
+  const folders = new Map<string, Map<string, FileEntry>>();
+  for (const { path } of dropped) {
+    for (let entry = path; entry !== "." && entry !== "/"; entry = folderOf(entry)) {
+      const entries = folders.get(folderOf(entry)) ?? new Map();
+      folders.set(folderOf(entry), entries.set(nameOf(entry), { name: nameOf(entry), isFolder: entry !== path }));
+    }
+  }
+  const plain = (path: string): string => path.replace(/^\.\/|\/+$/g, "");
+  return {
+    async stat(path) {
+      const size = blobs.get(plain(path))?.size;
+      if (size !== undefined) return { isFolder: false, size };
+      return folders.has(plain(path)) ? { isFolder: true, size: 0 } : undefined;
+    },
+    list: async (folder) => [...(folders.get(plain(folder))?.values() ?? [])],
+    async open(path) {
+      const blob = blobs.get(plain(path));
+      if (!blob) throw new InputError(`${path}: not among the dropped files. Drop the run's whole folder.`);
+      return {
+        size: blob.size,
+        async read(into, position) {
+          const bytes = new Uint8Array(await blob.slice(position, position + into.length).arrayBuffer());
+          into.set(bytes);
+          return bytes.length;
+        },
+        close: () => undefined,
+      };
+    },
+  };
+}

@@ -1,0 +1,86 @@
+import { type Point, type RankRange, type Row, rankRows } from "@rankscope/report/display";
+
+export interface Thread {
+  readonly name: string;
+  readonly depth: number;
+}
+
+export interface Band extends Row {
+  readonly top: number;
+  readonly height: number;
+}
+
+export interface Layout {
+  readonly bands: readonly Band[];
+  readonly height: number;
+  /** Whether each rank has room for a label, and so can be opened. */
+  readonly isRoomy: boolean;
+}
+
+const THINNEST = 2;
+const LABELLED = 13;
+const THICKEST = 56;
+const OPENED = 18;
+const MAX_DEPTH = 48;
+const MAX_ROWS = 900;
+
+export const isRoomy = (ranks: number, height: number): boolean => height / ranks >= LABELLED;
+
+/** The rows of some ranks in a height. An opened rank shows its threads, and an opened thread its stack. */
+export function rowsOf(
+  ranks: RankRange,
+  height: number,
+  open: ReadonlySet<string>,
+  threads: ReadonlyMap<number, readonly Thread[]>,
+): Row[] {
+  const rows = rankRows(ranks, Math.min(MAX_ROWS, height / THINNEST));
+  if (!isRoomy(ranks.ranks, height)) return rows;
+  const withOpened = rows.flatMap((row) => {
+    const own = open.has(`${row.rank}`) ? threads.get(row.rank) : undefined;
+    return (own ?? [{ depth: 0 }]).flatMap(({ depth }, thread) => {
+      const isOpen = own?.length === 1 || open.has(`${row.rank}.${thread}`);
+      return Array.from({ length: 1 + (isOpen ? Math.min(depth, MAX_DEPTH) : 0) }, (_, level) => ({
+        ...row,
+        thread,
+        depth: level,
+      }));
+    });
+  });
+  return withOpened.slice(0, MAX_ROWS);
+}
+
+/** Rows share the height. If opened ones leave too little, the layout is taller than that. */
+export function layOut(rows: readonly Row[], available: number): Layout {
+  const inner = rows.filter(({ depth }) => depth > 0).length;
+  const share = (available - inner * OPENED) / Math.max(1, rows.length - inner);
+  const hasRoom =
+    rows[0]?.ranks === 1 && isRoomy(rows.filter(({ thread, depth }) => thread + depth === 0).length, available);
+  const pitch = hasRoom
+    ? Math.max(LABELLED, Math.min(THICKEST, Math.floor(share)))
+    : share >= 5
+      ? Math.floor(share)
+      : share;
+  let bottom = 0;
+  const bands = rows.map((row) => {
+    const top = Math.round(bottom);
+    bottom += row.depth > 0 ? OPENED : pitch;
+    return { ...row, top, height: Math.round(bottom) - top - (pitch >= 5 ? 1 : 0) };
+  });
+  return { bands, height: Math.round(bottom), isRoomy: hasRoom };
+}
+
+export function bandAt({ bands }: Layout, y: number): Band | undefined {
+  return bands.find(({ top, height }) => y >= top && y < top + height + 1);
+}
+
+/** Gives the band of a thread, or its rank's if that is closed. A rank out of sight gets one just past the edge. */
+export function bandFinder({ bands, height }: Layout): (point: Point) => Pick<Band, "top" | "height"> {
+  const mains = bands.filter(({ thread, depth }) => thread + depth === 0);
+  const threads = new Map(
+    bands.filter(({ thread, depth }) => thread > 0 && depth === 0).map((band) => [`${band.rank}.${band.thread}`, band]),
+  );
+  return ([rank, thread]) => {
+    const index = Math.floor((rank - mains[0].rank) / mains[0].ranks);
+    return threads.get(`${rank}.${thread}`) ?? mains[index] ?? { top: index < 0 ? -12 : height + 12, height: 0 };
+  };
+}

@@ -1,0 +1,101 @@
+// Where the window goes. Nothing here touches the page.
+import type { Finding } from "@rankscope/core";
+import type { Chain, LaneId, RankRange, TimeRange } from "@rankscope/report/display";
+import type { Ask } from "../connection.js";
+import type { View } from "../view.js";
+
+export type Window = TimeRange & RankRange;
+
+/** The room on each side of something that is zoomed to, as a share of its length. */
+const MARGIN = 0.15;
+/** As many ranks as get a row of their own that can still be read. */
+const READABLE_RANKS = 64;
+const SHORTEST_SECONDS = 1e-8;
+export const PREDICTION_OPTIONS = ["latency", "bandwidth", "balance", "nonBlocking"] as const;
+
+/** Moves a window inside a run of some seconds and ranks, keeping its size if it can. */
+export function confined({ from, to, rank, ranks }: Window, seconds: number, allRanks: number): Window {
+  // Times far into a long run have fewer decimals left.
+  const length = Math.max(Math.min(to - from, seconds), SHORTEST_SECONDS, seconds * 1e-11);
+  const start = Math.max(0, Math.min((from + to - length) / 2, seconds - length));
+  const count = Math.min(allRanks, Math.max(1, Math.round(ranks)));
+  const isKept = from >= 0 && to <= seconds && length === to - from;
+  return {
+    ...(isKept ? { from, to } : { from: start, to: start + length }),
+    rank: Math.max(0, Math.min(Math.round(rank), allRanks - count)),
+    ranks: count,
+  };
+}
+
+/** `anchor`, a share of the width, stays where it is. */
+export function zoomedTime({ from, to }: TimeRange, factor: number, anchor = 0.5): TimeRange {
+  const fixed = from + (to - from) * anchor;
+  return { from: fixed - (fixed - from) * factor, to: fixed + (to - fixed) * factor };
+}
+
+export function zoomedRanks({ rank, ranks }: RankRange, factor: number, anchor = 0.5): RankRange {
+  const count = Math.max(1, factor > 1 ? Math.ceil(ranks * factor) : Math.floor(ranks * factor));
+  return { rank: rank + (ranks - count) * anchor, ranks: count };
+}
+
+export function panned({ from, to }: TimeRange, share: number): TimeRange {
+  return { from: from + (to - from) * share, to: to + (to - from) * share };
+}
+
+export function around(from: number, to: number): TimeRange {
+  const margin = Math.max((to - from) * MARGIN, SHORTEST_SECONDS);
+  return { from: Math.max(0, from - margin), to: to + margin };
+}
+
+/** Ranks that are few enough to read and hold the first of `wanted`, and all of them if they lie close together. */
+export function ranksAround(wanted: readonly number[], allRanks: number): RankRange {
+  if (allRanks <= READABLE_RANKS || wanted.length === 0) return { rank: 0, ranks: allRanks };
+  const sorted = wanted.toSorted((a, b) => a - b);
+  const [low, high] = [sorted[0], sorted[sorted.length - 1]];
+  const middle = high - low < READABLE_RANKS ? (low + high + 1) / 2 : wanted[0];
+  return { rank: Math.max(0, Math.floor(middle - READABLE_RANKS / 2)), ranks: READABLE_RANKS };
+}
+
+export function showInstance({ instance, ranks = [] }: Finding, allRanks: number): Partial<View> {
+  return {
+    ...(instance && around(instance.startSeconds, instance.endSeconds)),
+    ...ranksAround(ranks.length > allRanks / 2 ? [] : ranks, allRanks),
+    wait: "",
+  };
+}
+
+/** Selects a chain's first wait, and moves the window if the chain is not plain to see in it. */
+export function showChain({ waits }: Chain, window: Window, offset: number, allRanks: number): Partial<View> {
+  const [[rank, thread, start], seconds] = [waits[0].start, waits[0].seconds];
+  const from = Math.min(...waits.map((wait) => wait.start[2])) - offset;
+  const to = start + seconds - offset;
+  const ranks = waits.flatMap((wait) => [wait.start[0], (wait.cause ?? wait).start[0]]);
+  const fitsTime = from >= window.from && to <= window.to && to - from > (window.to - window.from) / 12;
+  const holdsRanks = ranks.every((each) => each >= window.rank && each < window.rank + window.ranks);
+  return {
+    ...window,
+    ...(fitsTime ? {} : around(from, to)),
+    ...(holdsRanks && window.ranks <= READABLE_RANKS ? {} : ranksAround(ranks.toReversed(), allRanks)),
+    wait: [rank, thread, start, start + seconds].join(),
+  };
+}
+
+/** The lower timeline, if the view has one. */
+export function lowerLane(view: View): LaneId | null {
+  if (view.compare === "ideal") return { run: view.run, replay: "ideal" };
+  if (view.compare !== "predicted") return /^\d+$/.test(view.compare) ? { run: Number(view.compare) } : null;
+  const given = PREDICTION_OPTIONS.filter((name) => view[name]).map((name) => [name, view[name]]);
+  return given.length > 0 ? { run: view.run, replay: Object.fromEntries(given) } : null;
+}
+
+/** The offset at which both timelines are at the same point of the program at `time`. A lane tells its own failure. */
+export async function alignedAt(ask: Ask, view: View, time: number): Promise<number> {
+  const other = lowerLane(view);
+  const rank = Math.max(0, Math.round(view.rank));
+  return other ? ask("align", { lane: { run: view.run }, other, rank, time }).catch(() => 0) : 0;
+}
+
+/** Where two timelines should agree: at the start of the run if that is in sight, or else of what was zoomed to. */
+export function anchorOf({ from, to }: TimeRange, home: TimeRange): number {
+  return from <= home.from ? home.from : from + ((to - from) * MARGIN) / (1 + 2 * MARGIN);
+}

@@ -1,0 +1,107 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+
+/** Everything about what is shown, with its defaults. The address holds whatever differs from them. */
+const DEFAULTS = {
+  run: 0,
+  /** The name of an analysis, or empty for the timeline. */
+  analysis: "",
+  /** Whether that analysis takes all the runs together. */
+  joint: false,
+  /** In seconds. If `to` is not after `from`, it is the run's own first range. */
+  from: 0,
+  to: 0,
+  rank: 0,
+  /** 0 for the run's own first range. */
+  ranks: 0,
+  /** Opened ranks and threads, as in "3,3.1". */
+  open: "",
+  grouped: true,
+  links: true,
+  path: false,
+  search: "",
+  /** "ideal", "predicted", or the index of another run. */
+  compare: "",
+  latency: "",
+  bandwidth: "",
+  balance: "",
+  nonBlocking: "",
+  /** What is added to a time above to get the time below. */
+  offset: 0,
+  /** Whether the linked views follow the lower timeline. */
+  lower: false,
+  /** Counted from 1. */
+  finding: 0,
+  /** The selected wait: its rank, thread, start and end. */
+  wait: "",
+  tree: false,
+};
+
+export type View = Readonly<typeof DEFAULTS>;
+
+/** With `isStep`, the browser's back button undoes the change. */
+export type ChangeView = (change: Partial<View>, isStep?: boolean) => void;
+
+export interface ViewProps {
+  readonly view: View;
+  readonly change: ChangeView;
+}
+
+/** What does not carry over to another run. */
+export const OF_ONE_RUN: Partial<View> = {
+  from: 0,
+  to: 0,
+  rank: 0,
+  ranks: 0,
+  open: "",
+  compare: "",
+  offset: 0,
+  lower: false,
+  finding: 0,
+  wait: "",
+};
+
+/** Browsers limit how often the address may change. */
+const ADDRESS_DELAY_MS = 150;
+
+function readAddress(): View {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const entries = Object.entries(DEFAULTS).map(([name, fallback]) => {
+    const text = given.get(name);
+    if (text === null || typeof fallback === "string") return [name, text?.slice(0, 1000) ?? fallback];
+    if (typeof fallback === "boolean") return [name, text === "true"];
+    return [name, Math.abs(Number(text)) < 1e9 ? Number(text) : fallback];
+  });
+  return Object.fromEntries(entries);
+}
+
+function addressOf(view: View): string {
+  const changed = Object.entries(view).filter(([name, value]) => value !== DEFAULTS[name as keyof View]);
+  return `#${new URLSearchParams(changed.map(([name, value]) => [name, String(value)]))}`;
+}
+
+export function useView(): ViewProps {
+  const [view, setView] = useState(readAddress);
+  const latest = useRef(view);
+  const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
+
+  useEffect(() => {
+    const follow = (): void => {
+      clearTimeout(timer.current);
+      latest.current = readAddress();
+      setView(latest.current);
+    };
+    addEventListener("popstate", follow);
+    return () => removeEventListener("popstate", follow);
+  }, []);
+
+  const change: ChangeView = (changes, isStep) => {
+    const save = (): void => history.replaceState(null, "", addressOf(latest.current));
+    clearTimeout(timer.current);
+    if (isStep) save();
+    latest.current = { ...latest.current, ...changes };
+    if (isStep) history.pushState(null, "", addressOf(latest.current));
+    else timer.current = setTimeout(save, ADDRESS_DELAY_MS);
+    setView(latest.current);
+  };
+  return { view, change };
+}
