@@ -17,6 +17,8 @@ export interface Job<Shared, Input, Output> {
   readonly task: Portable<Task<Shared, Input, Output>>;
   readonly shared: Shared;
   readonly inputs: readonly Input[];
+  /** How much each input reads, for an executor that must share them out in advance. */
+  readonly bytes?: readonly number[];
   /** About how long one core would need for all inputs; short jobs do not repay starting threads. */
   readonly estimatedSeconds: number;
   /** Called in the order of the inputs, so that results do not depend on how the work was shared. */

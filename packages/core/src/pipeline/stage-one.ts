@@ -119,6 +119,7 @@ export async function runStageOne(
     task: shardTask,
     shared: { ...scanSetup(source), counters: source.definitions.counters, requests },
     inputs: shards,
+    bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),
     estimatedSeconds: bytes / BYTES_PER_SECOND,
     onOutput({ callTree, locations }, index) {
       const callPaths = mergeCallTree(source.callTree, callTree);
