@@ -17,7 +17,7 @@ import * as z from "zod";
 import { addFlags, type Flags } from "./flags.js";
 import { clearProgress, hasColor, tell, warn, widthOf } from "./terminal.js";
 
-const FORMATS = ["text", "json", "csv", "markdown", "svg", "dot"] as const;
+const FORMATS = ["text", "json", "csv", "markdown", "svg", "dot", "arrow", "parquet"] as const;
 type Format = (typeof FORMATS)[number];
 
 const outputFlags = z.object({
@@ -97,6 +97,12 @@ async function render(
       const graph = whole.charts.find((one) => one.kind === "graph");
       if (!graph) throw new InputError(`${whole.analysis} has no graph. --format dot is for "rankscope graph".`);
       return [(await import("@rankscope/report/graph")).graphToDot(whole, graph)];
+    }
+    case "arrow":
+    case "parquet": {
+      if (output === undefined && process.stdout.isTTY) throw new InputError(`--format ${format} is binary. Add --output FILE.`);
+      const { toArrow, toParquet } = await import("@rankscope/report/columnar");
+      return [(format === "arrow" ? toArrow : toParquet)(onlyTable(result))];
     }
     case "json":
       return renderJson(result);

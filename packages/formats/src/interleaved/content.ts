@@ -2,7 +2,7 @@ import { type Candidate, type Files, isInputError, readBytes, streamBytes } from
 
 /** Small, because each piece that fails to unpack takes what was unpacked from it along. */
 const PACKED_PIECE_BYTES = 64 << 10;
-const HEAD_BYTES = 64 << 10;
+export const HEAD_BYTES = 64 << 10;
 
 export const isGzip = (head: Uint8Array): boolean => head[0] === 0x1f && head[1] === 0x8b;
 

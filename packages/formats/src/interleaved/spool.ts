@@ -36,13 +36,19 @@ export class Spool {
     yield this.open.subarray(0, this.length % BLOCK_VALUES);
   }
 
-  toArray(): Float64Array {
-    const values = new Float64Array(this.length);
-    let at = 0;
+  /** Returns the place after the last number. */
+  copyTo(values: Float64Array, start: number): number {
+    let at = start;
     for (const piece of this.pieces()) {
       values.set(piece, at);
       at += piece.length;
     }
+    return at;
+  }
+
+  toArray(): Float64Array {
+    const values = new Float64Array(this.length);
+    this.copyTo(values, 0);
     return values;
   }
 }

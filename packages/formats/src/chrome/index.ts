@@ -1,0 +1,18 @@
+import type { Exporter, Reader } from "@rankscope/core";
+import { contentHead } from "../interleaved/content.js";
+import { isChromeTrace, runOfFile } from "./layout.js";
+
+export const chromeReader: Reader = {
+  name: "chrome",
+  description: "Chrome trace-event JSON of PyTorch, rocprofiler, Caliper and others, gzipped too",
+  kind: "trace",
+  recognise: async (file) => isChromeTrace(await contentHead(file)),
+  runOf: runOfFile,
+  read: async (path, host) => (await import("./read.js")).readChrome(path, host),
+};
+
+export const chromeExporter: Exporter = {
+  name: "chrome",
+  description: "trace-event JSON with message arrows, for Perfetto",
+  write: async (run, path, outputs) => (await import("./write.js")).writeChrome(run, path, outputs),
+};

@@ -1,0 +1,90 @@
+import { Spool, type SpoolTable } from "../interleaved/spool.js";
+import type { Spans } from "./spans.js";
+import { ROW_FIELDS } from "./tracks.js";
+
+/** More calls than this that overlap at once without nesting are cut to fit the last lane. */
+const MAX_LANES = 64;
+
+interface OpenCall {
+  readonly start: number;
+  end: number;
+  readonly region: number;
+  /** How many calls begin before it ends, where the file's order tells. */
+  readonly closeOrder?: number;
+}
+
+/** Calls that nest, as pairs of a time and a region: as it is for an Enter, and its complement for a Leave. */
+export class Lane {
+  readonly events: Spool;
+  private readonly stack: OpenCall[] = [];
+
+  constructor(table: SpoolTable) {
+    this.events = new Spool(table);
+  }
+
+  /** Adds a call if it nests, give or take `slack`. */
+  tryAdd(call: OpenCall, index: number, slack: number): boolean {
+    const { stack } = this;
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
+      const hasEnded = top.closeOrder === undefined ? top.end <= call.start : top.closeOrder <= index || top.end < call.start;
+      if (!hasEnded && call.end <= top.end) break;
+      const [early, late] = [top.end - call.start, call.end - top.end];
+      if (!hasEnded && Math.min(early, late) > slack) return false;
+      if (!hasEnded && (late < early || slack === Number.POSITIVE_INFINITY)) {
+        call.end = top.end;
+        break;
+      }
+      top.end = Math.min(top.end, call.start);
+      this.leave();
+    }
+    this.emit(call.start, call.region);
+    // Copies of one event would otherwise nest without end.
+    if (this.isRepeat(call)) this.emit(call.start, ~call.region);
+    else stack.push(call);
+    return true;
+  }
+
+  finish(): void {
+    while (Number.isFinite(this.stack.at(-1)?.end)) this.leave();
+  }
+
+  private isRepeat({ start, end, region, closeOrder }: OpenCall): boolean {
+    const { stack } = this;
+    const farthest = closeOrder === undefined ? Math.max(0, stack.length - MAX_LANES) : stack.length;
+    for (let at = stack.length - 1; at >= farthest && stack[at].start === start && stack[at].end === end; at--) {
+      if (stack[at].region === region) return true;
+    }
+    return false;
+  }
+
+  private leave(): void {
+    const { end, region } = this.stack.pop() as OpenCall;
+    this.emit(end, ~region);
+  }
+
+  private emit(time: number, code: number): void {
+    this.events.push(time);
+    this.events.push(code);
+  }
+}
+
+/** Nests a track's calls. One that overlaps another by more than `slack` goes to a further lane. */
+export function lanesOf(
+  { order, rows, closeOrder }: Spans,
+  slack: number,
+  table: SpoolTable,
+): { lanes: Lane[]; overlaps: number } {
+  const lanes = [new Lane(table)];
+  let overlaps = 0;
+  for (let index = 0; index < order.length; index++) {
+    const at = order[index] * ROW_FIELDS;
+    const call = { start: rows[at], end: rows[at] + rows[at + 1], region: rows[at + 2], closeOrder: closeOrder?.[order[index]] };
+    let lane = 0;
+    while (!lanes[lane].tryAdd(call, index, lane === MAX_LANES - 1 ? Number.POSITIVE_INFINITY : slack)) {
+      if (++lane === lanes.length) lanes.push(new Lane(table));
+    }
+    if (lane > 0) overlaps++;
+  }
+  for (const lane of lanes) lane.finish();
+  return { lanes, overlaps };
+}

@@ -1,0 +1,67 @@
+import { BEGIN, END, NO_NAME, ROW_FIELDS } from "./tracks.js";
+
+/** A track's calls, by column. */
+export interface Spans {
+  /** The calls, outer and earlier ones first. */
+  readonly order: Uint32Array;
+  /** Each call's start, duration and region, from `ROW_FIELDS * call` on. An unfinished one lasts for ever. */
+  readonly rows: Float64Array;
+  /** Set if all come from B and E events, whose order tells the nesting even of calls that take no time. */
+  readonly closeOrder?: Float64Array;
+  readonly strayEnds: number;
+}
+
+function sorted(rows: Uint32Array, compare: (a: number, b: number) => number): Uint32Array {
+  const isSorted = rows.every((row, at) => at === 0 || compare(rows[at - 1], row) <= 0);
+  // A plain array is merged in runs, which suits events that are nearly in order.
+  return isSorted ? rows : Uint32Array.from(Array.from(rows).sort(compare));
+}
+
+function rowsWhere(rows: Float64Array, test: (duration: number) => boolean): Uint32Array {
+  const found = new Uint32Array(rows.length / ROW_FIELDS);
+  let count = 0;
+  for (let row = 0; row < found.length; row++) if (test(rows[row * ROW_FIELDS + 1])) found[count++] = row;
+  return found.subarray(0, count);
+}
+
+/** Gives each B event the duration up to its E event, which names it or else ends the innermost. */
+export function spansOf(rows: Float64Array): Spans {
+  const time = (row: number): number => rows[row * ROW_FIELDS];
+  const marks = sorted(
+    rowsWhere(rows, (duration) => duration < 0),
+    (a, b) => time(a) - time(b) || a - b,
+  );
+  const isPure = marks.length * ROW_FIELDS === rows.length;
+  const closeOrder = new Float64Array(isPure ? marks.length : 0).fill(Number.POSITIVE_INFINITY);
+  const isOpen = (row: number): boolean => rows[row * ROW_FIELDS + 1] === Number.POSITIVE_INFINITY;
+  const begins: number[] = [];
+  const open: number[] = [];
+  const openByName = new Map<number, number[]>();
+  let strayEnds = 0;
+  for (const row of marks) {
+    const name = rows[row * ROW_FIELDS + 2];
+    if (rows[row * ROW_FIELDS + 1] === BEGIN) {
+      rows[row * ROW_FIELDS + 1] = Number.POSITIVE_INFINITY;
+      begins.push(row);
+      open.push(row);
+      openByName.get(name)?.push(row) ?? openByName.set(name, [row]);
+      continue;
+    }
+    const innermost = open.length > 0 ? rows[open[open.length - 1] * ROW_FIELDS + 2] : NO_NAME;
+    const begin = openByName.get(name === NO_NAME ? innermost : name)?.pop();
+    if (begin === undefined) {
+      strayEnds++;
+      continue;
+    }
+    rows[begin * ROW_FIELDS + 1] = time(row) - time(begin);
+    if (isPure) closeOrder[begin] = begins.length;
+    while (open.length > 0 && !isOpen(open[open.length - 1])) open.pop();
+  }
+  if (isPure) return { order: Uint32Array.from(begins), rows, closeOrder, strayEnds };
+  const duration = (row: number): number => rows[row * ROW_FIELDS + 1];
+  const order = sorted(
+    rowsWhere(rows, (length) => length !== END),
+    (a, b) => time(a) - time(b) || duration(b) - duration(a) || a - b,
+  );
+  return { order, rows, strayEnds };
+}

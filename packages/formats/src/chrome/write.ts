@@ -1,0 +1,109 @@
+import { type EventBatch, EventKind, type Outputs, type Run, type Sink } from "@rankscope/core";
+import type { Cut } from "../export/cut.js";
+import { cutTrace } from "../export/selection.js";
+
+const FLUSH_LENGTH = 1 << 16;
+
+/** Writes one event a line. A rank is a process, and a location a thread of it. */
+class ChromeWriter {
+  private text = '{"displayTimeUnit":"ns","traceEvents":[';
+  private separator = "\n";
+  /** By region: the members that name it. */
+  private readonly regions: readonly string[];
+  private readonly nanosecondsPerTick: number;
+
+  constructor(
+    private readonly run: Run,
+    private readonly start: number,
+    private readonly sink: Sink,
+  ) {
+    this.regions = run.definitions.regions.map(({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`);
+    this.nanosecondsPerTick = 1e9 / run.ticksPerSecond;
+  }
+
+  describe(location: number): void {
+    const { locations, system } = this.run.definitions;
+    const { name, kind, rank } = locations[location];
+    const metadata = (what: string, args: object): void =>
+      this.add(`"ph":"M","name":"${what}",${this.placeOf(location)},"args":${JSON.stringify(args)}`);
+    if (locations[location - 1]?.rank !== rank) {
+      const node = system.nodes[system.nodeOfRank[rank]];
+      metadata("process_name", { name: node ? `rank ${rank} on ${node}` : `rank ${rank}` });
+      metadata("process_sort_index", { sort_index: rank });
+    }
+    metadata("thread_name", { name, kind });
+  }
+
+  calls(location: number, { length, kind, time, ref }: EventBatch): void {
+    const place = this.placeOf(location);
+    for (let at = 0; at < length; at++) {
+      if (kind[at] === EventKind.Enter) this.add(`"ph":"B",${this.regions[ref[at]]},${place},"ts":${this.microseconds(time[at])}`);
+      else if (kind[at] === EventKind.Leave) this.add(`"ph":"E",${place},"ts":${this.microseconds(time[at])}`);
+    }
+  }
+
+  /** An arrow from the call that starts each message to the call that completes it. */
+  arrows(cut: Cut): void {
+    const { sends, receives, calls } = cut.communication;
+    for (const [location, first] of sends.first.entries()) {
+      for (let send = first; send < sends.end[location]; send++) {
+        const receive = sends.receive.get(send);
+        if (receive < 0 || !cut.keepsSend(send)) continue;
+        const complete = receives.completeCall.get(receive);
+        const flow = `"name":"message","cat":"message","id":${send + 1}`;
+        const args = `"args":{"bytes":${sends.bytes.get(send)},"tag":${sends.tag.get(send)}}`;
+        const sent = this.inside(cut, sends.call.get(send), sends.time.get(send));
+        const received = this.inside(cut, complete, receives.time.get(receive));
+        this.add(`"ph":"s",${flow},${this.placeOf(location)},"ts":${sent},${args}`);
+        this.add(`"ph":"f","bp":"e",${flow},${this.placeOf(calls.locationOf(complete))},"ts":${received}`);
+      }
+    }
+  }
+
+  finish(): void {
+    this.sink(`${this.text}\n]}\n`);
+  }
+
+  /** An arrow's end binds to the call that is open at its time, which at the call's own edge is another. */
+  private inside({ communication: { calls } }: Cut, call: number, time: number): number {
+    const [enter, leave] = [calls.enter.get(call), calls.leave.get(call)];
+    const margin = Math.min(1 / this.nanosecondsPerTick, (leave - enter) / 2);
+    return this.microseconds(Math.min(Math.max(time, enter + margin), leave - margin));
+  }
+
+  /** Perfetto takes process and thread 0 for the kernel's idle task, so both count from 1. */
+  private placeOf(location: number): string {
+    return `"pid":${this.run.definitions.locations[location].rank + 1},"tid":${this.run.definitions.ranks + location + 1}`;
+  }
+
+  private microseconds(time: number): number {
+    return Math.round((time - this.start) * this.nanosecondsPerTick) / 1000;
+  }
+
+  private add(members: string): void {
+    this.text += `${this.separator}{${members}}`;
+    this.separator = ",\n";
+    if (this.text.length < FLUSH_LENGTH) return;
+    this.sink(this.text);
+    this.text = "";
+  }
+}
+
+/** Writes the selected part of a trace. Times count from the whole run's first event, on corrected clocks. */
+export async function writeChrome(run: Run, path: string, outputs: Outputs): Promise<void> {
+  await outputs.file(path, async (sink) => {
+    const trace = await cutTrace(run);
+    const writer = new ChromeWriter(run, trace.start, sink);
+    let current = 0;
+    await trace.visit({
+      begin(location) {
+        current = location;
+        writer.describe(location);
+      },
+      consume: (events) => writer.calls(current, events),
+      end: () => undefined,
+    });
+    writer.arrows(trace.cut);
+    writer.finish();
+  });
+}
