@@ -37,6 +37,8 @@ function isGrouping(element: Element): boolean {
 }
 
 export interface Program {
+  /** That of the artificial root, if there is one. */
+  readonly name: string;
   readonly tree: CallTree;
   readonly regions: readonly Region[];
   /** By call node. */
@@ -63,7 +65,8 @@ export function resolveProgram({ regions, parents, callees }: Anchor, path: stri
     if (!ids.has(element)) ids.set(element, table.add(regionOf(element)));
     callPaths[node] = tree.child(above, ids.get(element) as number);
   }
-  return { tree, regions: table.regions, callPaths, isDropped };
+  const name = isDropped[0] ? field(elements.get(callees[0]), "name") : "";
+  return { name, tree, regions: table.regions, callPaths, isDropped };
 }
 
 /** `column` is the location's place in a row of values. */

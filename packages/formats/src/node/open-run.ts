@@ -1,5 +1,6 @@
-import { type Host, type Plugin, type Run, readRun, type Settings } from "@rankscope/core";
+import { type Host, type Plugin, type Run, type Settings } from "@rankscope/core";
 import { type HostOptions, nodeHost } from "@rankscope/core/node";
+import { readRunOrArchive } from "../archive/index.js";
 import { formatsPlugin } from "../plugin.js";
 
 export interface OpenRunOptions extends HostOptions {
@@ -10,8 +11,8 @@ export interface OpenRunOptions extends HostOptions {
   readonly host?: Host;
 }
 
-/** Opens a trace or profile of any format, by its file or by the folder that holds it. */
+/** Opens a trace or profile of any format, by its file, by the folder that holds it, or by a tar or zip of that. */
 export async function openRun(path: string, options: OpenRunOptions = {}): Promise<Run> {
   const { plugins = [], settings, host = nodeHost(options) } = options;
-  return readRun(path, { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] });
+  return readRunOrArchive(path, { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] }, options.scratch);
 }
