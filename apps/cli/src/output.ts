@@ -100,7 +100,8 @@ async function render(
     }
     case "arrow":
     case "parquet": {
-      if (output === undefined && process.stdout.isTTY) throw new InputError(`--format ${format} is binary. Add --output FILE.`);
+      if (output === undefined && process.stdout.isTTY)
+        throw new InputError(`--format ${format} is binary. Add --output FILE.`);
       const { toArrow, toParquet } = await import("@rankscope/report/columnar");
       return [(format === "arrow" ? toArrow : toParquet)(onlyTable(result))];
     }

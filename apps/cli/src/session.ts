@@ -84,6 +84,7 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
     minShare: minShare ?? config.thresholds?.minShare,
     groups: group ? parseGroups(group) : config.groups,
   };
-  const host = nodeHost({ ...parseOptions(resources, flags), onProgress: showProgress });
-  return { host, open: async (path) => (await openRun(path, { host, plugins, settings })).narrow(selection) };
+  const { scratch, ...limits } = parseOptions(resources, flags);
+  const host = nodeHost({ ...limits, scratch, onProgress: showProgress });
+  return { host, open: async (path) => (await openRun(path, { host, plugins, settings, scratch })).narrow(selection) };
 }

@@ -12,7 +12,15 @@ import { formatsPlugin } from "./plugin.js";
 import { callPathTotals, regionTotals } from "./profiles/testing.js";
 
 /** The reader that each of the corpus's folders is for. The others hold tables, or formats that we do not read. */
-const READERS = { otf2: "otf2", tau: "tau", cubex: "cube", mpip: "mpip", mpitrace: "mpitrace", paraver: "paraver", chrome: "chrome" };
+const READERS = {
+  otf2: "otf2",
+  tau: "tau",
+  cubex: "cube",
+  mpip: "mpip",
+  mpitrace: "mpitrace",
+  paraver: "paraver",
+  chrome: "chrome",
+};
 
 const open = (input) => openRun(input, { jobs: 1 });
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -25,7 +33,9 @@ function expectSoundDefinitions({ definitions: { ranks, locations, regions, syst
   expect(system.nodeOfRank.every((node) => node >= -1 && node < system.nodes.length)).toBe(true);
   for (const list of [regions, counters]) expect(new Set(list.map(({ name }) => name)).size).toBe(list.length);
   const isUntidy = ({ name, paradigm }) =>
-    name !== name.trim() || name.includes("[{") || (isMpiName(regionNamed(name).name) && (paradigm !== "mpi" || !/^MPI_[A-Z]\w*$/.test(name)));
+    name !== name.trim() ||
+    name.includes("[{") ||
+    (isMpiName(regionNamed(name).name) && (paradigm !== "mpi" || !/^MPI_[A-Z]\w*$/.test(name)));
   expect(regions.filter(isUntidy)).toEqual([]);
   const { length, parent, region } = callTree;
   expect(parent.subarray(1, length).every((above, at) => above >= 0 && above <= at)).toBe(true);
@@ -37,9 +47,12 @@ function expectSoundTable({ first, id, calls, seconds, counters }, ids, definiti
   expect(counters).toHaveLength(definitions.counters.length);
   expect(id.every((value) => value >= 0 && value < ids)).toBe(true);
   expect(calls.some((count) => count < 0 || count % 1 > 0)).toBe(false);
-  expect(counters.every(({ inclusive, exclusive }) => inclusive.every(Number.isFinite) && exclusive.every(Number.isFinite))).toBe(true);
+  expect(
+    counters.every(({ inclusive, exclusive }) => inclusive.every(Number.isFinite) && exclusive.every(Number.isFinite)),
+  ).toBe(true);
   expect(seconds?.exclusive.every((own, row) => own >= 0 && own <= seconds.inclusive[row] + 1e-9) ?? true).toBe(true);
-  const hasRepeats = (start, location) => new Set(id.subarray(start, first[location + 1])).size < first[location + 1] - start;
+  const hasRepeats = (start, location) =>
+    new Set(id.subarray(start, first[location + 1])).size < first[location + 1] - start;
   expect(first.some(hasRepeats)).toBe(false);
 }
 
@@ -47,7 +60,8 @@ function expectSoundTable({ first, id, calls, seconds, counters }, ids, definiti
 function expectTimeConserved(run, { callPaths, regions }) {
   const { parent } = run.callTree;
   for (const location of callPaths.seconds ? run.definitions.locations.keys() : []) {
-    const rowsOf = ({ first }) => Array.from({ length: first[location + 1] - first[location] }, (_, at) => first[location] + at);
+    const rowsOf = ({ first }) =>
+      Array.from({ length: first[location + 1] - first[location] }, (_, at) => first[location] + at);
     const { id, seconds } = callPaths;
     const root = rowsOf(callPaths).find((row) => id[row] === ROOT);
     const whole = seconds.inclusive[root] ?? 0;
@@ -77,7 +91,9 @@ const CALLS_AND_TIME = /(?<=: |; )((?:(?!; |threads?: ).)+?): (\d+) calls?(?:, (
 /** The manifest states its answers in prose, under the names that each tool wrote. */
 async function expectKnownAnswers(run, notes) {
   const regions = await regionTotals(run);
-  const answers = notes.slice(Math.max(0, notes.search(/(Summed over \d+ threads?|Over all ranks|\(3 digits\)): |; MPI_\w+: \d+ calls/)));
+  const answers = notes.slice(
+    Math.max(0, notes.search(/(Summed over \d+ threads?|Over all ranks|\(3 digits\)): |; MPI_\w+: \d+ calls/)),
+  );
   for (const [, written, calls, seconds] of answers.matchAll(CALLS_AND_TIME)) {
     const { name, file, line } = regionNamed(written);
     const found = regions[name] ?? regions[`${name} @${path.basename(file ?? "")}:${line}`];
@@ -109,7 +125,14 @@ test("readers have names of their own", () => {
 });
 
 test.each(formatsPlugin.readers)("$name does not claim a file that is no run", async ({ recognise }) => {
-  for (const text of ["", "\0".repeat(600), "Job 4711 finished\n", '{"name": "a"}', "<?xml version='1.0'?><a/>", "\x1f\x8b"]) {
+  for (const text of [
+    "",
+    "\0".repeat(600),
+    "Job 4711 finished\n",
+    '{"name": "a"}',
+    "<?xml version='1.0'?><a/>",
+    "\x1f\x8b",
+  ]) {
     const head = Buffer.from(text, "latin1");
     expect(await recognise({ path: "notes.txt", size: head.length, head }), text).toBe(false);
   }
@@ -117,7 +140,13 @@ test.each(formatsPlugin.readers)("$name does not claim a file that is no run", a
 
 describe.runIf(needs("shared"))("the corpus", () => {
   const manifest = shared("corpus/MANIFEST.tsv");
-  const [header, ...lines] = fs.existsSync(manifest) ? fs.readFileSync(manifest, "utf8").trim().split("\n").map((line) => line.split("\t")) : [];
+  const [header, ...lines] = fs.existsSync(manifest)
+    ? fs
+        .readFileSync(manifest, "utf8")
+        .trim()
+        .split("\n")
+        .map((line) => line.split("\t"))
+    : [];
   const samples = lines
     .map((cells) => Object.fromEntries(header.map((name, at) => [name, cells[at]])))
     .map((row) => ({ ...row, folder: shared(`corpus/${row.sample}`), format: READERS[row.sample.split("/")[0]] }))

@@ -10,15 +10,21 @@ import { profileOf } from "../export/test-views.js";
 import { formatsPlugin } from "../plugin.js";
 import { readRunOrArchive } from "./index.js";
 
-const open = (input, scratch?) => readRunOrArchive(input, { host: nodeHost({ jobs: 1 }), plugins: [formatsPlugin] }, scratch);
+const open = (input, scratch?) =>
+  readRunOrArchive(input, { host: nodeHost({ jobs: 1 }), plugins: [formatsPlugin] }, scratch);
 
 function sampleUnder(prefix) {
-  const names = fs.readdirSync(sample, { recursive: true }).filter((name) => fs.statSync(path.join(sample, name)).isFile());
+  const names = fs
+    .readdirSync(sample, { recursive: true })
+    .filter((name) => fs.statSync(path.join(sample, name)).isFile());
   return Object.fromEntries(names.map((name) => [prefix + name, fs.readFileSync(path.join(sample, name))]));
 }
 
 const tar = (files, ...more) =>
-  packTar([...more, ...Object.entries(files).map(([name, body]) => ({ header: { name, size: body.length, mode: 0o444 }, body }))]);
+  packTar([
+    ...more,
+    ...Object.entries(files).map(([name, body]) => ({ header: { name, size: body.length, mode: 0o444 }, body })),
+  ]);
 const tgz = async (files) => gzipSync(await tar(files));
 
 function saved(bytes, name = "résultat 1.bin") {
@@ -72,7 +78,13 @@ test("nothing is written outside the scratch folder", async () => {
 test("a size past the limit is refused from the header alone", async () => {
   const header = Buffer.from(await tar({ big: new Uint8Array(1) })).subarray(0, 512);
   header.write((2 ** 32).toString(8).padStart(11, "0"), 124);
-  header.fill(" ", 148, 156).write(`${header.reduce((sum, byte) => sum + byte).toString(8).padStart(6, "0")}\0`, 148);
+  header.fill(" ", 148, 156).write(
+    `${header
+      .reduce((sum, byte) => sum + byte)
+      .toString(8)
+      .padStart(6, "0")}\0`,
+    148,
+  );
   await expect(open(saved(gzipSync(header)))).rejects.toThrow("the limit for an archive of its size");
 
   const zip = Buffer.from(zipSync({ big: new Uint8Array(1) }));
@@ -84,7 +96,12 @@ test("a damaged archive is refused", async () => {
   const files = sampleUnder("run/");
   const stored = zipSync(files, { level: 0 });
   stored[2000] ^= 1;
-  for (const bytes of [(await tgz(files)).subarray(0, 40_000), (await tar(files)).subarray(0, 40_000), zipSync(files).subarray(0, 40_000), stored]) {
+  for (const bytes of [
+    (await tgz(files)).subarray(0, 40_000),
+    (await tar(files)).subarray(0, 40_000),
+    zipSync(files).subarray(0, 40_000),
+    stored,
+  ]) {
     await expect(open(saved(bytes))).rejects.toThrow("cannot be unpacked");
   }
 });

@@ -1,4 +1,14 @@
-import { type Files, findRuns, folderOf, InputError, isInputError, type OpenOptions, Run, readBytes, readRun } from "@rankscope/core";
+import {
+  type Files,
+  findRuns,
+  folderOf,
+  InputError,
+  isInputError,
+  type OpenOptions,
+  Run,
+  readBytes,
+  readRun,
+} from "@rankscope/core";
 import { isArchive as isCubeArchive } from "../cube/layout.js";
 import { contentHead, HEAD_BYTES } from "../interleaved/content.js";
 
@@ -14,8 +24,11 @@ async function kindOf(file: string, files: Files): Promise<Archive["kind"] | und
   const head = await readBytes(files, file, HEAD_BYTES);
   const textAt = (bytes: Uint8Array, at: number): string => String.fromCharCode(...bytes.subarray(at, at + 20));
   // Spreadsheets are zip files, and CUBE profiles are tar files.
-  if (textAt(head, 0).startsWith("PK\x03\x04")) return /^(\[Content_Types|mimetype|_rels|docProps|xl\/)/.test(textAt(head, ZIP_NAME_AT)) ? undefined : "zip";
-  return !isCubeArchive(head) && textAt(await contentHead({ head }), TAR_MAGIC_AT).startsWith("ustar") ? "tar" : undefined;
+  if (textAt(head, 0).startsWith("PK\x03\x04"))
+    return /^(\[Content_Types|mimetype|_rels|docProps|xl\/)/.test(textAt(head, ZIP_NAME_AT)) ? undefined : "zip";
+  return !isCubeArchive(head) && textAt(await contentHead({ head }), TAR_MAGIC_AT).startsWith("ustar")
+    ? "tar"
+    : undefined;
 }
 
 /** The archive that a path names, or leads into as `results.tar.gz/run-8` does. */

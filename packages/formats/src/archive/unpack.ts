@@ -39,8 +39,10 @@ class Admission {
   admits(name: string, bytes: number): boolean {
     const parts = name.split(/[/\\]/);
     if (parts.includes("..")) throw this.refusal(`its member ${name} would lie outside the archive's folder`);
-    if (parts.length > MAX_DEPTH) throw this.refusal(`its folders nest more than ${MAX_DEPTH} deep, which is the limit`);
-    if (++this.members > MAX_MEMBERS) throw this.refusal(`it has more than ${formatCount(MAX_MEMBERS)} members, which is the limit`);
+    if (parts.length > MAX_DEPTH)
+      throw this.refusal(`its folders nest more than ${MAX_DEPTH} deep, which is the limit`);
+    if (++this.members > MAX_MEMBERS)
+      throw this.refusal(`it has more than ${formatCount(MAX_MEMBERS)} members, which is the limit`);
     this.bytes += bytes;
     this.checkSize(this.bytes);
     return !parts.some((part) => part === "__MACOSX" || part.startsWith("._"));
@@ -51,7 +53,9 @@ class Admission {
       throw this.refusal(`it unpacks to more than ${formatBytes(this.maxBytes)}, the limit for an archive of its size`);
     }
     if (bytes <= this.freeBytes) return;
-    throw new InputError(`${this.archive}: the scratch folder has no room to unpack it. Choose another with --scratch.`);
+    throw new InputError(
+      `${this.archive}: the scratch folder has no room to unpack it. Choose another with --scratch.`,
+    );
   }
 
   refusal(cause: string): InputError {
@@ -124,6 +128,8 @@ export async function unpack(archive: string, kind: "tar" | "zip", scratch?: str
     if (isInputError(error)) throw error;
     // The libraries throw plain errors for whatever is wrong with an archive.
     const cause = (error as Error).message.replaceAll(folder, "").replace(/\.$/, "");
-    throw new InputError(`${archive}: it cannot be unpacked (${cause}). Copy it again, or unpack what is left of it and give the folder.`);
+    throw new InputError(
+      `${archive}: it cannot be unpacked (${cause}). Copy it again, or unpack what is left of it and give the folder.`,
+    );
   }
 }

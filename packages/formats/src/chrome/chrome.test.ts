@@ -18,12 +18,19 @@ const codes = (run) => run.warnings.map(({ code }) => code);
 
 /** Exclusive microseconds by "location path". */
 async function times(run) {
-  return Object.fromEntries(Object.entries(await profileOf(run)).map(([path, [, s]]) => [path, Math.round(s * 1e9) / 1e3]));
+  return Object.fromEntries(
+    Object.entries(await profileOf(run)).map(([path, [, s]]) => [path, Math.round(s * 1e9) / 1e3]),
+  );
 }
 
 test("X events nest in any file order", async () => {
   const [a, b, c] = [X("A", 0, 20), X("B", 2, 8), X("C", 5, 5)];
-  for (const order of [[c, a, b], [a, b, c], [c, b, a], [b, c, a]]) {
+  for (const order of [
+    [c, a, b],
+    [a, b, c],
+    [c, b, a],
+    [b, c, a],
+  ]) {
     expect(await times(await open(...order))).toEqual({ "0 A": 12, "0 A>B": 3, "0 A>B>C": 5 });
   }
 });
@@ -63,7 +70,9 @@ test.each([
   ["1700000000813001.007", 690_001_007],
   ['"1700000000813001.007"', 690_001_007],
 ])("the timestamp %s is exact", async (ts, nanoseconds) => {
-  const run = await openText(`[{"name":"a","ph":"X","ts":1700000000123000,"dur":1},{"name":"b","ph":"X","ts":${ts},"dur":1}]`);
+  const run = await openText(
+    `[{"name":"a","ph":"X","ts":1700000000123000,"dur":1},{"name":"b","ph":"X","ts":${ts},"dur":1}]`,
+  );
   expect((await eventsOf(run))[0][2]).toBe(`${nanoseconds} Enter 1`);
 });
 
@@ -75,7 +84,11 @@ test("events may lie across the pieces in which a file is read, and may be copie
   expect(run.warnings).toEqual([]);
 });
 
-const CLEAN = JSON.stringify({ other: [{ ph: "B" }], traceEvents: [X("größe", 0, 4), X("b", 1, 2, { args: { n: 7 } })] }, null, 1);
+const CLEAN = JSON.stringify(
+  { other: [{ ph: "B" }], traceEvents: [X("größe", 0, 4), X("b", 1, 2, { args: { n: 7 } })] },
+  null,
+  1,
+);
 test.each([
   ["gzipped", gzipSync(CLEAN)],
   ["with CRLF and a byte-order mark", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
@@ -159,7 +172,9 @@ describe.runIf(needs("shared"))("the public samples", () => {
     const waited = profile.reduce((sum, [path, [, s]]) => sum + (path.endsWith("cudaStreamSynchronize") ? s : 0), 0);
     const expected = spans.reduce((sum, { name, dur }) => sum + (name === "cudaStreamSynchronize" ? dur : 0), 0);
     expect(waited * 1e6).toBeCloseTo(expected, 3);
-    const deviceNames = new Set(spans.filter(({ cat }) => /kernel|cuda_runtime|gpu_/.test(cat)).map(({ name }) => name));
+    const deviceNames = new Set(
+      spans.filter(({ cat }) => /kernel|cuda_runtime|gpu_/.test(cat)).map(({ name }) => name),
+    );
     expect(run.definitions.regions.filter(({ paradigm }) => paradigm === "device")).toHaveLength(deviceNames.size);
     expect(run.warnings).toEqual([]);
   });

@@ -9,7 +9,9 @@ const MAX_NESTING = 1000;
 /** What lies around the events is kept up to this length, for the run's metadata. */
 const MAX_OUTER_LENGTH = 16 << 20;
 const KEY_LENGTH = 200;
-const [QUOTE, BACKSLASH, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [...'"\\{}[]'].map((text) => text.charCodeAt(0));
+const [QUOTE, BACKSLASH, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [...'"\\{}[]'].map((text) =>
+  text.charCodeAt(0),
+);
 /** A double cannot hold the nanoseconds of such a timestamp, so it is made a string before it is parsed. */
 const LONG_TIMESTAMP = /("ts"\s*:\s*)(\d{13,}\.\d+)(?![\deE])/g;
 
@@ -72,7 +74,9 @@ class EventSplitter {
     const opens = code === OPEN_BRACE || code === OPEN_BRACKET;
     this.depth += opens ? 1 : -1;
     if (this.depth <= MAX_NESTING) return opens;
-    throw new InputError(`${this.path}: its JSON nests more than 1,000 deep, which is the limit. The file is probably damaged.`);
+    throw new InputError(
+      `${this.path}: its JSON nests more than 1,000 deep, which is the limit. The file is probably damaged.`,
+    );
   }
 
   private outside(text: string, from: number): number {
@@ -81,7 +85,10 @@ class EventSplitter {
     this.outerTail = (this.outerTail + passed.slice(-KEY_LENGTH)).slice(-KEY_LENGTH);
     this.outer = this.outer !== undefined && this.outer.length < MAX_OUTER_LENGTH ? this.outer + passed : undefined;
     if (at === text.length || !this.step(text.charCodeAt(at)) || text[at] !== "[") return at + 1;
-    if (this.place === "before" && (this.depth === 1 || (this.depth === 2 && /"traceEvents"\s*:\s*\[$/.test(this.outerTail)))) {
+    if (
+      this.place === "before" &&
+      (this.depth === 1 || (this.depth === 2 && /"traceEvents"\s*:\s*\[$/.test(this.outerTail)))
+    ) {
       this.place = "inside";
       this.arrayDepth = this.depth;
     }
@@ -105,7 +112,9 @@ class EventSplitter {
     this.parseAll(text, bounds);
     if (this.depth > this.arrayDepth) this.unfinished += text.slice(start);
     if (this.unfinished.length > MAX_EVENT_LENGTH) {
-      throw new InputError(`${this.path}: an event is longer than 64 MiB, which is the limit. The file is probably damaged.`);
+      throw new InputError(
+        `${this.path}: an event is longer than 64 MiB, which is the limit. The file is probably damaged.`,
+      );
     }
     if (this.depth < this.arrayDepth) {
       this.place = "after";
@@ -142,7 +151,11 @@ export interface TraceFile {
   readonly damage?: string;
 }
 
-function damageOf({ place, unfinished, outer = "", arrayEnd }: EventSplitter, isArray: boolean, isWhole: boolean): string | undefined {
+function damageOf(
+  { place, unfinished, outer = "", arrayEnd }: EventSplitter,
+  isArray: boolean,
+  isWhole: boolean,
+): string | undefined {
   // The format lets a bare array go unclosed, so that a tracer need not end in order.
   if (unfinished || (!isArray && !isWhole && place !== "after")) return "the file is cut short";
   const hasMoreEvents = !isWhole && /"ph"\s*:/.test(outer.slice(arrayEnd));
@@ -150,7 +163,11 @@ function damageOf({ place, unfinished, outer = "", arrayEnd }: EventSplitter, is
 }
 
 /** Gives `onEvent` each event of a file, in the file's order. */
-export async function readJsonEvents(files: Files, path: string, onEvent: (event: JsonObject) => void): Promise<TraceFile> {
+export async function readJsonEvents(
+  files: Files,
+  path: string,
+  onEvent: (event: JsonObject) => void,
+): Promise<TraceFile> {
   const splitter = new EventSplitter(path, onEvent);
   const head = await contentHead({ head: await readBytes(files, path, HEAD_BYTES) });
   const headText = decoderFor(head).decode(head);
@@ -172,5 +189,9 @@ export async function readJsonEvents(files: Files, path: string, onEvent: (event
   const { outer = "", place, malformed } = splitter;
   const members = parsed(place === "inside" ? `${outer}]}` : outer.slice(0, outer.lastIndexOf("}") + 1));
   const isWhole = place !== "inside" && members !== undefined;
-  return { members: isObject(members) ? members : {}, malformed, damage: damage ?? damageOf(splitter, headText[start] === "[", isWhole) };
+  return {
+    members: isObject(members) ? members : {},
+    malformed,
+    damage: damage ?? damageOf(splitter, headText[start] === "[", isWhole),
+  };
 }

@@ -26,7 +26,8 @@ export class Lane {
   tryAdd(call: OpenCall, index: number, slack: number): boolean {
     const { stack } = this;
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
-      const hasEnded = top.closeOrder === undefined ? top.end <= call.start : top.closeOrder <= index || top.end < call.start;
+      const hasEnded =
+        top.closeOrder === undefined ? top.end <= call.start : top.closeOrder <= index || top.end < call.start;
       if (!hasEnded && call.end <= top.end) break;
       const [early, late] = [top.end - call.start, call.end - top.end];
       if (!hasEnded && Math.min(early, late) > slack) return false;
@@ -78,7 +79,12 @@ export function lanesOf(
   let overlaps = 0;
   for (let index = 0; index < order.length; index++) {
     const at = order[index] * ROW_FIELDS;
-    const call = { start: rows[at], end: rows[at] + rows[at + 1], region: rows[at + 2], closeOrder: closeOrder?.[order[index]] };
+    const call = {
+      start: rows[at],
+      end: rows[at] + rows[at + 1],
+      region: rows[at + 2],
+      closeOrder: closeOrder?.[order[index]],
+    };
     let lane = 0;
     while (!lanes[lane].tryAdd(call, index, lane === MAX_LANES - 1 ? Number.POSITIVE_INFINITY : slack)) {
       if (++lane === lanes.length) lanes.push(new Lane(table));

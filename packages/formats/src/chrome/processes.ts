@@ -11,7 +11,8 @@ const LAYER = /^(CPU \w+ API|Markers and Ranges)$/;
 const DEVICE = /^(GPU ?\d*|COPY)$/;
 const KINDS: readonly Location["kind"][] = ["thread", "device", "metric"];
 
-export const naturalOrder = (a: string, b: string): number => Number(a) - Number(b) || a.localeCompare(b, "en", { numeric: true });
+export const naturalOrder = (a: string, b: string): number =>
+  Number(a) - Number(b) || a.localeCompare(b, "en", { numeric: true });
 
 function strandOf(track: Track, { processNames, processLabels, threads }: Tracks): Strand {
   const { pid, tid, overlay, isStream } = track;
@@ -27,7 +28,9 @@ function strandOf(track: Track, { processNames, processLabels, threads }: Tracks
 export function processesOf(file: Tracks): Strand[][] {
   const { processNames } = file;
   const isMain = ({ pid, tid }: Track): number => Number(pid === tid);
-  const tracks = file.all.toSorted((a, b) => naturalOrder(a.pid, b.pid) || isMain(b) - isMain(a) || naturalOrder(a.tid, b.tid));
+  const tracks = file.all.toSorted(
+    (a, b) => naturalOrder(a.pid, b.pid) || isMain(b) - isMain(a) || naturalOrder(a.tid, b.tid),
+  );
   const hosts = new Map<string, Map<string, Strand>>();
   const guests: Strand[] = [];
   for (const track of tracks) {

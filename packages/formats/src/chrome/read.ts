@@ -31,20 +31,22 @@ interface Part {
   readonly shift: number;
 }
 
-const decodeLane: Decoder<null, Part> = () => async ({ events, records, shift }, batch, emit) => {
-  for (const pairs of events.pieces()) {
-    for (let at = 0; at < pairs.length; at += 2) {
-      const code = pairs[at + 1];
-      const row = batch.length++;
-      batch.kind[row] = code < 0 ? EventKind.Leave : EventKind.Enter;
-      batch.time[row] = pairs[at] + shift;
-      batch.ref[row] = code < 0 ? ~code : code;
-      if (batch.length === batch.kind.length) emit();
+const decodeLane: Decoder<null, Part> =
+  () =>
+  async ({ events, records, shift }, batch, emit) => {
+    for (const pairs of events.pieces()) {
+      for (let at = 0; at < pairs.length; at += 2) {
+        const code = pairs[at + 1];
+        const row = batch.length++;
+        batch.kind[row] = code < 0 ? EventKind.Leave : EventKind.Enter;
+        batch.time[row] = pairs[at] + shift;
+        batch.ref[row] = code < 0 ? ~code : code;
+        if (batch.length === batch.kind.length) emit();
+      }
     }
-  }
-  emit();
-  return { records };
-};
+    emit();
+    return { records };
+  };
 
 const decoder = portable(import.meta.url, "formats/chrome", decodeLane);
 
@@ -74,7 +76,9 @@ class RunReader {
     const shift = this.origin ? (tracks.origin - this.origin.microseconds) * 1000 + (base - this.origin.base) : 0;
     const regionIds = new Int32Array(tracks.names.length).fill(-1);
     const processes = processesOf(tracks).map((strands, process) =>
-      strands.flatMap((strand, at) => this.nest(strand, tracks, regionIds, shift, process + at === 0 ? tracks.others : 0)),
+      strands.flatMap((strand, at) =>
+        this.nest(strand, tracks, regionIds, shift, process + at === 0 ? tracks.others : 0),
+      ),
     );
     unsorted.release();
     return { members, processes };
@@ -107,14 +111,21 @@ class RunReader {
       },
       mpiCalls.length > 0 && {
         code: "no-messages",
-        message: "A Chrome trace has the times of MPI calls but not their messages, so waiting in them cannot be known.",
+        message:
+          "A Chrome trace has the times of MPI calls but not their messages, so waiting in them cannot be known.",
         blind: true,
       },
     ];
     return candidates.filter((warning) => warning !== false);
   }
 
-  private nest({ name, kind, tracks }: Strand, file: Tracks, regionIds: Int32Array, shift: number, others: number): Lanes {
+  private nest(
+    { name, kind, tracks }: Strand,
+    file: Tracks,
+    regionIds: Int32Array,
+    shift: number,
+    others: number,
+  ): Lanes {
     const rows = new Float64Array(tracks.reduce((length, track) => length + track.rows.length, 0));
     let filled = 0;
     for (const track of tracks) filled = track.rows.copyTo(rows, filled);
@@ -146,17 +157,26 @@ export async function readChrome(path: string, host: Host): Promise<RunData> {
   const reader = new RunReader(host);
   const files: Awaited<ReturnType<RunReader["read"]>>[] = [];
   for (const file of paths) files.push(await reader.read(file));
-  const fileRanks = ranksOfFiles(paths, files.map(({ members }) => statedRank(members)));
+  const fileRanks = ranksOfFiles(
+    paths,
+    files.map(({ members }) => statedRank(members)),
+  );
   const order = [...files.keys()].sort((a, b) => fileRanks[a] - fileRanks[b]);
   const processes = order.flatMap((file) => files[file].processes);
-  const lanes = processes.flatMap((process, rank) => process.map(({ location, part }) => ({ location: { ...location, rank }, part })));
+  const lanes = processes.flatMap((process, rank) =>
+    process.map(({ location, part }) => ({ location: { ...location, rank }, part })),
+  );
   checkLimit("locations", lanes.length, path);
 
   const ranks = processes.length;
   const isRenumbered = ranks === files.length && order.some((file, rank) => fileRanks[file] !== rank);
   const warnings = reader.finish(paths.length === 1 ? paths[0] : path);
   const original = order.map((file) => fileRanks[file]);
-  if (isRenumbered) warnings.push({ code: "ranks-renumbered", message: `The files hold ${formatRanks(original)}, numbered from 0 here.` });
+  if (isRenumbered)
+    warnings.push({
+      code: "ranks-renumbered",
+      message: `The files hold ${formatRanks(original)}, numbered from 0 here.`,
+    });
   return {
     definitions: {
       ranks,
@@ -167,7 +187,13 @@ export async function readChrome(path: string, host: Host): Promise<RunData> {
       system: { nodes: [], nodeOfRank: new Int32Array(ranks).fill(-1) },
       ...(isRenumbered && { rankProperties: { "original rank": original.map(String) } }),
     },
-    trace: { ticksPerSecond: 1e9, decoder, shared: null, parts: lanes.map(({ part }) => part), bytes: new Float64Array(lanes.length) },
+    trace: {
+      ticksPerSecond: 1e9,
+      decoder,
+      shared: null,
+      parts: lanes.map(({ part }) => part),
+      bytes: new Float64Array(lanes.length),
+    },
     warnings,
   };
 }

@@ -17,7 +17,9 @@ class ChromeWriter {
     private readonly start: number,
     private readonly sink: Sink,
   ) {
-    this.regions = run.definitions.regions.map(({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`);
+    this.regions = run.definitions.regions.map(
+      ({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`,
+    );
     this.nanosecondsPerTick = 1e9 / run.ticksPerSecond;
   }
 
@@ -37,7 +39,8 @@ class ChromeWriter {
   calls(location: number, { length, kind, time, ref }: EventBatch): void {
     const place = this.placeOf(location);
     for (let at = 0; at < length; at++) {
-      if (kind[at] === EventKind.Enter) this.add(`"ph":"B",${this.regions[ref[at]]},${place},"ts":${this.microseconds(time[at])}`);
+      if (kind[at] === EventKind.Enter)
+        this.add(`"ph":"B",${this.regions[ref[at]]},${place},"ts":${this.microseconds(time[at])}`);
       else if (kind[at] === EventKind.Leave) this.add(`"ph":"E",${place},"ts":${this.microseconds(time[at])}`);
     }
   }

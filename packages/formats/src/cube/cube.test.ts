@@ -33,7 +33,8 @@ const ROWS = {
 function members({ isLittle = true, isCompressed = false, isDense = false } = {}) {
   const words = (size, method, values) => {
     const view = new DataView(new ArrayBuffer(size * values.length));
-    for (const [at, value] of values.entries()) view[method](size * at, method.includes("Big") ? BigInt(value) : value, isLittle);
+    for (const [at, value] of values.entries())
+      view[method](size * at, method.includes("Big") ? BigInt(value) : value, isLittle);
     return new Uint8Array(view.buffer);
   };
   const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
@@ -52,7 +53,8 @@ function members({ isLittle = true, isCompressed = false, isDense = false } = {}
   return { ...files, "anchor.xml": isCompressed ? gzipSync(Buffer.from(ANCHOR)) : Buffer.from(ANCHOR) };
 }
 
-const archive = (files) => packTar(Object.entries(files).map(([name, body]) => ({ header: { name, size: body.length }, body })));
+const archive = (files) =>
+  packTar(Object.entries(files).map(([name, body]) => ({ header: { name, size: body.length }, body })));
 const open = async (files) => openFiles({ "profile.cubex": await archive(files) });
 
 const PATHS = {
@@ -62,7 +64,11 @@ const PATHS = {
   "main > m::f > MPI_Send": [5e9, 2, 2],
   "main > g": [3, 8, 8],
 };
-const LAYOUTS = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => ({ isLittle: bits % 2 > 0, isCompressed: bits % 4 > 1, isDense: bits > 3 }));
+const LAYOUTS = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => ({
+  isLittle: bits % 2 > 0,
+  isCompressed: bits % 4 > 1,
+  isDense: bits > 3,
+}));
 
 test.each(LAYOUTS)("inclusive times become exclusive, without the artificial root, for %j", async (layout) => {
   const run = await open(members(layout));

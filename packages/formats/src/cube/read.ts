@@ -160,7 +160,11 @@ async function readMembers(read: ReadMember, path: string): Promise<RunData> {
       counters.map(({ name }) => name),
       warnings,
     ),
-    metadata: { ...Object.fromEntries(attributes), machine: field(anchor.systemNodes[0], "name"), program: program.name },
+    metadata: {
+      ...Object.fromEntries(attributes),
+      machine: field(anchor.systemNodes[0], "name"),
+      program: program.name,
+    },
     warnings,
     providers: hasBytes ? [provide(MESSAGE_TOTALS, () => messageTotals(messageRows(cube)))] : [],
   };

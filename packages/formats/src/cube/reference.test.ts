@@ -8,7 +8,10 @@ import { callPathTotals } from "../profiles/testing.js";
 
 async function expectSameAsTrace(folder) {
   const open = async (name) => callPathTotals(await openRun(path.join(folder, name), { jobs: 1 }));
-  const [{ "(outside)": _, ...profile }, { "(outside)": __, ...trace }] = [await open("profile.cubex"), await open("traces.otf2")];
+  const [{ "(outside)": _, ...profile }, { "(outside)": __, ...trace }] = [
+    await open("profile.cubex"),
+    await open("traces.otf2"),
+  ];
   expect(Object.keys(profile).sort()).toEqual(Object.keys(trace).sort());
   for (const [callPath, [calls, ...seconds]] of Object.entries(trace)) {
     expect(profile[callPath][0], callPath).toBe(calls);
@@ -24,24 +27,33 @@ describe.runIf(needs("shared"))("reference data", () => {
   const profiles = [...sharedFiles("recorded", /profile\.cubex$/), ...sharedFiles("corpus/otf2", /profile\.cubex$/)];
   test.each(profiles)("%s agrees with the trace beside it", (file) => expectSameAsTrace(path.dirname(shared(file))));
 
-  test.each(sharedFiles("corpus/cubex", /excl\.csv$/))("%s is reproduced for every call path and rank", async (file) => {
-    const folder = path.dirname(shared(file));
-    const cubex = fs.readdirSync(folder).find((name) => name.endsWith(".cubex"));
-    const run = await openRun(folder, { jobs: 1 });
-    const { first, id, calls, seconds, counters } = (await run.get(PROFILE)).callPaths;
-    const [header, ...rows] = fs.readFileSync(shared(file), "utf8").trim().split("\n").map((line) => line.split(","));
-    // Call paths are numbered in the order of the file's call nodes, but an artificial root is ROOT itself.
-    const nodes = [...fs.readFileSync(path.join(folder, cubex), "latin1").matchAll(/<cnode id="(\d+)"/g)];
-    const callPaths = new Map(nodes.map(([, node], at) => [Number(node), at + run.callTree.length - nodes.length]));
-    const columns = [["time", seconds], ...run.definitions.counters.map(({ name }, at) => [name, counters[at]])];
-    for (const [node, location, ...values] of rows.map((row) => row.map(Number))) {
-      const row = id.subarray(0, first[location + 1]).indexOf(callPaths.get(node), first[location]);
-      const expected = (name) => values[header.indexOf(name) - 2];
-      if (callPaths.get(node) !== ROOT) expect(calls[row] ?? 0).toBe(expected("visits"));
-      for (const [name, { exclusive }] of columns) {
-        // The exports have six digits of time.
-        expect(Math.abs((exclusive[row] ?? 0) - expected(name)), `${name} of ${node}`).toBeLessThanOrEqual(name === "time" ? 1e-5 * expected(name) + 1e-9 : 0);
+  test.each(sharedFiles("corpus/cubex", /excl\.csv$/))(
+    "%s is reproduced for every call path and rank",
+    async (file) => {
+      const folder = path.dirname(shared(file));
+      const cubex = fs.readdirSync(folder).find((name) => name.endsWith(".cubex"));
+      const run = await openRun(folder, { jobs: 1 });
+      const { first, id, calls, seconds, counters } = (await run.get(PROFILE)).callPaths;
+      const [header, ...rows] = fs
+        .readFileSync(shared(file), "utf8")
+        .trim()
+        .split("\n")
+        .map((line) => line.split(","));
+      // Call paths are numbered in the order of the file's call nodes, but an artificial root is ROOT itself.
+      const nodes = [...fs.readFileSync(path.join(folder, cubex), "latin1").matchAll(/<cnode id="(\d+)"/g)];
+      const callPaths = new Map(nodes.map(([, node], at) => [Number(node), at + run.callTree.length - nodes.length]));
+      const columns = [["time", seconds], ...run.definitions.counters.map(({ name }, at) => [name, counters[at]])];
+      for (const [node, location, ...values] of rows.map((row) => row.map(Number))) {
+        const row = id.subarray(0, first[location + 1]).indexOf(callPaths.get(node), first[location]);
+        const expected = (name) => values[header.indexOf(name) - 2];
+        if (callPaths.get(node) !== ROOT) expect(calls[row] ?? 0).toBe(expected("visits"));
+        for (const [name, { exclusive }] of columns) {
+          // The exports have six digits of time.
+          expect(Math.abs((exclusive[row] ?? 0) - expected(name)), `${name} of ${node}`).toBeLessThanOrEqual(
+            name === "time" ? 1e-5 * expected(name) + 1e-9 : 0,
+          );
+        }
       }
-    }
-  });
+    },
+  );
 });

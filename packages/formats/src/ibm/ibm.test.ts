@@ -55,12 +55,15 @@ const PATHS = {
   "MPI (not itemised)": [Number.NaN, 5, 5],
 };
 
-test.each([".", "mpi_profile.77.2"])("a job's files are one run, with rank 0's table for the others (%s)", async (path) => {
-  const run = await openFiles(JOB, path);
-  expect(await callPathTotals(run)).toEqual(PATHS);
-  expect([...run.definitions.system.nodeOfRank]).toEqual([0, 0, 1]);
-  expect(warningCodes(run)).toEqual(["unitemised-mpi"]);
-});
+test.each([".", "mpi_profile.77.2"])(
+  "a job's files are one run, with rank 0's table for the others (%s)",
+  async (path) => {
+    const run = await openFiles(JOB, path);
+    expect(await callPathTotals(run)).toEqual(PATHS);
+    expect([...run.definitions.system.nodeOfRank]).toEqual([0, 0, 1]);
+    expect(warningCodes(run)).toEqual(["unitemised-mpi"]);
+  },
+);
 
 test("message sizes and call sites are kept", async () => {
   const run = await openFiles({ "renamed.txt": RANK_0 });

@@ -4,8 +4,7 @@ import { callPathTotals, openFiles, providedRows, regionTotals, UNTIDY, warningC
 
 const rule = "-".repeat(75);
 const section = (title, rows = "") => `${rule}\n@--- ${title} ---\n${rule}\n${rows}\n`;
-const report = (...sections) =>
-  `@ mpiP\n@ Command : ./heat 100\n${sections.join("")}${section("End of Report")}`;
+const report = (...sections) => `@ mpiP\n@ Command : ./heat 100\n${sections.join("")}${section("End of Report")}`;
 
 const HOSTS = "@ MPI Task Assignment      : 0 n1\n@ MPI Task Assignment      : 1 n2\n";
 const TASKS = section("MPI Time (seconds)", "Task AppTime MPITime MPI%\n0 10 1.5 15.00\n1 10 4 40.00\n* 20 5.5 27.50");
@@ -60,7 +59,9 @@ test("a verbose report gives call paths, call sites, sizes and hosts", async () 
     { source: "0x408ac2", calls: 20, seconds: 4, maxSeconds: 1.2, ranks: [0, 1] },
     { source: "halo.cc:27", calls: 8, seconds: 1.5, maxSeconds: 0.4, ranks: [0, 1] },
   ]);
-  expect(await providedRows(run, MESSAGE_TOTALS)).toMatchObject([{ rank: 0, messages: 4, bytes: 1e4, minBytes: 1000, maxBytes: 4000 }]);
+  expect(await providedRows(run, MESSAGE_TOTALS)).toMatchObject([
+    { rank: 0, messages: 4, bytes: 1e4, minBytes: 1000, maxBytes: 4000 },
+  ]);
   expect([run.definitions.system.nodes, run.metadata.Command, run.warnings]).toEqual([["n1", "n2"], "./heat 100", []]);
 });
 
@@ -72,8 +73,14 @@ test("shares come from the times, not from the histogram of collectives", async 
   const run = await open(
     report(
       section("MPI Time (seconds)", "Task AppTime MPITime MPI%\n0 4e+06 3.053e+06 76.33\n1 4e+06 3.053e+06 76.33"),
-      section("Aggregate Time (top twenty, descending, milliseconds)", "Call Site Time App% MPI% COV\nAllreduce 1 4.58e+09 57.25 75.00 0.1"),
-      section("Aggregate Collective Time (top twenty, descending)", "Call MPI Time % Comm Size Data Size\nAllreduce 0.4 0 - 7 8 - 15"),
+      section(
+        "Aggregate Time (top twenty, descending, milliseconds)",
+        "Call Site Time App% MPI% COV\nAllreduce 1 4.58e+09 57.25 75.00 0.1",
+      ),
+      section(
+        "Aggregate Collective Time (top twenty, descending)",
+        "Call MPI Time % Comm Size Data Size\nAllreduce 0.4 0 - 7 8 - 15",
+      ),
     ),
   );
   const regions = await regionTotals(run);

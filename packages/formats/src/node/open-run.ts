@@ -1,4 +1,4 @@
-import { type Host, type Plugin, type Run, type Settings } from "@rankscope/core";
+import type { Host, Plugin, Run, Settings } from "@rankscope/core";
 import { type HostOptions, nodeHost } from "@rankscope/core/node";
 import { readRunOrArchive } from "../archive/index.js";
 import { formatsPlugin } from "../plugin.js";
@@ -14,5 +14,9 @@ export interface OpenRunOptions extends HostOptions {
 /** Opens a trace or profile of any format, by its file, by the folder that holds it, or by a tar or zip of that. */
 export async function openRun(path: string, options: OpenRunOptions = {}): Promise<Run> {
   const { plugins = [], settings, host = nodeHost(options) } = options;
-  return readRunOrArchive(path, { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] }, options.scratch);
+  return readRunOrArchive(
+    path,
+    { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] },
+    options.scratch,
+  );
 }

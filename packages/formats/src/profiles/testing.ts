@@ -15,9 +15,14 @@ function totals(table: ProfileTable, nameOf: (id: number) => string, counter?: n
   for (const [row, id] of table.id.entries()) {
     const sum = sums.get(nameOf(id));
     const figures = [table.calls[row], values?.inclusive[row] ?? Number.NaN, values?.exclusive[row] ?? Number.NaN];
-    sums.set(nameOf(id), figures.map((figure, at) => figure + (sum?.[at] ?? 0)));
+    sums.set(
+      nameOf(id),
+      figures.map((figure, at) => figure + (sum?.[at] ?? 0)),
+    );
   }
-  return Object.fromEntries([...sums].map(([name, sum]) => [name, sum.map((figure) => Number(figure.toPrecision(12)))])) as Totals;
+  return Object.fromEntries(
+    [...sums].map(([name, sum]) => [name, sum.map((figure) => Number(figure.toPrecision(12)))]),
+  ) as Totals;
 }
 
 /** Summed over locations: the seconds, or else a counter. */

@@ -16,7 +16,9 @@ function threadFile(timers, { metric = "_MULTI_TIME", metadata = {}, events = []
         `"${name}" ${calls} 0 ${exclusive * 1e6} ${(inclusive * 1e6).toExponential(6)} 0 GROUP="${group}" `,
     ),
     "0 aggregates",
-    ...(events.length > 0 ? [`${events.length} userevents`, "# eventname numevents max min mean sumsqr", ...events] : []),
+    ...(events.length > 0
+      ? [`${events.length} userevents`, "# eventname numevents max min mean sumsqr", ...events]
+      : []),
     "",
   ].join("\n");
 }
@@ -51,37 +53,70 @@ describe("profile.N.C.T", () => {
   test("ranks and threads are in numerical order, each on its host, whichever file is given", async () => {
     const files = {};
     for (let rank = 0; rank < 11; rank++) {
-      files[`run/profile.${rank}.0.0`] = threadFile([["main", 1, rank, rank]], { metadata: { Hostname: `n${rank >> 3}` } });
+      files[`run/profile.${rank}.0.0`] = threadFile([["main", 1, rank, rank]], {
+        metadata: { Hostname: `n${rank >> 3}` },
+      });
     }
     files["run/profile.2.0.1"] = threadFile([["main", 1, 50, 50]]);
     const run = await openFiles(files, "run/profile.7.0.0");
     expect([...(await run.get(PROFILE)).regions.seconds.inclusive]).toEqual([0, 1, 2, 50, 3, 4, 5, 6, 7, 8, 9, 10]);
-    expect(run.definitions.system).toEqual({ nodes: ["n0", "n1"], nodeOfRank: Int32Array.of(0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1) });
+    expect(run.definitions.system).toEqual({
+      nodes: ["n0", "n1"],
+      nodeOfRank: Int32Array.of(0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
+    });
   });
 
   test("a PAPI metric is counts, not microseconds", async () => {
-    const run = await one([["main", 1, 2, 3], ["f", 1, 1, 1]], { metric: "_MULTI_PAPI_FP_OPS" });
+    const run = await one(
+      [
+        ["main", 1, 2, 3],
+        ["f", 1, 1, 1],
+      ],
+      { metric: "_MULTI_PAPI_FP_OPS" },
+    );
     expect(run.definitions.counters).toEqual([{ name: "PAPI_FP_OPS", accumulated: true }]);
     expect((await run.get(PROFILE)).regions.seconds).toBeNull();
     expect((await regionTotals(run, 0)).main).toEqual([1, 3e6, 2e6]);
   });
 
-  test.each(["run", "run/MULTI__TIME", "run/MULTI__PAPI_TOT_INS/profile.0.0.0"])("MULTI__ folders are one run, given as %s", async (path) => {
-    const counts = [["f", 3, 7, 7], ["main", 1, 2, 9]];
-    const files = {
-      "run/MULTI__PAPI_TOT_INS/profile.0.0.0": threadFile(counts, { metric: "_MULTI_PAPI_TOT_INS" }),
-      "run/MULTI__TIME/profile.0.0.0": threadFile([["main", 1, 1, 5], ["f", 3, 4, 4]]),
-    };
-    const run = await openFiles(files, path);
-    expect(await regionTotals(run)).toEqual({ main: [1, 5, 1], f: [3, 4, 4] });
-    expect(await regionTotals(run, 0)).toEqual({ main: [1, 9e6, 2e6], f: [3, 7e6, 7e6] });
-  });
+  test.each(["run", "run/MULTI__TIME", "run/MULTI__PAPI_TOT_INS/profile.0.0.0"])(
+    "MULTI__ folders are one run, given as %s",
+    async (path) => {
+      const counts = [
+        ["f", 3, 7, 7],
+        ["main", 1, 2, 9],
+      ];
+      const files = {
+        "run/MULTI__PAPI_TOT_INS/profile.0.0.0": threadFile(counts, { metric: "_MULTI_PAPI_TOT_INS" }),
+        "run/MULTI__TIME/profile.0.0.0": threadFile([
+          ["main", 1, 1, 5],
+          ["f", 3, 4, 4],
+        ]),
+      };
+      const run = await openFiles(files, path);
+      expect(await regionTotals(run)).toEqual({ main: [1, 5, 1], f: [3, 4, 4] });
+      expect(await regionTotals(run, 0)).toEqual({ main: [1, 9e6, 2e6], f: [3, 7e6, 7e6] });
+    },
+  );
 
   test("paths of depth 2 are joined where there is one way, and never guessed", async () => {
     const run = await one([
-      ...[["main", 1, 1, 10], ["a", 1, 1, 4], ["b", 1, 1, 5], ["halo", 2, 1, 7], ["MPI_Recv()", 2, 6, 6]],
-      ...[["halo => MPI_Recv()", 2, 6, 6], ["a => halo", 1, 0.5, 3], ["b => halo", 1, 0.5, 4]],
-      ...[["main => a", 1, 1, 4], ["main => b", 1, 1, 5]],
+      ...[
+        ["main", 1, 1, 10],
+        ["a", 1, 1, 4],
+        ["b", 1, 1, 5],
+        ["halo", 2, 1, 7],
+        ["MPI_Recv()", 2, 6, 6],
+      ],
+      ...[
+        ["halo => MPI_Recv()", 2, 6, 6],
+        ["a => halo", 1, 0.5, 3],
+        ["b => halo", 1, 0.5, 4],
+      ],
+      ...[
+        ["main => a", 1, 1, 4],
+        ["main => b", 1, 1, 5],
+      ],
     ]);
     expect(await callPathTotals(run)).toEqual({
       "(outside)": [0, 10, 0],
@@ -97,7 +132,12 @@ describe("profile.N.C.T", () => {
   });
 
   test("recursion is not counted twice", async () => {
-    const run = await one([["main", 1, 1, 4], ["f", 3, 3, 3], ["main => f", 1, 1, 3], ["f => f", 2, 2, 3]]);
+    const run = await one([
+      ["main", 1, 1, 4],
+      ["f", 3, 3, 3],
+      ["main => f", 1, 1, 3],
+      ["f => f", 2, 2, 3],
+    ]);
     expect((await regionTotals(run)).f).toEqual([3, 3, 3]);
     expect((await callPathTotals(run))["(outside)"]).toEqual([0, 4, 0]);
   });
@@ -105,8 +145,18 @@ describe("profile.N.C.T", () => {
   test("phases are regions with their functions under them", async () => {
     const phase = "TAU_USER | TAU_PHASE";
     const run = await one([
-      ...[["main", 1, 1, 6, phase], ["step [1]", 1, 0, 2, phase], ["step [2]", 1, 0, 3, phase], ["f", 2, 5, 5]],
-      ...[["main => step [1]", 1, 0, 2], ["main => step [2]", 1, 0, 3], ["step [1] => f", 1, 2, 2], ["step [2] => f", 1, 3, 3]],
+      ...[
+        ["main", 1, 1, 6, phase],
+        ["step [1]", 1, 0, 2, phase],
+        ["step [2]", 1, 0, 3, phase],
+        ["f", 2, 5, 5],
+      ],
+      ...[
+        ["main => step [1]", 1, 0, 2],
+        ["main => step [2]", 1, 0, 3],
+        ["step [1] => f", 1, 2, 2],
+        ["step [2] => f", 1, 3, 3],
+      ],
     ]);
     expect(await run.get(CALL_PATH_DETAIL)).toBe("phases");
     expect(run.definitions.regions.filter(({ role }) => role === "phase")).toHaveLength(3);
@@ -115,7 +165,11 @@ describe("profile.N.C.T", () => {
 
   test("samples divide their timer's time, but MPI keeps its own; call sites and parameters repeat it", async () => {
     const run = await one([
-      ...[["main", 1, 4, 6], ["MPI_Recv()", 1, 2, 2], ["[CONTEXT] main", 5, 0, 5]],
+      ...[
+        ["main", 1, 4, 6],
+        ["MPI_Recv()", 1, 2, 2],
+        ["[CONTEXT] main", 5, 0, 5],
+      ],
       ["main => [CONTEXT] main => [SAMPLE] f [{a.c} {7}]", 3, 3, 3],
       ["main => [CONTEXT] main => [UNWIND] g => [SAMPLE] f [{a.c} {8}]", 2, 2, 2],
       ["[SAMPLE] f [{a.c} {7}]", 3, 3, 3],
@@ -143,7 +197,14 @@ describe("profile.N.C.T", () => {
       'read "mesh" 2',
     ];
     const run = await one(names.map((name) => [name, 1, 1, 1]));
-    expect(Object.keys(await regionTotals(run))).toEqual(["grid::Send", "put @g.C:5", "put @g.C:8", "Loop: SOLVE @s.f90:4", "MPI_Irecv", 'read "mesh" 2']);
+    expect(Object.keys(await regionTotals(run))).toEqual([
+      "grid::Send",
+      "put @g.C:5",
+      "put @g.C:8",
+      "Loop: SOLVE @s.f90:4",
+      "MPI_Irecv",
+      'read "mesh" 2',
+    ]);
     expect(run.warnings[0].message).toContain("MPI_Irecv");
   });
 
@@ -155,8 +216,13 @@ describe("profile.N.C.T", () => {
       '"Message size sent to node 1" 2 30 10 20 1000',
     ];
     const timers = [["MPI_Allreduce()", 4, 1, 1]];
-    const run = await openFiles({ "profile.0.0.0": threadFile(timers, { events }), "profile.1.0.0": threadFile(timers) });
-    expect(await providedRows(run, MESSAGE_TOTALS)).toMatchObject([{ rank: 0, region: 0, messages: 4, bytes: 40, minBytes: 8, maxBytes: 16 }]);
+    const run = await openFiles({
+      "profile.0.0.0": threadFile(timers, { events }),
+      "profile.1.0.0": threadFile(timers),
+    });
+    expect(await providedRows(run, MESSAGE_TOTALS)).toMatchObject([
+      { rank: 0, region: 0, messages: 4, bytes: 40, minBytes: 8, maxBytes: 16 },
+    ]);
     expect(await providedRows(run, MESSAGE_PAIRS)).toEqual([{ sender: 0, receiver: 1, messages: 2, bytes: 40 }]);
     expect((await run.get(USER_EVENTS)).names).toHaveLength(3);
   });
@@ -185,8 +251,12 @@ describe("profile.N.C.T", () => {
 });
 
 describe("tauprofile.xml", () => {
-  const events = TIMERS.map(([name], id) => `<event id="${id}"><name><![CDATA[${name}]]></name><group>A</group></event>`);
-  const rows = TIMERS.map(([, calls, exclusive, inclusive], id) => `${id} ${calls} 0 7 7 ${exclusive}e6 ${inclusive}e6`).join("\n");
+  const events = TIMERS.map(
+    ([name], id) => `<event id="${id}"><name><![CDATA[${name}]]></name><group>A</group></event>`,
+  );
+  const rows = TIMERS.map(
+    ([, calls, exclusive, inclusive], id) => `${id} ${calls} 0 7 7 ${exclusive}e6 ${inclusive}e6`,
+  ).join("\n");
   const thread = (rank, metadata) => `<profile_xml><thread id="${rank}.0" node="${rank}" context="0" thread="0">
     <metadata>${metadata}</metadata></thread>
     <profile thread="${rank}.0"><interval_data metrics="0 1 ">\n${rows}\n</interval_data></profile></profile_xml>\n\0`;
@@ -249,7 +319,9 @@ describe(".ppk", () => {
   test("it holds the same as the text files", async () => {
     const run = await openFiles({ "a.ppk": gzipSync(packed()) });
     expect(await callPathTotals(run)).toEqual(PATHS);
-    expect(await providedRows(run, USER_EVENTS)).toEqual([{ event: 0, location: 0, count: 2, min: 1, max: 3, mean: 2, sumOfSquares: 10 }]);
+    expect(await providedRows(run, USER_EVENTS)).toEqual([
+      { event: 0, location: 0, count: 2, min: 1, max: 3, mean: 2, sumOfSquares: 10 },
+    ]);
     expect([run.metadata.Executable, run.definitions.system.nodes]).toEqual(["a.out", ["n1"]]);
   });
 

@@ -4,7 +4,15 @@ import { parquetReadObjects } from "hyparquet";
 import { expect, test } from "vitest";
 import { toArrow, toParquet } from "./index.js";
 
-const COLUMNS = { callPath: "callPath", ranks: "ranks", calls: "count", mean: "count", seconds: "seconds", note: "text", fits: "text" } as const;
+const COLUMNS = {
+  callPath: "callPath",
+  ranks: "ranks",
+  calls: "count",
+  mean: "count",
+  seconds: "seconds",
+  note: "text",
+  fits: "text",
+} as const;
 const ROWS = [
   { callPath: ["main", "größe, 2"], ranks: [2, 5], calls: 2 ** 40, mean: 1.5, seconds: 0.1, note: "a", fits: true },
   { callPath: null, ranks: [], calls: null, mean: 2, seconds: Number.NaN, note: null, fits: false },

@@ -16,7 +16,8 @@ function kindOf({ unit }: TableColumn, values: readonly Cell[]): ColumnKind {
   if (unit === "callPath" && all(Array.isArray)) return "texts";
   if (unit === "ranks" && all(Array.isArray)) return "integers";
   if (known.length > 0 && all((value) => typeof value === "boolean")) return "boolean";
-  if (known.length > 0 && all(Array.isArray)) return known.flat().every(Number.isInteger) && unit !== "text" ? "integers" : "texts";
+  if (known.length > 0 && all(Array.isArray))
+    return known.flat().every(Number.isInteger) && unit !== "text" ? "integers" : "texts";
   if (unit === "text" || !all((value) => typeof value === "number")) return "text";
   // A mean count is no whole number, and a count can outgrow what a double holds exactly.
   return ["count", "rank"].includes(unit) && all(Number.isSafeInteger) ? "integer" : "float";
@@ -24,7 +25,9 @@ function kindOf({ unit }: TableColumn, values: readonly Cell[]): ColumnKind {
 
 export function typedColumns({ columns }: Table): TypedColumn[] {
   return columns.map((column) => {
-    const cells = Array.from(column.values, (cell) => (typeof cell === "number" && !Number.isFinite(cell) ? null : cell));
+    const cells = Array.from(column.values, (cell) =>
+      typeof cell === "number" && !Number.isFinite(cell) ? null : cell,
+    );
     const kind = kindOf(column, cells);
     const asText = (cell: Cell): Cell => (Array.isArray(cell) && kind === "texts" ? cell.map(String) : `${cell}`);
     const values = kind.startsWith("text") ? cells.map((cell) => (cell === null ? null : asText(cell))) : cells;

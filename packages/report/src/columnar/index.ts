@@ -1,5 +1,15 @@
 import type { Table } from "@rankscope/core";
-import { bool, columnFromArray, float64, int32, int64, list, tableFromColumns, tableToIPC, utf8 } from "@uwdata/flechette";
+import {
+  bool,
+  columnFromArray,
+  float64,
+  int32,
+  int64,
+  list,
+  tableFromColumns,
+  tableToIPC,
+  utf8,
+} from "@uwdata/flechette";
 import { parquetWriteBuffer, type SchemaElement } from "hyparquet-writer";
 import { type ColumnKind, typedColumns } from "./columns.js";
 
@@ -14,7 +24,10 @@ const ARROW_TYPES = {
 
 /** A table as an Arrow IPC file, which is also Feather 2. Call paths and sets of ranks are lists. */
 export function toArrow(table: Table): Uint8Array {
-  const columns = typedColumns(table).map(({ name, kind, values }) => [name, columnFromArray(values, ARROW_TYPES[kind])]);
+  const columns = typedColumns(table).map(({ name, kind, values }) => [
+    name,
+    columnFromArray(values, ARROW_TYPES[kind]),
+  ]);
   return tableToIPC(tableFromColumns(Object.fromEntries(columns)), { format: "file" }) as Uint8Array;
 }
 
@@ -40,7 +53,10 @@ function parquetField(name: string, kind: ColumnKind): SchemaElement[] {
 /** A table as a Parquet file, with the same columns and types as `toArrow` gives. */
 export function toParquet(table: Table): Uint8Array {
   const columns = typedColumns(table);
-  const schema = [{ name: "root", num_children: columns.length }, ...columns.flatMap(({ name, kind }) => parquetField(name, kind))];
+  const schema = [
+    { name: "root", num_children: columns.length },
+    ...columns.flatMap(({ name, kind }) => parquetField(name, kind)),
+  ];
   const columnData = columns.map(({ name, kind, values }) => ({
     name,
     data: kind === "integer" ? values.map((value) => (value === null ? null : BigInt(value as number))) : values,
