@@ -36,14 +36,19 @@ export function nameOf(path: string): string {
 
 const MAX_WHOLE_FILE = 2 ** 31 - 1;
 
-/** A file's first `length` bytes, or all of it. */
-export async function readBytes(files: Files, path: string, length = Number.POSITIVE_INFINITY): Promise<Uint8Array> {
+/** `length` bytes of a file from `start`, or all of it. */
+export async function readBytes(
+  files: Files,
+  path: string,
+  length = Number.POSITIVE_INFINITY,
+  start = 0,
+): Promise<Uint8Array> {
   const file = await files.open(path);
   try {
-    const size = Math.min(length, file.size);
+    const size = Math.max(0, Math.min(length, file.size - start));
     if (size > MAX_WHOLE_FILE) throw new InputError(`${path}: larger than 2 GiB, the limit for a file of this kind.`);
     const bytes = new Uint8Array(size);
-    return bytes.subarray(0, await file.read(bytes, 0));
+    return bytes.subarray(0, await file.read(bytes, start));
   } finally {
     file.close();
   }

@@ -28,6 +28,8 @@ export interface Candidate {
   readonly size: number;
   /** Its first 64 KiB. */
   readonly head: Uint8Array;
+  /** Its last 64 KiB, for reports that follow a program's own output. */
+  tail(): Promise<Uint8Array>;
 }
 
 export interface Reader {

@@ -15,7 +15,7 @@ export type CounterQuantity =
   | "l1LoadMisses"
   | "prefetchBufferMisses"
   | "l2LoadMisses"
-  | "l3LoadMisses"
+  | "memoryLoads"
   | "l1Misses"
   | "l2Misses"
   | "lastLevelMisses"

@@ -26,8 +26,9 @@ class RunFinder {
   async inFile(path: string, size: number): Promise<FoundRun | undefined> {
     this.tried++;
     const head = await readBytes(this.files, path, HEAD_BYTES);
+    const tail = (): Promise<Uint8Array> => readBytes(this.files, path, HEAD_BYTES, Math.max(0, size - HEAD_BYTES));
     for (const reader of this.readers) {
-      if (await reader.recognise({ path, size, head })) return { reader, path: reader.runOf?.(path) ?? path };
+      if (await reader.recognise({ path, size, head, tail })) return { reader, path: reader.runOf?.(path) ?? path };
     }
     return undefined;
   }

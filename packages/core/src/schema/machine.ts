@@ -24,6 +24,8 @@ export interface Machine {
   readonly instructionsPerCycle?: number;
   /** One thread's peak, where it cannot fill the core alone. */
   readonly threadInstructionsPerCycle?: number;
+  /** A core's peak of everything but floating-point instructions, where those have a pipeline of their own. */
+  readonly integerInstructionsPerCycle?: number;
   /** Innermost first. The last one's `line` is what one miss moves from memory. */
   readonly caches?: readonly { readonly name: string; readonly size: number; readonly line?: number }[];
   /** A node's peak. */
@@ -58,6 +60,7 @@ const BLUE_GENE_Q = {
   flopsPerCycle: 8,
   instructionsPerCycle: 2,
   threadInstructionsPerCycle: 1,
+  integerInstructionsPerCycle: 1,
   caches: [
     { name: "L1", size: "16KiB", line: 64 },
     { name: "L1P", size: "4KiB", line: 128 },
@@ -123,6 +126,7 @@ function description(): z.ZodType<Machine, unknown> {
     flopsPerCycle: z.number().positive(),
     instructionsPerCycle: z.number().positive(),
     threadInstructionsPerCycle: z.number().positive(),
+    integerInstructionsPerCycle: z.number().positive(),
     caches: z.array(z.strictObject({ name: z.string(), size, line: size.optional() })),
     memoryBandwidth: rate,
     network,

@@ -13,6 +13,7 @@ import {
   table,
 } from "@rankscope/core";
 import { type TimeBreakdown, timeBreakdown } from "../breakdown.js";
+import { counterScaling, type UsefulWork, usefulWork } from "../hardware/scaling.js";
 import { wallSeconds } from "../run-time.js";
 import { difference, mean } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
@@ -27,6 +28,7 @@ interface Point {
   readonly ranks: number;
   readonly seconds: number;
   readonly breakdown: TimeBreakdown;
+  readonly work: UsefulWork;
   /** Exclusive seconds, summed over ranks. */
   readonly regions: ReadonlyMap<string, number>;
 }
@@ -42,8 +44,9 @@ async function measure(run: Run): Promise<Point> {
   const regions = new Map(
     totals.keys.map((key) => [run.definitions.regions[key]?.name ?? OUTSIDE, totals.exclusive[key]]),
   );
+  const work = await usefulWork(run);
   // A rank whose file is missing still took part in the run.
-  return { run, ranks: run.selection.ranks?.length ?? run.definitions.ranks, seconds, breakdown, regions };
+  return { run, ranks: run.selection.ranks?.length ?? run.definitions.ranks, seconds, breakdown, regions, work };
 }
 
 /** The mean time of the runs at each rank count, in rising order. */
@@ -91,7 +94,7 @@ class Series {
   }
 }
 
-function runsTable(series: Series): Table {
+function runsTables(series: Series): Table[] {
   const useful = ({ breakdown, ranks }: Point): number =>
     ((breakdown.seconds - breakdown.mpiSeconds) * ranks) / breakdown.ranks.length;
   const rows = series.points.map((point) => {
@@ -105,9 +108,15 @@ function runsTable(series: Series): Table {
       mpiFraction: breakdown.mpiFraction,
       loadBalance: loadBalanceOf(breakdown),
       computationScaling: (useful(series.base) * series.work(ranks)) / useful(point),
+      ...counterScaling(series.base.work, point.work, series.isWeak),
     };
   });
-  return table(
+  const factors = {
+    instructionScaling: { unit: "fraction", label: "Instructions" },
+    ipcScaling: { unit: "fraction", label: "IPC" },
+    frequencyScaling: { unit: "fraction", label: "Frequency" },
+  } as const;
+  const runs = table(
     "runs",
     `${series.isWeak ? "Weak" : "Strong"} scaling`,
     {
@@ -119,10 +128,21 @@ function runsTable(series: Series): Table {
       mpiFraction: { unit: "fraction", label: "MPI share" },
       loadBalance: "fraction",
       computationScaling: "fraction",
+      instructionScaling: { ...factors.instructionScaling, detail: true },
+      ipcScaling: { ...factors.ipcScaling, detail: true },
+      frequencyScaling: { ...factors.frequencyScaling, detail: true },
     },
     rows,
     { topRows: rows.length, note: series.isWeak ? undefined : "If the problem grows with the ranks, add --weak." },
   );
+  if (rows.every((row) => row.instructionScaling === null && row.frequencyScaling === null)) return [runs];
+  // Text has no room for the factors in the first table.
+  const columns = {
+    ranks: "count",
+    computationScaling: { unit: "fraction", label: "Computation" },
+    ...factors,
+  } as const;
+  return [runs, table("computation", "Computation scaling and its factors", columns, rows, { topRows: rows.length })];
 }
 
 function breakdownTable({ points, times }: Series): Table {
@@ -238,7 +258,7 @@ export async function profileOfSeries(runs: readonly Run[], isWeak: boolean): Pr
   ];
   return {
     verdict: verdictOf(series),
-    tables: [runsTable(series), breakdown, regions],
+    tables: [...runsTables(series), breakdown, regions],
     findings: series.times.size > 1 ? scalingFindings(series) : undefined,
     charts,
   };

@@ -92,11 +92,10 @@ function verdictOf({ baseline, searched }: Comparison, { network, ranksPerNode }
   );
 }
 
-function trafficWarnings({ graph, collectiveBytes }: Traffic, bytes: number): Warning[] {
-  // A collective's bytes are counted to every member, which overstates what a tree or a ring really sends.
-  if (!collectiveBytes || (graph.peer.length > 0 && collectiveBytes < bytes / 2)) return [];
+function trafficWarnings({ collectiveBytes }: Traffic, bytes: number): Warning[] {
+  if (!collectiveBytes || collectiveBytes < bytes / 10) return [];
   const message =
-    `Collectives are left out, because their routes depend on the MPI library. They deliver ` +
+    `Collectives are left out, because their routes depend on the MPI library. They move about ` +
     `${formatBytes(collectiveBytes)}, beside the ${formatBytes(bytes)} that are placed. "rankscope predict --placement" replays both.`;
   return [{ code: "collectives-left-out", message }];
 }

@@ -1,12 +1,23 @@
-import { COMMUNICATION, InputError, MESSAGE_PAIRS, type Run, SCOPE } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  CollectiveOp,
+  communicatorSize,
+  InputError,
+  MESSAGE_PAIRS,
+  type Run,
+  SCOPE,
+} from "@rankscope/core";
 import { type Graph, GraphBuilder, membersOf } from "./graph.js";
 
 export interface Traffic {
   /** Bytes from rank to rank, counted at the send. */
   readonly graph: Graph;
-  /** What collectives send without the trace saying to whom. Null if the run does not tell. */
+  /** The least that collectives send without the trace saying to whom. Null if the run does not tell. */
   readonly collectiveBytes: number | null;
 }
+
+/** Their sizes count a rank's data once for every member, but it is combined on the way and need leave only once. */
+const COMBINING = new Set<number>([CollectiveOp.Allreduce, CollectiveOp.Scan, CollectiveOp.Exscan]);
 
 async function trafficOfTrace(run: Run): Promise<Traffic> {
   const [{ calls, sends, shares, collectives, rankOf }, scope] = await Promise.all([
@@ -30,7 +41,10 @@ async function trafficOfTrace(run: Run): Promise<Traffic> {
     }
     for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
       const call = collectives.call.get(row);
-      if (holds(call) && !callsWithPeers.has(call)) collectiveBytes += collectives.sent.get(row) || 0;
+      if (!holds(call) || callsWithPeers.has(call)) continue;
+      const communicator = run.definitions.communicators[collectives.communicator.get(row)];
+      const copies = communicator && COMBINING.has(collectives.operation.get(row)) ? communicatorSize(communicator) : 1;
+      collectiveBytes += collectives.sent.get(row) / copies || 0;
     }
     if (rankOf[location + 1] !== rank) builder.endVertex();
   }
