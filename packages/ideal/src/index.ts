@@ -6,6 +6,7 @@ export {
   fitAlltoallContention,
 } from "./network/collectives.js";
 export {
+  ALGORITHMS,
   type Algorithm,
   type Collective,
   DEFAULT_NETWORK,

@@ -11,7 +11,7 @@ function split(ranks: number, dimensions: number): number[] {
   return best;
 }
 
-/** The sides of the squarest grid of ranks, longest first, as MPI_Dims_create lays it out. */
+/** The sides of the squarest grid of ranks, longest first, as MPI_Dims_create usually lays it out. */
 export function gridOf(ranks: number, dimensions: number): readonly number[] {
   const key = `${ranks} ${dimensions}`;
   const sides = known.get(key) ?? split(ranks, dimensions);

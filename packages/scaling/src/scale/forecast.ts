@@ -41,7 +41,7 @@ function heldOutErrorOf<P extends Point>(series: Series<P>, points: readonly P[]
   if (points.length < 3 || last.value === 0) return null;
   const smaller = points.filter(({ ranks }) => ranks < last.ranks);
   const rest = new Set(smaller.map(({ ranks }) => ranks)).size > 1 ? smaller : points.slice(0, -1);
-  return Math.abs(series.fit(rest, true).at(last) / last.value - 1);
+  return Math.abs(series.fit(rest).at(last) / last.value - 1);
 }
 
 export function forecastOf<P extends Point>(series: Series<P>, design: Design<P>): Forecast {

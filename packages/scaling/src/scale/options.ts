@@ -1,4 +1,5 @@
 import { count, list } from "@rankscope/core/schema";
+import { networkOptions } from "@rankscope/ideal";
 import * as z from "zod";
 
 export const MAX_RANKS = 1e9;
@@ -12,7 +13,7 @@ const size = z.coerce
 export const scaleOptions = z.object({
   at: list(count().refine((ranks) => ranks <= MAX_RANKS, "this is more than a billion ranks."))
     .optional()
-    .describe("rank counts to predict; by default 2, 4 and 8 times the largest"),
+    .describe("rank counts to predict, such as 128,256"),
   sizes: list(size).optional().describe("the problem size of each run, in the order given"),
   atSize: list(size).optional().describe("problem size to predict: one, or one for each of --at"),
   weak: z.boolean().optional().describe("weak scaling: the problem grows with the ranks"),
@@ -21,6 +22,8 @@ export const scaleOptions = z.object({
     .optional()
     .meta({ placeholder: "NAME" })
     .describe("the metric of an Extra-P file that is the time"),
+  wholeRun: z.boolean().optional().describe("count from the first event to the last"),
+  ...networkOptions,
 });
 
 export type ScaleOptions = z.output<typeof scaleOptions>;

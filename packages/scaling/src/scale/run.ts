@@ -1,16 +1,26 @@
-import { type AnalysisContext, InputError, type Outcome, type Run } from "@rankscope/core";
+import { type AnalysisContext, flagOf, InputError, type Outcome, type Run, type Warning } from "@rankscope/core";
+import type { Point } from "../fit/terms.js";
+import { networkFlags } from "../runs/networks.js";
+import { seriesOfRuns } from "../runs/series.js";
 import type { ScaleOptions } from "./options.js";
 import { scaleOutcome } from "./outcome.js";
+import type { Series } from "./series.js";
 
 export async function runScale(
   runs: readonly Run[],
   options: ScaleOptions,
-  context: AnalysisContext,
+  { files, tables }: AnalysisContext,
 ): Promise<Outcome> {
-  if (runs.length > 0) throw new InputError("scale takes a table of ranks and seconds.");
+  const finish = <P extends Point>({ series, warnings }: { series: Series<P>[]; warnings: Warning[] }): Outcome => {
+    const outcome = scaleOutcome(series, options);
+    return { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] };
+  };
+  if (tables.length === 0) return finish(await seriesOfRuns(runs, options, files));
+  if (runs.length > 0) throw new InputError(`${tables[0]}: not a trace or profile. Give either runs or tables.`);
   if (options.sizes) throw new InputError("--sizes is for runs. In a table, add a column named size.");
+  const [flag] = Object.keys(networkFlags(options));
+  if (flag)
+    throw new InputError(`${flagOf(flag)} needs traces or profiles, since a table does not show communication.`);
   const { seriesOfTables } = await import("../table/series.js");
-  const { series, warnings } = await seriesOfTables(context.files, context.tables, options.metric);
-  const outcome = scaleOutcome(series, options);
-  return { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] };
+  return finish(await seriesOfTables(files, tables, options.metric));
 }

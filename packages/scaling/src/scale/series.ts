@@ -34,8 +34,8 @@ export interface Series<P extends Point = Point> {
   readonly scatter?: Point;
   /** The relative error for each doubling that no measured point can give warning of. */
   readonly surprise: number;
-  /** Models some of the points. A `trial` is only tried against a point that was left out. */
-  fit(points: readonly P[], isTrial?: boolean): Model;
+  /** Models some of the points. */
+  fit(points: readonly P[]): Model;
 }
 
 /** Keeps the repeat with the median time at each place, since a disturbed run is only ever slower. */

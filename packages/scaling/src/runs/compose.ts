@@ -1,0 +1,63 @@
+import type { Network } from "@rankscope/ideal";
+import { entryOf, sumOf } from "../collections.js";
+import type { Place, Point } from "../fit/terms.js";
+import type { Model } from "../scale/series.js";
+import type { Observed } from "./cost.js";
+import { NOTHING, type Part, type Parts } from "./measure.js";
+import { type FittedPart, fitPart, isDeep } from "./part-model.js";
+
+/** A run's time, and what it is made of. */
+export interface RunPoint extends Point {
+  readonly parts: Parts;
+}
+
+/** So many call paths are modelled in full: those with the most time now, or further out. */
+const MAJOR_PARTS = 24;
+const NEGLIGIBLE = 1e-4;
+const FORMULA_PARTS = 4;
+
+/** Models each call path, and the run as their sum. */
+export function composeModel(points: readonly RunPoint[], network: Network, byStructure: boolean): Model {
+  const last = points[points.length - 1];
+  const all = new Map<string, { part: Part; observed: Observed[] }>();
+  for (const [index, { ranks, size, parts, value }] of [...points.entries()].reverse()) {
+    // With repeats, the time is the median and the parts are those of the run nearest to it.
+    const scale = value / sumOf([...parts.values()].map(({ seconds }) => seconds)) || 1;
+    for (const [key, part] of parts) {
+      const absent = () => ({ part, observed: points.map(({ ranks, size }) => ({ ...NOTHING, ranks, size })) });
+      entryOf(all, key, absent).observed[index] = { ...part, seconds: part.seconds * scale, ranks, size };
+    }
+  }
+  const hasPipeline = [...last.parts.values()].some(
+    (part) => !part.isMpi && isDeep(part) && part.seconds > 0.01 * last.value && part.seconds > 1.05 * part.ownSeconds,
+  );
+  const setup = { network, byStructure, hasPipeline };
+  const quick = [...all.values()]
+    .filter(({ observed }) => observed.some(({ seconds }) => seconds > 0))
+    .map((one) => ({ ...one, model: fitPart(one.part, one.observed, true, setup) }));
+
+  const totalAt = (models: readonly FittedPart[], place: Place): number =>
+    sumOf(models.map((model) => model.at(place)));
+  const far = { ranks: 16 * last.ranks, size: last.size };
+  const farTotal = totalAt(
+    quick.map(({ model }) => model),
+    far,
+  );
+  const parts = quick
+    .map((one) => ({ ...one, share: one.model.at(last) / last.value + one.model.at(far) / farTotal || 0 }))
+    .sort((a, b) => b.share - a.share)
+    .map(({ part, observed, model, share }, index) =>
+      index < MAJOR_PARTS && share > NEGLIGIBLE ? fitPart(part, observed, false, setup) : model,
+    );
+
+  const meanAt = (place: Place, pick: (part: FittedPart) => number): number =>
+    sumOf(parts.map((part) => part.at(place) * pick(part))) / totalAt(parts, place) || 0;
+  const shown = parts.slice(0, FORMULA_PARTS).map(({ formula }) => formula);
+  return {
+    parts,
+    formula: [...shown, ...(parts.length > shown.length ? ["…"] : [])].join(" + "),
+    error: meanAt(last, ({ error }) => error),
+    at: (place) => totalAt(parts, place),
+    spread: (place) => meanAt(place, (part) => part.spread(place)),
+  };
+}

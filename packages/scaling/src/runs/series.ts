@@ -1,0 +1,92 @@
+import { type Files, InputError, plural, type Run, type Warning } from "@rankscope/core";
+import { type Network, resolveNetworks } from "@rankscope/ideal";
+import { sumOf } from "../collections.js";
+import type { ScaleOptions } from "../scale/options.js";
+import { mergeRepeats, type Series } from "../scale/series.js";
+import { composeModel, type RunPoint } from "./compose.js";
+import { hasStructure, type Parts, partsOf } from "./measure.js";
+import { movedTo, nameOfNetwork, replayedOn } from "./networks.js";
+
+/** Runs of one program share at least this much of their time. */
+const SHARED_TIME = 0.25;
+
+function strangers(runs: readonly Run[], points: readonly RunPoint[], largest: number): Warning[] {
+  return points.flatMap(({ parts, value }, index) => {
+    const shared = sumOf([...parts].map(([key, { seconds }]) => (points[largest].parts.has(key) ? seconds : 0)));
+    const message =
+      `${runs[index].path} has few call paths in common with ${runs[largest].path}, so their parts cannot be matched. ` +
+      "Give runs of one program, recorded in the same way.";
+    return shared < SHARED_TIME * value ? [{ code: "unlike-runs", message }] : [];
+  });
+}
+
+/** One series for each network that the options ask about. */
+export async function seriesOfRuns(
+  runs: readonly Run[],
+  options: ScaleOptions,
+  files: Files,
+): Promise<{ series: Series<RunPoint>[]; warnings: Warning[] }> {
+  const { sizes, wholeRun = false } = options;
+  if (sizes && sizes.length !== runs.length) {
+    throw new InputError(
+      `--sizes: ${plural(sizes.length, "size")} for ${plural(runs.length, "run")}. Give one for each run, in their order.`,
+    );
+  }
+  const byStructure = runs.every(hasStructure);
+  const largest = runs.reduce(
+    (best, run, index) => (run.definitions.ranks > runs[best].definitions.ranks ? index : best),
+    0,
+  );
+  const { ranks } = runs[largest].definitions;
+  const own: Parts[] = [];
+  for (const run of runs) own.push(await partsOf(run, byStructure, wholeRun));
+  const { recorded, targets } = await resolveNetworks(runs[largest], options, files);
+  const isRecorded = (network: Network): boolean => JSON.stringify(network) === JSON.stringify(recorded);
+  const isMoved = !targets.every(isRecorded);
+  if (isMoved && !byStructure && !runs[largest].trace && options.recordedOn === undefined) {
+    throw new InputError("A profile does not show its network. Name it, as in --recorded-on 4us,10Gb/s.");
+  }
+
+  const pointOf = (parts: Parts, index: number): RunPoint => ({
+    ranks: runs[index].definitions.ranks,
+    size: sizes?.[index] ?? 1,
+    value: sumOf([...parts.values()].map(({ seconds }) => seconds)),
+    parts,
+  });
+  const isOneNode = !isMoved && recorded.ranksPerNode >= ranks;
+  const series: Series<RunPoint>[] = [];
+  for (const target of targets) {
+    const points: RunPoint[] = [];
+    for (const [index, run] of runs.entries()) {
+      let parts = own[index];
+      if (!isRecorded(target)) {
+        parts = byStructure
+          ? await partsOf(await replayedOn(run, target, options), true, wholeRun)
+          : movedTo(parts, run, recorded, target);
+      }
+      points.push(pointOf(parts, index));
+    }
+    const network = isOneNode ? { ...target, ranksPerNode: Infinity } : target;
+    series.push({
+      name: targets.length > 1 ? nameOfNetwork(target) : "total",
+      hasSizes: sizes !== undefined,
+      surprise: byStructure ? 0.05 : 0.1,
+      ...mergeRepeats(points),
+      fit: (some) => composeModel(some, network, byStructure),
+    });
+  }
+
+  const warnings = strangers(runs, own.map(pointOf), largest);
+  const goesFurther = options.at ? options.at.some((count) => count > ranks) : !options.atSize;
+  if (isOneNode && ranks > 1 && goesFurther) {
+    const message =
+      "The largest run was on one node, so the prediction is for a node that is large enough. For a cluster, add runs on " +
+      "several nodes, or give --latency, --bandwidth and --ranks-per-node.";
+    warnings.push({ code: "one-node", message });
+  }
+  if (isMoved && !byStructure) {
+    const message = "Without traces only the transfers follow the new network, and waiting is kept as it was measured.";
+    warnings.push({ code: "waiting-unchanged", message });
+  }
+  return { series, warnings };
+}
