@@ -93,7 +93,7 @@ export class MpiReport {
         builder.add(callPath, calls, [seconds]);
         outside -= seconds;
       }
-      if (report) builder.add(ROOT, 0, [outside > 0 ? outside : 0]);
+      if (report) builder.add(ROOT, 0, [Math.max(0, outside || 0)]);
       builder.endLocation();
     }
     const callSites = (): CallSite[] =>
