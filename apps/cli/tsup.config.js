@@ -1,5 +1,5 @@
 export default {
-  entry: { main: "src/main.ts", worker: "../../packages/core/src/node/worker.ts" },
+  entry: { main: "src/main.ts", worker: "../../packages/core/src/node/worker.ts", "slurm-task": "src/slurm/task.ts" },
   format: "esm",
   target: "node20",
   tsconfig: "../../tsconfig.json",

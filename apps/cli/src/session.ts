@@ -14,6 +14,7 @@ import type { Command } from "commander";
 import * as z from "zod";
 import type { Config } from "./config.js";
 import { addFlags, type Flags } from "./flags.js";
+import { addSlurmFlags, slurmFromFlags } from "./slurm/flags.js";
 import { showProgress } from "./terminal.js";
 
 /** What every command is given. */
@@ -56,6 +57,7 @@ export function addRunFlags(command: Command): void {
   addFlags(command, narrowing, "Narrowing:");
   addFlags(command, reading, "Reading the run:");
   addFlags(command, resources, "Resources:");
+  addSlurmFlags(command);
 }
 
 function parseGroups(groups: readonly string[]): Settings["groups"] {
@@ -84,7 +86,10 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
     minShare: minShare ?? config.thresholds?.minShare,
     groups: group ? parseGroups(group) : config.groups,
   };
-  const { scratch, ...limits } = parseOptions(resources, flags);
-  const host = nodeHost({ ...limits, scratch, onProgress: showProgress });
+  const limits = parseOptions(resources, flags);
+  const slurm = slurmFromFlags(flags);
+  const host = nodeHost({ ...limits, shardExecutor: slurm?.executor, onProgress: showProgress });
+  // An archive must be unpacked where the tasks can see it.
+  const scratch = slurm?.folder ?? limits.scratch;
   return { host, open: async (path) => (await openRun(path, { host, plugins, settings, scratch })).narrow(selection) };
 }
