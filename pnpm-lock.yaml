@@ -188,6 +188,9 @@ importers:
       '@rankscope/formats':
         specifier: workspace:^
         version: link:../formats
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
 
   packages/report:
     dependencies:

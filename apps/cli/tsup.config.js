@@ -1,3 +1,5 @@
+import fs from "node:fs";
+
 export default {
   entry: { main: "src/main.ts", worker: "../../packages/core/src/node/worker.ts", "slurm-task": "src/slurm/task.ts" },
   format: "esm",
@@ -10,4 +12,6 @@ export default {
   },
   removeNodeProtocol: false,
   clean: true,
+  // The recorder is compiled on the machine of its user.
+  onSuccess: async () => fs.cpSync("../../packages/record/src/native", "dist/native", { recursive: true }),
 };

@@ -5,7 +5,7 @@ import { imbalancePlugin } from "@rankscope/imbalance";
 import { metricsPlugin } from "@rankscope/metrics";
 import { hardwarePlugin } from "@rankscope/metrics/hardware";
 import { summaryPlugin } from "@rankscope/metrics/summary";
-import { recordPlugin } from "@rankscope/record";
+import { recordPlugin } from "@rankscope/record/node";
 import { scalingPlugin } from "@rankscope/scaling";
 
 /** In the order in which help lists their commands. */

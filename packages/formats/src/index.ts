@@ -1,1 +1,2 @@
+export { fortranName } from "./names.js";
 export { formatsPlugin } from "./plugin.js";

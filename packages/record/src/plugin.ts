@@ -1,3 +1,30 @@
-import type { Plugin } from "@rankscope/core";
+import type { Candidate, Plugin, Reader } from "@rankscope/core";
+import { TOTALS_SIGNATURE, TRACE_SIGNATURE } from "./raw/format.js";
+import type { NameFinder } from "./raw/names.js";
 
-export const recordPlugin: Plugin = { name: "record" };
+const startsWith =
+  (signature: string) =>
+  ({ head }: Candidate): boolean =>
+    new TextDecoder().decode(head.subarray(0, 128)).replace(/\s/g, "").startsWith(signature);
+
+const totalsReader: Reader = {
+  name: "rankscope-totals",
+  description: "the MPI totals of `rankscope record`",
+  kind: "profile",
+  recognise: startsWith(TOTALS_SIGNATURE),
+  read: async (path, { files }) => (await import("./raw/totals.js")).readRawTotals(path, files),
+};
+
+export function createRecordPlugin(loadFinder?: () => Promise<NameFinder>): Plugin {
+  const traceReader: Reader = {
+    name: "rankscope-raw",
+    description: "a raw trace of `rankscope record`",
+    kind: "trace",
+    recognise: startsWith(TRACE_SIGNATURE),
+    read: async (path, { files }) => (await import("./raw/trace.js")).readRawTrace(path, files, await loadFinder?.()),
+  };
+  return { name: "record", readers: [traceReader, totalsReader] };
+}
+
+/** Opens raw recordings, with the function names that they hold already. */
+export const recordPlugin: Plugin = createRecordPlugin();

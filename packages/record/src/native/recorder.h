@@ -1,0 +1,184 @@
+/* What the two libraries share. The runtime is preloaded into every process and knows nothing of MPI; the MPI layer
+ * is loaded once the program calls an MPI that it was built for. Times are nanoseconds since the process started. */
+#ifndef RANKSCOPE_RECORDER_H
+#define RANKSCOPE_RECORDER_H
+#define _GNU_SOURCE
+#include "calls.h"
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#if UINTPTR_MAX != UINT64_MAX || !defined(__linux__)
+#error "The recorder needs 64-bit Linux."
+#endif
+
+#define EXPORT __attribute__((visibility("default")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define STORE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)
+#define NEVER UINT64_MAX
+
+enum {
+  MAX_OPEN_REGIONS = 4096,
+  /* What a record takes in OTF2, on average. Size limits and estimates count in these. */
+  OTF2_RECORD_BYTES = 12,
+};
+
+typedef enum { STATE_DISABLED, STATE_STARTING, STATE_RUNNING, STATE_FINALIZED, STATE_EXITED } process_state;
+
+typedef struct {
+  uintptr_t function; /* 0 for a marked region */
+  uint64_t enter;
+  uint32_t site;
+  uint32_t is_recorded;
+} open_region;
+
+/* Unsuccessful polls since the last record. They are written as one call that lasts as long as they did together. */
+typedef struct {
+  uint32_t call, stack;
+  uint64_t count, busy, leave;
+} poll_run;
+
+/* One location. Only its thread writes to it; the flusher reads the buffer up to `head`. */
+typedef struct thread {
+  uint8_t *head, *limit;
+  uint64_t time; /* of the last record kept */
+  volatile int inside; /* in MPI or in the recorder, where nested calls and samples are ignored */
+  int on;
+  uint64_t size[2]; /* OTF2 bytes of the records dropped, and of those kept */
+  uint32_t call;
+  uint64_t enter, leave;
+  poll_run polls;
+  uint64_t merged_polls;
+
+  struct thread *next;
+  int index, is_free, has_started, file;
+  uint8_t *buffer, *written;
+  uint64_t file_bytes, charged;
+
+  int counter_state, counter_files[MAX_COUNTERS];
+  uint64_t counter_values[MAX_COUNTERS];
+  uint64_t sample_cpu;
+  long sleeps;
+
+  uint32_t team, barrier, task; /* the sites of the open OpenMP regions */
+  int parallel_depth, has_affinity;
+  char team_lock;
+
+  struct { uint64_t calls, time; } totals[CALL_COUNT];
+  uint32_t depth;
+  open_region open[MAX_OPEN_REGIONS];
+} thread;
+
+typedef struct {
+  process_state state;
+  uint64_t origin; /* the monotonic clock at the start */
+  uint64_t from, until; /* events are kept between these */
+  int paused;
+  int traces, callers, samples, counters;
+  uint64_t start_after, duration, max_bytes, buffer_bytes;
+  thread *main;
+} process;
+
+EXPORT extern process rsc;
+EXPORT extern THREAD_LOCAL thread *rsc_self;
+/* The MPI library's own function for each wrapped one. */
+EXPORT extern void *rsc_real[CALL_COUNT];
+
+EXPORT thread *rsc_attach(void);
+EXPORT void rsc_switch(thread *t, uint64_t now, int on);
+EXPORT void rsc_make_room(thread *t);
+EXPORT void rsc_write_polls(thread *t);
+EXPORT uint32_t rsc_capture_stack(int in_handler);
+EXPORT void rsc_read_counters(thread *t);
+EXPORT void rsc_note_sleeps(thread *t);
+EXPORT void rsc_write_sleeps(thread *t);
+EXPORT void rsc_define(const char *format, ...) __attribute__((format(printf, 1, 2)));
+EXPORT void rsc_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+EXPORT void rsc_before_init(thread *t);
+EXPORT void rsc_start(thread *t, int rank, int size);
+EXPORT void rsc_control(thread *t, int level);
+EXPORT void rsc_finalize(void);
+EXPORT void rsc_flush(void);
+
+static inline uint64_t read_clock(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void) { return read_clock(CLOCK_MONOTONIC) - rsc.origin; }
+
+static inline uint64_t mix(uint64_t hash, uint64_t value) {
+  hash = (hash * 0x9e3779b97f4a7c15 + value + 1) * 0xd6e8feb86659fd93;
+  return hash ^ hash >> 32;
+}
+
+/* The calling thread, or NULL if it is in the recorder already. `release` undoes it. */
+static inline thread *acquire(void) {
+  thread *t = rsc_self;
+  if (UNLIKELY(!t)) t = rsc_attach();
+  if (t->inside) return NULL;
+  t->inside = 1;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return t;
+}
+
+static inline void release(thread *t) {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  t->inside = 0;
+}
+
+/* Reads the clock, and switches the thread's recording on or off as is due. */
+static inline uint64_t tick(thread *t) {
+  uint64_t now = clock_now();
+  int on = now >= LOAD(rsc.from) && now < LOAD(rsc.until) && !LOAD(rsc.paused);
+  if (UNLIKELY(on != t->on)) rsc_switch(t, now, on);
+  return now;
+}
+
+static inline uint8_t *put(uint8_t *at, uint64_t value) {
+  for (; value >= 128; value >>= 7) *at++ = (uint8_t)(value | 128);
+  *at++ = (uint8_t)value;
+  return at;
+}
+
+static inline void write_record(thread *t, int kind, const uint64_t *fields, size_t count) {
+  t->size[t->on] += OTF2_RECORD_BYTES;
+  if (!t->on) return;
+  if (UNLIKELY(t->head >= t->limit)) rsc_make_room(t);
+  uint8_t *at = t->head;
+  *at++ = (uint8_t)kind;
+  for (size_t field = 0; field < count; field++) at = put(at, fields[field]);
+  STORE(t->head, at);
+}
+
+#define RECORD(t, kind, ...) \
+  write_record(t, RECORD_##kind, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+#define MARKER(t, kind) write_record(t, RECORD_##kind, NULL, 0)
+
+/* The time field of the next record. */
+static inline uint64_t advance(thread *t, uint64_t now) {
+  if (!t->on || now <= t->time) return 0;
+  uint64_t step = now - t->time;
+  t->time = now;
+  return step;
+}
+
+/* Comes before every record that enters or leaves something. */
+static inline void prepare(thread *t) {
+  if (UNLIKELY(rsc.samples)) rsc_write_sleeps(t);
+  if (UNLIKELY(t->polls.count)) rsc_write_polls(t);
+  if (UNLIKELY(rsc.counters)) rsc_read_counters(t);
+}
+
+static inline uint32_t callers(thread *t) { return UNLIKELY(rsc.callers) && t->on ? rsc_capture_stack(0) : 0; }
+
+static inline void write_stack(thread *t, uint32_t stack) {
+  if (!stack) return;
+  RECORD(t, STACK, stack);
+  t->size[t->on] += OTF2_RECORD_BYTES;
+}
+
+#endif

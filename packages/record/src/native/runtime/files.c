@@ -1,0 +1,189 @@
+/* A rank's files: its definitions, one event stream for each thread, and a status that is rewritten at every flush. */
+#include "runtime.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { TEXT_BYTES = 1 << 16, LINE_BYTES = 2 * PATH_MAX, CHECK_BYTES = 1024, NOTICEABLE_STALL = 2000000 };
+
+typedef struct {
+  int file;
+  uint64_t position;
+  size_t length;
+  char text[TEXT_BYTES];
+} text_file;
+
+pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
+static text_file definitions = {.file = -1}, status = {.file = -1};
+static int own_rank, failure, is_full;
+static uint64_t budget, spent;
+
+static void stop_tracing(void) {
+  uint64_t now = clock_now();
+  if (now < LOAD(rsc.until)) STORE(rsc.until, now);
+}
+
+static void fail(int error) {
+  if (failure) return;
+  failure = error;
+  stop_tracing();
+  rsc_say("rank %d cannot write to %s: %s. Its recording stops here, and the program goes on.", own_rank, raw_folder,
+          strerror(error));
+}
+
+static int create_file(const char *suffix) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/ranks/%d.%s", raw_folder, own_rank, suffix);
+  return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static void write_at(int file, uint64_t *position, const void *data, size_t length) {
+  /* Writing past the limit of `ulimit -f` would kill the program. */
+  struct rlimit limit;
+  int is_cut = getrlimit(RLIMIT_FSIZE, &limit) == 0 && *position + length > limit.rlim_cur;
+  if (is_cut) length = *position < limit.rlim_cur ? limit.rlim_cur - *position : 0;
+  while (length > 0) {
+    ssize_t done = pwrite(file, data, length, (off_t)*position);
+    if (done < 0 && errno == EINTR) continue;
+    if (done <= 0) {
+      fail(done < 0 ? errno : ENOSPC);
+      return;
+    }
+    data = (const char *)data + done;
+    length -= (size_t)done;
+    *position += (uint64_t)done;
+  }
+  if (is_cut) fail(EFBIG);
+}
+
+static void write_text(text_file *to) {
+  /* The status overwrites itself, which often still works on a full disk. */
+  if (to->file >= 0 && (!failure || to == &status)) write_at(to->file, &to->position, to->text, to->length);
+  to->length = 0;
+}
+
+static void add_line(text_file *to, const char *format, va_list arguments) {
+  if (to->length + LINE_BYTES > TEXT_BYTES) write_text(to);
+  char *line = to->text + to->length;
+  vsnprintf(line, LINE_BYTES - 1, format, arguments);
+  for (; *line; line++) {
+    if (*line == '\n') *line = ' ';
+  }
+  *line++ = '\n';
+  to->length = (size_t)(line - to->text);
+}
+
+#define ADD_LINE(to) \
+  va_list arguments; \
+  va_start(arguments, format); \
+  add_line(to, format, arguments); \
+  va_end(arguments)
+
+void define_locked(const char *format, ...) { ADD_LINE(&definitions); }
+
+void write_status_line(const char *format, ...) { ADD_LINE(&status); }
+
+void rsc_define(const char *format, ...) {
+  pthread_mutex_lock(&file_lock);
+  ADD_LINE(&definitions);
+  pthread_mutex_unlock(&file_lock);
+}
+
+int open_files(int rank, int size) {
+  own_rank = rank;
+  budget = rsc.max_bytes / (uint64_t)size;
+  definitions.file = create_file("defs");
+  if (definitions.file >= 0) status.file = create_file("status");
+  if (status.file >= 0) return 1;
+  if (errno != EEXIST) fail(errno);
+  else if (rank == 0) rsc_say("%s holds a run already, so this one is not recorded.", raw_folder);
+  definitions.file = -1;
+  return 0;
+}
+
+void close_files(void) { definitions.file = status.file = -1; }
+
+/* Definitions go first, so that no event on the disk refers to one that is not. */
+static void write_events(thread *t) {
+  uint8_t *head = LOAD(t->head);
+  if (head == t->written) return;
+  define_new_sites();
+  write_text(&definitions);
+  if (definitions.file >= 0 && !failure) {
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, "%d.events", t->index);
+    if (t->file < 0 && (t->file = create_file(suffix)) < 0) fail(errno);
+    else write_at(t->file, &t->file_bytes, t->written, (size_t)(head - t->written));
+  }
+  t->written = head;
+}
+
+static void empty_buffer(thread *t) {
+  int program_errno = errno;
+  write_events(t);
+  t->head = t->limit = t->written = t->buffer;
+  errno = program_errno;
+}
+
+static size_t room_of(const thread *t) { return (size_t)(t->buffer + rsc.buffer_bytes - t->head); }
+
+/* For the signal handler, which must not wait for a lock. */
+int has_room_now(thread *t) {
+  if (room_of(t) > 4 * CHECK_BYTES + 32 * (size_t)t->depth) return 1;
+  if (pthread_mutex_trylock(&file_lock) != 0) return 0;
+  empty_buffer(t);
+  pthread_mutex_unlock(&file_lock);
+  return 1;
+}
+
+void rsc_make_room(thread *t) {
+  uint64_t total = __atomic_add_fetch(&spent, t->size[1] - t->charged, __ATOMIC_RELAXED);
+  t->charged = t->size[1];
+  if (LOAD(rsc.state) != STATE_STARTING && total > budget && clock_now() < LOAD(rsc.until)) {
+    STORE(is_full, 1);
+    stop_tracing();
+  }
+  if (room_of(t) < CHECK_BYTES + 2 * MAX_RECORD_BYTES) {
+    uint64_t start = clock_now();
+    pthread_mutex_lock(&file_lock);
+    empty_buffer(t);
+    pthread_mutex_unlock(&file_lock);
+    uint64_t stall = clock_now() - start;
+    if (stall > NOTICEABLE_STALL) {
+      *t->buffer = RECORD_STALL;
+      STORE(t->head, put(t->buffer + 1, stall));
+    }
+  }
+  t->limit = t->head + CHECK_BYTES;
+}
+
+static void write_status(uint64_t now) {
+  static uint64_t saved;
+  if (!failure) saved = now;
+  status.position = 0;
+  write_status_line("time %" PRIu64, now);
+  write_status_line("saved %" PRIu64, saved);
+  if (LOAD(rsc.from) <= now) write_status_line("from %" PRIu64, LOAD(rsc.from));
+  if (LOAD(rsc.until) <= now && !failure) {
+    write_status_line("until %" PRIu64 " %s", LOAD(rsc.until), LOAD(is_full) ? "max-size" : "duration");
+  }
+  if (failure) write_status_line("failure %s", strerror(failure));
+  write_process_status();
+  /* What a longer status left behind is ignored from here on. */
+  write_status_line("end");
+  write_text(&status);
+}
+
+void rsc_flush(void) {
+  pthread_mutex_lock(&file_lock);
+  uint64_t now = clock_now();
+  for (thread *t = LOAD(threads); t; t = t->next) write_events(t);
+  write_text(&definitions);
+  write_status(now);
+  pthread_mutex_unlock(&file_lock);
+}

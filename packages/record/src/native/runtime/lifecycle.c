@@ -1,0 +1,100 @@
+/* The life of a recorded process. No signal is caught: a thread flushes the buffers, so a killed job loses little. */
+#include "runtime.h"
+#include <signal.h>
+#include <unistd.h>
+
+enum { FIRST_FLUSH_MS = 100, LAST_FLUSH_MS = 1000, THREAD_SCAN_MS = 20 };
+
+process rsc;
+static int has_files;
+
+static void disable(void) {
+  STORE(rsc.state, STATE_DISABLED);
+  has_files = 0;
+  rsc_self = &ignored_thread;
+}
+
+__attribute__((constructor)) static void load(void) {
+  rsc.origin = read_clock(CLOCK_MONOTONIC);
+  if (!read_settings()) return;
+  rsc.from = rsc.traces && !rsc.start_after ? 0 : NEVER;
+  rsc.until = NEVER;
+  init_threads();
+  STORE(rsc.state, STATE_STARTING);
+}
+
+static void *flush_regularly(void *unused) {
+  rsc_self = &ignored_thread;
+  int period = FIRST_FLUSH_MS, waited = 0;
+  while (LOAD(rsc.state) != STATE_EXITED) {
+    int pause = rsc.samples ? THREAD_SCAN_MS : period;
+    nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000L}, NULL);
+    if (rsc.samples) sample_new_threads();
+    if ((waited += pause) < period) continue;
+    rsc_flush();
+    waited = 0;
+    if (period < LAST_FLUSH_MS) period += FIRST_FLUSH_MS;
+  }
+  return unused;
+}
+
+/* It takes none of the program's signals. */
+static void start_flusher(void) {
+  sigset_t all, before;
+  pthread_t flusher;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (pthread_create(&flusher, NULL, flush_regularly, NULL) == 0) pthread_detach(flusher);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void rsc_before_init(thread *t) {
+  rsc.main = t;
+  if (rsc.samples) list_program_threads();
+}
+
+/* A negative rank is one that is not to be recorded. */
+void rsc_start(thread *t, int rank, int size) {
+  if (rank < 0 || !open_files(rank, size)) {
+    disable();
+    return;
+  }
+  has_files = 1;
+  pthread_atfork(NULL, NULL, disable);
+  rsc_define("rank %d %d %d", rank, size, t->index);
+  describe_process();
+  note_team(t, 1);
+  choose_counters();
+  if (rsc.samples) start_sampling();
+  uint64_t start = clock_now() + rsc.start_after;
+  if (rsc.traces && rsc.duration) STORE(rsc.until, start + rsc.duration);
+  if (rsc.traces && rsc.start_after) STORE(rsc.from, start);
+  STORE(rsc.state, STATE_RUNNING);
+  start_flusher();
+}
+
+void rsc_finalize(void) {
+  STORE(rsc.state, STATE_FINALIZED);
+  rsc_flush();
+}
+
+__attribute__((destructor)) static void unload(void) {
+  if (!has_files) return;
+  thread *t = acquire();
+  if (t && t == rsc.main) {
+    uint64_t now = tick(t);
+    prepare(t);
+    RECORD(t, TIME, advance(t, now));
+  }
+  STORE(rsc.paused, 1);
+  if (rsc.state == STATE_FINALIZED) STORE(rsc.state, STATE_EXITED);
+  /* A signal handler that calls exit may have interrupted this thread's own flush. */
+  struct timespec deadline = {time(NULL) + (t ? 60 : 2), 0};
+  if (pthread_mutex_timedlock(&file_lock, &deadline) != 0) return;
+  pthread_mutex_unlock(&file_lock);
+  rsc_flush();
+  /* The process must not end in the middle of one of the flusher's writes. */
+  pthread_mutex_lock(&file_lock);
+  close_files();
+  pthread_mutex_unlock(&file_lock);
+}

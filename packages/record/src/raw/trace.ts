@@ -1,0 +1,143 @@
+import {
+  type Counter,
+  checkLimit,
+  type Files,
+  formatCount,
+  formatList,
+  InputError,
+  joinPath,
+  type Location,
+  type Region,
+  type RunData,
+  shortName,
+  type Warning,
+} from "@rankscope/core";
+import { joinCommunicators } from "./communicators.js";
+import { type RawThread, type RawTrace, rawDecoder } from "./decoder.js";
+import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";
+import { findNames, type NameFinder, sitesOf } from "./names.js";
+import { type Recording, readRecording } from "./ranks.js";
+import { callRegion, needsName, SiteResolver, type SiteTable } from "./sites.js";
+import { findUnpaired } from "./skipped.js";
+import { alignClocks, findWindow } from "./window.js";
+
+const someOf = (names: readonly string[]): string =>
+  formatList(names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names);
+
+/** What the recorder left out on purpose, or could not get. */
+function omissions({ ranks }: Recording, sites: readonly SiteTable[], regions: readonly Region[]): Warning[] {
+  const distinct = (key: string): string[] => [...new Set(ranks.flatMap(({ definitions }) => definitions.all(key)))];
+  const refused = (reason: string): string[] =>
+    distinct("no-counter").flatMap((line) => (line.endsWith(` ${reason}`) ? line.split(" ", 1) : []));
+  const throttled = ranks.flatMap(({ definitions }, rank) =>
+    definitions.numbers("throttled").flatMap(([site]) => regions[sites[rank].region[site]]?.name ?? []),
+  );
+  const polls = ranks.reduce((sum, { status }) => sum + (status.number("merged-polls") ?? 0), 0);
+  const messages = {
+    "recording-throttled":
+      throttled.length > 0 &&
+      `Tiny, frequent functions were throttled: ${someOf([...new Set(throttled)].map(shortName))}. ` +
+        "Their later calls count for their callers.",
+    "recording-merged-polls":
+      polls > 0 &&
+      `${formatCount(polls)} polls that found nothing were merged with their neighbours. The time of MPI_Test and ` +
+        "MPI_Iprobe is kept, but only raw/totals.json has their true numbers of calls.",
+    "recording-counters-denied":
+      refused("denied").length > 0 &&
+      `The kernel does not allow counting ${someOf(refused("denied"))}. ` +
+        "An administrator can allow it with: sysctl kernel.perf_event_paranoid=2",
+    "recording-counters-missing":
+      refused("missing").length > 0 &&
+      `This processor or virtual machine cannot count ${someOf(refused("missing"))}, so the run was recorded without.`,
+    "recording-lacks-samples":
+      distinct("no-samples").length > 0 && `The kernel gave no timer for --sample: ${distinct("no-samples")[0]}.`,
+    "recording-hidden-tasks":
+      ranks.some(({ status }) => status.text("hidden-tasks") !== undefined) &&
+      "The program uses OpenMP tasks, which GCC's runtime runs inside barriers unseen, so waiting at OpenMP barriers " +
+        "is an upper bound. LLVM's runtime (libomp) reports them.",
+  };
+  return Object.entries(messages).flatMap(([code, message]) => (message ? { code, message } : []));
+}
+
+/** Reads a raw trace's definitions, given its manifest. Events are read when something asks for them. */
+export async function readRawTrace(path: string, files: Files, finder?: NameFinder): Promise<RunData> {
+  const recording = await readRecording(path, files);
+  const { folder, manifest, ranks } = recording;
+  const allSites = ranks.map(sitesOf);
+  const places = allSites.flatMap((own) => own.flatMap(({ place }) => (place && needsName(place) ? place : [])));
+  const names = await findNames(recording, places, files, finder);
+  const resolver = new SiteResolver(names);
+  const sites = allSites.map((own) => resolver.resolve(own));
+  const clocks = alignClocks(ranks);
+  const window = findWindow(recording, clocks);
+  // Totals count a call when it ends, so they lack the one in which a job died.
+  const called = new Set(ranks.flatMap(({ status }) => status.numbers("total").map(([, call]) => call)));
+  const isKnown = ranks.every(({ status }) => status.text("finalized") !== undefined);
+  const callRegions = Int32Array.from(manifest.calls, (name, call) =>
+    !isKnown || called.has(call) ? resolver.add(callRegion(name)) : -1,
+  );
+  const communicators = joinCommunicators(ranks);
+  const unpaired = findUnpaired(ranks, communicators);
+  const counterNames = [...new Set(ranks.flatMap(({ definitions }) => definitions.all("counter")))];
+
+  const locations: Location[] = [];
+  const parts: RawThread[] = [];
+  const sizes: number[] = [];
+  for (const [rank, { threads, definitions, status }] of ranks.entries()) {
+    for (const [place, thread] of threads.entries()) {
+      const file = joinPath(folder, `ranks/${rank}.${thread}.events`);
+      const size = (await files.stat(file))?.size;
+      locations.push(threadLocation(rank, place));
+      sizes.push(size ?? 0);
+      parts.push({
+        path: size === undefined ? undefined : file,
+        damage: size === undefined && status.number("from") === 0 ? `${file} is missing` : undefined,
+        rank,
+        isMain: place === 0,
+        clock: clocks[rank],
+        communicators: communicators.local[rank],
+        sites: sites[rank],
+        counters: definitions.all("counter").map((name) => counterNames.indexOf(name)),
+        unpaired: place === 0 ? unpaired[rank] : undefined,
+      });
+    }
+  }
+  checkLimit("locations", locations.length, path);
+  if (sizes.every((size) => size === 0)) {
+    throw new InputError(
+      `${folder}: no events were recorded, as when a run ends before --start-after. ` +
+        `Its MPI totals are in ${joinPath(folder, "totals.json")}.`,
+    );
+  }
+
+  const { regions, frames } = resolver;
+  const { end, isKilled } = window;
+  const shared: RawTrace = {
+    callRegions,
+    groups: communicators.groups,
+    frames,
+    isSampled: manifest.sample,
+    end,
+    isKilled,
+  };
+  const counters = counterNames.map(
+    (name): Counter => ({ name, accumulated: true, ...(name.endsWith("-clock") && { unit: "ns" }) }),
+  );
+  return {
+    definitions: {
+      ...describeRanks(recording),
+      locations,
+      regions,
+      communicators: communicators.definitions,
+      counters,
+    },
+    trace: { ticksPerSecond: 1e9, decoder: rawDecoder, shared, parts, bytes: Float64Array.from(sizes) },
+    metadata: describeRun(recording),
+    warnings: [
+      ...rankWarnings(recording),
+      ...window.warnings,
+      ...names.warnings,
+      ...omissions(recording, sites, regions),
+    ],
+  };
+}
