@@ -2,7 +2,7 @@ import { CallKind, callKindOf, isMpiCall } from "@rankscope/core";
 import { byCallPath } from "../replay/graph.js";
 import { stuckError } from "../replay/stuck.js";
 import { TIMES } from "../replay/timeline.js";
-import { compileScript, protocolOf, type Sources } from "../simulation/compile.js";
+import { compileScript, type Sources } from "../simulation/compile.js";
 import { delaysOf, type OwnTimes, originOf, ownTimesOf } from "../simulation/pacing.js";
 import { Protocol, type Script } from "../simulation/script.js";
 import type { Habits, Setup } from "../simulation/setup.js";
@@ -36,7 +36,7 @@ function bufferBytesOf(sources: Sources, { network, nodeOfRank }: Recorded): num
     for (let row = sends.first[location]; row < sends.end[location]; row++) {
       const bytes = sends.bytes.get(row);
       if (bytes < network.eagerLimit || sends.receive.get(row) < 0 || sends.completeCall.get(row) < 0) continue;
-      if (nodeOfRank[sends.peer.get(row)] === nodeOfRank[rank] || protocolOf(sources, row) !== Protocol.BySize)
+      if (nodeOfRank[sends.peer.get(row)] === nodeOfRank[rank] || sources.protocols.of(row) !== Protocol.BySize)
         continue;
       const posted = calls.enter.get(receives.call.get(sends.receive.get(row)));
       const start = Math.max(posted, calls.enter.get(sends.call.get(row)));
@@ -53,7 +53,11 @@ function bufferBytesOf(sources: Sources, { network, nodeOfRank }: Recorded): num
 }
 
 /** A message was held if its receiver, waiting for it, got it only after the other direction had had its turn. */
-function holdRule({ communication }: Sources, { firstMessage }: Script, isHeld: Uint8Array): HoldRule {
+function holdRule(
+  { communication }: Sources,
+  { firstMessage }: Script,
+  tally: { held: number; free: number },
+): HoldRule {
   const { calls, sends, receives } = communication;
   return (id, arrival, ticks) => {
     let location = 0;
@@ -64,8 +68,10 @@ function holdRule({ communication }: Sources, { firstMessage }: Script, isHeld: 
     }
     const call = receives.completeCall.get(sends.receive.get(sends.first[location] + id - firstMessage[location]));
     const due = originOf(communication) + arrival - HOLD_SLACK * ticks;
-    isHeld[id] = Number(calls.enter.get(call) < due && calls.leave.get(call) >= due);
-    return isHeld[id] === 1;
+    const wasWaiting = calls.enter.get(call) < due;
+    const wasHeld = wasWaiting && calls.leave.get(call) >= due;
+    if (wasWaiting) tally[wasHeld ? "held" : "free"]++;
+    return wasHeld;
   };
 }
 
@@ -79,12 +85,12 @@ function calibrateOn(sources: Sources, script: Script, recorded: Recorded): Cali
   const { run, communication } = sources;
   const setup: Setup = { network: recorded.network, nodeOfRank: recorded.nodeOfRank };
   const bufferBytes = bufferBytesOf(sources, recorded);
-  // Only a byte stream, which shows itself by buffering, makes a go-ahead queue behind data.
-  const isHeld = new Uint8Array(bufferBytes < 0 ? 0 : script.firstMessage[script.rankOf.length]);
-  const habits = { bufferBytes, isHeld };
-  const holds = bufferBytes < 0 ? () => false : holdRule(sources, script, isHeld);
+  const tally = { held: 0, free: 0 };
+  const pace = { calls: communication.calls, origin: originOf(communication), holds: holdRule(sources, script, tally) };
   const after = script.steps.alongside(TIMES);
-  simulate(script, setup, habits, { calls: communication.calls, origin: originOf(communication), holds }, after);
+  // A byte stream shows itself by buffering, and then by go-aheads that come late.
+  simulate(script, setup, { bufferBytes, isByteStream: bufferBytes >= 0 }, pace, after);
+  const habits = { bufferBytes, isByteStream: bufferBytes >= 0 && tally.held >= tally.free };
   const worksAfterWaiting = byCallPath(run, 1, (region) => {
     const kind = callKindOf(region);
     return Number(!isMpiCall(kind) || WORKING_KINDS.includes(kind));

@@ -2,7 +2,7 @@ import { CallKind } from "@rankscope/core";
 import { collectiveOf, collectiveSeconds } from "../network/collectives.js";
 import { ALGORITHMS, type Algorithm, type AlgorithmChoice, type Collective, type Network } from "../network/model.js";
 import { algorithmFor } from "../simulation/collectives.js";
-import { protocolOf, type Sources } from "../simulation/compile.js";
+import type { Sources } from "../simulation/compile.js";
 import { Protocol } from "../simulation/script.js";
 import type { LinkCosts } from "./benchmarks.js";
 
@@ -38,7 +38,7 @@ function sampleTransfers(sources: Sources, nodeOfRank: Int32Array, isInside: boo
     for (let row = receives.first[location] + skipped; row < receives.end[location] - skipped; row++) {
       const [send, peer] = [receives.send.get(row), receives.peer.get(row)];
       if (send < 0 || peer === rank || (nodeOfRank[peer] === nodeOfRank[rank]) !== isInside) continue;
-      const protocol = protocolOf(sources, send);
+      const protocol = sources.protocols.of(send);
       const isEager = protocol === Protocol.Eager || protocol === Protocol.SeenEager;
       const sent = calls.enter.get(sends.call.get(send));
       const start = isEager ? sent : Math.max(sent, calls.enter.get(receives.call.get(row)));
@@ -124,14 +124,15 @@ function collectiveSamples(observed: readonly Observed[], network: Network, isIn
   });
 }
 
-/** The value below which a quarter of the weight lies. Noise and queueing only ever add time. */
-function lowerQuartile(
+/** The value below which a share of the weight lies. */
+function quantile(
   samples: readonly Sample[],
+  share: number,
   keyOf: (sample: Sample) => number,
   weightOf: (sample: Sample) => number,
 ): number {
   const sorted = samples.toSorted((a, b) => keyOf(a) - keyOf(b));
-  let left = sorted.reduce((sum, sample) => sum + weightOf(sample), 0) / 4;
+  let left = share * sorted.reduce((sum, sample) => sum + weightOf(sample), 0);
   for (const sample of sorted) {
     left -= weightOf(sample);
     if (left <= 0) return keyOf(sample);
@@ -143,18 +144,18 @@ function fit(messages: readonly Sample[], collectives: readonly Sample[], fallba
   const all = [...messages, ...collectives];
   const perHop = ({ seconds, hops }: Sample): number => seconds / hops;
   const short = all.filter(({ bytes, hops }) => bytes / hops <= SHORT_BYTES);
-  // Long messages alone cannot tell latency from bandwidth.
+  // Noise only ever adds to a short message's time. Long messages alone cannot tell latency from bandwidth.
   const latency =
     short.length > 0
-      ? lowerQuartile(short, perHop, () => 1)
-      : Math.min(fallback.latency, lowerQuartile(all, perHop, () => 1) / 4);
+      ? quantile(short, 0.25, perHop, () => 1)
+      : Math.min(fallback.latency, quantile(all, 0.25, perHop, () => 1) / 4);
   const isLong = ({ bytes, hops }: Sample): boolean => bytes / hops > SHORT_BYTES;
   // Which algorithm a collective had is a guess, so messages come first.
   const long = (messages.some(isLong) ? messages : collectives).filter(isLong);
   if (long.length === 0) return { latency, bandwidth: Math.max(fallback.bandwidth, (4 * SHORT_BYTES) / latency) };
   const perByte = ({ seconds, hops, bytes }: Sample): number =>
     Math.max(seconds - hops * latency, seconds / 10) / bytes;
-  return { latency, bandwidth: 1 / lowerQuartile(long, perByte, ({ bytes }) => bytes) };
+  return { latency, bandwidth: 1 / quantile(long, 0.5, perByte, ({ bytes }) => bytes) };
 }
 
 /** The costs inside nodes, or between them, from the trace's own traffic. Undefined if it has none there. */

@@ -8,6 +8,7 @@ import { Members } from "../replay/members.js";
 import { spanOf } from "../replay/span.js";
 import { describeCollectives } from "../simulation/collective-table.js";
 import type { Sources } from "../simulation/compile.js";
+import { Protocols } from "../simulation/protocols.js";
 import { type LinkCosts, readAlltoalls, readPingPong } from "./benchmarks.js";
 import { estimateCosts, recogniseAlgorithms } from "./estimate.js";
 
@@ -33,7 +34,7 @@ export async function sourcesOf(run: Run, options: NetworkOptions, isWholeRun: b
     members,
     collectives,
     span,
-    eagerLimit: options.eagerLimit ?? DEFAULT_NETWORK.eagerLimit,
+    protocols: new Protocols(run, communication, options.eagerLimit ?? DEFAULT_NETWORK.eagerLimit),
   };
 }
 

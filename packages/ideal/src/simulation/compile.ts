@@ -13,16 +13,12 @@ import { Dependence } from "../replay/dependence.js";
 import { hasCallsOf } from "../replay/graph.js";
 import { Meetings } from "../replay/meetings.js";
 import type { Members } from "../replay/members.js";
-import { eachProbe, isBuffered, isSynchronous, lastsUntil } from "../replay/message-rules.js";
+import { eachProbe } from "../replay/message-rules.js";
 import type { Span } from "../replay/span.js";
 import type { Changes } from "../what-if/changes.js";
 import { type CollectiveFacts, ownBytes } from "./collective-table.js";
+import type { Protocols } from "./protocols.js";
 import { Action, AWAITED, Protocol, type Script, STEPS } from "./script.js";
-
-/** A short blocking send that ends this long after it began, just when its receive is posted, has waited for that. */
-const SEEN_WAITING_SECONDS = 20e-6;
-/** No library uses a rendezvous for less. */
-const MIN_RENDEZVOUS_BYTES = 256;
 
 export interface Sources {
   readonly run: Run;
@@ -30,25 +26,7 @@ export interface Sources {
   readonly members: Members;
   readonly collectives: CollectiveFacts;
   readonly span: Span;
-  readonly eagerLimit: number;
-}
-
-/** How a matched send goes, given its call, its size and what the trace shows. */
-export function protocolOf({ run, communication, eagerLimit }: Sources, send: number): number {
-  const { calls, sends, receives } = communication;
-  const call = sends.call.get(send);
-  const kind = calls.kind.get(call);
-  if (isSynchronous(kind)) return Protocol.Rendezvous;
-  const bytes = sends.bytes.get(send);
-  const isLong = bytes >= eagerLimit;
-  if (isBuffered(kind) || (!isLong && (kind !== CallKind.Send || bytes < MIN_RENDEZVOUS_BYTES))) return Protocol.Eager;
-  const completeCall = sends.completeCall.get(send);
-  const posted = calls.enter.get(receives.call.get(sends.receive.get(send)));
-  const canHaveWaited = completeCall < 0 || lastsUntil(communication, completeCall, posted);
-  if (isLong) return canHaveWaited || posted <= calls.enter.get(call) ? Protocol.BySize : Protocol.SeenEager;
-  const waited = posted - calls.enter.get(call);
-  const hasWaited = waited > Math.max(SEEN_WAITING_SECONDS * run.ticksPerSecond, calls.leave.get(call) - posted);
-  return canHaveWaited && hasWaited ? Protocol.SeenRendezvous : Protocol.Eager;
+  readonly protocols: Protocols;
 }
 
 class Compiler {
@@ -106,12 +84,12 @@ class Compiler {
     const { sends, receives } = sources.communication;
     for (let row = receives.first[location]; row < receives.end[location]; row++) {
       const send = receives.send.get(row);
-      if (send >= 0 && protocolOf(sources, send) !== Protocol.Eager)
+      if (send >= 0 && sources.protocols.of(send) !== Protocol.Eager)
         entries.add(receives.call.get(row), Action.Post, send);
     }
     for (let row = sends.first[location]; row < sends.end[location]; row++) {
       if (sends.receive.get(row) < 0) continue;
-      const protocol = protocolOf(sources, row);
+      const protocol = sources.protocols.of(row);
       const awaited = protocol !== Protocol.Eager && sends.completeCall.get(row) >= 0 ? AWAITED : 0;
       entries.add(sends.call.get(row), Action.Send + protocol + awaited, row);
     }

@@ -17,8 +17,8 @@ export interface Setup {
 export interface Habits {
   /** Up to this many bytes, a rendezvous send ends at its go-ahead, with its data in a socket's buffer. */
   readonly bufferBytes: number;
-  /** By message: 1 if its go-ahead queued behind the data that its receiver was sending to its sender. */
-  readonly isHeld: Uint8Array;
+  /** A go-ahead queues behind the data that goes the same way, as over TCP. */
+  readonly isByteStream: boolean;
 }
 
 export function blockPlacement(ranks: number, ranksPerNode: number): Int32Array {

@@ -68,7 +68,7 @@ class Simulation {
     readonly pace: Pace,
     readonly after: Times | undefined,
   ) {
-    const holds: HoldRule = "holds" in pace ? pace.holds : (id) => habits.isHeld[id] === 1;
+    const holds = habits.isByteStream ? ("holds" in pace ? pace.holds : () => true) : undefined;
     this.transport = new Transport(this.scheduler, setup, script.ticksPerSecond, holds);
     this.collectives = new Collectives(
       this.scheduler,
@@ -89,6 +89,7 @@ class Walker implements Actor {
   private time = UNKNOWN;
   /** Whether the present step's time has been set. */
   private isPaced = false;
+  private heardUntil = UNKNOWN;
   private sendsAhead = 0;
   private shares: Map<number, number> | null = null;
   private readonly delays: Times | null;
@@ -146,6 +147,7 @@ class Walker implements Actor {
       ? bytes >= setup.network.eagerLimit
       : protocol === Protocol.Rendezvous || protocol === Protocol.SeenRendezvous;
     message.isBuffered = message.isRendezvous && bytes <= habits.bufferBytes;
+    message.heardUntil = this.heardUntil;
     this.time += transport.overhead;
     transport.send(message, script.rankOf[this.location], script.steps.peer.get(this.row), bytes, this.time);
     if ((flags & AWAITED) === 0) messages.close(id);
@@ -234,6 +236,7 @@ class Walker implements Actor {
       if (!this.delays) scheduler.wakeAt(this.deadline, this);
       return false;
     }
+    this.heardUntil = this.delays ? this.time : this.deadline;
     return true;
   }
 }

@@ -28,6 +28,8 @@ export class Message implements Actor, Flow {
   /** When its envelope can be seen. */
   announcedAt = UNKNOWN;
   postedAt = UNKNOWN;
+  /** When its sender last waited in MPI, and so looked at what had come in. */
+  heardUntil = UNKNOWN;
   /** How long it takes alone on a link. */
   ticks = UNKNOWN;
   isRendezvous = false;
@@ -55,7 +57,7 @@ export class Message implements Actor, Flow {
   }
 }
 
-/** Whether a message's go-ahead waits for the other direction. If it does, its data arrives no sooner than `arrival`. */
+/** Whether a go-ahead that finds data in its way waits for it. If it does, its own data arrives no sooner than `arrival`. */
 export type HoldRule = (id: number, arrival: number, ticks: number) => boolean;
 
 /** A message that holds a link for less than this share of the latency, with a whole node sending, meets no contention. */
@@ -74,7 +76,7 @@ export class Transport {
     private readonly scheduler: Scheduler,
     private readonly setup: Setup,
     private readonly ticksPerSecond: number,
-    private readonly holds: HoldRule,
+    private readonly holds: HoldRule | undefined,
   ) {
     const { overhead, latency, ranksPerNode } = setup.network;
     this.overhead = overhead * ticksPerSecond;
@@ -105,7 +107,7 @@ export class Transport {
   start(message: Message): void {
     const pair = message.pair as Pair;
     const { clock } = this.scheduler;
-    if (message.isRendezvous && message.id >= 0 && this.hold(message, pair)) return;
+    if (message.isRendezvous && message.id >= 0 && this.holds && this.hold(message, pair, this.holds)) return;
     if (message.isBuffered) this.release(message, clock);
     if (pair.last) pair.last.next = message;
     else this.cross(message, pair);
@@ -141,11 +143,16 @@ export class Transport {
     if (message.receiver) this.wakeReceiver(message);
   }
 
-  private hold(message: Message, pair: Pair): boolean {
-    const back = this.pairOf(pair.target, pair.source);
-    if (!back.last || back.last.held || !this.holds(message.id, back.freeAt + message.ticks, message.ticks))
-      return false;
-    back.last.held = message;
+  /**
+   * In a byte stream a go-ahead cannot overtake data. When two ranks exchange long messages, both requests cross
+   * before any data flows, unless one rank had heard the other's while it still waited in an earlier call. It then
+   * gives its go-ahead before it asks for one, and the two directions take turns.
+   */
+  private hold(message: Message, pair: Pair, holds: HoldRule): boolean {
+    const { last, freeAt } = this.pairOf(pair.target, pair.source);
+    if (!last || last.held || (last.isRendezvous && last.announcedAt >= message.heardUntil)) return false;
+    if (!holds(message.id, freeAt + message.ticks, message.ticks)) return false;
+    last.held = message;
     message.id = -1;
     return true;
   }

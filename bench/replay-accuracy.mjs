@@ -1,0 +1,143 @@
+// How far replays are from runs whose true times are known. It needs the reference data in ../shared.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+import { median, printTable, rankscope } from "./measure.mjs";
+
+const shared = (name) => fileURLToPath(new URL(`../../shared/${name}`, import.meta.url));
+
+function tablesOf(...args) {
+  const [node, ...rest] = rankscope(...args, "--format", "json");
+  return JSON.parse(execFileSync(node, rest, { stdio: ["ignore", "pipe", "ignore"] })).tables;
+}
+
+/** The rows of a file of true times: a trace's name, then numbers. */
+function rowsOf(name) {
+  const lines = fs.readFileSync(shared(name), "utf8").trim().split("\n").slice(1);
+  return lines.map((line) => line.split(",").map((cell, column) => (column === 0 ? cell : Number(cell))));
+}
+
+const errorOf = (seconds, truth) => Math.abs(seconds / truth - 1);
+const isNear = (a, b) => errorOf(a, b) < 1e-6;
+const distinct = (rows, column) => [...new Set(rows.map((row) => row[column]))];
+const listOf = (rows, column, unit = "") =>
+  distinct(rows, column)
+    .map((value) => value + unit)
+    .join();
+
+const SIMULATED_NODE = ["--node-latency", "0.5us", "--node-bandwidth", "100GB/s", "--eager-limit", "64KiB"];
+const SIMULATED_LINK = ["--recorded-on", "4us,10Gb/s"];
+
+export function idealErrors() {
+  return rowsOf("simulated/network/ideal.csv").map(([name, truth]) =>
+    errorOf(tablesOf("ideal", shared(`simulated/network/${name}`)).efficiency[0].idealSeconds, truth),
+  );
+}
+
+/** Every simulated network, from the trace of one. */
+export function simulatedErrors(isEstimated = false) {
+  const truth = rowsOf("simulated/network/truth.csv");
+  return distinct(truth, 0).flatMap((name) => {
+    const rows = truth.filter((row) => row[0] === name);
+    const { predictions } = tablesOf(
+      ...["predict", shared(`simulated/network/${name}`), ...SIMULATED_NODE, ...(isEstimated ? [] : SIMULATED_LINK)],
+      ...[
+        "--latency",
+        listOf(rows, 1, "us"),
+        "--bandwidth",
+        listOf(rows, 2, "Gb/s"),
+        "--ranks-per-node",
+        listOf(rows, 3),
+      ],
+    );
+    return rows.map(([, latency, gigabits, ranksPerNode, seconds]) => {
+      const predicted = predictions.find(
+        (row) =>
+          isNear(row.latencySeconds, latency * 1e-6) &&
+          isNear(row.bytesPerSecond, gigabits * 125e6) &&
+          row.ranksPerNode === ranksPerNode,
+      );
+      return errorOf(predicted.seconds, seconds);
+    });
+  });
+}
+
+/** Each real run of a program, from each other one. The recorded network is "given", "benchmark" or "estimated". */
+export function measuredErrors(program, source = "given") {
+  const rows = rowsOf(`measured/${program}/truth.csv`);
+  return rows.flatMap((row) => {
+    const [name, latency, megabits] = row;
+    const others = rows.filter((other) => other !== row);
+    const recordedOn = {
+      given: `${latency}us,${megabits}Mb/s`,
+      benchmark: shared(`measured/${program}/pingpong-${name.split("-")[1]}.csv`),
+    }[source];
+    const { predictions } = tablesOf(
+      ...["predict", shared(`measured/${program}/${name}`), ...(recordedOn ? ["--recorded-on", recordedOn] : [])],
+      ...["--latency", listOf(others, 1, "us"), "--bandwidth", listOf(others, 2, "Mb/s"), "--ranks-per-node", "1"],
+    );
+    return others.map(([, microseconds, rate, seconds]) => {
+      const predicted = predictions.find(
+        (one) => isNear(one.latencySeconds, microseconds * 1e-6) && isNear(one.bytesPerSecond, rate * 125e3),
+      );
+      return errorOf(predicted.seconds, seconds);
+    });
+  });
+}
+
+/** The gain of a non-blocking exchange against that of the program written so: from `predict`, and as a finding's. */
+export function nonBlockingErrors() {
+  const truth = rowsOf("simulated/network/truth.csv").filter((row) => row.slice(1, 4).join() === "4,10,1");
+  const [serial, overlap] = ["serial", "overlap"].map((kind) => truth.find(([name]) => name === `poisson-${kind}`)[4]);
+  const trace = shared("simulated/network/poisson-serial");
+  const { predictions } = tablesOf("predict", trace, "--non-blocking", "exchange_serial");
+  return [errorOf(predictions[0].gainSeconds, serial - overlap)];
+}
+
+const FACTORS = {
+  parallel: "Parallel efficiency",
+  loadBalance: "Load balance",
+  communication: "Communication efficiency",
+  serialization: "Serialization efficiency",
+  transfer: "Transfer efficiency",
+};
+
+/** For each POP factor, how far it is from what BSC's tools gave for five Extrae traces of EPOCH. */
+export function paraverDifferences() {
+  const ranks = [1, 2, 4, 8, 16];
+  const lines = fs.readFileSync(shared("corpus/paraver/epoch-1/modelfactors.csv"), "utf8").split("\n");
+  const ours = ranks.map((count) => tablesOf("ideal", shared(`corpus/paraver/epoch-${count}`), "--whole-run"));
+  return Object.fromEntries(
+    Object.entries(FACTORS).map(([factor, label]) => {
+      const published = lines
+        .find((line) => line.includes(label))
+        .split(";")
+        .slice(1);
+      return [factor, ours.map(({ efficiency }, at) => Math.abs(efficiency[0][factor] - published[at] / 100))];
+    }),
+  );
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const cases = {
+    "ideal time": idealErrors(),
+    "simulated, network given": simulatedErrors(),
+    "simulated, network estimated": simulatedErrors(true),
+    "gain of a non-blocking exchange": nonBlockingErrors(),
+  };
+  for (const program of ["melt", "peptide"]) {
+    for (const source of ["given", "benchmark", "estimated"])
+      cases[`${program}, ${source}`] = measuredErrors(program, source);
+  }
+  for (const [factor, differences] of Object.entries(paraverDifferences())) cases[`EPOCH, ${factor}`] = differences;
+  const percent = (share) => `${(100 * share).toFixed(2)}%`;
+  printTable(
+    ["Case", "Values", "Median error", "Worst"],
+    Object.entries(cases).map(([name, errors]) => [
+      name,
+      errors.length,
+      percent(median(errors)),
+      percent(Math.max(...errors)),
+    ]),
+  );
+}
