@@ -1,4 +1,5 @@
 import { type Analysis, analyze, checkInputCount, findRuns, parseOptions, type Run } from "@rankscope/core";
+import { isArchive } from "@rankscope/formats/node";
 import { addExamples, addFlags, type Flags, flagsFor } from "../flags.js";
 import { addOutputFlags, outputOptions, showResult } from "../output.js";
 import { type App, addRunFlags, startSession } from "../session.js";
@@ -14,7 +15,8 @@ async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string
   const runs: Run[] = [];
   const tables: string[] = [];
   for (const input of inputs) {
-    const mayBeTable = analysis.inputs?.tables && !(await host.files.stat(input))?.isFolder;
+    const mayBeTable =
+      analysis.inputs?.tables && !(await isArchive(input, host.files)) && !(await host.files.stat(input))?.isFolder;
     if (mayBeTable && (await findRuns(input, host.files, app.plugins)).length === 0) tables.push(input);
     else runs.push(await open(input));
   }

@@ -38,7 +38,7 @@ async function open(dropped: readonly Dropped[]): Promise<void> {
   const found = await findRuns(top, host.files, plugins);
   const runs: Run[] = [];
   // Where none is found, opening the whole drop says why.
-  for (const { path } of found.length > 0 ? found : [{ path: top }]) runs.push(await readRun(path, { host, plugins }));
+  for (const { path } of found.length > 1 ? found : [{ path: top }]) runs.push(await readRun(path, { host, plugins }));
   explorer = new Explorer(runs, () => progress);
 }
 

@@ -36,12 +36,18 @@ export interface Reader {
   /** The format's name, as `summary` reports it. */
   readonly name: string;
   readonly description: string;
-  /** In a folder that holds several kinds, a trace is opened before a profile, and that before bare counters. */
-  readonly kind: "trace" | "profile" | "counters";
+  /**
+   * In a folder that holds several kinds, the first of these is opened. An `unreadable` format is recognised only
+   * so that `read` can refuse it with advice.
+   */
+  readonly kind: "trace" | "profile" | "counters" | "unreadable";
   /** Goes by content. It is asked about every input, so keep it light and import the parser in `read`. */
   recognise(file: Candidate): boolean | Promise<boolean>;
-  /** For runs of many like files: the path that stands for the whole run, which `read` is then given. */
-  runOf?(file: string): string;
+  /**
+   * For runs of many files: the path that stands for the whole run, which `read` is then given. `siblings` are the
+   * names in the file's folder, if the user gave that and not the file.
+   */
+  runOf?(file: string, siblings?: ReadonlySet<string>): string;
   read(path: string, host: Host): Promise<RunData>;
 }
 

@@ -1,21 +1,39 @@
 import { type Files, joinPath, readBytes } from "../contracts/files.js";
 import type { Host } from "../contracts/host.js";
 import type { Plugin, Reader } from "../contracts/plugin.js";
-import { InputError } from "../errors.js";
+import { InputError, isInputError } from "../errors.js";
 import { Run, type Settings } from "./run.js";
 
 const HEAD_BYTES = 64 << 10;
 const MAX_FOLDER_DEPTH = 3;
 /** A home folder given by mistake is refused after this many files, not searched to the end. */
 const MAX_FILES_TRIED = 20_000;
-const KINDS: readonly Reader["kind"][] = ["trace", "profile", "counters"];
+const MAX_LISTED = 20;
+const KINDS: readonly Reader["kind"][] = ["trace", "profile", "counters", "unreadable"];
 
 export interface FoundRun {
+  /** A file or folder that opens it. */
   readonly path: string;
+  /** What its reader is given, which for a run of many files need not exist. */
+  readonly whole: string;
   readonly reader: Reader;
 }
 
+/** The runs of the best kind, each once. One piece of advice is enough. */
+function best(found: readonly FoundRun[]): FoundRun[] {
+  const kind = KINDS.find((one) => found.some(({ reader }) => reader.kind === one));
+  const runs = new Map(found.filter(({ reader }) => reader.kind === kind).map((run) => [run.whole, run]));
+  return [...runs.values()].slice(0, kind === "unreadable" ? 1 : undefined);
+}
+
+const isMeasurement = ({ reader }: FoundRun): boolean => reader.kind === "trace" || reader.kind === "profile";
+
+/** Numbers go by their value, so that a series is listed in its order. */
+const sortKey = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, "0"));
+
 class RunFinder {
+  /** The first file or folder that could not be looked at. */
+  obstacle?: InputError;
   private tried = 0;
 
   constructor(
@@ -23,40 +41,65 @@ class RunFinder {
     private readonly readers: readonly Reader[],
   ) {}
 
-  async inFile(path: string, size: number): Promise<FoundRun | undefined> {
+  async inFile(path: string, size: number, siblings?: ReadonlySet<string>): Promise<FoundRun | undefined> {
     this.tried++;
     const head = await readBytes(this.files, path, HEAD_BYTES);
     const tail = (): Promise<Uint8Array> => readBytes(this.files, path, HEAD_BYTES, Math.max(0, size - HEAD_BYTES));
     for (const reader of this.readers) {
-      if (await reader.recognise({ path, size, head, tail })) return { reader, path: reader.runOf?.(path) ?? path };
+      if (await reader.recognise({ path, size, head, tail })) return this.runOf(reader, path, siblings);
     }
     return undefined;
   }
 
-  /** The runs of the best kind in a folder itself, or else those in the folders below it. */
+  /** The runs in a folder itself, or else those in the folders below it. */
   async inFolder(folder: string, depth: number): Promise<FoundRun[]> {
-    const entries = (await this.files.list(folder)).filter(({ name }) => !name.startsWith("."));
-    entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    const entries = (await this.files.list(folder))
+      .filter(({ name }) => !name.startsWith("."))
+      .map((entry) => ({ ...entry, key: sortKey(entry.name) }))
+      .sort((a, b) => (a.key < b.key ? -1 : 1));
+    const names = new Set(entries.map(({ name }) => name));
     const found: FoundRun[] = [];
     /** Files that differ only in their numbers and belong to a known run need no look. */
     const runOfShape = new Map<string, FoundRun>();
     for (const { name, isFolder } of entries) {
-      if (isFolder || this.tried > MAX_FILES_TRIED) continue;
+      const isCopy = name.endsWith(".gz") && names.has(name.slice(0, -3));
+      if (isFolder || isCopy || this.tried > MAX_FILES_TRIED) continue;
       const path = joinPath(folder, name);
       const shape = name.replace(/\d+/g, "0");
       const like = runOfShape.get(shape);
-      if (like && like.reader.runOf?.(path) === like.path) continue;
-      const size = (await this.files.stat(path))?.size;
-      const run = size ? await this.inFile(path, size) : undefined;
+      if (like && like.reader.runOf?.(path, names) === like.whole) continue;
+      const run = await this.unlessRefused(async () => {
+        const size = (await this.files.stat(path))?.size;
+        return size ? this.inFile(path, size, names) : undefined;
+      });
       if (run) found.push(run);
       if (run) runOfShape.set(shape, run);
     }
-    const best = Math.min(...found.map(({ reader }) => KINDS.indexOf(reader.kind)));
-    const runs = found.filter(({ reader }) => reader.kind === KINDS[best]);
-    for (const { name, isFolder } of found.length === 0 && depth < MAX_FOLDER_DEPTH ? entries : []) {
-      if (isFolder) runs.push(...(await this.inFolder(joinPath(folder, name), depth + 1)));
+    if (found.some(isMeasurement) || depth === MAX_FOLDER_DEPTH) return best(found);
+    const below: FoundRun[] = [];
+    for (const { name, isFolder } of entries) {
+      if (!isFolder || this.tried++ > MAX_FILES_TRIED) continue;
+      below.push(...((await this.unlessRefused(() => this.inFolder(joinPath(folder, name), depth + 1))) ?? []));
     }
-    return [...new Map(runs.map((run) => [run.path, run])).values()];
+    // A trace in one folder and a profile in the next are two runs.
+    const measured = new Map(below.filter(isMeasurement).map((run) => [run.whole, run]));
+    return measured.size > 0 ? [...measured.values()] : best([...found, ...below]);
+  }
+
+  private async runOf(reader: Reader, file: string, siblings?: ReadonlySet<string>): Promise<FoundRun> {
+    const whole = reader.runOf?.(file, siblings) ?? file;
+    return { reader, whole, path: whole === file || (await this.files.stat(whole)) ? whole : file };
+  }
+
+  /** Somebody else's file in a shared folder must not hide the run beside it. */
+  private async unlessRefused<T>(look: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await look();
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      this.obstacle ??= error;
+      return undefined;
+    }
   }
 }
 
@@ -70,9 +113,9 @@ export async function findRuns(path: string, files: Files, plugins: readonly Plu
     files,
     plugins.toReversed().flatMap((plugin) => plugin.readers ?? []),
   );
-  if (stat.isFolder) return finder.inFolder(path, 0);
-  const run = await finder.inFile(path, stat.size);
-  return run ? [run] : [];
+  const found = stat.isFolder ? await finder.inFolder(path, 0) : [(await finder.inFile(path, stat.size)) ?? []].flat();
+  if (found.length === 0 && finder.obstacle) throw finder.obstacle;
+  return found;
 }
 
 export interface OpenOptions {
@@ -86,8 +129,8 @@ export async function readRun(path: string, options: OpenOptions): Promise<Run> 
   const { host, plugins } = options;
   const found = await findRuns(path, host.files, plugins);
   if (found.length > 1) {
-    const listed = found.slice(0, 20).map((run) => `\n  ${run.path} (${run.reader.name})`);
-    const more = found.length > 20 ? `\n  and ${found.length - 20} more` : "";
+    const listed = found.slice(0, MAX_LISTED).map((run) => `\n  ${run.path} (${run.reader.name})`);
+    const more = found.length > MAX_LISTED ? `\n  and ${found.length - MAX_LISTED} more` : "";
     throw new InputError(`${path} holds ${found.length} runs. Give the one you mean:${listed.join("")}${more}`);
   }
   if (found.length === 0) {
@@ -97,9 +140,10 @@ export async function readRun(path: string, options: OpenOptions): Promise<Run> 
       : stat?.size
         ? "not a trace or profile"
         : "the file is empty";
-    const formats = plugins.flatMap((plugin) => plugin.readers ?? []).map((reader) => reader.name);
-    throw new InputError(`${path}: ${cause}. Give a run in one of these formats: ${formats.join(", ")}.`);
+    const readers = plugins.flatMap((plugin) => plugin.readers ?? []).filter(({ kind }) => kind !== "unreadable");
+    const formats = readers.map(({ name }) => name).join(", ");
+    throw new InputError(`${path}: ${cause}. Give a run in one of these formats: ${formats}.`);
   }
-  const [{ reader, path: runPath }] = found;
-  return Run.create({ ...options, path, format: reader.name, data: await reader.read(runPath, host) });
+  const [{ reader, whole }] = found;
+  return Run.create({ ...options, path, format: reader.name, data: await reader.read(whole, host) });
 }

@@ -85,11 +85,11 @@ test("a size past the limit is refused from the header alone", async () => {
       .padStart(6, "0")}\0`,
     148,
   );
-  await expect(open(saved(gzipSync(header)))).rejects.toThrow("the limit for an archive of its size");
+  await expect(open(saved(gzipSync(header)))).rejects.toThrow("the limit for a file of its size");
 
   const zip = Buffer.from(zipSync({ big: new Uint8Array(1) }));
   zip.writeUInt32LE(2 ** 31, zip.indexOf("PK\x01\x02") + 24);
-  await expect(open(saved(zip))).rejects.toThrow("the limit for an archive of its size");
+  await expect(open(saved(zip))).rejects.toThrow("the limit for a file of its size");
 });
 
 test("a damaged archive is refused", async () => {
@@ -104,4 +104,11 @@ test("a damaged archive is refused", async () => {
   ]) {
     await expect(open(saved(bytes))).rejects.toThrow("cannot be unpacked");
   }
+});
+
+test("a folder that holds only an archive opens it, and lists several", async () => {
+  const file = saved(await tgz(sampleUnder("run/")), "run.tar.gz");
+  expect((await open(path.dirname(file))).definitions.ranks).toBe(8);
+  fs.copyFileSync(file, file.replace("run.tar.gz", "again.tgz"));
+  await expect(open(path.dirname(file))).rejects.toThrow(/holds 2 archives.*again\.tgz.*run\.tar\.gz/s);
 });

@@ -4,16 +4,18 @@ import {
   folderOf,
   InputError,
   isInputError,
+  joinPath,
   type OpenOptions,
   Run,
   readBytes,
   readRun,
 } from "@rankscope/core";
+import { contentHead, HEAD_BYTES, isTar, isZip, textAt } from "../bytes/content.js";
 import { isArchive as isCubeArchive } from "../cube/layout.js";
-import { contentHead, HEAD_BYTES } from "../interleaved/content.js";
 
-const TAR_MAGIC_AT = 257;
 const ZIP_NAME_AT = 30;
+const WORKBOOK_MEMBER = /^(\[Content_Types|mimetype|_rels|docProps|xl\/)/;
+const ARCHIVE_NAME = /^[^.].*\.(tar|tar\.gz|tgz|zip)$/i;
 
 interface Archive {
   readonly file: string;
@@ -22,13 +24,9 @@ interface Archive {
 
 async function kindOf(file: string, files: Files): Promise<Archive["kind"] | undefined> {
   const head = await readBytes(files, file, HEAD_BYTES);
-  const textAt = (bytes: Uint8Array, at: number): string => String.fromCharCode(...bytes.subarray(at, at + 20));
   // Spreadsheets are zip files, and CUBE profiles are tar files.
-  if (textAt(head, 0).startsWith("PK\x03\x04"))
-    return /^(\[Content_Types|mimetype|_rels|docProps|xl\/)/.test(textAt(head, ZIP_NAME_AT)) ? undefined : "zip";
-  return !isCubeArchive(head) && textAt(await contentHead({ head }), TAR_MAGIC_AT).startsWith("ustar")
-    ? "tar"
-    : undefined;
+  if (isZip(head)) return WORKBOOK_MEMBER.test(textAt(head, ZIP_NAME_AT, 20)) ? undefined : "zip";
+  return !isCubeArchive(head) && isTar(await contentHead(head)) ? "tar" : undefined;
 }
 
 /** The archive that a path names, or leads into as `results.tar.gz/run-8` does. */
@@ -42,29 +40,41 @@ async function archiveOf(path: string, files: Files): Promise<Archive | undefine
   return undefined;
 }
 
+/** Whether a path is a tar or zip archive, or leads into one. */
 export async function isArchive(path: string, files: Files): Promise<boolean> {
   return (await archiveOf(path, files)) !== undefined;
+}
+
+/** The archive in a folder that holds no run besides. */
+async function archiveIn(folder: string, { host: { files }, plugins }: OpenOptions): Promise<Archive | undefined> {
+  if (!(await files.stat(folder))?.isFolder) return undefined;
+  const names = (await files.list(folder)).filter(({ name, isFolder }) => !isFolder && ARCHIVE_NAME.test(name));
+  if (names.length === 0 || (await findRuns(folder, files, plugins)).length > 0) return undefined;
+  const paths = names.map(({ name }) => joinPath(folder, name)).sort();
+  if (paths.length === 1) return archiveOf(paths[0], files);
+  const listed = paths.slice(0, 20).map((path) => `\n  ${path}`);
+  throw new InputError(`${folder} holds ${paths.length} archives. Give the one you mean:${listed.join("")}`);
 }
 
 /** As `readRun`, but a tar or zip archive opens like the folder in it. It is unpacked under `scratch`. */
 export async function readRunOrArchive(path: string, options: OpenOptions, scratch?: string): Promise<Run> {
   const { host, plugins } = options;
-  const archive = await archiveOf(path, host.files);
+  const archive = (await archiveOf(path, host.files)) ?? (await archiveIn(path, options));
   if (!archive) return readRun(path, options);
   const folder = await (await import("./unpack.js")).unpack(archive.file, archive.kind, scratch);
   const shown = (message: string): string => message.replaceAll(folder, () => archive.file);
   try {
-    let inner = folder + path.slice(archive.file.length);
+    let inner = folder + (path.startsWith(archive.file) ? path.slice(archive.file.length) : "");
     // However deep the one result folder was when it was packed.
     while ((await host.files.stat(inner))?.isFolder) {
       const entries = await host.files.list(inner);
-      if (entries.length !== 1) break;
+      if (entries.length !== 1 || !entries[0].isFolder) break;
       inner += `/${entries[0].name}`;
     }
     const found = await findRuns(inner, host.files, plugins);
     // With none or several, this says so.
     if (found.length !== 1) return await readRun(inner, options);
-    const data = await found[0].reader.read(found[0].path, host);
+    const data = await found[0].reader.read(found[0].whole, host);
     const warnings = data.warnings?.map((warning) => ({ ...warning, message: shown(warning.message) }));
     return Run.create({ ...options, path, format: found[0].reader.name, data: { ...data, warnings } });
   } catch (error) {

@@ -4,15 +4,12 @@ import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
-import { formatBytes, formatCount, InputError, isInputError } from "@rankscope/core";
+import { formatCount, InputError, isInputError, messageOf } from "@rankscope/core";
 import { diskFiles, scratchFolder } from "@rankscope/core/node";
 import { unpackTar } from "modern-tar/fs";
 import yauzl from "yauzl";
-import { streamContent } from "../interleaved/content.js";
+import { BrokenGzip, checkUnpackedSize, streamContent } from "../bytes/content.js";
 
-/** Traces pack to a tenth of their size or so, and a file of zeros to a thousandth. */
-const MAX_RATIO = 200;
-const ALWAYS_ALLOWED_BYTES = 256 << 20;
 /** Two files for each of the most locations that a run may have, and some. */
 const MAX_MEMBERS = 1_100_000;
 const MAX_DEPTH = 64;
@@ -21,7 +18,7 @@ const SYMBOLIC_LINK = 0o120000;
 
 /** Admits an archive's members one by one, each before any of it is written. */
 class Admission {
-  readonly maxBytes: number;
+  private readonly packedBytes: number;
   private readonly freeBytes: number;
   private bytes = 0;
   private members = 0;
@@ -32,7 +29,7 @@ class Admission {
   ) {
     const { bavail, bsize } = fs.statfsSync(folder);
     this.freeBytes = bavail * bsize;
-    this.maxBytes = Math.max(ALWAYS_ALLOWED_BYTES, MAX_RATIO * fs.statSync(archive).size);
+    this.packedBytes = fs.statSync(archive).size;
   }
 
   /** False for what macOS adds to an archive. */
@@ -49,9 +46,7 @@ class Admission {
   }
 
   checkSize(bytes: number): void {
-    if (bytes > this.maxBytes) {
-      throw this.refusal(`it unpacks to more than ${formatBytes(this.maxBytes)}, the limit for an archive of its size`);
-    }
+    checkUnpackedSize(bytes, this.packedBytes, this.archive);
     if (bytes <= this.freeBytes) return;
     throw new InputError(
       `${this.archive}: the scratch folder has no room to unpack it. Choose another with --scratch.`,
@@ -125,9 +120,11 @@ export async function unpack(archive: string, kind: "tar" | "zip", scratch?: str
     return folder;
   } catch (error) {
     fs.rmSync(folder, { recursive: true, force: true });
-    if (isInputError(error)) throw error;
+    if (isInputError(error) && !(error instanceof BrokenGzip)) throw error;
     // The libraries throw plain errors for whatever is wrong with an archive.
-    const cause = (error as Error).message.replaceAll(folder, "").replace(/\.$/, "");
+    const cause = (error instanceof BrokenGzip ? error.damage : messageOf(error))
+      .replaceAll(folder, "")
+      .replace(/\.$/, "");
     throw new InputError(
       `${archive}: it cannot be unpacked (${cause}). Copy it again, or unpack what is left of it and give the folder.`,
     );

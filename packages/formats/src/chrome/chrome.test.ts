@@ -122,6 +122,11 @@ describe("files of one rank each", () => {
     }
   });
 
+  test("numbered from 0 are one run by their folder, which is said", async () => {
+    const run = await openFiles({ "d/t0.json": file("a"), "d/t1.json": file("b") }, "d");
+    expect([Object.keys(await times(run)), codes(run)]).toEqual([["0 a", "1 b"], ["ranks-from-names"]]);
+  });
+
   test("but a series of runs is not", async () => {
     const files = { "d/t4.json": file("a"), "d/t8.json": file("b") };
     await expect(openFiles(files, "d")).rejects.toThrow(/holds 2 .*t4\.json.*t8\.json/s);

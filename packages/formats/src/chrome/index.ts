@@ -1,12 +1,12 @@
 import type { Exporter, Reader } from "@rankscope/core";
-import { contentHead } from "../interleaved/content.js";
+import { headText } from "../bytes/text.js";
 import { isChromeTrace, runOfFile } from "./layout.js";
 
 export const chromeReader: Reader = {
   name: "chrome",
   description: "Chrome trace-event JSON of PyTorch, rocprofiler, Caliper and others, gzipped too",
   kind: "trace",
-  recognise: async (file) => isChromeTrace(await contentHead(file)),
+  recognise: async ({ head }) => isChromeTrace(await headText(head)),
   runOf: runOfFile,
   read: async (path, host) => (await import("./read.js")).readChrome(path, host),
 };

@@ -1,6 +1,7 @@
 import { type Files, InputError, readBytes } from "@rankscope/core";
-import { BrokenGzip, contentHead, HEAD_BYTES, streamContent } from "../interleaved/content.js";
-import { decoderFor, jsonStart } from "./layout.js";
+import { BrokenGzip, HEAD_BYTES, streamContent } from "../bytes/content.js";
+import { decodeText, headText } from "../bytes/text.js";
+import { jsonStart } from "./layout.js";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -169,22 +170,19 @@ export async function readJsonEvents(
   onEvent: (event: JsonObject) => void,
 ): Promise<TraceFile> {
   const splitter = new EventSplitter(path, onEvent);
-  const head = await contentHead({ head: await readBytes(files, path, HEAD_BYTES) });
-  const headText = decoderFor(head).decode(head);
-  const start = jsonStart(headText);
+  const head = await headText(await readBytes(files, path, HEAD_BYTES));
+  const start = jsonStart(head);
   if (start < 0) throw new InputError(`${path}: not a Chrome trace, though it is named like the others. Move it away.`);
-  const decoder = decoderFor(head);
   let skipped = 0;
   let damage: string | undefined;
   try {
-    for await (const piece of streamContent(files, path)) {
-      const text = decoder.decode(piece, { stream: true });
+    for await (const text of decodeText(streamContent(files, path))) {
       splitter.push(skipped < start ? text.slice(start - skipped) : text);
       skipped += text.length;
     }
   } catch (error) {
     if (!(error instanceof BrokenGzip)) throw error;
-    damage = error.message;
+    damage = error.damage;
   }
   const { outer = "", place, malformed } = splitter;
   const members = parsed(place === "inside" ? `${outer}]}` : outer.slice(0, outer.lastIndexOf("}") + 1));
@@ -192,6 +190,6 @@ export async function readJsonEvents(
   return {
     members: isObject(members) ? members : {},
     malformed,
-    damage: damage ?? damageOf(splitter, headText[start] === "[", isWhole),
+    damage: damage ?? damageOf(splitter, head[start] === "[", isWhole),
   };
 }

@@ -6,20 +6,13 @@ export const WILDCARD = "*";
 export const PYTORCH_SUFFIX = /\.pt\.trace\.json(\.gz)?$/;
 export const RANK_IN_NAME = /(rank[-_.]?)\d+/i;
 
-/** A decoder for text that may start with a byte-order mark, as Windows saves it. */
-export function decoderFor(head: Uint8Array): TextDecoder {
-  const mark = (head[0] << 8) | head[1];
-  return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8");
-}
-
 /** Where the JSON starts, below any output of the job, or -1. */
 export function jsonStart(text: string): number {
   const match = /^[ \t]{0,80}(?=\[\s*[{\]]|\{\s*")/m.exec(text);
   return match ? match.index + match[0].length : -1;
 }
 
-export function isChromeTrace(head: Uint8Array): boolean {
-  const text = decoderFor(head).decode(head);
+export function isChromeTrace(text: string): boolean {
   const start = jsonStart(text);
   return start >= 0 && (text[start] === "[" ? /"ph"\s*:/ : /"traceEvents"\s*:/).test(text);
 }
@@ -28,9 +21,9 @@ export function isChromeTrace(head: Uint8Array): boolean {
  * The files of a folder that are named alike may be one run. A file that the user named brings its siblings
  * along only if its name says that it is one rank's.
  */
-export function runOfFile(file: string, isNamed = true): string {
+export function runOfFile(file: string, siblings?: ReadonlySet<string>): string {
   const name = nameOf(file);
   const alike = PYTORCH_SUFFIX.test(name) ? WILDCARD + PYTORCH_SUFFIX.exec(name)?.[0] : name.replace(/\d+/g, WILDCARD);
-  const pattern = isNamed || RANK_IN_NAME.test(name) ? name.replace(RANK_IN_NAME, `$1${WILDCARD}`) : alike;
+  const pattern = !siblings || RANK_IN_NAME.test(name) ? name.replace(RANK_IN_NAME, `$1${WILDCARD}`) : alike;
   return pattern === name ? file : joinPath(folderOf(file), pattern);
 }

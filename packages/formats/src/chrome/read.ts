@@ -6,6 +6,7 @@ import {
   formatRanks,
   type Host,
   type Location,
+  nameOf,
   plural,
   portable,
   RegionTable,
@@ -16,6 +17,7 @@ import { type Spool, type SpoolTable, spoolTable } from "../interleaved/spool.js
 import { regionNamed } from "../names.js";
 import { type JsonObject, readJsonEvents } from "./json-events.js";
 import { lanesOf } from "./lanes.js";
+import { RANK_IN_NAME } from "./layout.js";
 import { processesOf, type Strand } from "./processes.js";
 import { filesOfRun, ranksOfFiles, statedRank } from "./rank-files.js";
 import { spansOf } from "./spans.js";
@@ -177,6 +179,10 @@ export async function readChrome(path: string, host: Host): Promise<RunData> {
       code: "ranks-renumbered",
       message: `The files hold ${formatRanks(original)}, numbered from 0 here.`,
     });
+  if (paths.length > 1 && !RANK_IN_NAME.test(nameOf(path)) && statedRank(files[0].members) === undefined) {
+    const message = `The ${paths.length} files ${path} are taken for the ranks of one run. If they are separate runs, give one file.`;
+    warnings.push({ code: "ranks-from-names", message });
+  }
   return {
     definitions: {
       ranks,

@@ -1,6 +1,6 @@
 import { checkLimit, InputError } from "@rankscope/core";
-import { unzipped } from "../profiles/bytes.js";
-import { decodeText } from "../profiles/text.js";
+import { gunzip, isGzip } from "../bytes/content.js";
+import { decodeText } from "../bytes/text.js";
 import { type Attributes, XmlReader, type XmlVisitor } from "../profiles/xml.js";
 
 /** An element's attributes, the text of its plain children, and its `<attr>` pairs, all by name. */
@@ -103,7 +103,7 @@ export async function readAnchor(bytes: Uint8Array, path: string): Promise<Ancho
   const pieces = Array.from({ length: Math.ceil(bytes.length / 2 ** 20) }, (_, at) =>
     bytes.subarray(at << 20, (at + 1) * 2 ** 20),
   );
-  for await (const text of decodeText(unzipped(pieces, path))) xml.write(text);
+  for await (const text of decodeText(isGzip(bytes) ? gunzip(pieces, bytes.length, path) : pieces)) xml.write(text);
   const { anchor } = visitor;
   if (!xml.isComplete || anchor.cube.length === 0 || anchor.locations.length === 0) {
     throw new InputError(`${path}: its definitions (anchor.xml) are cut short or name no thread. Copy the file again.`);

@@ -1,6 +1,6 @@
 import { InputError } from "@rankscope/core";
 import { unzlibSync } from "fflate";
-import { isMeasurement } from "../profiles/text.js";
+import { isMeasurement } from "../profiles/numbers.js";
 import { type Element, field } from "./anchor.js";
 
 type Decode = (view: DataView, at: number, isLittle: boolean) => number;

@@ -1,5 +1,5 @@
 import type { Reader } from "@rankscope/core";
-import { headText } from "../profiles/head.js";
+import { isInHeadOrTail } from "../bytes/text.js";
 import { firstFileOfJob } from "./layout.js";
 
 /** The reports of IBM's MPI wrappers (libmpitrace, the HPC Toolkit), one file for each rank that wrote one. */
@@ -7,7 +7,7 @@ export const ibmReader: Reader = {
   name: "mpitrace",
   description: "IBM mpitrace report (mpi_profile.*)",
   kind: "profile",
-  recognise: ({ head }) => /^[ \t]*MPI\sRoutine\s+#calls\s+avg\.\sbytes\s+time/im.test(headText(head)),
+  recognise: (file) => isInHeadOrTail(/^[ \t]*MPI\sRoutine\s+#calls\s+avg\.\sbytes\s+time/im, file),
   runOf: firstFileOfJob,
   read: async (path, { files }) => (await import("./read.js")).readIbm(path, files),
 };

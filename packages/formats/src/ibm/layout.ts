@@ -1,7 +1,7 @@
 import { folderOf, joinPath, nameOf } from "@rankscope/core";
 
 /** `mpi_profile.JOB.RANK` or `mpi_profile.RANK`. */
-const RANK_FILE = /^(mpi_profile.*\.)(\d+)$/i;
+const RANK_FILE = /^(mpi_profile.*\.)(\d+)(?:\.gz)?$/i;
 
 /** The file of rank 0, which stands for the job. */
 export function firstFileOfJob(file: string): string {

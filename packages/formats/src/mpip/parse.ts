@@ -1,5 +1,6 @@
 import { checkLimit, type Files, InputError } from "@rankscope/core";
-import { eachLine, reportedNumber } from "../profiles/text.js";
+import { eachLine } from "../bytes/text.js";
+import { reportedNumber } from "../profiles/numbers.js";
 
 /** One level of a call site's stack, innermost first. */
 export interface Frame {

@@ -1,10 +1,10 @@
 import type { Reader } from "@rankscope/core";
-import { contentHead } from "../interleaved/content.js";
+import { headText } from "../bytes/text.js";
 
 export const paraverReader: Reader = {
   name: "paraver",
   description: "Paraver traces of Extrae (.prv or .prv.gz, with .pcf and .row)",
   kind: "trace",
-  recognise: async (file) => /^[ \t]*#Paraver *\(/im.test(new TextDecoder().decode(await contentHead(file))),
+  recognise: async ({ head }) => /^[ \t]*#Paraver *\(/im.test(await headText(head)),
   read: async (path, host) => (await import("./read.js")).readParaver(path, host),
 };

@@ -1,7 +1,9 @@
-import { type Files, folderOf, joinPath, nameOf, readBytes } from "@rankscope/core";
+import { type Files, folderOf, joinPath, nameOf } from "@rankscope/core";
+import { readContent } from "../bytes/content.js";
+import { textOf } from "../bytes/text.js";
 
-/** Labels past this are not read; it is under what one string can hold. */
-const MAX_BYTES = 256 << 20;
+/** Under what one string can hold. */
+const MAX_MIB = 256;
 
 export interface TypeLabels {
   readonly name: string;
@@ -52,12 +54,14 @@ function rowLevel(lines: readonly string[], level: string): string[] {
 async function companionLines(files: Files, trace: string, extension: string): Promise<string[] | undefined> {
   const names = (await files.list(folderOf(trace))).filter(({ isFolder }) => !isFolder).map(({ name }) => name);
   const stem = nameOf(trace).replace(/(\.prv)?(\.gz)?$/i, "");
-  const ofKind = names.filter((name) => name.toLowerCase().endsWith(extension));
+  const unzipped = (name: string): string => name.replace(/\.gz$/i, "");
+  const ofKind = names.filter((name) => unzipped(name).toLowerCase().endsWith(extension));
   const isLone = names.every((name) => name === nameOf(trace) || !/\.prv(\.gz)?$/i.test(name));
   const name =
-    ofKind.find((name) => name.slice(0, -extension.length) === stem) ?? (isLone && ofKind.length === 1 && ofKind[0]);
+    ofKind.find((name) => unzipped(name).slice(0, -extension.length) === stem) ??
+    (isLone && ofKind.length === 1 && ofKind[0]);
   if (!name) return undefined;
-  const text = new TextDecoder().decode(await readBytes(files, joinPath(folderOf(trace), name), MAX_BYTES));
+  const text = textOf(await readContent(files, joinPath(folderOf(trace), name), MAX_MIB));
   return text
     .split(/[\r\n]+/)
     .map((line) => line.trim())

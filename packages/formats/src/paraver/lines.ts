@@ -1,5 +1,6 @@
 import { type Files, grown, InputError } from "@rankscope/core";
-import { BrokenGzip, streamContent } from "../interleaved/content.js";
+import { BrokenGzip } from "../bytes/content.js";
+import { streamUtf8 } from "../bytes/text.js";
 
 /** A header or communicator of the most tasks allowed is a tenth of this. */
 const MAX_LINE_BYTES = 64 << 20;
@@ -75,7 +76,7 @@ export async function readLines(
     restLength += bytes.length;
   };
   try {
-    for await (const piece of streamContent(files, path)) {
+    for await (const piece of streamUtf8(files, path)) {
       const first = piece.findIndex(isLineEnd) + 1;
       const last = first && piece.findLastIndex(isLineEnd) + 1;
       if (first > 0) {
@@ -87,7 +88,7 @@ export async function readLines(
       keep(piece.subarray(last));
     }
   } catch (error) {
-    if (error instanceof BrokenGzip) return { damage: error.message };
+    if (error instanceof BrokenGzip) return { damage: error.damage };
     throw error;
   }
   if (restLength === 0) return {};

@@ -1,9 +1,10 @@
 import { type Key, PROFILE, type ProfileTable, type Run, readRun } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
-import { profileFormats } from "../profile-formats.js";
+import { gzipSync } from "fflate";
+import { formatsPlugin } from "../plugin.js";
 
 export function openFiles(files: Readonly<Record<string, Uint8Array | string>>, path = "."): Promise<Run> {
-  return readRun(path, { host: memoryHost(files), plugins: [profileFormats] });
+  return readRun(path, { host: memoryHost(files), plugins: [formatsPlugin] });
 }
 
 /** Calls, inclusive and exclusive value. */
@@ -49,6 +50,8 @@ export const UNTIDY: Readonly<Record<string, (text: string) => string | Uint8Arr
   "a byte-order mark": (text) => `\uFEFF${text}`,
   "UTF-16": (text) => new Uint8Array(Uint16Array.from(`\uFEFF${text}`, (letter) => letter.charCodeAt(0)).buffer),
   "job output above": (text) => `Job 4711 started on node n01\nstep 1 of 2: residual 1.5e-3\n${text}`,
+  "much job output above": (text) => "step 1 of 2: residual 1.5e-3\n".repeat(5000) + text,
+  gzip: (text) => gzipSync(new TextEncoder().encode(text)),
   "empty lines": (text) => text.replaceAll("\n", " \n\n"),
   "decimal commas": (text) => text.replace(/(?<=\s\d+)\.(?=\d)/g, ","),
   "Fortran exponents": (text) => text.replace(/(?<=\d)e(?=[+-]\d)/gi, "D"),

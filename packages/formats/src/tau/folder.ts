@@ -1,6 +1,6 @@
-import { checkLimit, type Files, InputError, isInputError, joinPath, nameOf, plural, readBytes } from "@rankscope/core";
-import { headText } from "../profiles/head.js";
-import { withUnixLineEnds } from "../profiles/text.js";
+import { checkLimit, type Files, InputError, isInputError, joinPath, nameOf, plural } from "@rankscope/core";
+import { isCopy, readContent } from "../bytes/content.js";
+import { textOf, withUnixLineEnds } from "../bytes/text.js";
 import { METRIC_FOLDER, THREAD_FILE } from "./layout.js";
 import { ThreadFileParser } from "./thread-file.js";
 import type { Thread, Trial } from "./trial.js";
@@ -17,9 +17,11 @@ interface ThreadFile {
 
 async function filesIn(folder: string, files: Files): Promise<ThreadFile[]> {
   const metric = METRIC_FOLDER.test(nameOf(folder)) ? nameOf(folder).replace(METRIC_FOLDER, "") : "counter";
-  const found = (await files.list(folder)).flatMap(({ name, isFolder }): ThreadFile[] => {
+  const entries = await files.list(folder);
+  const names = new Set(entries.map(({ name }) => name));
+  const found = entries.flatMap(({ name, isFolder }): ThreadFile[] => {
     const [, kind, node, context, thread] = (!isFolder && THREAD_FILE.exec(name)) || [];
-    if (!kind) return [];
+    if (!kind || isCopy(name, names)) return [];
     const id = [Number(node), Number(context), Number(thread)] as const;
     return [{ path: joinPath(folder, name), isDump: kind.toLowerCase() === "dump", id, metric }];
   });
@@ -48,14 +50,11 @@ async function readFiles(byMetric: readonly ThreadFile[][], trial: Trial, files:
   for (const { path, id, metric } of byMetric.flat()) {
     checkLimit("locations", id[0] + 1, path);
     const thread = trial.thread(...id);
-    if (((await files.stat(path))?.size ?? 0) > MAX_FILE_MIB * 2 ** 20) {
-      throw new InputError(`${path}: larger than ${MAX_FILE_MIB} MiB, the limit for one thread's profile.`);
-    }
     try {
-      parser.parse(withUnixLineEnds(headText(await readBytes(files, path))), path, thread, metric);
+      parser.parse(withUnixLineEnds(textOf(await readContent(files, path, MAX_FILE_MIB))), path, thread, metric);
     } catch (error) {
       if (!isInputError(error)) throw error;
-      damage.set(thread, error.message.replace(/\.$/, ""));
+      damage.set(thread, error.message.replace(/\.( Copy the file again\.)?$/, ""));
     }
   }
   for (const thread of trial.threads()) {

@@ -1,5 +1,5 @@
 import { folderOf, nameOf, type Reader } from "@rankscope/core";
-import { headText, isGzip, unzippedHead } from "../profiles/head.js";
+import { headText } from "../bytes/text.js";
 import { HEADER, METRIC_FOLDER, THREAD_FILE, wrappedFormat } from "./layout.js";
 
 /** TAU profiles: a folder of `profile.N.C.T` files or of `MULTI__` folders, `tauprofile.xml`, or a packed `.ppk`. */
@@ -7,9 +7,9 @@ export const tauReader: Reader = {
   name: "tau",
   description: "TAU profile (profile.N.C.T, MULTI__ folders, tauprofile.xml, .ppk)",
   kind: "profile",
-  async recognise({ head }) {
-    if (isGzip(head)) return wrappedFormat(await unzippedHead(head)) !== undefined;
-    return wrappedFormat(head) !== undefined || HEADER.test(headText(head));
+  async recognise({ path, head }) {
+    const text = await headText(head);
+    return wrappedFormat(text) !== undefined || HEADER.test(text) || THREAD_FILE.test(nameOf(path));
   },
   runOf(file) {
     if (!THREAD_FILE.test(nameOf(file))) return file;

@@ -1,5 +1,7 @@
 import { InputError } from "@rankscope/core";
-import { decodeText, printedNumber } from "../profiles/text.js";
+import { BrokenGzip } from "../bytes/content.js";
+import { decodeText } from "../bytes/text.js";
+import { printedNumber } from "../profiles/numbers.js";
 import { type Attributes, XmlReader, type XmlVisitor } from "../profiles/xml.js";
 import type { Thread, TimerRows, Trial, UserEventRow } from "./trial.js";
 
@@ -104,8 +106,12 @@ class MergedProfile implements XmlVisitor {
 
 export async function readMergedXml(trial: Trial, bytes: AsyncIterable<Uint8Array>): Promise<void> {
   const xml = new XmlReader(trial.path, new MergedProfile(trial));
-  for await (const text of decodeText(bytes)) xml.write(text);
-  if (xml.isComplete) return;
-  const message = `${trial.path} is cut short. The threads that came later are missing, so totals are lower bounds.`;
+  try {
+    for await (const text of decodeText(bytes)) xml.write(text);
+    if (xml.isComplete) return;
+  } catch (error) {
+    if (!(error instanceof BrokenGzip)) throw error;
+  }
+  const message = `${trial.path} is cut short or damaged. The threads that came later are missing, so totals are lower bounds.`;
   trial.warnings.push({ code: "damaged-profile", message, repair: true, blind: true });
 }

@@ -1,6 +1,6 @@
 import { checkLimit, InputError } from "@rankscope/core";
-import { joinBytes } from "../profiles/bytes.js";
-import { isMeasurement } from "../profiles/text.js";
+import { joinBytes } from "../bytes/content.js";
+import { isMeasurement } from "../profiles/numbers.js";
 import type { Thread, Trial } from "./trial.js";
 
 const NEWEST_VERSION = 2;

@@ -1,6 +1,6 @@
-import { type Files, type RunData, readBytes, streamBytes } from "@rankscope/core";
-import { unzipped } from "../profiles/bytes.js";
-import { isGzip, unzippedHead } from "../profiles/head.js";
+import { type Files, type RunData, readBytes } from "@rankscope/core";
+import { HEAD_BYTES, streamContent } from "../bytes/content.js";
+import { headText } from "../bytes/text.js";
 import { readFolder, readLoneFile } from "./folder.js";
 import { wrappedFormat } from "./layout.js";
 import { readMergedXml } from "./merged-xml.js";
@@ -9,10 +9,9 @@ import { runOfTrial } from "./run-data.js";
 import { Trial } from "./trial.js";
 
 async function readFile(trial: Trial, files: Files): Promise<void> {
-  const head = await readBytes(files, trial.path, 64 << 10);
-  const format = wrappedFormat(isGzip(head) ? await unzippedHead(head) : head);
+  const format = wrappedFormat(await headText(await readBytes(files, trial.path, HEAD_BYTES)));
   if (!format) return readLoneFile(trial, files);
-  const bytes = unzipped(streamBytes(files, trial.path), trial.path);
+  const bytes = streamContent(files, trial.path);
   try {
     await (format === "xml" ? readMergedXml(trial, bytes) : readPacked(trial, bytes));
   } finally {

@@ -1,5 +1,5 @@
 import { InputError, isInputError } from "@rankscope/core";
-import { isMeasurement, printedNumber } from "../profiles/text.js";
+import { isMeasurement, printedNumber } from "../profiles/numbers.js";
 import { XmlReader } from "../profiles/xml.js";
 import { HEADER } from "./layout.js";
 import { THREAD_ATTRIBUTES, type Thread, type Trial, type UserEventRow } from "./trial.js";

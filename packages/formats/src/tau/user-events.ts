@@ -7,8 +7,8 @@ import {
   USER_EVENTS,
   type UserEvents,
 } from "@rankscope/core";
+import { isMeasurement } from "../profiles/numbers.js";
 import { type MessageRow, messageTotals, provide } from "../profiles/provided.js";
-import { isMeasurement } from "../profiles/text.js";
 import type { UserEventRow } from "./trial.js";
 
 /** TAU notes a collective and its "v" form under one name. */

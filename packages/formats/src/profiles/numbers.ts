@@ -1,34 +1,5 @@
-import { checkLimit, type Files, InputError, streamBytes } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
 import { parseNumber } from "@rankscope/core/tables";
-import { decoderFor } from "./head.js";
-
-export function withUnixLineEnds(text: string): string {
-  return text.includes("\r") ? text.replace(/\r+\n?/g, "\n") : text;
-}
-
-export async function* decodeText(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let decoder: TextDecoder | undefined;
-  for await (const piece of pieces) {
-    decoder ??= decoderFor(piece);
-    yield decoder.decode(piece, { stream: true });
-  }
-}
-
-/** Shows `visit` each line that is not empty, trimmed. A last line with no line end may have been cut short. */
-export async function eachLine(
-  files: Files,
-  path: string,
-  visit: (line: string, isWhole: boolean) => void,
-): Promise<void> {
-  let rest = "";
-  for await (const text of decodeText(streamBytes(files, path))) {
-    const lines = (rest + text).split(/[\r\n]/);
-    rest = lines.pop() as string;
-    checkLimit("nameLength", rest.length, path);
-    for (const line of lines) if (line.trim()) visit(line.trim(), true);
-  }
-  if (rest.trim()) visit(rest.trim(), false);
-}
 
 /** No measurement comes near this, and sums of such values stay finite. */
 const MAX_VALUE = 1e100;

@@ -1,0 +1,50 @@
+import { gzipSync } from "node:zlib";
+import { InputError, readRun } from "@rankscope/core";
+import { memoryHost } from "@rankscope/core/testing";
+import { packTar } from "modern-tar";
+import { expect, test } from "vitest";
+import { formatsPlugin } from "./plugin.js";
+import { openFiles, regionTotals } from "./profiles/testing.js";
+
+const TAU = '1 templated_functions\n"main" 1 0 5e6 5e6 0\n';
+const CHROME = '[{"name":"main","ph":"X","ts":0,"dur":8}]';
+const PERF = "Performance counter stats for 'a':\n\n 5 cycles\n\n 1.0 seconds time elapsed\n";
+
+test("several runs are listed in their order, by paths that open", async () => {
+  const files = { "s/n16/profile.0.0.0": TAU, "s/n2/t_rank0.json": CHROME, "s/n4/profile.0.0.0": TAU };
+  await expect(openFiles(files, "s")).rejects.toThrow(
+    "s holds 3 runs. Give the one you mean:\n  s/n2/t_rank0.json (chrome)\n  s/n4 (tau)\n  s/n16 (tau)",
+  );
+});
+
+test("counters in a job's output do not hide the profile below", async () => {
+  expect((await openFiles({ "slurm-1.out": PERF, "tau/profile.0.0.0": TAU })).format).toBe("tau");
+});
+
+test("a gzipped copy or an archive beside a run is no second run", async () => {
+  const body = Buffer.from(TAU);
+  const run = await openFiles({
+    "profile.0.0.0": TAU,
+    "profile.0.0.0.gz": gzipSync(TAU),
+    "profile.1.0.0.gz": gzipSync(TAU),
+    "all.tar": await packTar([{ header: { name: "log", size: body.length + 1 }, body: `\n${TAU}` }]),
+  });
+  expect([await regionTotals(run), run.warnings]).toEqual([{ main: [2, 10, 10] }, []]);
+});
+
+test("a file that may not be read is passed over, and named if there is nothing else", async () => {
+  const open = (files) => {
+    const host = memoryHost({ "a.log": "private", ...files });
+    const refuse = (path) => Promise.reject(new InputError(`${path}: permission denied.`));
+    const guarded = { ...host.files, open: (path) => (path === "a.log" ? refuse(path) : host.files.open(path)) };
+    return readRun(".", { host: { ...host, files: guarded }, plugins: [formatsPlugin] });
+  };
+  expect((await open({ "t.json": CHROME })).format).toBe("chrome");
+  await expect(open({})).rejects.toThrow("a.log: permission denied.");
+});
+
+test("a gzipped file that unpacks to a thousand times its size is refused", async () => {
+  const blanks = gzipSync(Buffer.alloc(16 << 20, " "));
+  const bomb = Buffer.concat([gzipSync(`${CHROME.slice(0, -1)},`), ...Array(64).fill(blanks)]);
+  await expect(openFiles({ "t.json.gz": bomb })).rejects.toThrow("the limit for a file of its size");
+});

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { openFiles } from "./profiles/testing.js";
+
+const TRACE = { "run/app.stf": "\x01", "run/app.stf.pr.0": "\x01", "run/app.stf.msg.anc": "\x01" };
+
+test.each(["run", "run/app.stf", "run/app.stf.pr.0"])(
+  "%s is refused with the way to a readable trace",
+  async (path) => {
+    await expect(openFiles(TRACE, path)).rejects.toThrow(/^run\/app\.stf: .*Intel's STF.*rankscope record/);
+  },
+);
+
+test("a profile beside it is opened instead", async () => {
+  const run = await openFiles({ ...TRACE, "run/profile.0.0.0": '1 templated_functions\n"main" 1 0 5 5 0\n' }, "run");
+  expect(run.format).toBe("tau");
+});
+
+test.each([
+  [{ "a.tar.xz": Uint8Array.of(0xfd, 0x37, 0x7a, 0x58, 0x5a, 0) }, /a\.tar\.xz: .*Unpack it/],
+  [{ "1.cali": "__rec=node,id=12\n", "2.cali": "__rec=node,id=12\n" }, /1\.cali: .*Caliper/],
+  [{ "job.xml": '<?xml version="1.0"?>\n<ipm_job_profile>' }, /IPM/],
+  [{ "tautrace.0.0.0.trc": "\x01", "events.0.edf": "3 dynamic_trace_events" }, /TAU_TRACE_FORMAT=otf2/],
+  [{ "TRACE.mpits": "set-0/TRACE@n1.mpit named" }, /mpi2prv/],
+  [{ "a.pcf": "STATES\n" }, /the \.prv file/],
+])("another tool's files get advice (%#)", async (files, advice) => {
+  await expect(openFiles(files)).rejects.toThrow(advice);
+});

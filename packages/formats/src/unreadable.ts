@@ -1,0 +1,57 @@
+import { InputError, type Reader } from "@rankscope/core";
+import { textAt } from "./bytes/content.js";
+
+const RECORD = "Record the run again with `rankscope record -- mpirun …`, which needs no rebuild";
+/** An index file `NAME.stf`, with parts such as `NAME.stf.pr.0` and `NAME.stf.dcl` unless it is a single file. */
+const STF_FILE = /\.stf(\.(pr|msg|cop|dcl|frm|gop|sts|cache|ctr|fio)(\.\w+)*)?$/i;
+/** xz, Zstandard, 7-Zip and bzip2. */
+const PACKED = ["\xfd7zXZ", "\x28\xb5\x2f\xfd", "7z\xbc\xaf", "BZh91AY"];
+
+function unreadable(name: string, description: string, advice: string, recognise: Reader["recognise"]): Reader {
+  const read = (path: string): Promise<never> =>
+    Promise.reject(new InputError(`${path}: this is ${description}. ${advice}.`));
+  return { name, description, kind: "unreadable", recognise, read };
+}
+
+/** What people bring in good faith, and can only be given advice about. */
+export const unreadableFormats: readonly Reader[] = [
+  {
+    ...unreadable(
+      "stf",
+      "a trace in Intel's STF format, which is undocumented and cannot be read",
+      `${RECORD}, or as OTF2 with Score-P (SCOREP_ENABLE_TRACING=true)`,
+      ({ path }) => STF_FILE.test(path),
+    ),
+    runOf: (file) => file.replace(STF_FILE, (suffix) => suffix.slice(0, 4)),
+  },
+  unreadable(
+    "packed",
+    "packed with xz, Zstandard, 7-Zip or bzip2, and only gzip and zip are opened",
+    "Unpack it (`tar xf FILE` for a tar archive), and give the result",
+    ({ head }) => PACKED.some((magic) => textAt(head, 0, magic.length) === magic),
+  ),
+  unreadable(
+    "cali",
+    "Caliper's own format, which cannot be read",
+    `${RECORD}, or convert an event trace to Chrome JSON with Caliper's cali2traceevent.py`,
+    ({ head }) => textAt(head, 0, 6) === "__rec=",
+  ),
+  unreadable("ipm", "an IPM profile, which cannot be read", RECORD, ({ head }) =>
+    textAt(head, 0, 200).includes("<ipm_job_profile"),
+  ),
+  unreadable(
+    "tau-trace",
+    "part of a trace in TAU's own format, which cannot be read",
+    "Run again with TAU_TRACE=1 and TAU_TRACE_FORMAT=otf2",
+    ({ path }) => /(^|\/)(tautrace(\.\d+){3}\.trc|tau\.(trc|edf)|events\.\d+\.edf)$/.test(path),
+  ),
+  unreadable(
+    "mpits",
+    "part of an Extrae trace that has not been merged",
+    "Merge it with `mpi2prv -f TRACE.mpits -o trace.prv`, and give trace.prv",
+    ({ path }) => /\.mpits?$/.test(path),
+  ),
+  unreadable("pcf", "only the labels of a Paraver trace", "Give the .prv file that belongs beside it", ({ path }) =>
+    /\.(pcf|row)$/i.test(path),
+  ),
+];
