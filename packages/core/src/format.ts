@@ -51,7 +51,7 @@ export function formatRanks(ranks: readonly number[], maxItems = 6): string {
     let last = at;
     while (Math.abs(step) === 1 && ranks[last + 1] - ranks[last] === step) last++;
     if (last - at < 2) last = at;
-    items.push(last === at ? `${ranks[at]}` : `${ranks[at]}-${ranks[last]}`);
+    items.push(last === at ? `${ranks[at]}` : `${ranks[at]}${step > 0 ? "-" : " down to "}${ranks[last]}`);
     at = last + 1;
   }
   if (at < ranks.length) items.push(`${formatCount(ranks.length - at)} more`);

@@ -9,7 +9,7 @@ import {
   type WaitStates,
 } from "@rankscope/core";
 import { SYNC_POINTS, WAITING } from "../keys.js";
-import { IS_MESSAGE } from "../patterns.js";
+import { IS_MESSAGE, Pattern } from "../patterns.js";
 import type { SyncPoints } from "./sync-points.js";
 
 /** Waits under one caller in which rank after rank is held up by one that was itself held up there. Times are ticks. */
@@ -26,6 +26,8 @@ export interface Chain {
   readonly ticks: number;
   /** What each further rank adds to the wait of those after it. */
   readonly linkTicks: number;
+  /** The computation between being released and releasing the next rank, over all links. */
+  readonly computeTicks: number;
   /** How often it formed. */
   readonly times: number;
 }
@@ -35,6 +37,7 @@ const MIN_RANKS = 3;
 const PIPELINE_COMPUTE_SHARE = 0.25;
 /** Along a pipeline each rank waits longer than the one before; a passing delay keeps its length. */
 const PIPELINE_GROWTH = 0.3;
+const PIPELINE_LATE_SENDERS = 0.75;
 const MAX_CALLS_IN_LINK = 64;
 
 const LINKS = { depth: "int32" } as const;
@@ -47,6 +50,7 @@ class Tally {
   growthTicks = 0;
   exchanges = 0;
   blocking = 0;
+  lateSenders = 0;
   deepest = -1;
   readonly byCallPath = new Map<number, number>();
   readonly byLocation = new Map<number, number>();
@@ -104,6 +108,7 @@ class ChainFinder {
     tally.growthTicks += waits.ticks.get(row) - waits.ticks.get(before);
     tally.exchanges += Number(calls.kind.get(call) === CallKind.Sendrecv);
     tally.blocking += Number(calls.kind.get(call) !== CallKind.Wait);
+    tally.lateSenders += Number(waits.pattern.get(row) === Pattern["late-sender"]);
     tally.byCallPath.set(calls.callPath.get(call), (tally.byCallPath.get(calls.callPath.get(call)) ?? 0) + ticks);
     tally.byLocation.set(calls.locationOf(call), (tally.byLocation.get(calls.locationOf(call)) ?? 0) + 1);
     const lead = tally.deepest < 0 ? 1 : this.depthOf(row) - this.depthOf(tally.deepest);
@@ -158,18 +163,14 @@ class ChainFinder {
   }
 }
 
-function kindOf({
-  links,
-  exchanges,
-  blocking,
-  computeTicks,
-  linkTicks,
-  growthTicks,
-}: Tally): Chain["kind"] | undefined {
-  if (exchanges * 2 > links) return "serialization";
-  if (computeTicks > linkTicks * PIPELINE_COMPUTE_SHARE)
-    return growthTicks > linkTicks * PIPELINE_GROWTH ? "pipeline" : undefined;
-  return blocking * 2 > links || growthTicks > linkTicks * PIPELINE_GROWTH ? "serialization" : undefined;
+function kindOf(tally: Tally): Chain["kind"] | undefined {
+  const { links, linkTicks } = tally;
+  if (tally.exchanges * 2 > links) return "serialization";
+  const grows = tally.growthTicks > linkTicks * PIPELINE_GROWTH;
+  // Only ranks that wait for data can be said to need it.
+  if (tally.computeTicks > linkTicks * PIPELINE_COMPUTE_SHARE)
+    return grows && tally.lateSenders > links * PIPELINE_LATE_SENDERS ? "pipeline" : undefined;
+  return tally.blocking * 2 > links || grows ? "serialization" : undefined;
 }
 
 /** The chains in the selected part of a run, costliest first. */
@@ -212,6 +213,7 @@ export async function findChains(run: Run): Promise<Chain[]> {
       end: finder.endOf(tally.deepest),
       ticks: tally.ticks,
       linkTicks: tally.linkTicks / tally.links,
+      computeTicks: tally.computeTicks,
       times,
     };
   });

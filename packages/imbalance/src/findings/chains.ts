@@ -40,11 +40,13 @@ export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number):
   // A chain that only passes on some rank's delay is that delay's symptom.
   const stake = stakeOf(diagnosis, costs, { factor: chain.ticks < costs / 5 ? DIFFUSE_FACTOR : 1 });
   if (!stake.isSignificant) return undefined;
+  // A rank waits for at most the work of the whole pipeline; far more waiting than that has another cause.
+  if (chain.kind === "pipeline" && chain.computeTicks * chain.ranks.length * 3 < costs) return undefined;
   const caller = run.callTree.parent[chain.callPath];
   const callPath = names(chain.callPath);
   const source = sourceOf(run.definitions.regions[run.callTree.region[caller]]);
   const link = formatSeconds(chain.linkTicks / run.ticksPerSecond);
-  const where = `${place(callPath)}${source ? ` at ${source}` : ""}`;
+  const where = place(callPath, source);
   const formed = chain.times === 1 ? "once" : `${formatCount(chain.times)} times`;
   const common = {
     ...stake.fields,
@@ -56,7 +58,7 @@ export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number):
   if (chain.kind === "pipeline") {
     return {
       id: "pipeline-fill",
-      title: `${stake.share} is spent filling and draining a pipeline in ${where}: each of ${formatRanks(chain.ranks)} computes on what the one before it sends.`,
+      title: `${stake.share} is spent filling and draining a pipeline in ${where}: up to ${formatCount(chain.ranks.length)} ranks in a row compute on what the one before sends.`,
       advice:
         "The algorithm needs this order. Pass smaller blocks on sooner, or run several sweeps at once, to keep the pipeline full.",
       evidence: [`Each rank in the pipeline starts ${link} after the one before it.`],

@@ -101,7 +101,7 @@ function evidenceOf(
   return [
     ...(load
       ? [
-          `${capitalised(name)} takes up to ${formatSeconds(load.max)} on a rank, ${(load.max / load.mean).toFixed(2)} times the mean.`,
+          `A rank spends up to ${formatSeconds(load.max)} in ${name}, ${(load.max / load.mean).toFixed(2)} times the mean.`,
         ]
       : []),
     `At worst, rank ${rankOf[waits.locationOf(worst)]} waits ${formatSeconds(waits.ticks.get(worst) / run.ticksPerSecond)} for rank ${rankOf[location]}${message}.`,

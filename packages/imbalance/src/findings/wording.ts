@@ -7,14 +7,14 @@ export function minShareOf({ settings }: Run): number {
   return settings.minShare ?? DEFAULT_MIN_SHARE;
 }
 
-/** "MPI_Allreduce (main > evolve_level > agree_time_step)" */
-export function place(callPath: readonly string[]): string {
+/** "MPI_Allreduce (main > evolve_level > agree_time_step, amr.c:31)", where the source is that of the caller. */
+export function place(callPath: readonly string[], source?: string): string {
   const names = callPath.map(shortName);
   const callers = names.slice(0, -1);
   const shown = callers.length > CALLERS_NAMED ? ["…", ...callers.slice(-CALLERS_NAMED)] : callers;
   const name = names[names.length - 1];
   if (name === OUTSIDE) return "the code between MPI calls";
-  return shown.length > 0 ? `${name} (${formatCallPath(shown)})` : name;
+  return shown.length > 0 ? `${name} (${formatCallPath(shown)}${source ? `, ${source}` : ""})` : name;
 }
 
 export function capitalised(text: string): string {

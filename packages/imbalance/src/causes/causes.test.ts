@@ -1,0 +1,95 @@
+import { COMMUNICATION, CRITICAL_PATH, rowsOf } from "@rankscope/core";
+import { randomPrograms, runFromDiagram, runFromPrograms } from "@rankscope/core/testing";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { causes, imbalancePlugin, waits } from "../index.js";
+
+const options = { plugins: [imbalancePlugin], regions: { f: "foo", g: "goo" } };
+const costs = (result) =>
+  rowsOf(result, "causes").map((row) => [row.callPath.at(-1), row.rank, row.directSeconds, row.indirectSeconds]);
+const sum = (rows, value) => rows.reduce((total, row) => total + value(row), 0);
+
+describe("delay costs", () => {
+  // Rank 1 waits 4 s for foo on rank 0, and only because of that rank 2 waits 3 s for rank 1.
+  const relay = () =>
+    runFromPrograms(
+      [
+        [{ collective: "Barrier" }, { compute: "foo", seconds: 5 }, { call: "Send", to: 1 }],
+        [{ collective: "Barrier" }, { compute: "foo", seconds: 1 }, { call: "Recv", from: 0 }, { call: "Send", to: 2 }],
+        [{ collective: "Barrier" }, { compute: "foo", seconds: 2 }, { call: "Recv", from: 1 }],
+      ],
+      options,
+    );
+
+  test("waiting that is passed on is charged to the work that began it", async () => {
+    expect(costs(await relay().analyze(causes))).toEqual([["foo", 0, 4, 3]]);
+  });
+
+  test("the critical path's imbalance is its time less the mean over ranks", async () => {
+    expect(rowsOf(await relay().analyze(causes), "criticalPath")).toEqual([
+      { callPath: ["main", "foo"], seconds: 5, imbalanceSeconds: expect.closeTo(5 - 8 / 3) },
+    ]);
+  });
+
+  test("a wait is shared among call paths by their extra time", async () => {
+    const run = runFromDiagram(
+      `rank 0  (ffffggggggB)
+       rank 1  (fffgggBBBBB)`,
+      options,
+    );
+    expect(costs(await run.analyze(causes))).toEqual([
+      ["goo", 0, 3, 0],
+      ["foo", 0, 1, 0],
+    ]);
+  });
+
+  test("work before the last synchronisation is not blamed again", async () => {
+    const run = runFromDiagram(
+      `rank 0  (ffffBgggA)
+       rank 1  (fBBBBgAAA)`,
+      options,
+    );
+    expect(costs(await run.analyze(causes))).toEqual([
+      ["foo", 0, 3, 0],
+      ["goo", 0, 2, 0],
+    ]);
+  });
+
+  test("narrowing to a rank keeps the causes of its waiting, wherever they lie", async () => {
+    const result = await relay()
+      .narrow({ ranks: [2] })
+      .analyze(causes);
+    expect(costs(result)).toEqual([["foo", 0, 0, 3]]);
+  });
+});
+
+describe("for any program that does not deadlock", () => {
+  const forAll = (check) =>
+    fc.assert(
+      fc.asyncProperty(fc.nat(1e6), fc.constantFrom(0, 0.002), (seed, latency) =>
+        check(runFromPrograms(randomPrograms(seed), { ...options, latency })),
+      ),
+      { seed: 7, numRuns: 80 },
+    );
+
+  test("the costs add up to the waiting, and next to nothing is left unattributed", () =>
+    forAll(async (run) => {
+      const waiting = sum(rowsOf(await run.analyze(waits), "patterns"), (row) => row.seconds);
+      const rows = rowsOf(await run.analyze(causes), "causes");
+      const cost = (row) => row.directSeconds + row.indirectSeconds;
+      expect(sum(rows, cost)).toBeCloseTo(waiting, 6);
+      expect(sum(rows, (row) => (row.rank === null ? cost(row) : 0))).toBeLessThanOrEqual(waiting * 0.01);
+    }));
+
+  test("the critical path has no gap from MPI_Init to the last MPI_Finalize", () =>
+    forAll(async (run) => {
+      const { calls, init, finalize } = await run.get(COMMUNICATION);
+      const path = await run.get(CRITICAL_PATH);
+      const end = Math.max(...Array.from(finalize, (call) => calls.enter.get(call)));
+      expect(path.start[0]).toBe(calls.enter.get(init[path.location[0]]));
+      expect(path.start.subarray(1)).toEqual(path.end.subarray(0, -1));
+      expect(path.end.at(-1)).toBe(end);
+      const rows = rowsOf(await run.analyze(causes), "criticalPath");
+      expect(sum(rows, (row) => row.seconds)).toBeCloseTo((end - path.start[0]) / run.ticksPerSecond, 6);
+    }));
+});

@@ -1,0 +1,71 @@
+import fs from "node:fs";
+import path from "node:path";
+import { rowsOf } from "@rankscope/core";
+import { openRun } from "@rankscope/formats/node";
+import { metricsPlugin } from "@rankscope/metrics";
+import { describe, expect, test } from "vitest";
+import { needs, shared, sharedFiles } from "../../../../test/support.js";
+import { causes, imbalancePlugin, waits } from "../index.js";
+
+const open = (folder) => openRun(shared(folder), { jobs: 1, plugins: [metricsPlugin, imbalancePlugin] });
+const analyse = async (folder) => (await open(folder)).analyze(causes);
+const sum = (rows, value) => rows.reduce((total, row) => total + value(row), 0);
+const cost = (row) => row.directSeconds + row.indirectSeconds;
+
+/** docs/waiting.md gives the reason for each of these differences. */
+const DELIBERATE = [
+  /patterns-4.* (critical_path|delay_short).*(early_scan|late_sender_probed|completed_in_reverse)/,
+  /lammps-melt-4.* delay_short/,
+  /wavefront-9.* critical_path main\/MPI_Init/,
+];
+
+describe.runIf(needs("shared"))("causes", () => {
+  test("the growing imbalance planted in amr comes first", async () => {
+    const [first] = (await analyse("recorded/amr-8")).findings;
+    expect(first).toMatchObject({ id: "load-imbalance", ranks: [2, 5] });
+    expect(first.callPath.at(-1)).toBe("solve_refined_patch");
+    expect(first.title).toMatch(/MPI_Allreduce.*grows/);
+  });
+
+  test("the serialized Poisson solver's chain has all its ranks in order", async () => {
+    const [first] = (await analyse("simulated/network/poisson-serial")).findings;
+    expect(first).toMatchObject({ id: "serialization", ranks: [...Array(16).keys()] });
+    expect(first.callPath).toContain("exchange_serial");
+  });
+
+  test.each([
+    ["simulated/network/poisson-overlap", ["serialization", "pipeline-fill"]],
+    ["recorded/poisson-overlap-8", ["serialization", "pipeline-fill"]],
+    ["recorded/lammps-melt-4", ["serialization", "pipeline-fill"]],
+    ["simulated/network/wavefront", ["serialization"]],
+    ["recorded/wavefront-9", ["serialization"]],
+  ])("%s has no %s", async (folder, ids) => {
+    expect((await analyse(folder)).findings.filter(({ id }) => ids.includes(id))).toEqual([]);
+  });
+
+  test.each(["amr-8", "poisson-serial-8", "wavefront-9"])("nearly all waiting in %s has a cause", async (name) => {
+    const run = await open(`recorded/${name}`);
+    const waiting = sum(rowsOf(await run.analyze(waits), "patterns"), (row) => row.seconds);
+    const attributed = sum(rowsOf(await run.analyze(causes), "causes"), (row) => (row.rank === null ? 0 : cost(row)));
+    expect(attributed / waiting).toBeGreaterThan(0.99);
+    expect(attributed / waiting).toBeLessThan(1.001);
+  });
+
+  test.each(sharedFiles("recorded", /expected-waits\.json$/))("agree with Scalasca on %s", async (file) => {
+    const { metrics } = JSON.parse(fs.readFileSync(shared(file), "utf8"));
+    const result = await analyse(path.dirname(file));
+    const compare = (names, rows, value) => {
+      const total = sum(names, (name) => metrics[name].total);
+      for (const callPath of new Set(names.flatMap((name) => Object.keys(metrics[name].callpaths)))) {
+        const expected = sum(names, (name) => metrics[name].callpaths[callPath] ?? 0);
+        if (expected < total * 0.05 || DELIBERATE.some((known) => known.test(`${file} ${names} ${callPath}`))) continue;
+        const found = sum(rows, (row) => (row.callPath.join("/") === callPath ? value(row) : 0));
+        expect
+          .soft(Math.abs(found - expected), `${names} of ${callPath}: ${found}, not ${expected}`)
+          .toBeLessThan(total * 0.05);
+      }
+    };
+    compare(["critical_path"], rowsOf(result, "criticalPath"), (row) => row.seconds);
+    compare(["delay_short", "delay_long"], rowsOf(result, "causes"), cost);
+  });
+});
