@@ -22,9 +22,8 @@ async function writeReport(app: App, inputs: readonly string[], flags: Flags): P
     options: { machine: app.config.machine },
     onStep: (name) => showProgress(`Running ${name}`, steps++ / ((names.length + 1) * runs.length)),
   });
+  for (const run of runs) run.refuseRepairsIfStrict();
   for (const { path, warnings } of runs) {
-    const repair = warnings.find((warning) => flags.strict && warning.repair);
-    if (repair) throw new InputError(`${path}: refused by --strict. ${repair.message}`);
     for (const { message } of warnings) warn({ message: runs.length > 1 ? `${path}: ${message}` : message });
   }
   for (const { analysis, message } of failures) warn({ message: `The analysis ${analysis} failed: ${message}` });

@@ -1,8 +1,11 @@
-import { operationCollector } from "../collectors/operations.js";
+import { collectivesMayViolate } from "../clocks/roles.js";
+import { type LooseEnds, type OperationLayouts, operationCollector } from "../collectors/operations.js";
 import { formatCount } from "../format.js";
-import { EXTENTS } from "../keys/run.js";
 import type { Communication } from "../model/communication.js";
 import { firstLocations } from "../model/definitions.js";
+import type { Collected } from "../pipeline/collector.js";
+import type { Extent } from "../pipeline/scanner.js";
+import { joinExtents } from "../run/extents.js";
 import type { Run } from "../run/run.js";
 import { matchCollectives } from "./collectives.js";
 import { type MessageMatching, matchMessages } from "./messages.js";
@@ -35,12 +38,12 @@ function warnOfUnmatched(run: Run, { sends, collectives, unmatched }: Communicat
   }
 }
 
-/** Stage 2's first step: joins every location's operations with their partners. */
-export async function matchCommunication(run: Run): Promise<Communication> {
-  const [{ tables, values }, { start, end, locations: extents }] = await Promise.all([
-    run.collect(operationCollector, null),
-    run.get(EXTENTS),
-  ]);
+function join(
+  run: Run,
+  { tables, values }: Collected<OperationLayouts, LooseEnds>,
+  extents: readonly Extent[],
+): { communication: Communication; backwards: number } {
+  const { start, end } = joinExtents(run, extents);
   const { ranks, locations, communicators } = run.definitions;
   const firstLocation = firstLocations(run.definitions);
   const rankOf = Int32Array.from(locations, (location) => location.rank);
@@ -74,5 +77,18 @@ export async function matchCommunication(run: Run): Promise<Communication> {
     },
   };
   warnOfUnmatched(run, communication, messages);
-  return communication;
+  return { communication, backwards: messages.backwards };
+}
+
+/** Stage 2's first step: joins every location's operations with their partners, and checks the clocks by them. */
+export async function matchCommunication(run: Run): Promise<Communication> {
+  let asRecorded: Communication | undefined;
+  const collected = await run.collectReviewed(operationCollector, async (operations, extents) => {
+    const { communication, backwards } = join(run, operations, extents);
+    const isSuspect = backwards > 0 || collectivesMayViolate(communication);
+    const timeMaps = isSuspect ? (await import("../clocks/correct.js")).correctClocks(run, communication) : [];
+    if (timeMaps.length === 0) asRecorded = communication;
+    return timeMaps;
+  });
+  return asRecorded ?? join(run, collected, await run.scan()).communication;
 }

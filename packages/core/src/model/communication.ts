@@ -1,4 +1,3 @@
-import type { TimeMap } from "../pipeline/time-map.js";
 import type { RowTable } from "../store/row-table.js";
 
 /** Every outermost MPI call, and the other kinds of `CallKind`, in time order. The time between two is computation. */
@@ -93,6 +92,4 @@ export interface Communication extends Operations {
   readonly locationStart: Float64Array;
   /** Operations whose partner or completion is not in the trace. */
   readonly unmatched: { readonly sends: number; readonly receives: number; readonly collectives: number };
-  /** How each location's clock was corrected. Undefined if the trace was left as it is. */
-  readonly clockMaps?: readonly (TimeMap | undefined)[];
 }

@@ -11,6 +11,28 @@ export interface TimeMap {
   readonly byCall: boolean;
 }
 
+export type TimeMaps = (location: number) => TimeMap | undefined;
+
+/** Where a time moves to when `passed` knots lie at or before it. */
+function interpolate({ original, mapped }: TimeMap, passed: number, time: number): number {
+  const before = Math.max(0, passed - 1);
+  const after = Math.min(passed, original.length - 1);
+  const span = original[after] - original[before];
+  const scale = span > 0 ? (mapped[after] - mapped[before]) / span : 1;
+  return mapped[before] + (time - original[before]) * scale;
+}
+
+/** Where a map that is not `byCall` moves one time, to the same last bit as `Retiming` does. */
+export function mapTime(map: TimeMap, time: number): number {
+  let passed = 0;
+  for (let high = map.original.length; passed < high; ) {
+    const middle = (passed + high) >>> 1;
+    if (map.original[middle] <= time) passed = middle + 1;
+    else high = middle;
+  }
+  return interpolate(map, passed, time);
+}
+
 const STARTS_OPERATION = new Set<number>([
   EventKind.Send,
   EventKind.Isend,
@@ -39,7 +61,7 @@ export class Retiming {
   private moveByTime(time: number): number {
     const { original } = this.map;
     while (this.passed < original.length && original[this.passed] <= time) this.passed++;
-    return this.interpolate(time);
+    return interpolate(this.map, this.passed, time);
   }
 
   private moveByCall(time: number, kind: number, mark: number): number {
@@ -49,16 +71,8 @@ export class Retiming {
       return mapped[this.passed - 1];
     }
     const isInCall = this.passed % 2 === 1;
-    if (!isInCall || kind < EventKind.Send || kind > EventKind.CollectiveShare) return this.interpolate(time);
+    if (!isInCall || kind < EventKind.Send || kind > EventKind.CollectiveShare)
+      return interpolate(this.map, this.passed, time);
     return mapped[STARTS_OPERATION.has(kind) ? this.passed - 1 : this.passed];
-  }
-
-  private interpolate(time: number): number {
-    const { original, mapped } = this.map;
-    const before = Math.max(0, this.passed - 1);
-    const after = Math.min(this.passed, original.length - 1);
-    const span = original[after] - original[before];
-    const scale = span > 0 ? (mapped[after] - mapped[before]) / span : 1;
-    return mapped[before] + (time - original[before]) * scale;
   }
 }

@@ -62,8 +62,7 @@ async function withGains(findings: readonly Finding[], run: Run): Promise<Findin
 
 function gatherWarnings(runs: readonly Run[], own: readonly Warning[]): Warning[] {
   const ofRuns = runs.flatMap((run) => {
-    const repair = run.settings.strict && run.warnings.find((warning) => warning.repair);
-    if (repair) throw new InputError(`${run.path}: refused by --strict. ${repair.message}`);
+    run.refuseRepairsIfStrict();
     return run.warnings.map((warning) =>
       runs.length > 1 ? { ...warning, message: `${run.path}: ${warning.message}` } : warning,
     );

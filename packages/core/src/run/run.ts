@@ -8,17 +8,15 @@ import { CallTree } from "../model/call-tree.js";
 import { type Definitions, firstLocations } from "../model/definitions.js";
 import type { Trace } from "../model/trace.js";
 import type { Collected, Collector, EventVisitor, Layouts } from "../pipeline/collector.js";
-import { Passes } from "../pipeline/passes.js";
+import { Passes, type Review } from "../pipeline/passes.js";
 import type { Portable } from "../pipeline/portable.js";
 import { createScanner, type Extent } from "../pipeline/scanner.js";
 import { scanSetup, scanTarget } from "../pipeline/stage-one.js";
-import type { TimeMap } from "../pipeline/time-map.js";
+import type { TimeMaps } from "../pipeline/time-map.js";
 import { analyze, outputsOf } from "./analyze.js";
 import { narrowProfile } from "./profile.js";
 import { scopeProvider, traceProviders } from "./providers.js";
 import type { Selection } from "./scope.js";
-
-export type TimeMaps = (location: number) => TimeMap | undefined;
 
 /** How runs are analysed, whatever the analysis. */
 export interface Settings {
@@ -48,7 +46,8 @@ interface Whole {
   run?: Run;
   readonly callTree: CallTree;
   readonly passes?: Passes;
-  readonly timeMaps: readonly TimeMaps[];
+  /** Set for a replayed timeline, which needs no check of its clocks. */
+  readonly isRetimed: boolean;
   readonly providers: ReadonlyMap<string, Provider>;
   readonly warnings: Warning[];
 }
@@ -68,7 +67,7 @@ function createWhole({ path, data, host, plugins = [] }: RunSetup, callTree: Cal
     callTree,
     passes:
       "trace" in data ? new Passes({ path, definitions, callTree, trace: data.trace, timeMaps }, host) : undefined,
-    timeMaps,
+    isRetimed: timeMaps.length > 0,
     providers: new Map(providers.map((provider) => [provider.key.name, provider])),
     warnings: [...(data.warnings ?? [])],
   };
@@ -90,7 +89,7 @@ export class Run {
   readonly settings: Settings;
   /** The same run with nothing narrowed. */
   readonly whole: Run;
-  private readonly cache = new Map<string, Promise<unknown>>();
+  private readonly cache = new Map<string, { value: Promise<unknown>; passesBefore: number }>();
 
   private constructor(
     private readonly setup: RunSetup,
@@ -127,6 +126,12 @@ export class Run {
     if (!isKnown) this.shared.warnings.push(warning);
   }
 
+  /** With the `strict` setting, throws if what was read so far needed a repair. */
+  refuseRepairsIfStrict(): void {
+    const repair = this.settings.strict && this.warnings.find((warning) => warning.repair);
+    if (repair) throw new InputError(`${this.path}: refused by --strict. ${repair.message}`);
+  }
+
   /** Whether anything provides the key. */
   has({ name }: Key<unknown>): boolean {
     return this.shared.providers.has(name);
@@ -139,12 +144,13 @@ export class Run {
       return Promise.reject(new InputError(`${this.path}: "${key.name}" is needed, but ${cause}.`));
     }
     if (!provider.narrowed && this.whole !== this) return this.whole.get(key);
-    let value = this.cache.get(key.name);
-    if (!value) {
-      this.prefetch(provider.needs ?? []);
-      value = provider.compute(this);
-      this.cache.set(key.name, value);
-    }
+    const { begun = 0, validFrom = 0, doubt } = this.shared.passes ?? {};
+    const known = this.cache.get(key.name);
+    if (known && doubt) return doubt.then(() => this.get(key));
+    if (known && known.passesBefore >= validFrom) return known.value as Promise<T>;
+    this.prefetch(provider.needs ?? []);
+    const value = provider.compute(this);
+    this.cache.set(key.name, { value, passesBefore: begun });
     return value as Promise<T>;
   }
 
@@ -160,6 +166,15 @@ export class Run {
     options: Options,
   ): Promise<Collected<Tables, Value>> {
     return (await this.passes.collect({ collector, options })) as Collected<Tables, Value>;
+  }
+
+  /** For the provider of COMMUNICATION: as `collect`, and `review` may correct the clocks of the whole run. */
+  async collectReviewed<Tables extends Layouts, Value>(
+    collector: Portable<Collector<null, Tables, Value>>,
+    review: Review<Collected<Tables, Value>>,
+  ): Promise<Collected<Tables, Value>> {
+    const reviewer = this.shared.isRetimed ? undefined : (review as Review<Collected<Layouts, unknown>>);
+    return (await this.passes.collect({ collector, options: null }, reviewer)) as Collected<Tables, Value>;
   }
 
   /** For the provider of EXTENTS. */
@@ -188,15 +203,20 @@ export class Run {
       : new Run(this.setup, this.shared, merged);
   }
 
-  /** The run whose events have the times of its COMMUNICATION. That is this one, unless clocks were corrected. */
+  /**
+   * This run, once its clocks have been checked. Asking for COMMUNICATION does that too: whatever is asked for with
+   * it or after it has corrected times.
+   */
   async corrected(): Promise<Run> {
-    const { clockMaps } = await this.get(COMMUNICATION);
-    return clockMaps ? this.withTimeMaps((location) => clockMaps[location]) : this;
+    await this.get(COMMUNICATION);
+    return this;
   }
 
   /** The same events on another timeline. The maps start from the times of COMMUNICATION. */
   async retimed(timeMaps: TimeMaps): Promise<Run> {
-    return (await this.corrected()).withTimeMaps(timeMaps);
+    await this.corrected();
+    const whole = createWhole(this.setup, this.callTree, [...this.passes.source.timeMaps, timeMaps]);
+    return new Run(this.setup, whole, {}).narrow(this.selection);
   }
 
   analyze<Options>(analysis: Analysis<Options>, options: object = {}): Promise<Result> {
@@ -210,11 +230,6 @@ export class Run {
     const known = exporters.map(({ name }) => name).join(", ");
     if (!exporter) throw new InputError(`Cannot write "${format}". The formats are: ${known}.`);
     await exporter.write(this, path, outputsOf(this.host));
-  }
-
-  private withTimeMaps(timeMaps: TimeMaps): Run {
-    const whole = createWhole(this.setup, this.callTree, [...this.shared.timeMaps, timeMaps]);
-    return new Run(this.setup, whole, {}).narrow(this.selection);
   }
 
   private get passes(): Passes {

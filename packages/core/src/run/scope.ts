@@ -1,6 +1,6 @@
 import { InputError } from "../errors.js";
 import { formatSeconds, shortName } from "../format.js";
-import { EXTENTS, SCOPE } from "../keys/run.js";
+import { COMMUNICATION, EXTENTS, SCOPE } from "../keys/run.js";
 import { STEPS } from "../keys/steps.js";
 import { suggestion } from "../suggest.js";
 import type { Run } from "./run.js";
@@ -79,6 +79,8 @@ export async function selectedWindow(run: Run): Promise<Scope["window"]> {
   if (!run.trace)
     throw new InputError(`${run.path}: a profile has no timeline, so --from, --to and --steps need a trace.`);
   if (from !== undefined && to !== undefined && to <= from) throw new InputError("--to must be later than --from.");
+  // A window means the same on every rank only once their clocks agree.
+  if (run.definitions.ranks > 1 && run.settings.correctClocks !== false) run.prefetch([COMMUNICATION]);
   const [{ start, end }, loop] = await Promise.all([run.get(EXTENTS), steps && run.get(STEPS)]);
   const ticks = (seconds: number): number => start + Number((seconds * run.ticksPerSecond).toPrecision(15));
   if (from !== undefined && ticks(from) >= end) {

@@ -8,7 +8,7 @@ import { openRun } from "../node/index.js";
 describe.runIf(needs("shared"))("OTF2 archives agree with the reference library", () => {
   test.each(sharedFiles(".", /expected-events\.json$/))("%s", async (file) => {
     const expected = JSON.parse(fs.readFileSync(shared(file), "utf8"));
-    const run = await openRun(path.dirname(shared(file)), { jobs: 1 });
+    const run = await openRun(path.dirname(shared(file)), { jobs: 1, settings: { correctClocks: false } });
     const [{ events }, { regions }, { sends }] = await Promise.all([
       run.get(EXTENTS),
       run.get(PROFILE),

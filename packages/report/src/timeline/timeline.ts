@@ -92,16 +92,11 @@ export class Timeline {
 
   /** Shares its pass over the events with whatever else is asked of the run in this tick. */
   static async of(run: Run): Promise<Timeline> {
-    const [recorded, communication, waits] = await Promise.all([
+    const [{ tables }, communication, waits] = await Promise.all([
       run.collect(timelineCollector, null),
       run.get(COMMUNICATION),
       run.has(WAIT_STATES) ? run.get(WAIT_STATES) : null,
     ]);
-    let { tables } = recorded;
-    if (communication.clockMaps) {
-      for (const table of Object.values(tables)) table.release();
-      ({ tables } = await (await run.corrected()).collect(timelineCollector, null));
-    }
     return new Timeline(run, communication, tables, waits && indexWaits(run, communication, waits));
   }
 
