@@ -34,7 +34,7 @@ function classOfMpi(kind: CallKind): number {
 export function classOfRegion(region: Region): number {
   const kind = callKindOf(region);
   if (region.paradigm === "mpi") return classOfMpi(kind);
-  if (kind === CallKind.OmpBarrier) return TimeClass.openmpWait;
+  if (kind === CallKind.OmpBarrier || region.name === "!$omp idle") return TimeClass.openmpWait;
   if (deviceWaitOf(region.name)) return TimeClass.deviceWait;
   if (region.paradigm === "io") return TimeClass.file;
   return region.paradigm === "measurement" ? TimeClass.measurement : TimeClass.computation;

@@ -1,5 +1,6 @@
 import { EXECUTABLES, formatRanks, type Outputs, type Run, type Sink, type WriteFile } from "@rankscope/core";
 import { type SelectedTrace, selectTrace } from "../export/selection.js";
+import { warningProperties } from "../otf2/kept-warnings.js";
 import { anchorFile } from "./anchor.js";
 import { FieldWriter } from "./bytes.js";
 import { DefinitionWriter } from "./definitions.js";
@@ -77,6 +78,7 @@ export async function writeOtf2(run: Run, path: string, outputs: Outputs): Promi
       end: events.latest,
     };
     await file("traces.def", (sink) => writer.write(sink, clock, events.counts));
-    await file("traces.otf2", (sink) => sink(anchorFile(references.locations.length, writer.count, run.metadata)));
+    const properties = { ...warningProperties(run.warnings), ...run.metadata };
+    await file("traces.otf2", (sink) => sink(anchorFile(references.locations.length, writer.count, properties)));
   });
 }

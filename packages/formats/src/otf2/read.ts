@@ -16,6 +16,7 @@ import { ChunkReader } from "./chunks.js";
 import { Malformed } from "./cursor.js";
 import { type Archive, type LocationFiles, otf2Decoder } from "./decoder.js";
 import { GlobalDefinitions } from "./global-definitions.js";
+import { splitWarnings } from "./kept-warnings.js";
 import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker } from "./records.js";
 import { resolveIds } from "./resolve.js";
 import { resolveSystem, type System } from "./system.js";
@@ -134,7 +135,7 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
       rankProperties,
     },
     trace: { ticksPerSecond, decoder: otf2Decoder, shared, parts, bytes },
-    metadata,
+    ...splitWarnings(metadata),
     providers: [executablesProvider(raw.strings)],
   };
 }

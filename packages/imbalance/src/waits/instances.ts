@@ -84,8 +84,12 @@ export class InstanceTimes {
   /** Whether no member can leave the instance before all have entered it. */
   synchronises(instance: number): boolean {
     const pattern = this.pattern[instance];
-    if (pattern === BARRIER || pattern === NXN) return true;
-    return pattern > SCAN && pattern !== NO_PATTERN && this.firstFinish[instance] >= this.last.time[instance];
+    if (pattern === NXN) return true;
+    if (pattern !== BARRIER && (pattern <= SCAN || pattern === NO_PATTERN)) return false;
+    if (this.firstFinish[instance] >= this.last.time[instance]) return true;
+    // A file call or a fence is recorded as a barrier, but the library may let a member go early.
+    const kind = this.communication.calls.kind.get(this.last.call[instance]);
+    return pattern === BARRIER && kind !== CallKind.File && kind !== CallKind.OneSided;
   }
 
   /** The time that a member of a barrier or an N×N collective spends in it after the first has left. */

@@ -60,7 +60,10 @@ const isLibraryInline = ([name, file = ""]: SourceFrame): boolean =>
 interface Walk {
   readonly frame: number;
   readonly owner: Owner;
+  readonly isOutermost?: boolean;
 }
+
+const START: Walk = { frame: 0, owner: "system" };
 
 /** Turns the sites of all ranks into one table of regions and one tree of frames. */
 export class SiteResolver {
@@ -90,7 +93,7 @@ export class SiteResolver {
       region: new Int32Array(length).fill(-1),
       isFunction: new Uint8Array(length),
     };
-    const walks: Walk[] = [{ frame: 0, owner: "system" }];
+    const walks = [START];
     for (const [index, site] of sites.entries()) {
       const id = index + 1;
       if (site.kind !== "frame") {
@@ -98,7 +101,8 @@ export class SiteResolver {
         table.isFunction[id] = Number(site.kind === "function");
         continue;
       }
-      walks[id] = this.descend(walks[site.parent] ?? walks[0], site.place);
+      walks[id] = this.descend(walks[site.parent] ?? START, site.place);
+      if (site.parent === 0) walks[id] = { ...walks[id], isOutermost: true };
       const { frame, owner } = walks[id];
       table.caller[id] = table.sample[id] = frame;
       if (owner !== "openmp") continue;
@@ -113,13 +117,14 @@ export class SiteResolver {
     const owner = ownerOf(place);
     if (!place || owner === "hidden" || outer.owner === "mpi") return outer;
     if (owner === "mpi" || owner === "openmp") return { frame: outer.frame, owner };
+    // A program's entry point only calls the C library, which calls main.
+    if (owner === "system" && outer.isOutermost) return START;
     // Of the C library, only the function that the program called is of interest.
     if (owner === "system" && (outer.owner !== "program" || outer.frame === 0)) return outer;
     // What a team runs hangs under its parallel region.
     let frame = outer.owner === "openmp" ? 0 : outer.frame;
     const known = this.names.at(place);
     if (known.length === 0) {
-      // A stripped program's entry point has no name, and calls the C library.
       const region = this.add({ name: `(${nameOf(place.object.path)})`, paradigm: "user" });
       return { frame: this.frames.region[frame] === region ? frame : this.frame(frame, region, 0), owner };
     }

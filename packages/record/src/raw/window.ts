@@ -1,4 +1,4 @@
-import { formatRanks, formatSeconds, joinPath, type Warning } from "@rankscope/core";
+import { formatRanks, formatSeconds, type Warning } from "@rankscope/core";
 import { isFinalized, ranksWhere } from "./describe.js";
 import type { RankFiles, Recording } from "./ranks.js";
 
@@ -33,7 +33,7 @@ export interface Window {
 }
 
 export function findWindow(recording: Recording, clocks: readonly Clock[]): Window {
-  const { ranks, folder } = recording;
+  const { ranks } = recording;
   let [start, end, cause] = [0, Number.POSITIVE_INFINITY, ""];
   for (const [rank, files] of ranks.entries()) {
     const { status } = files;
@@ -47,7 +47,7 @@ export function findWindow(recording: Recording, clocks: readonly Clock[]): Wind
   }
 
   const warnings: Warning[] = [];
-  const totals = `The MPI totals of the whole run are in ${joinPath(folder, "totals.json")}.`;
+  const totals = "The MPI totals of the whole run are in the recording's raw/totals.json.";
   const bounds = [
     start > 0 ? `starts ${formatSeconds(start / 1e9)} into the run (--start-after)` : "",
     cause.startsWith("--") ? `ends ${formatSeconds(end / 1e9)} into the run (${cause})` : "",
