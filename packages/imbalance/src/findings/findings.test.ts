@@ -50,7 +50,7 @@ test("a large message whose receive is posted late is a late receiver", async ()
     rank === 0 ? [{ call: "Ssend", to: 1, bytes }] : [work(1, "tidy"), { call: "Recv", from: 0, bytes }];
   const found = await findings(2, step, { latency: 1e-3 });
   expect(found).toMatchObject([{ id: "late-receiver", callPath: ["main", "tidy"], ranks: [1] }]);
-  expect(found[0].evidence.join()).toContain("4 MiB");
+  expect(found[0].evidence.join()).toContain("4.00 MiB");
 });
 
 test("blocking exchanges with one neighbour after the other are a serialization, in order", async () => {
