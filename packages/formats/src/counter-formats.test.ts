@@ -65,6 +65,8 @@ describe("perf stat", () => {
       "-x,": CSV,
       "-x, with decimal commas": decimalCommas(CSV),
       "-x; with decimal commas": decimalCommas(CSV.replaceAll(",", ";")),
+      "-x, with blanks": CSV.replaceAll(",", ", "),
+      "-x, from a spreadsheet": CSV.replace(/,(\d{10}),([\d.]+)/g, (_, ns, share) => `,${ns}.0,${(+share).toExponential(4)}`),
       "-x with tabs": CSV.replaceAll(",", "\t"),
       "-x, with -r": CSV.replace(/(task-clock|:u|instructions|branches),/g, "$1,0.12%,"),
       "-j": JSON_LINES,
@@ -97,6 +99,15 @@ describe("perf stat", () => {
   test("a report that was cut short says so", async () => {
     const { run } = await read(PLAIN.slice(0, PLAIN.indexOf("<not")));
     expect(run.warnings).toContainEqual(expect.objectContaining({ code: "truncated", repair: true }));
+  });
+
+  test.each([
+    [CSV.replace("75.00", "n/a"), 4],
+    [PLAIN.replace("6,000,000,123", "6,0OO"), 7],
+  ])("a count that cannot be read is named, not dropped in silence (%#)", async (text, line) => {
+    const unread = async (file) => (await read(file)).run.warnings.filter(({ code }) => code === "unread-lines");
+    expect(await unread(text)).toMatchObject([{ message: expect.stringContaining(`line ${line}:`) }]);
+    expect([...(await unread(PLAIN)), ...(await unread(CSV))]).toEqual([]);
   });
 
   test("a table of run times is not taken for its CSV", async () => {

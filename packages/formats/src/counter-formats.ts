@@ -11,7 +11,7 @@ const PERF_SIGNS = [
   /Performance counter stats for|^#\s+time\s.{0,40}counts\s+unit\s+events/im,
   /"counter-value" ?:/,
   // A line of `perf stat -x`: value, unit, event, and later the time and the share of it that was counted.
-  /(?:\d|<not \w+>)"? ?([,;\t|]) ?"?(?:msec|ns|MiB|Joules)?"? ?\1 ?"?[a-z].{0,200}\1 ?"?(?:0|\d{5,})"? ?\1 ?"?(?:100|\d\d?[.,]\d\d?)\b/i,
+  /(?:\d|<not \w+>)"? ?([,;\t|]) ?"?(?:msec|ns|MiB|Joules)?"? ?\1 ?"?[a-z].{0,200}\1 ?"?(?:0|\d[\d. ]{4,20})"? ?\1 ?"?(?:100|\d\d?[.,]\d\d?|\d\.\d+e\+0[012])\b/i,
 ];
 
 const LIKWID_SIGN = /\bEvent"? *([|,;\t]) *"?Counter"? *\1 *"?(?:HWThread|Core|[\w.-]{1,99}[:_]\d)/i;

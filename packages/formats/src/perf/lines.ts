@@ -37,12 +37,12 @@ const PLAIN = new RegExp(
 );
 
 function separatedBy(separator: string): RegExp {
-  const next = String.raw`\s*[${separator}]`;
+  const next = `[${separator}]`;
   const number = String.raw`\d+(?:[.,]\d+)?`;
   return new RegExp(
     `^(?:${TIME}${next})?(?:(?<part>${GROUP}${next}\\d+|${SINGLE})${next})?` +
       `(?<value>${UNCOUNTED}|${number}${EXPONENT})${next}(?<unit>[a-z]*)${next}${EVENT}${next}` +
-      `(?:${number}%${next})?\\d+${next}(?<percent>\\d+(?:[.,]\\d\\d)?)(?:${next}(?<rest>.*))?$`,
+      `(?:${number}%${next})?\\d[\\d. ]*${EXPONENT}${next}(?<percent>\\d+(?:[.,]\\d\\d)?|${number}e[+-]?\\d+)(?:${next}(?<rest>.*))?$`,
     "i",
   );
 }
@@ -101,12 +101,21 @@ export function trailingPercent(line: string): string | undefined {
 /** A line of `perf stat -x` or `-j`. */
 export function parseRecord(line: string): Count | undefined {
   if (line.includes('"counter-value"')) return countOfJson(line);
-  const bare = line.replaceAll('"', "");
+  const bare = line
+    .replaceAll('"', "")
+    .replace(/[^\S\t]+/g, " ")
+    .replace(/ ?([,;|\t]) ?/g, "$1");
   for (const pattern of SEPARATED) {
     const fields = pattern.exec(bare)?.groups;
     if (fields) return countOf(fields, fields.percent);
   }
   return undefined;
+}
+
+/** Whether a line that could not be read starts as a count does. A metric's own line starts with separators or "#". */
+export function looksLikeCount(line: string, isPlain: boolean): boolean {
+  if (line.includes('"counter-value"')) return true;
+  return isPlain ? /^\d\S*\s+\S/.test(line) && !/\(\d+ runs|^\S+ \([+-]/.test(line) : /^"?[\d<](?:[^,;|\t]*[,;|\t]){4,}/.test(line) && /[a-z]{3}/i.test(line);
 }
 
 /** A line of the layout for people. A program's own output can look like one, so ask only inside a report. */

@@ -1,13 +1,15 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
 import { readText } from "@rankscope/core/tables";
 import { type CountedThread, counterRun, WHOLE_RUN } from "../counter-run.js";
-import { type Count, MAX_LINE_LENGTH, parseDecimal, parsePlain, parseRecord, trailingPercent } from "./lines.js";
+import { type Count, looksLikeCount, MAX_LINE_LENGTH, parseDecimal, parsePlain, parseRecord, trailingPercent } from "./lines.js";
 
 interface Output {
   readonly counts: Count[];
   /** One for each report in the layout for people. */
   readonly commands: string[];
   readonly elapsed: number[];
+  /** The numbers of lines that hold a count in a form that is not known. */
+  readonly unread: number[];
 }
 
 const HEADER = /Performance counter stats for (.*?)(?: \(\d+ runs\))?:?$/i;
@@ -16,10 +18,10 @@ const ELAPSED = /^(\S+)(?: \+- \S+)?\s+seconds time elapsed/i;
 const LAUNCHER = /^'?(?:\S*\/)?(?:mpirun|mpiexec|srun|aprun|jsrun|orterun)\b/;
 
 function parseOutput(text: string): Output {
-  const output: Output = { counts: [], commands: [], elapsed: [] };
-  const { counts, commands, elapsed } = output;
+  const output: Output = { counts: [], commands: [], elapsed: [], unread: [] };
+  const { counts, commands, elapsed, unread } = output;
   let hasIntervals = false;
-  for (const whole of text.split("\n")) {
+  for (const [index, whole] of text.split("\n").entries()) {
     // Slurm's --label and Open MPI's --tag-output put the rank first.
     const line = whole.length > MAX_LINE_LENGTH ? "" : whole.replace(/^(?: *\d+: |\[[\d,]+\]<std\w+>:)/, "").trim();
     const [command, seconds] = [HEADER.exec(line)?.[1], ELAPSED.exec(line)?.[1]];
@@ -33,11 +35,12 @@ function parseOutput(text: string): Output {
       const percent = line.startsWith("#") && counts.length > 0 ? trailingPercent(line) : undefined;
       if (count) counts.push(count);
       else if (percent) counts.push({ ...(counts.pop() as Count), coverage: (parseDecimal(percent) ?? 100) / 100 });
+      else if (looksLikeCount(line, commands.length > elapsed.length)) unread.push(index + 1);
     }
   }
   // With -I, whatever has no time is the program's output or a --summary of the intervals.
   const timed = counts.filter(({ time }) => time !== undefined);
-  return timed.length > 0 ? { counts: timed, commands: [], elapsed: [] } : output;
+  return timed.length > 0 ? { counts: timed, commands: [], elapsed: [], unread } : output;
 }
 
 /**
@@ -86,7 +89,11 @@ function threadOf(counts: readonly Count[], rank: number, elapsed: number | unde
 
 export async function readPerfStat(path: string, files: Files): Promise<RunData> {
   const output = parseOutput(await readText(files, path));
-  const { counts, commands, elapsed } = output;
+  const { counts, commands, elapsed, unread } = output;
+  const unreadable = `${path}, line ${unread[0]}: this is not a count as perf stat writes it.`;
+  if (counts.every(({ value }) => value === null) && unread.length > 0) {
+    throw new InputError(`${unreadable} Give the file as perf wrote it.`);
+  }
   if (counts.length === 0) {
     throw new InputError(`${path}: perf stat's report has no counts. Record it again, without --metric-only.`);
   }
@@ -108,6 +115,10 @@ export async function readPerfStat(path: string, files: Files): Promise<RunData>
   if (commands.length > elapsed.length) {
     const message = 'A report ends before its "seconds time elapsed", so events may be missing.';
     warnings.push({ code: "truncated", message, repair: true });
+  }
+  if (unread.length > 0) {
+    const message = `${unreadable} It is left out${unread.length > 1 ? `, with ${unread.length - 1} more like it` : ""}, so events may be missing.`;
+    warnings.push({ code: "unread-lines", message, repair: true });
   }
   return counterRun(path, {
     threads,

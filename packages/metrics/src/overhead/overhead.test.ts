@@ -18,6 +18,10 @@ test.each([
   ["a header", `label,seconds\n${lines(",")}`],
   ["a closing sum", `run,seconds\n${lines(",")}\nTotal,5697`],
   ["no header", lines(",")],
+  ["blanks between the columns", lines("   ")],
+  ["blanks and a header", `run  seconds\n${lines("  ")}`],
+  ["colons and units", `ENZO\n${lines(": ", " s")}`],
+  ["blanks and a unit in the header", `run  time (ms)\n${lines("  ", "000")}`],
   ["unknown headings", `Variante\tLaufzeit\n${lines("\t")}`],
   ["a title and decimal commas", `\ufeffENZO runs\r\n\r\nRUN;Time (s)\r\n${lines(";", ",0")}`],
 ])("the ENZO study's figures, with %s", async (_, text) => {

@@ -41,6 +41,21 @@ const SPEC = {
   required: ["run", "seconds"],
 } as const;
 
+const TIME = String.raw`\d[\d.,:eEdD+-]* *(?:[mnuµ]?s|secs?|seconds|min|h)?`;
+
+/** Rows typed as "call paths   1196" or "plain: 1072 s", whose labels may hold blanks, with a tab before the time. */
+function withTabs(text: string): string {
+  const typed = new RegExp(`^([^\\t\\n;]*?[^\\s:=,;]) *(?:[:=] *| )(${TIME})$`);
+  const lines = text.split("\n").map((line) => line.trimEnd().replace(/ +/g, " "));
+  const isRow = lines.map((line) => line.length < 200 && typed.test(line));
+  // A title may end in a number too, so the table starts where two such rows follow each other.
+  const start = isRow.findIndex((row, at) => row && isRow[at + 1]);
+  if (start < 0) return text;
+  return lines
+    .map((line, at) => (at >= start && isRow[at] ? line.replace(typed, "$1\t$2") : line.replace(/ (?=\S+ ?[([])/, "\t")))
+    .join("\n");
+}
+
 /** The text with a header above its first row of a label and a number, if it has such a row. */
 function withHeader(text: string): string | undefined {
   const row = /^(?:"[^"\n]*"|[^,;\t\n#][^,;\t\n]*)([,;\t]) *"?\d[\d.,:eEdD+-]* *[a-zµ]{0,7}"? *$/m.exec(text);
@@ -57,7 +72,7 @@ function parse(text: string, path: string): UserTable<"run" | "seconds"> {
     return parseTable(text, path, SPEC);
   } catch (error) {
     // Two columns can only be the label and the time, whatever they are called.
-    const headed = isInputError(error) ? withHeader(text) : undefined;
+    const headed = isInputError(error) ? (withHeader(text) ?? withHeader(withTabs(text))) : undefined;
     if (headed === undefined) throw error;
     return parseTable(headed, path, SPEC);
   }
