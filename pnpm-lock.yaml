@@ -74,6 +74,9 @@ importers:
       commander:
         specifier: ^14.0.0
         version: 14.0.3
+      import-meta-resolve:
+        specifier: ^4.2.0
+        version: 4.2.0
       zod:
         specifier: ^4.1.0
         version: 4.6.7
@@ -108,6 +111,15 @@ importers:
       vite:
         specifier: ^8.0.0
         version: 8.4.6(@types/node@20.19.43)(esbuild@0.27.7)
+
+  examples/plugin:
+    dependencies:
+      '@rankscope/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
 
   packages/core:
     dependencies:
@@ -1331,6 +1343,9 @@ packages:
   ignore@5.3.2:
     resolution: {integrity: sha512-hsBTNUqQTDwkWtcdYI2i06Y/nUBEsNEDJKjWdigLvegy8kDuJAS8uRlpkkcQpyEXL0Z/pjDy5HBmMjRCJ2gq+g==}
     engines: {node: '>= 4'}
+
+  import-meta-resolve@4.2.0:
+    resolution: {integrity: sha512-Iqv2fzaTQN28s/FwZAoFq0ZSs/7hMAHJVX+w8PZl3cY19Pxk6jFFalxQoIfW2826i/fDLXv8IiEZRIT0lDuWcg==}
 
   internmap@2.0.3:
     resolution: {integrity: sha512-5Hh7Y1wQbvY5ooGgPbDaL5iYLAPzMTUrjMulskHLH6wnv/A+1q5rgEaiuqEjB+oxGXIVZs1FF+R/KPN3ZSQYYg==}
@@ -2952,6 +2967,8 @@ snapshots:
       safer-buffer: 2.1.2
 
   ignore@5.3.2: {}
+
+  import-meta-resolve@4.2.0: {}
 
   internmap@2.0.3: {}
 

@@ -1,3 +1,4 @@
 packages:
   - apps/*
   - packages/*
+  - examples/plugin

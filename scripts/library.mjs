@@ -4,7 +4,9 @@ import { readFileSync } from "node:fs";
 export function library(extraEntries = {}) {
   const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
   const entry = Object.fromEntries(
-    Object.keys(exports).map((subpath) => [`${subpath}/index`.slice(2), `src${subpath.slice(1)}/index.ts`]),
+    Object.keys(exports)
+      .filter((subpath) => exports[subpath].types)
+      .map((subpath) => [`${subpath}/index`.slice(2), `src${subpath.slice(1)}/index.ts`]),
   );
   return {
     entry: { ...entry, ...extraEntries },

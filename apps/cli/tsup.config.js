@@ -1,7 +1,12 @@
 import fs from "node:fs";
 
 export default {
-  entry: { main: "src/main.ts", worker: "../../packages/core/src/node/worker.ts", "slurm-task": "src/slurm/task.ts" },
+  entry: {
+    main: "src/main.ts",
+    worker: "../../packages/core/src/node/worker.ts",
+    "slurm-task": "src/slurm/task.ts",
+    "plugin-module": "src/plugins/module.ts",
+  },
   format: "esm",
   target: "node20",
   tsconfig: "../../tsconfig.json",

@@ -7,6 +7,7 @@ import { BUILT_IN } from "./built-in.js";
 import { analysisCommand } from "./commands/analysis.js";
 import { OTHER_COMMANDS } from "./commands/index.js";
 import { loadConfig } from "./config.js";
+import { PluginError } from "./plugins/error.js";
 import type { App } from "./session.js";
 import { tell, widthOf } from "./terminal.js";
 
@@ -33,7 +34,7 @@ async function loadApp(args: string[]): Promise<App> {
   const taken = [...BUILT_IN.flatMap(({ analyses = [] }) => analyses), ...OTHER_COMMANDS].map(({ name }) => name);
   const plugins = [
     ...BUILT_IN,
-    ...(wanted.length > 0 ? await (await import("./plugins.js")).loadPlugins(wanted, taken) : []),
+    ...(wanted.length > 0 ? await (await import("./plugins/load.js")).loadPlugins(wanted, taken) : []),
   ];
   return { plugins, analyses: plugins.flatMap(({ analyses = [] }) => analyses), config };
 }
@@ -104,9 +105,12 @@ export async function main(args: string[]): Promise<void> {
       tell(error.message, "rankscope: ");
       process.exitCode = BAD_USAGE;
     } else {
-      const detail = process.env.RANKSCOPE_DEBUG ? (error as Error).stack : "RANKSCOPE_DEBUG=1 shows where.";
-      tell(`internal error: ${messageOf(error)}\n${detail}`, "rankscope: ");
-      process.exitCode = INTERNAL_ERROR;
+      const isPlugin = error instanceof PluginError;
+      const { stack } = Object(isPlugin ? error.cause : error);
+      const subject = isPlugin ? `the plugin ${error.plugin} failed` : "internal error";
+      const detail = process.env.RANKSCOPE_DEBUG ? (stack ?? "") : "RANKSCOPE_DEBUG=1 shows where.";
+      tell(`${subject}: ${messageOf(error)}\n${detail}`, "rankscope: ");
+      process.exitCode = isPlugin ? BAD_USAGE : INTERNAL_ERROR;
     }
   }
 }

@@ -1,19 +1,19 @@
 import fs from "node:fs";
 import path from "node:path";
-import { InputError, readBytes } from "@rankscope/core";
+import { InputError, messageOf, readBytes } from "@rankscope/core";
 import { diskFiles } from "@rankscope/core/node";
-import { fraction, machine, ranks } from "@rankscope/core/schema";
+import { fields, fraction, loadMachine, machine, ranks } from "@rankscope/core/schema";
 import * as z from "zod";
 import { warn } from "./terminal.js";
 
 const CONFIG_FILE = "rankscope.config.json";
 
 function configSchema() {
-  return z.strictObject({
-    plugins: z.array(z.string()).optional(),
-    machine: machine().optional(),
-    thresholds: z.strictObject({ minShare: fraction().optional(), failAbove: fraction().optional() }).optional(),
-    groups: z.record(z.string(), ranks()).optional(),
+  return fields({
+    plugins: z.array(z.string()),
+    machine: machine(),
+    thresholds: fields({ minShare: fraction(), failAbove: fraction() }),
+    groups: z.record(z.string(), ranks()),
   });
 }
 
@@ -41,6 +41,11 @@ export async function loadConfig(named: string | undefined): Promise<Config> {
   const config = { ...parsed.data, folder: path.dirname(file) };
   const machineFile = typeof config.machine === "string" ? path.resolve(config.folder, config.machine) : "";
   if (fs.existsSync(machineFile)) config.machine = machineFile;
+  if (config.machine) {
+    await loadMachine(config.machine, diskFiles).catch((error) => {
+      throw new InputError(`${file}: ${messageOf(error)}`);
+    });
+  }
   if (named !== undefined || !config.plugins?.length) return config;
   warn({
     message: `The plugins in ${file} were not loaded, because they run code. To trust them, add --config ${file}.`,

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { InputError, type Job, messageOf } from "@rankscope/core";
+import { InputError, type Job, messageOf, type Portable } from "@rankscope/core";
 import { version } from "../../package.json";
 import { type Sources, stampOf } from "./layout.js";
 import { encodeRecord, readRecords } from "./records.js";
@@ -13,9 +13,11 @@ const KEPT = "kept";
 
 /** The files of the portable functions in `value`. A plugin that was edited must not get its old results. */
 function modulesIn(value: unknown): string[] {
-  if (typeof value === "string") return value.startsWith("file:///") ? [fileURLToPath(value)] : [];
-  const isPlain = Array.isArray(value) || (value instanceof Object && value.constructor === Object);
-  return isPlain ? Object.values(value).flatMap(modulesIn) : [];
+  if (!Array.isArray(value) && (value as object | null)?.constructor !== Object) return [];
+  const { module } = value as Partial<Portable<unknown>>;
+  // After a "#" comes the plugin that the module loads.
+  const urls = typeof module === "string" ? module.split("#").filter((url) => url.startsWith("file:///")) : [];
+  return [...urls.map((url) => fileURLToPath(url)), ...Object.values(value as object).flatMap(modulesIn)];
 }
 
 function fingerprint({ task, shared, inputs }: Job<unknown, unknown, unknown>): string {

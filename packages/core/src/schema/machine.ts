@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Files, readBytes } from "../contracts/files.js";
 import { InputError } from "../errors.js";
 import type { Dimension } from "../keys/placement.js";
-import { suggestion } from "../suggest.js";
+import { fields } from "./fields.js";
 import { bytes, bytesPerSecond, count, seconds } from "./quantities.js";
 import { mesh, torus } from "./topology.js";
 
@@ -85,19 +85,6 @@ function hertz(): z.ZodType<number, unknown> {
     if (!(value >= 1e6 && Number.isFinite(value))) context.addIssue(`"${input}" is not a clock rate such as 2.4GHz.`);
     return value;
   });
-}
-
-/** An object that may leave out any field, but misspell none. */
-function fields<Shape extends z.ZodRawShape>(shape: Shape) {
-  const names = Object.keys(shape);
-  return z
-    .strictObject(shape, {
-      error: (issue) =>
-        issue.code === "unrecognized_keys"
-          ? `there is no field "${issue.keys[0]}".${suggestion(issue.keys[0], names) || ` The fields are ${names.join(", ")}.`}`
-          : undefined,
-    })
-    .partial();
 }
 
 function description(): z.ZodType<Machine, unknown> {
