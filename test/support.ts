@@ -29,6 +29,12 @@ export function needs(...things) {
   return missing.length === 0;
 }
 
+/** For tests that run only when `script` has prepared for them and set `variable`. */
+export function optedIn(variable, script) {
+  if (!process.env[variable]) console.warn(`Skipping tests that need ${variable}, which ${script} sets.`);
+  return Boolean(process.env[variable]);
+}
+
 /** Files below a folder of the reference data, by a pattern of their path. Empty without that data. */
 export function sharedFiles(folder, pattern) {
   const names = fs.existsSync(shared(folder)) ? fs.readdirSync(shared(folder), { recursive: true }) : [];

@@ -1,12 +1,16 @@
 import fs from "node:fs";
 
+import { bundledLicenses } from "../../scripts/licenses.mjs";
+
 export default {
   entry: {
-    main: "src/main.ts",
+    cli: "src/cli.ts",
     worker: "../../packages/core/src/node/worker.ts",
     "slurm-task": "src/slurm/task.ts",
     "plugin-module": "src/plugins/module.ts",
   },
+  publicDir: "static",
+  esbuildPlugins: [bundledLicenses],
   format: "esm",
   target: "node20",
   tsconfig: "../../tsconfig.json",
