@@ -23,7 +23,7 @@ export interface RawTrace {
 export interface RawThread {
   /** Undefined if the thread left no events. */
   readonly path?: string;
-  /** Set if it should have. */
+  /** Set if the file holds less than was written to it. */
   readonly damage?: string;
   readonly rank: number;
   readonly isMain: boolean;
@@ -230,9 +230,7 @@ const decode: Decoder<RawTrace, RawThread> = (trace, files) => {
     const decoder = new ThreadDecoder(trace, thread, paths, out);
     let { damage } = thread;
     try {
-      const isCut = thread.path !== undefined && (await reader.read(thread.path, decoder));
-      // A job that is killed may stop in the middle of a write.
-      if (isCut && !Number.isFinite(trace.end)) damage = `${thread.path} is cut short`;
+      if (thread.path !== undefined) await reader.read(thread.path, decoder);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       damage = `${thread.path} is damaged: ${error.message}`;

@@ -95,7 +95,12 @@ export async function readRecording(path: string, files: Files): Promise<Recordi
     const [rank, worldSize, mainThread] = definitions.numbers("rank")[0] ?? [];
     if (rank !== Number.parseInt(name, 10) || !Number.isInteger(worldSize) || rank >= worldSize) continue;
     size = Math.max(size, worldSize);
-    present.set(rank, { isPresent: true, definitions, status, threads: [mainThread] });
+    present.set(rank, {
+      isPresent: true,
+      definitions,
+      status,
+      threads: [mainThread, ...status.numbers("bytes").map(([thread]) => thread)],
+    });
   }
   if (size === 0) {
     throw new InputError(
@@ -105,10 +110,12 @@ export async function readRecording(path: string, files: Files): Promise<Recordi
   checkLimit("locations", size, path);
   for (const name of names) {
     const [, rank, thread] = (/^(\d+)\.(\d+)\.events$/.exec(name) ?? []).map(Number);
-    const threads = present.get(rank)?.threads;
-    if (threads && thread !== threads[0]) threads.push(thread);
+    present.get(rank)?.threads.push(thread);
   }
-  for (const { threads } of present.values()) threads.push(...threads.splice(1).sort((a, b) => a - b));
+  for (const rank of present.values()) {
+    const [main, ...others] = new Set(rank.threads);
+    rank.threads = [main, ...others.sort((a, b) => a - b)];
+  }
   const absent = { isPresent: false, definitions: new Lines(""), status: new Lines(""), threads: [0] };
   return { folder, manifest, ranks: Array.from({ length: size }, (_, rank) => present.get(rank) ?? absent) };
 }

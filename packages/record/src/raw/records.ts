@@ -20,19 +20,17 @@ export class RecordReader {
 
   constructor(private readonly files: Files) {}
 
-  /** Returns whether the file ends in the middle of a record that was wanted. */
-  async read(path: string, handler: RecordHandler): Promise<boolean> {
+  /** A last record that is not whole is left out: a job may be killed in the middle of a write. */
+  async read(path: string, handler: RecordHandler): Promise<void> {
     const file = await this.files.open(path);
     try {
       for (let position = 0; position < file.size; ) {
         const length = await file.read(this.bytes, position);
         const used = this.parse(length, handler);
-        if (used < 0) return false;
         if (used === 0 && length >= MAX_RECORD_BYTES) throw new Malformed("a record has no end");
-        if (used === 0) return true;
+        if (used <= 0) return;
         position += used;
       }
-      return false;
     } finally {
       file.close();
     }

@@ -87,11 +87,12 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
     for (const [place, thread] of threads.entries()) {
       const file = joinPath(folder, `ranks/${rank}.${thread}.events`);
       const size = (await files.stat(file))?.size;
+      const written = status.numbers("bytes").find(([number]) => number === thread)?.[1] ?? 0;
       locations.push(threadLocation(rank, place));
       sizes.push(size ?? 0);
       parts.push({
         path: size === undefined ? undefined : file,
-        damage: size === undefined && status.number("from") === 0 ? `${file} is missing` : undefined,
+        damage: (size ?? 0) < written ? `${file} is ${size === undefined ? "missing" : "cut short"}` : undefined,
         rank,
         isMain: place === 0,
         clock: clocks[rank],

@@ -63,6 +63,7 @@ void write_process_status(void) {
   for (const thread *t = LOAD(threads); t; t = t->next) {
     size += LOAD(t->size[0]) + LOAD(t->size[1]);
     merged_polls += LOAD(t->merged_polls);
+    if (t->file_bytes) write_status_line("bytes %d %" PRIu64, t->index, t->file_bytes);
     for (int call = 0; call < CALL_COUNT; call++) {
       uint64_t calls = LOAD(t->totals[call].calls), time = LOAD(t->totals[call].time);
       if (calls) write_status_line("total %d %d %" PRIu64 " %" PRIu64, t->index, call, calls, time);

@@ -1,6 +1,6 @@
 /* Programs that try the recorder itself, on 2 ranks.
  * usage: cases NAME [NUMBER] */
-#include "../../../../examples/programs/work.h"
+#include "../../../examples/programs/work.h"
 #include <pthread.h>
 #include <unistd.h>
 

@@ -1,0 +1,60 @@
+// What recording costs a program, beside EZTrace. Needs Open MPI, lammps, lammps-examples, eztrace and two idle cores.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { folder, median, printTable, rankscope } from "../measure.mjs";
+
+const MELT_STEPS = 2000;
+const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: "1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1", OMP_NUM_THREADS: "1" };
+const launcher = (ranks) => ["mpirun.openmpi", "-n", `${ranks}`];
+const recorded =
+  (...flags) =>
+  (ranks) =>
+    rankscope("record", "--no-summary", ...flags, "--", ...launcher(ranks));
+
+const TOOLS = {
+  plain: launcher,
+  profile: recorded("--level", "profile"),
+  trace: recorded(),
+  callpath: recorded("--level", "callpath"),
+  "callpath --sample": recorded("--level", "callpath", "--sample"),
+  EZTrace: (ranks) => [...launcher(ranks), "eztrace", "-t", "openmpi"],
+};
+
+/** The seconds that the program itself reports, so that neither the launch nor the conversion counts. */
+function timeOnce(words) {
+  const cwd = fs.mkdtempSync(path.join(folder, "record-"));
+  try {
+    const printed = execFileSync(words[0], words.slice(1), { cwd, env, encoding: "utf8", stdio: "pipe" });
+    return Number(/^(?:seconds|Loop time of) ([\d.]+)/m.exec(printed)[1]);
+  } finally {
+    fs.rmSync(cwd, { recursive: true });
+  }
+}
+
+function medians(ranks, program) {
+  const rounds = Array.from({ length: Number(process.env.RANKSCOPE_BENCH_ROUNDS ?? 5) }, () =>
+    Object.values(TOOLS).map((tool) => timeOnce([...tool(ranks), ...program])),
+  );
+  return Object.keys(TOOLS).map((_, index) => median(rounds.map((round) => round[index])));
+}
+
+export default async function benchRecord() {
+  const [pingPong, melt] = ["ping-pong", "in.melt"].map((name) => path.join(folder, name));
+  execFileSync("mpicc.openmpi", ["-O2", fileURLToPath(new URL("../ping-pong.c", import.meta.url)), "-o", pingPong]);
+  const input = fs.readFileSync("/usr/share/lammps/examples/melt/in.melt", "utf8");
+  fs.writeFileSync(melt, input.replace(/^run\s+\d+/m, `run ${MELT_STEPS}`));
+
+  const calls = [2, 1].map((ranks) => medians(ranks, [pingPong]));
+  const lammps = medians(2, ["lmp", "-in", melt, "-log", "none"]);
+  const signed = (value, digits) => `${value < 0 ? "" : "+"}${value.toFixed(digits)}`;
+  printTable(
+    ["Recording", "Ping-pong, per call", "On one rank, per call", `lmp melt, 2 ranks, ${MELT_STEPS} steps`],
+    Object.keys(TOOLS).map((name, at) => [
+      name,
+      ...calls.map((each) => `${at === 0 ? (each[0] * 1e9).toFixed(0) : signed((each[at] - each[0]) * 1e9, 0)} ns`),
+      at === 0 ? `${lammps[0].toFixed(2)} s` : `${signed((lammps[at] / lammps[0] - 1) * 100, 1)}%`,
+    ]),
+  );
+}

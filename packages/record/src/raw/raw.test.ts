@@ -1,0 +1,165 @@
+import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+import { COMMUNICATION, EXTENTS, isInputError, PROFILE, readRun } from "@rankscope/core";
+import { memoryHost } from "@rankscope/core/testing";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { recordPlugin } from "../plugin.js";
+import { RecordKind } from "./format.js";
+
+const open = (files, path = "raw") => readRun(path, { host: memoryHost(files), plugins: [recordPlugin] });
+
+/** By call path, its exclusive nanoseconds over all locations. */
+async function exclusiveTimes(run) {
+  const { id, seconds } = (await run.get(PROFILE)).callPaths;
+  const times = {};
+  for (const [row, callPath] of id.entries()) {
+    const name = run.callTree.names(callPath, run.definitions.regions).join(" > ");
+    if (seconds.exclusive[row] > 0) times[name] = (times[name] ?? 0) + Math.round(seconds.exclusive[row] * 1e9);
+  }
+  return times;
+}
+
+// The first release's recording of test/record/programs/calls.c. Every later release must open it, so never renew it.
+describe("a recording of format 1", () => {
+  const folder = fileURLToPath(new URL("../../fixtures/raw-1", import.meta.url));
+  const names = fs.readdirSync(folder, { recursive: true }).filter((name) => name !== "ranks");
+  const files = Object.fromEntries(names.map((name) => [`raw/${name}`, fs.readFileSync(`${folder}/${name}`)]));
+
+  test("has the program's messages, callers and totals", async () => {
+    const run = await open(files);
+    const { sends, unmatched } = await run.get(COMMUNICATION);
+    expect(unmatched).toEqual({ sends: 0, receives: 0, collectives: 0 });
+    const sizes = Array.from({ length: sends.end[3] - sends.first[3] }, (_, row) =>
+      sends.bytes.get(sends.first[3] + row),
+    );
+    expect(sizes).toEqual(Array.from({ length: 20 }, (_, index) => index + 1));
+    expect(await exclusiveTimes(run)).toHaveProperty(["main > test_forms > start_pair > MPI_Isend"]);
+    expect(run.definitions.regions).toContainEqual({
+      name: "start_pair",
+      paradigm: "user",
+      file: "././calls.c",
+      line: 35,
+    });
+    const [traced, totals] = [await exclusiveTimes(run), await exclusiveTimes(await open(files, "raw/totals.json"))];
+    expect(totals.MPI_Alltoallv).toBe(traced["main > collectives > MPI_Alltoallv"]);
+  });
+
+  test("keeps the numbers of the kinds of record that it does not hold", () => {
+    const { SAMPLE, FORK, TEAM_END, SLEPT, COUNTERS, FILE, RMA, UNLOCK } = RecordKind;
+    expect([SAMPLE, FORK, TEAM_END, SLEPT, COUNTERS, FILE, RMA, UNLOCK]).toEqual([8, 9, 12, 15, 17, 29, 30, 32]);
+  });
+
+  test("says what it lacks", async () => {
+    const without = (pattern) => Object.fromEntries(Object.entries(files).filter(([name]) => !pattern.test(name)));
+    const codes = async (changed) => {
+      const run = await open(changed);
+      await run.get(COMMUNICATION);
+      return run.warnings.map(({ code }) => code);
+    };
+    expect(await codes(without(/ranks\/2\./))).toContain("recording-lacks-ranks");
+    expect(await codes(without(/names/))).toContain("recording-lacks-names");
+    expect(await codes(without(/1\.0\.events/))).toContain("incomplete-events");
+    const events = "raw/ranks/1.0.events";
+    for (const length of [0, 500, 501, 502, 503]) {
+      expect(await codes({ ...files, [events]: files[events].subarray(0, length) })).toContain("incomplete-events");
+    }
+  });
+
+  test("is refused if it claims a later format", async () => {
+    const later = `${files["raw/trace.json"]}`.replace('"version":1', '"version":99');
+    await expect(open({ ...files, "raw/trace.json": later })).rejects.toThrow("newer than this rankscope");
+  });
+
+  test("opens or is refused in the user's terms, whatever bytes are changed", async () => {
+    const changes = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 8 });
+    const property = fc.asyncProperty(fc.constantFrom(...Object.keys(files)), changes, async (name, edits) => {
+      const bytes = Uint8Array.from(files[name]);
+      for (const [at, value] of edits) bytes[at % bytes.length] = value;
+      const outcome = await open({ ...files, [name]: bytes })
+        .then((run) => run.get(COMMUNICATION))
+        .catch((error) => error);
+      expect(outcome instanceof Error && !isInputError(outcome), outcome.stack).toBe(false);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 150 });
+  });
+});
+
+const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
+const call = (gap, stack) => [["STACK", stack], ["CALL", gap, 0], ["RETURN", 0], ["LEAVE"]];
+
+/** The sites of `STACKS`, from 1: each is its caller's site, a function and a line in it. */
+const STACKS = [
+  [0, "main", 1],
+  [1, "step", 10],
+  [1, "step", 20],
+  [1, "step", 15],
+  [4, "slow", 30],
+  [4, "quick", 40],
+];
+const [FIRST_CALL, SECOND_CALL, SLOW, QUICK] = [2, 3, 5, 6];
+
+function recording(ranks, sample = false) {
+  const names = Object.fromEntries(STACKS.map(([, name, line], at) => [at, [[name, "app.c", line]]]));
+  const files = {
+    "raw/trace.json": JSON.stringify({
+      format: "rankscope-raw",
+      version: 1,
+      level: "callpath",
+      sample,
+      calls: ["MPI_Barrier"],
+    }),
+    "raw/names.json": JSON.stringify({ "1 1 /app": names }),
+  };
+  for (const [rank, { records, definitions = "" }] of ranks.entries()) {
+    const sites = STACKS.map(([parent], at) => `site frame ${parent} ${at}\n`).join("");
+    files[`raw/ranks/${rank}.defs`] = `rank ${rank} ${ranks.length} 0\nobject 0 ff 0 1 1 /app\n${sites}${definitions}`;
+    files[`raw/ranks/${rank}.status`] = "finalized\ntotal 0 0 1 1\nend\n";
+    const bytes = [["ON", 0], ...records].flatMap(([kind, ...fields]) => [RecordKind[kind], ...fields.flatMap(varint)]);
+    files[`raw/ranks/${rank}.0.events`] = Uint8Array.from(bytes);
+  }
+  return open(files);
+}
+
+const MS = 1e6;
+
+test("a clock that is ahead and drifts is brought onto rank 0's", async () => {
+  // Rank 0's time is 5 ms more at 10 ms, and 7 ms more at 110 ms: so 4.8 ms at the start, and 6 ms at 60 ms.
+  const definitions = `clock ${10 * MS} ${5 * MS}\nclock ${110 * MS} ${7 * MS}\n`;
+  const run = await recording([{ records: [] }, { records: [["TIME", 60 * MS]], definitions }]);
+  expect((await run.get(EXTENTS)).locations[1]).toMatchObject({ start: 4.8 * MS, end: 66 * MS });
+});
+
+describe("the time between two calls", () => {
+  test("stays in their function on the way forward, and goes to main where a loop jumps back", async () => {
+    const records = [...call(0, FIRST_CALL), ...call(3 * MS, SECOND_CALL), ...call(5 * MS, FIRST_CALL)];
+    expect(await exclusiveTimes(await recording([{ records }]))).toEqual({ "main > step": 3 * MS, main: 5 * MS });
+  });
+
+  test("is shared by the samples in it, and what was slept is no sample's", async () => {
+    const samples = [SLOW, SLOW, SLOW, QUICK].map((site) => ["SAMPLE", MS, site, MS]);
+    const records = [...call(0, FIRST_CALL), ...samples, ["SLEPT"], ...call(20 * MS, SECOND_CALL)];
+    expect(await exclusiveTimes(await recording([{ records }], true))).toEqual({
+      "main > step > slow": 3 * MS,
+      "main > step > quick": MS,
+      "main > step": 20 * MS,
+    });
+  });
+
+  test.each([0.3, 1.5, 2.6])("is split without bias when it lasts %f sampling periods", async (periods) => {
+    // Each gap is slow for 80% and then quick. The period does not divide it, so the samples wander.
+    const [period, gap] = [MS + 7919, periods * MS];
+    const records = call(0, FIRST_CALL);
+    for (let start = 0, next = period, last = 0; start < 2000 * gap; start += gap) {
+      for (; next < start + gap; next += period) {
+        records.push(["SAMPLE", next - last, next - start < 0.8 * gap ? SLOW : QUICK, period]);
+        last = next;
+      }
+      records.push(...call(start + gap - last, FIRST_CALL));
+      last = start + gap;
+    }
+    const times = await exclusiveTimes(await recording([{ records }], true));
+    expect(times["main > step > quick"] / (2000 * gap)).toBeCloseTo(0.2, 1.5);
+    expect(times["main > step > slow"] / (2000 * gap)).toBeCloseTo(0.8, 1.5);
+  });
+});

@@ -1,0 +1,297 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { compile, librarySources } from "../../packages/record/src/node/build.js";
+import { cli, cliJson, main, needs, temporaryFolder } from "../support.js";
+import {
+  build,
+  codesOf,
+  env,
+  example,
+  expectNear,
+  MPIS,
+  matchedWaits,
+  mpirun,
+  program,
+  record,
+  regionsOf,
+  TIMED,
+} from "./support.js";
+
+const hasMpi = needs("mpicc.openmpi", "mpicc.mpich", "gfortran", "otf2-print");
+const cases = (options) => build(program("cases.c"), options);
+const pairsOf = (run) =>
+  cliJson(["messages", run])
+    .tables.pairs.map(({ sender, receiver, messages, bytes }) => [sender, receiver, messages, bytes])
+    .sort();
+
+describe.runIf(hasMpi).each(MPIS)("under %s", (mpi) => {
+  test("the library compiles without a warning", async () => {
+    const header = execFileSync(`mpicc.${mpi}`, ["-E", "-x", "c", "-"], {
+      input: "#include <mpi.h>",
+      encoding: "utf8",
+    });
+    const folder = temporaryFolder();
+    await compile(`mpicc.${mpi}`, librarySources(header).files, folder, ["-Wall", "-Wextra", "-Werror"]);
+    expect(execFileSync("readelf", ["-d", path.join(folder, "librankscope.so")], { encoding: "utf8" })).not.toContain(
+      "libmpi",
+    );
+  });
+
+  test("every kind of message and collective finds its partners", () => {
+    const run = record([...mpirun(4, mpi), build(program("calls.c"), { mpi })]);
+    matchedWaits(run);
+    // Messages of 1 to 20 bytes go round the ring.
+    expect(pairsOf(run)).toEqual([0, 1, 2, 3].map((rank) => [rank, (rank + 1) % 4, 20, 210]));
+    expect(pairsOf(path.join(run, "raw"))).toEqual(pairsOf(run));
+    expect(spawnSync("otf2-print", ["--silent", path.join(run, "traces.otf2")], { encoding: "utf8" })).toMatchObject({
+      status: 0,
+      stderr: "",
+    });
+  });
+
+  test("patterns.c shows every planted delay", TIMED, () => {
+    const run = record(
+      [...mpirun(4, mpi), build(example("patterns.c"), { mpi, flags: ["-DDELAY=0.25"] })],
+      ["--level", "callpath"],
+    );
+    const { callPaths } = matchedWaits(run).tables;
+    // A function, a pattern in it, and how many ranks wait for the delay there.
+    for (const [name, pattern, waits] of [
+      ["late_sender", "late-sender", 1],
+      ["late_sender_probed", "late-sender-probe", 1],
+      ["late_sender_wrong_order", "late-sender", 1],
+      ["completed_in_reverse", "late-sender", 1],
+      ["late_receiver", "late-receiver", 1],
+      ["persistent_ring", "late-sender", 3],
+      ["wait_at_barrier", "wait-at-barrier", 3],
+      ["wait_at_nxn", "wait-at-nxn", 3],
+      ["late_broadcast", "late-broadcast", 3],
+      ["early_reduce", "early-reduce", 1],
+      ["early_scan", "early-scan", 2],
+      ["split_communicator", "late-broadcast", 1],
+      ["split_communicator", "late-sender", 2],
+    ]) {
+      const rows = callPaths.filter((row) => row.callPath[1] === name && row.pattern === pattern);
+      expectNear(
+        rows.reduce((sum, row) => sum + row.seconds, 0),
+        waits * 0.25,
+        `${pattern} in ${name}`,
+      );
+    }
+  });
+
+  test.each(["MPIF_H", "MODULE", "F08"])(
+    "Fortran with %s records each call once, under its module procedure",
+    (binding) => {
+      const run = record(
+        [...mpirun(2, mpi), build(program("ring.F90"), { mpi, flags: [`-D${binding}`] })],
+        ["--level", "callpath"],
+      );
+      expect(pairsOf(run)).toEqual([
+        [0, 1, 1, 12],
+        [1, 0, 1, 12],
+      ]);
+      const sends = cliJson(["profile", run]).tables.callPaths.filter(({ callPath }) => callPath.at(-1) === "MPI_Send");
+      expect(sends.map(({ callPath, calls }) => [callPath.at(-2), calls])).toEqual([["halo::exchange", 2]]);
+    },
+  );
+
+  test("three threads of each rank communicate at once", () => {
+    const run = record([...mpirun(2, mpi), cases({ mpi }), "threads", "100"]);
+    matchedWaits(run);
+    expect(pairsOf(run)).toEqual([
+      [0, 1, 300, 1200],
+      [1, 0, 300, 1200],
+    ]);
+  });
+});
+
+describe.runIf(hasMpi)("what is recorded", () => {
+  test("a polling loop is one call, and the totals keep its count", TIMED, () => {
+    const run = record([...mpirun(2), cases(), "polling"]);
+    expect(regionsOf(run).MPI_Test.calls).toBe(1);
+    expectNear(regionsOf(run).MPI_Test.inclusiveSeconds, 0.3);
+    expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Test.calls).toBeGreaterThan(10);
+  });
+
+  test("MPI_Pcontrol marks phases and switches tracing off", () => {
+    const run = record([...mpirun(2), cases(), "phases"]);
+    const calls = cliJson(["profile", run]).tables.callPaths.filter(({ callPath }) => callPath.at(-1) === "MPI_Isend");
+    expect(Object.fromEntries(calls.map((row) => [row.callPath[0], row.calls]))).toEqual({
+      "phase 2": 2,
+      "phase 3": 4,
+      MPI_Isend: 2,
+    });
+    expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Isend.calls).toBe(10);
+  });
+
+  test("a tiny, frequent function is throttled", () => {
+    const run = record([...mpirun(1), cases({ flags: ["-finstrument-functions"] }), "throttle"]);
+    const { tiny, throttle } = regionsOf(run);
+    expect(throttle.calls).toBe(1);
+    expect(tiny.calls).toBeLessThan(100_000);
+    expect(cli(["profile", run]).stderr).toContain("throttled: tiny");
+  });
+
+  test("samples split the time as the work is split", TIMED, () => {
+    const run = record([...mpirun(1), build(example("hotspot.c")), "1000"], ["--sample"]);
+    const { compute_forces, integrate } = regionsOf(run);
+    expectNear(compute_forces.exclusiveSeconds / integrate.exclusiveSeconds, 4);
+  });
+
+  test("counters are charged to functions, or their absence is explained", () => {
+    const app = cases({ flags: ["-finstrument-functions"] });
+    const run = record([...mpirun(1), app, "touch_pages", "200"], ["--events", "page-faults"]);
+    if (codesOf(cliJson(["profile", run])).some((code) => code.startsWith("recording-counters"))) {
+      expect(cli(["profile", run]).stderr).toMatch(/(allow counting|cannot count) page-faults/);
+      return;
+    }
+    expectNear(
+      cliJson(["counters", run]).tables.regions.find(({ region }) => region === "touch_pages")["page-faults"],
+      200,
+    );
+  });
+
+  test("the profile level keeps totals only, and estimates the size of a trace", () => {
+    const command = [...mpirun(2), cases(), "swaps", "5000"];
+    const output = path.join(temporaryFolder(), "run");
+    const { stderr } = cli(["record", "--level", "profile", "--output", output, "--", ...command], { env });
+    expect(regionsOf(output).MPI_Waitall.calls).toBe(10_000);
+    expect(fs.readdirSync(path.join(output, "raw/ranks")).filter((name) => name.endsWith(".events"))).toEqual([]);
+    const traces = path.join(record(command), "traces");
+    const bytes = fs.readdirSync(traces).reduce((sum, name) => sum + fs.statSync(path.join(traces, name)).size, 0);
+    const [, number, unit] = /would take about ([\d.]+) (KiB|MiB)/.exec(stderr);
+    expectNear(number * (unit === "KiB" ? 2 ** 10 : 2 ** 20), bytes);
+  });
+});
+
+describe.runIf(hasMpi)("bounds", () => {
+  test("--start-after pairs the right messages, though the sender runs ahead", TIMED, () => {
+    const run = record([...mpirun(2), cases(), "pipeline", "200"], ["--start-after", "330ms", "--duration", "400ms"]);
+    const events = execFileSync("otf2-print", [path.join(run, "traces.otf2")], { encoding: "utf8" });
+    const [sent, received] = ["SEND", "RECV"].map((kind) =>
+      Array.from(events.matchAll(new RegExp(`^MPI_${kind} .*Length: (\\d+)`, "gm")), ([, step]) => Number(step)),
+    );
+    expect(sent[0]).toBeGreaterThan(10);
+    expect(received.length).toBeGreaterThan(10);
+    expect(received.length).toBeLessThan(100);
+    expect(received).toEqual(sent.slice(0, received.length));
+    expect(codesOf(cliJson(["waits", run]))).toContain("recording-bounded");
+    expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Recv.calls).toBe(200);
+  });
+
+  test("--max-size ends the trace, and the totals go on", () => {
+    const run = record([...mpirun(2), cases(), "swaps", "20000"], ["--max-size", "400KiB"]);
+    expectNear(2 * fs.statSync(path.join(run, "traces/0.evt")).size, 400 << 10);
+    expect(cli(["waits", run]).stderr).toContain("--max-size");
+    expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Isend.calls).toBe(40_000);
+  });
+
+  test("a file that cannot grow stops the recording, not the program", () => {
+    const limited = ["prlimit", `--fsize=${5 << 20}`, cases(), "swaps", "150000"];
+    const run = record([...mpirun(2), ...limited]);
+    expect(codesOf(cliJson(["waits", run]))).toContain("recording-write-failed");
+    expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Isend.calls).toBe(300_000);
+  });
+
+  test.each(["SIGTERM", "SIGKILL"])("a job that hangs and gets %s leaves its trace", TIMED, async (signal) => {
+    const run = path.join(temporaryFolder(), "run");
+    const job = spawn(process.execPath, [main, "record", "--output", run, "--", ...mpirun(2), cases(), "deadlock"], {
+      env,
+    });
+    const ended = once(job, "exit");
+    let printed = "";
+    job.stdout.on("data", (text) => {
+      printed += text;
+    });
+    job.stderr.resume();
+    const ranks = () => Array.from(printed.matchAll(/process (\d+)/g), ([, id]) => Number(id));
+    while (ranks().length < 2 && job.exitCode === null) await sleep(50);
+    await sleep(1500);
+    // A batch system signals every process of the job; a user, the one that they started.
+    for (const id of signal === "SIGKILL" ? [job.pid, ...ranks()] : [job.pid]) process.kill(id, signal);
+    await ended;
+    expect(fs.existsSync(path.join(run, "traces.otf2"))).toBe(signal === "SIGTERM");
+    const waits = cliJson(["waits", run]);
+    expect(codesOf(waits)).toContain("recording-unfinished");
+    expectNear(waits.tables.patterns.find(({ pattern }) => pattern === "wait-at-barrier").seconds, 0.3);
+    expect(regionsOf(run).MPI_Recv.inclusiveSeconds).toBeGreaterThan(1);
+  });
+});
+
+describe.runIf(hasMpi)("the launcher", () => {
+  const attempt = (args, options) => cli(["record", ...args], { env, cwd: temporaryFolder(), ...options });
+
+  test("passes input, output and the exit code through, from a folder with a space", () => {
+    const result = attempt(["--output", "my run's data", "--", ...mpirun(2), cases(), "echo", "7"], {
+      input: "hello\n",
+    });
+    expect(result).toMatchObject({ status: 7, stdout: "hello\n" });
+    expect(result.stderr).toContain("Where the time went");
+  });
+
+  test("a prepared wrapper needs neither Node nor a compiler, and records one run only", () => {
+    const [run, app] = [path.join(temporaryFolder(), "it's a run"), cases({ mpi: "mpich" })];
+    const wrapper = attempt(["--prepare", run, "--level", "callpath", "--mpicc", "mpicc.mpich"]).stdout.trim();
+    expect(cli([run])).toMatchObject({ status: 2, stderr: expect.stringContaining("Run the job first") });
+    const job = (swaps) =>
+      spawnSync("mpirun.mpich", ["-n", "2", "env", "PATH=", wrapper, app, "swaps", swaps], { encoding: "utf8" });
+    expect(job("3").status).toBe(0);
+    expect(job("5")).toMatchObject({ status: 0, stderr: expect.stringContaining("holds a run already") });
+    expect(regionsOf(run).MPI_Isend.calls).toBe(6);
+    // The names were kept when it was first opened.
+    fs.rmSync(app);
+    expect(regionsOf(run)).toHaveProperty("swap");
+  });
+
+  test("never uses a folder that holds something", () => {
+    const folder = temporaryFolder();
+    fs.writeFileSync(path.join(folder, "notes"), "mine");
+    expect(attempt(["--output", folder, "--", "echo", "ran"])).toMatchObject({ status: 2, stdout: "" });
+    expect(fs.readdirSync(folder)).toEqual(["notes"]);
+  });
+
+  test("a program of another MPI runs unrecorded", () => {
+    const cwd = temporaryFolder();
+    const command = [...mpirun(2, "mpich"), cases({ mpi: "mpich" }), "echo", "0"];
+    const result = attempt(["--mpicc", "mpicc.openmpi", "--", ...command], { input: "ran", cwd });
+    expect(result).toMatchObject({
+      status: 0,
+      stdout: "ran",
+      stderr: expect.stringContaining("built for another MPI"),
+    });
+    expect(fs.readdirSync(cwd)).toEqual([]);
+  });
+
+  test("a static program gets advice", () => {
+    const app = path.join(temporaryFolder(), "app");
+    execFileSync("cc", ["-static", "-x", "c", "-", "-o", app], { input: "int main(void) { return 0; }" });
+    expect(attempt(["--", ...mpirun(1), app]).stderr).toContain("statically linked");
+  });
+
+  test.each([
+    [["--mpicc", "no-such-mpicc", "--", "true"], "--mpicc"],
+    [["--mpicc", "cc", "--", "true"], "cannot read mpi.h"],
+    [["--", "./no-such-program"], "no such program"],
+    [["--level", "profile", "--sample", "--", "true"], "need a trace"],
+    [["--events", "cycels", "--", "true"], "cycles"],
+    [[], "needs a command"],
+  ])("refuses %j", (args, advice) => {
+    expect(attempt(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(advice) });
+  });
+
+  test("--overhead times every level", () => {
+    const cwd = temporaryFolder();
+    const { tables } = JSON.parse(
+      attempt(["--overhead", "--rounds", "2", "--format", "json", "--", ...mpirun(2), cases(), "polling"], { cwd })
+        .stdout,
+    );
+    expect(tables.runs.map(({ run }) => run)).toEqual(["plain", "profile", "trace", "callpath"]);
+    for (const { seconds, noise } of tables.runs) expect([seconds > 0.3, noise > 0]).toEqual([true, true]);
+    expect(fs.readdirSync(cwd)).toEqual([]);
+  });
+});

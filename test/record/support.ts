@@ -1,0 +1,61 @@
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import { expect } from "vitest";
+import { cli, cliJson, root, temporaryFolder } from "../support.js";
+
+export const MPIS = ["openmpi", "mpich"];
+
+/** Lets Open MPI start more ranks than there are cores, also as root in a container. */
+export const env = {
+  ...process.env,
+  OMPI_ALLOW_RUN_AS_ROOT: "1",
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1",
+  OMPI_MCA_rmaps_base_oversubscribe: "1",
+  OMPI_MCA_mpi_yield_when_idle: "1",
+  OMP_NUM_THREADS: "1",
+};
+
+export const example = (name) => path.join(root, "examples/programs", name);
+export const program = (name) => path.join(root, "test/record/programs", name);
+
+export function build(source, { mpi = "openmpi", flags = [], libraries = [], name = "app" } = {}) {
+  const folder = temporaryFolder();
+  const compiler = `${source.endsWith(".F90") ? "mpif90" : "mpicc"}.${mpi}`;
+  execFileSync(compiler, ["-g", "-pthread", ...flags, source, "-o", name, ...libraries], {
+    cwd: folder,
+    stdio: "pipe",
+  });
+  return path.join(folder, name);
+}
+
+export const mpirun = (ranks, mpi = "openmpi") => [`mpirun.${mpi}`, "-n", `${ranks}`];
+
+/** Records a command that must succeed, and returns the recording's folder. */
+export function record(command, flags = [], { cwd = temporaryFolder(), variables = {} } = {}) {
+  const output = path.join(cwd, "run");
+  const args = ["record", "--no-summary", "--output", output, ...flags, "--", ...command];
+  const { status, stderr } = cli(args, { cwd, env: { ...env, ...variables } });
+  expect(status, stderr).toBe(0);
+  expect(stderr).toContain("Recorded in");
+  return output;
+}
+
+export const codesOf = ({ warnings }) => warnings.map(({ code }) => code);
+
+/** The waits of a run in which everything found its partner. */
+export function matchedWaits(run) {
+  const waits = cliJson(["waits", run]);
+  expect(codesOf(waits).filter((code) => /unmatched|nesting|unfinished|incomplete|backwards/.test(code))).toEqual([]);
+  return waits;
+}
+
+export const regionsOf = (run) =>
+  Object.fromEntries(cliJson(["profile", run]).tables.regions.map((row) => [row.region, row]));
+
+/** A busy machine wakes sleepers late, so planted times are met only roughly, and a test gets another try. */
+export const TIMED = { retry: 2, timeout: 300_000 };
+
+export function expectNear(seconds, planted, what = "") {
+  expect(seconds, what).toBeGreaterThan(planted * 0.7);
+  expect(seconds, what).toBeLessThan(planted * 1.4);
+}
