@@ -96,6 +96,7 @@ export const recordCommand: CommandDefinition = {
   description: "run an MPI program, record it and diagnose it",
   setUp(command, app) {
     command.argument("[COMMAND...]", "the launcher, the program and its arguments").usage("[options] -- COMMAND...");
+    command.showHelpAfterError('Put "--" between the flags of record and the command: rankscope record -- mpirun …');
     addFlags(command, modes);
     addFlags(command, recordOptions, "Recording:");
     addExamples(command, [

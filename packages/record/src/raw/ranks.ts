@@ -94,7 +94,8 @@ export async function readRecording(path: string, files: Files): Promise<Recordi
     const definitions = await lines(name);
     const [rank, worldSize, mainThread] = definitions.numbers("rank")[0] ?? [];
     if (rank !== Number.parseInt(name, 10) || !Number.isInteger(worldSize) || rank >= worldSize) continue;
-    size = Math.max(size, worldSize);
+    // A later, larger job that was given the same folder has added its highest ranks.
+    size = Math.min(size || worldSize, worldSize);
     present.set(rank, {
       isPresent: true,
       definitions,

@@ -28,7 +28,7 @@ type Owner = "program" | "system" | "openmp" | "mpi" | "hidden";
 
 const OWNERS: readonly (readonly [RegExp, Owner])[] = [
   [/^(librankscope|linux-vdso|(lib)?python[\d.]*(\.so|$))/, "hidden"],
-  [/^(libc[.-]|libpthread|libstdc\+\+|libgcc_s|ld-|ld64)/, "system"],
+  [/^(lib[cm][.-]|libmvec|libgfortran|libpthread|libstdc\+\+|libgcc_s|ld-|ld64)/, "system"],
   [/^lib(gomp|omp|iomp5|nvomp|craymp)[.-]/, "openmp"],
   [/^(libmpi(ch|fort|cxx|chfort|chcxx)?[._]|libopen-(pal|rte)|MPI\..*so$)/, "mpi"],
 ];
@@ -61,6 +61,8 @@ interface Walk {
   readonly frame: number;
   readonly owner: Owner;
   readonly isOutermost?: boolean;
+  /** The stack starts at the function that a team runs, and not at main. */
+  readonly isInTeam?: boolean;
 }
 
 const START: Walk = { frame: 0, owner: "system" };
@@ -101,13 +103,16 @@ export class SiteResolver {
         table.isFunction[id] = Number(site.kind === "function");
         continue;
       }
-      walks[id] = this.descend(walks[site.parent] ?? START, site.place);
-      if (site.parent === 0) walks[id] = { ...walks[id], isOutermost: true };
-      const { frame, owner } = walks[id];
+      const outer = walks[site.parent] ?? START;
+      const { frame, owner } = this.descend(outer, site.place);
+      const isInTeam = outer.isInTeam || (outer.owner === "openmp" && owner === "program");
+      walks[id] = { frame, owner, isInTeam, isOutermost: site.parent === 0 };
       table.caller[id] = table.sample[id] = frame;
       if (owner !== "openmp") continue;
-      table.sample[id] =
-        frame === 0 ? IDLE_THREAD : this.frame(frame, this.add({ name: "!$omp idle", paradigm: "openmp" }), 0);
+      // The callers of a parallel region are open already while its runtime starts or ends it.
+      const idle = (): number =>
+        this.frame(isInTeam ? frame : 0, this.add({ name: "!$omp idle", paradigm: "openmp" }), 0);
+      table.sample[id] = frame === 0 ? IDLE_THREAD : idle();
     }
     return table;
   }
@@ -132,7 +137,7 @@ export class SiteResolver {
       const [symbol, file, line] = source;
       if (depth > 0 && (owner === "system" || isLibraryInline(source))) break;
       if (/^(_start$|\.omp_)/.test(symbol)) continue;
-      const region = this.add({ name: functionName(symbol), paradigm: "user" }, file, line);
+      const region = this.add({ name: functionName(symbol), paradigm: "user" }, owner === "system" ? "" : file, line);
       frame = this.frame(frame, region, line ?? place.offset);
     }
     return { frame, owner };
