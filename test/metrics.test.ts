@@ -43,6 +43,19 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     const runs = [256, 2, 128].map((ranks) => shared(`corpus/tau/gromacs-series-ppk/${ranks}.ppk`));
     expect(cliJson(["profile", ...runs]).verdict).toContain("fastest on 128 ranks");
   });
+
+  test("a folder stands for the series that it holds", () => {
+    const { runs } = cliJson(["profile", shared("corpus/tau/gromacs-series-ppk")]).tables;
+    expect(runs.map(({ ranks }) => ranks)).toEqual([2, 4, 8, 16, 32, 64, 128, 256]);
+  });
+
+  // The files have two ProfilerStep events a rank, and no call of the CUDA runtime but launches and asynchronous copies.
+  test("PyTorch's steps are those that it marks, and its host never waits", () => {
+    const { tables, findings } = cliJson(["summary", shared("corpus/chrome/pytorch-two-ranks")]);
+    expect(tables.parts[1].steps).toBe(2);
+    expect(tables.deviceWaits).toEqual([]);
+    expect(findings.map(({ id }) => id)).toEqual(["device-communication"]);
+  });
 });
 
 describe.runIf(needs("shared", "otf2-print"))("waiting for a device", () => {

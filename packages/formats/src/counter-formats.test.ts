@@ -66,7 +66,10 @@ describe("perf stat", () => {
       "-x, with decimal commas": decimalCommas(CSV),
       "-x; with decimal commas": decimalCommas(CSV.replaceAll(",", ";")),
       "-x, with blanks": CSV.replaceAll(",", ", "),
-      "-x, from a spreadsheet": CSV.replace(/,(\d{10}),([\d.]+)/g, (_, ns, share) => `,${ns}.0,${(+share).toExponential(4)}`),
+      "-x, from a spreadsheet": CSV.replace(
+        /,(\d{10}),([\d.]+)/g,
+        (_, ns, share) => `,${ns}.0,${(+share).toExponential(4)}`,
+      ),
       "-x with tabs": CSV.replaceAll(",", "\t"),
       "-x, with -r": CSV.replace(/(task-clock|:u|instructions|branches),/g, "$1,0.12%,"),
       "-j": JSON_LINES,

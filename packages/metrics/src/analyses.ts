@@ -1,4 +1,4 @@
-import { COMMUNICATION, defineAnalysis, PROFILE, SEGMENTS } from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, PROFILE, type Region, SEGMENTS } from "@rankscope/core";
 import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
 import { hasDevices } from "./devices/calls.js";
@@ -9,13 +9,15 @@ const flag = (description: string): z.ZodOptional<z.ZodBoolean> => z.boolean().o
 const text = (placeholder: string, description: string): z.ZodOptional<z.ZodString> =>
   z.string().min(1).meta({ placeholder }).optional().describe(description);
 
+const isFileCall = ({ name, paradigm }: Region): boolean => paradigm === "io" || name.startsWith("MPI_File_");
+
 const MANY = Number.POSITIVE_INFINITY;
 
 export const profile = defineAnalysis({
   name: "profile",
   description: "where the time went, in one run or against rank count",
   examples: ["RUN", "RUN --callers MPI_Recv", "RUN-16 RUN-32 RUN-64"],
-  inputs: { min: 1, max: MANY },
+  inputs: { min: 1, max: MANY, series: true },
   needs: [PROFILE],
   options: z.object({
     ungroup: flag("list MPI by function in the flat profile"),
@@ -97,13 +99,16 @@ export const io = defineAnalysis({
   name: "io",
   description: "bytes and rates of file I/O and one-sided MPI",
   requires: "trace",
-  summary: false,
-  run: async ([run]) => (await import("./io/io.js")).ioOf(run),
+  summary: { when: ({ definitions }) => definitions.regions.some(isFileCall) },
+  async run([run], _, { isSummary }) {
+    const { ioFindings, ioOf } = await import("./io/io.js");
+    return isSummary ? ioFindings(run) : ioOf(run);
+  },
 });
 
 export const devices = defineAnalysis({
   name: "devices",
   description: "waiting for a GPU, and the kernels that ran meanwhile",
   summary: { tables: ["deviceWaits"], when: hasDevices },
-  run: async ([run]) => (await import("./devices/devices.js")).devicesOf(run),
+  run: async ([run], _, { isSummary }) => (await import("./devices/devices.js")).devicesOf(run, isSummary),
 });

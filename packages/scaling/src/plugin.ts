@@ -18,7 +18,7 @@ export const scale = defineAnalysis({
   name: "scale",
   description: "predict the time at more ranks, from runs or a table",
   examples: ["runs/p4 runs/p8 runs/p16 runs/p32 runs/p64 --at 256,1024", "times.csv --at 1024"],
-  inputs: { min: 1, max: Number.POSITIVE_INFINITY, tables: true },
+  inputs: { min: 1, max: Number.POSITIVE_INFINITY, tables: true, series: true },
   options: scaleOptions,
   summary: false,
   run: async (runs, options, context) => (await import("./scale/run.js")).runScale(runs, options, context),

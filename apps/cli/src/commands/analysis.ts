@@ -14,7 +14,12 @@ async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string
   const { host, open } = startSession(app, flags);
   const runs: Run[] = [];
   const tables: string[] = [];
-  for (const input of inputs) {
+  const runsIn = async (input: string): Promise<string[]> => {
+    const isFolder = analysis.inputs?.series && (await host.files.stat(input))?.isFolder;
+    const found = isFolder ? await findRuns(input, host.files, app.plugins) : [];
+    return found.length > 1 ? found.map(({ path }) => path) : [input];
+  };
+  for (const input of (await Promise.all(inputs.map(runsIn))).flat()) {
     const mayBeTable =
       analysis.inputs?.tables && !(await isArchive(input, host.files)) && !(await host.files.stat(input))?.isFolder;
     if (mayBeTable && (await findRuns(input, host.files, app.plugins)).length === 0) tables.push(input);

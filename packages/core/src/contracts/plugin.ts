@@ -74,8 +74,13 @@ export interface Analysis<Options = unknown> {
   readonly description: string;
   /** Arguments that follow the command, for its help. */
   readonly examples?: readonly string[];
-  /** By default exactly one run. */
-  readonly inputs?: { readonly min: number; readonly max: number; readonly tables?: boolean };
+  /** By default exactly one run. `series` says that their order does not count, so a folder may stand for all its runs. */
+  readonly inputs?: {
+    readonly min: number;
+    readonly max: number;
+    readonly tables?: boolean;
+    readonly series?: boolean;
+  };
   /** Set if a profile is not enough. */
   readonly requires?: "trace";
   /** Keys that it will ask for, so that one pass over the events serves them all. */

@@ -115,7 +115,9 @@ export function parseRecord(line: string): Count | undefined {
 /** Whether a line that could not be read starts as a count does. A metric's own line starts with separators or "#". */
 export function looksLikeCount(line: string, isPlain: boolean): boolean {
   if (line.includes('"counter-value"')) return true;
-  return isPlain ? /^\d\S*\s+\S/.test(line) && !/\(\d+ runs|^\S+ \([+-]/.test(line) : /^"?[\d<](?:[^,;|\t]*[,;|\t]){4,}/.test(line) && /[a-z]{3}/i.test(line);
+  return isPlain
+    ? /^\d\S*\s+\S/.test(line) && !/\(\d+ runs|^\S+ \([+-]/.test(line)
+    : /^"?[\d<](?:[^,;|\t]*[,;|\t]){4,}/.test(line) && /[a-z]{3}/i.test(line);
 }
 
 /** A line of the layout for people. A program's own output can look like one, so ask only inside a report. */

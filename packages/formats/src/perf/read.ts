@@ -1,7 +1,15 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
 import { readText } from "@rankscope/core/tables";
 import { type CountedThread, counterRun, WHOLE_RUN } from "../counter-run.js";
-import { type Count, looksLikeCount, MAX_LINE_LENGTH, parseDecimal, parsePlain, parseRecord, trailingPercent } from "./lines.js";
+import {
+  type Count,
+  looksLikeCount,
+  MAX_LINE_LENGTH,
+  parseDecimal,
+  parsePlain,
+  parseRecord,
+  trailingPercent,
+} from "./lines.js";
 
 interface Output {
   readonly counts: Count[];

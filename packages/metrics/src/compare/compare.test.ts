@@ -107,3 +107,14 @@ test("along the critical path, the last rank's region has the whole change", asy
   expect(rowsOf(result, "explanation")).toMatchObject([{ part: "work", beforeSeconds: 3, afterSeconds: 7 }]);
   expect(result.findings[0].title).toContain("on the critical path");
 });
+
+test("a faster launch of MPI is told apart from the program's own loss", async () => {
+  const result = await compared([runOf([work(30, "MPI_Init"), work(10)]), runOf([work(10, "MPI_Init"), work(12)])]);
+  expect(result.verdict).toMatch(
+    /45\.0% less time.*Without MPI's start-up and shutdown, it takes 20\.0% more.* in work/,
+  );
+  expect(result.findings.map(({ id, part }) => [id, part])).toEqual([
+    ["slower", undefined],
+    ["faster", "start-up"],
+  ]);
+});

@@ -48,6 +48,7 @@ function shareOf({ changeSeconds }: Part, change: number): string {
     : `${formatPercent(Math.min(1, changeSeconds / change))} of the ${kind}`;
 }
 
+/** `change` is that of the program itself. */
 function findingsOf(
   { basis, parts }: Explanation,
   [before, after]: readonly Side[],
@@ -60,21 +61,29 @@ function findingsOf(
     .map((part) => {
       const isSlower = part.changeSeconds > 0;
       const times = `${formatSeconds(part.beforeSeconds)} before and ${formatSeconds(part.afterSeconds)} after, ${basis}`;
-      const isWithChange = part.changeSeconds * change > 0 && Math.abs(change) >= least;
+      const isWithChange = !part.launch && part.changeSeconds * change > 0 && Math.abs(change) >= least;
       const amount = `${formatSeconds(Math.abs(part.changeSeconds))} ${isSlower ? "is lost" : "is gained"}`;
       return {
         id: isSlower ? "slower" : "faster",
         title: `${amount} in ${part.part}${isWithChange ? `, which explains ${shareOf(part, change)}` : ""}. It takes ${times}.`,
-        advice: isSlower
-          ? "Look at what changed in this code, in its input or in the settings."
-          : "Keep what changed here.",
+        part: part.launch,
+        advice: part.launch
+          ? "This varies from launch to launch. Repeat the runs, or compare only the iterations of traces with --steps."
+          : isSlower
+            ? "Look at what changed in this code, in its input or in the settings."
+            : "Keep what changed here.",
         seconds: Math.abs(part.changeSeconds) * Math.max(before.ranks, after.ranks),
         callPath: part.callPath,
       };
     });
 }
 
-function verdictOf([before, after]: readonly Side[], noise: number, cause: Part | undefined): string {
+function verdictOf(
+  [before, after]: readonly Side[],
+  noise: number,
+  launch: Explanation["launch"] | undefined,
+  cause: Part | undefined,
+): string {
   const [from, to] = [before.mean.seconds, after.mean.seconds];
   const change = difference(from, to);
   const { productionSteps } = before.runs[0].settings;
@@ -89,6 +98,13 @@ function verdictOf([before, after]: readonly Side[], noise: number, cause: Part 
     sentences.push(
       `That is ${Math.abs(change) > noise ? "beyond" : "within"} the noise of ±${formatPercent(noise / from, 1)}.`,
     );
+  if (launch) {
+    const [earlier, later] = [from - launch.beforeSeconds, to - launch.afterSeconds];
+    const rest = `${formatPercent(Math.abs(later / earlier - 1), 1)} ${later < earlier ? "less" : "more"}`;
+    sentences.push(
+      `Without MPI's start-up and shutdown, it takes ${rest}: ${formatSeconds(earlier)} before, ${formatSeconds(later)} after.`,
+    );
+  }
   if (cause) sentences.push(`The largest part is in ${cause.part}.`);
   return sentences.join(" ");
 }
@@ -103,14 +119,21 @@ export async function compareRuns(runs: readonly Run[], { before, failAbove }: C
   const change = difference(beforeSeconds, afterSeconds);
   const noise = noiseOf(sides, ({ seconds }) => seconds);
   const explanation = explain(pairing, sides);
-  const least = Math.max(minShareOf(runs[0]) * beforeSeconds, noise || 0);
-  const cause =
-    Math.abs(change) >= least ? explanation.parts.find(({ changeSeconds }) => changeSeconds * change > 0) : undefined;
+  const leastOf = (seconds: number): number => Math.max(minShareOf(runs[0]) * seconds, noise || 0);
+  const launchChange = explanation.launch.afterSeconds - explanation.launch.beforeSeconds;
+  const isLaunchTelling =
+    Math.abs(launchChange) >= leastOf(beforeSeconds) && explanation.launch.beforeSeconds < beforeSeconds;
+  const launch = isLaunchTelling ? explanation.launch : undefined;
+  const least = leastOf(beforeSeconds - (launch?.beforeSeconds ?? 0));
+  const ownChange = launch ? change - launchChange : change;
+  const cause = explanation.parts.find(
+    (part) => Math.abs(ownChange) >= least && !part.launch && part.changeSeconds * ownChange > 0,
+  );
   const isRegression =
     failAbove !== undefined && difference(failAbove * beforeSeconds, change) > 0 && !(change <= noise);
   return {
-    verdict: verdictOf(sides, noise, cause),
-    findings: findingsOf(explanation, sides, change, least),
+    verdict: verdictOf(sides, noise, launch, cause),
+    findings: findingsOf(explanation, sides, ownChange, least),
     failure: isRegression
       ? `The run takes ${formatPercent(change / beforeSeconds, 1)} more time, and --fail-above allows ${formatPercent(failAbove, 1)}.`
       : undefined,

@@ -13,6 +13,8 @@ export interface Part {
   readonly beforeSeconds: number;
   readonly afterSeconds: number;
   readonly changeSeconds: number;
+  /** Set for the launch of MPI and its end, which vary from run to run whatever the program does. */
+  readonly launch?: "start-up" | "shutdown";
 }
 
 export interface Explanation {
@@ -20,6 +22,8 @@ export interface Explanation {
   readonly basis: string;
   /** Largest change first. */
   readonly parts: readonly Part[];
+  /** The sum of the parts that launch and end MPI. */
+  readonly launch: Pick<Part, "beforeSeconds" | "afterSeconds">;
 }
 
 interface Unit {
@@ -108,7 +112,10 @@ export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explana
     return Math.max(0, difference(sum(amounts.values()), mean.seconds));
   });
   const namesOf = pairing.namer();
+  const launchOf = (name = ""): Part["launch"] =>
+    /^MPI_Init(_thread)?$/.test(name) ? "start-up" : name === "MPI_Finalize" ? "shutdown" : undefined;
   const part = (label: string, [beforeSeconds, afterSeconds]: readonly number[], callPath?: string[]): Part => ({
+    launch: callPath ? launchOf(callPath.at(-1)) : "start-up",
     part: label === OUTSIDE ? "code outside the measured regions" : label,
     callPath,
     beforeSeconds,
@@ -121,8 +128,13 @@ export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explana
     ),
     part(quantity === "criticalPath" ? "start-up and shutdown" : "the staggered start and end of the ranks", rest),
   ];
+  const launched = parts.filter(({ launch }) => launch);
   return {
     basis,
+    launch: {
+      beforeSeconds: sum(launched.map(({ beforeSeconds }) => beforeSeconds)),
+      afterSeconds: sum(launched.map(({ afterSeconds }) => afterSeconds)),
+    },
     parts: parts
       .filter(({ changeSeconds }) => changeSeconds !== 0)
       .sort((a, b) => Math.abs(b.changeSeconds) - Math.abs(a.changeSeconds)),

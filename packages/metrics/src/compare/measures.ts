@@ -15,8 +15,9 @@ import { callPathTotals } from "../profile/call-paths.js";
 import { regionTotals } from "../profile/flat.js";
 import { sumProfile } from "../profile/totals.js";
 import { wallSeconds } from "../run-time.js";
+import { waitingBy } from "../waiting.js";
+import { criticalProfile } from "./critical.js";
 import type { Pairing } from "./pairing.js";
-import { criticalProfile, waitsByPattern } from "./waiting.js";
 
 /** Amounts by some id. One that is absent is not in the run. */
 export type Amounts = ReadonlyMap<number, number>;
@@ -56,7 +57,7 @@ async function measureView(run: Run, pairing: Pairing): Promise<Measures> {
     run.get(PROFILE),
     trafficOf(run),
     criticalProfile(run),
-    waitsByPattern(run),
+    waitingBy(run, "pattern"),
   ]);
   const [regionIds, ids] = [pairing.regionsOf(run), pairing.callPathsOf(run)];
   const first = firstLocations(run.definitions);

@@ -3,7 +3,7 @@ import type { Side } from "./side.js";
 
 /** Names of what differs between any two runs, and so tells nothing. */
 const INCIDENTAL =
-  /\b(time ?stamp|date|(start|stop|end|local|utc|recording)(ing)? time|[pt]id|hostname|node name|uuid|trace id(entifier)?|recorded at)\b/i;
+  /\b(time ?stamp|date|(start|stop|end|local|utc|recording)(ing)? time|[pt]id|hostname|(node|processor) name|cwd|uuid|trace id(entifier)?|recorded at)\b/i;
 
 function describeByRank(values: readonly (string | undefined)[]): string {
   const ranksOf = new Map<string, number[]>();

@@ -22,6 +22,15 @@ export function isAsynchronousCopy(name: string): boolean {
   return /^(cuda|cu|hip)Memcpy[A-Za-z0-9]*Async/.test(name);
 }
 
+/** A copy or fill on a stream, as PyTorch, rocprofiler and TAU name them. */
+export function isCopyOnStream(name: string): boolean {
+  return /^(Mem(cpy|set)\b|Memory copy |Copy(Host|Device)To(Host|Device)$|MEMORY_COPY_|FillBuffer$)/.test(name);
+}
+
+export function isCommunicationKernel(name: string): boolean {
+  return /^(void )?[nr]ccl(Dev)?Kernel/.test(name);
+}
+
 /** Whether a run has a stream, or a function that could wait for one. */
 export function hasDevices({ definitions: { locations, regions } }: Run): boolean {
   return (

@@ -2,24 +2,30 @@ import { EventKind, EventLog, RegionTable, Run, rowsOf, traceFromLogs } from "@r
 import { memoryHost } from "@rankscope/core/testing";
 import { expect, test } from "vitest";
 import { devices, io, profile } from "../analyses.js";
+import { metricsPlugin } from "../plugin.js";
+import { summary } from "../summary/index.js";
 import { deviceWaitOf } from "./calls.js";
 
-/** One rank: a host thread, then its streams. Each has calls of a name, a start and an end. */
+/** One rank: a host thread, or as many as a leading number says, then its streams. A call is [name, start, end]. */
 function runOf(...locations) {
+  const threads = typeof locations[0] === "number" ? locations.shift() : 1;
   const regions = new RegionTable();
   const logs = locations.map((calls, location) => {
     const log = new EventLog();
     for (const [name, start, end] of calls) {
-      const region = regions.add({ name, paradigm: location > 0 || name.startsWith("cuda") ? "device" : "user" });
+      const region = regions.add({
+        name,
+        paradigm: location >= threads || name.startsWith("cuda") ? "device" : "user",
+      });
       log.add(EventKind.Enter, start, region);
       log.add(EventKind.Leave, end, region);
     }
-    if (location > 0) log.add(EventKind.RmaTransfer, 20, 0, 0, 0, 4096);
+    if (location >= threads) log.add(EventKind.RmaTransfer, calls.at(-1)[2], 0, 0, 0, 4096);
     return log;
   });
   const definitions = {
     ranks: 1,
-    locations: logs.map((_, location) => ({ name: "", kind: location > 0 ? "device" : "thread", rank: 0 })),
+    locations: logs.map((_, location) => ({ name: "", kind: location >= threads ? "device" : "thread", rank: 0 })),
     regions: regions.regions,
     communicators: [],
     counters: [],
@@ -29,6 +35,7 @@ function runOf(...locations) {
     path: "gpu",
     format: "fixture",
     host: memoryHost(),
+    plugins: [metricsPlugin],
     data: { definitions, trace: traceFromLogs(logs, 1) },
   });
 }
@@ -70,4 +77,39 @@ test("only calls that block count as waiting", () => {
   const waits = ["cuMemcpyDtoH_v2", "hipStreamSynchronize", "acc_wait@a.f90:3", "clFinish", "cudaMemcpy2D"];
   const others = ["cuMemcpyDtoHAsync_v2", "cudaMemcpyAsync", "cudaStreamWaitEvent", "clFinished", "cudaLaunchKernel"];
   expect([...waits, ...others].filter(deviceWaitOf)).toEqual(waits);
+});
+
+test("a copy on a stream is not taken for a kernel that sets the pace", async () => {
+  const result = await runOf([["cudaMemcpy", 0, 10]], [["Memcpy HtoD (Pageable -> Device)", 1, 10]]).analyze(devices);
+  expect(rowsOf(result, "deviceWaits")).toMatchObject([{ kernelSeconds: 0, kernel: null }]);
+  expect(rowsOf(result, "kernels")).toMatchObject([{ awaitedSeconds: 9 }]);
+  expect(result.findings[0].advice).toContain("Copy less");
+});
+
+test("threads that wait at the same time count once in shares and for a kernel", async () => {
+  const thread = [
+    ["work", 0, 6],
+    ["cudaStreamSynchronize", 6, 10],
+  ];
+  const result = await runOf(2, thread, thread, [["stencil", 5, 9]]).analyze(devices);
+  expect(result.verdict).toContain("8.00 s over all ranks, 40% of the run");
+  expect(rowsOf(result, "kernels")).toMatchObject([{ seconds: 4, awaitedSeconds: 3 }]);
+});
+
+test("time in NCCL's kernels is a finding, although the host never waits", async () => {
+  const { findings } = await runOf([["work", 0, 10]], [["ncclDevKernel_AllReduce", 2, 5]]).analyze(devices);
+  expect(findings).toMatchObject([{ id: "device-communication", seconds: 3, title: expect.stringContaining("30%") }]);
+});
+
+test("the summary ranks a wait in the steps above a longer one in the start-up", async () => {
+  const steps = [20, 24, 28, 32, 36].flatMap((at) => [
+    ["work", at, at + 3],
+    ["cudaDeviceSynchronize", at + 3, at + 4],
+  ]);
+  const { findings } = await runOf([["cudaMemcpy", 0, 20], ...steps]).analyze(summary);
+  expect(findings.map(({ callPath, seconds, part }) => [callPath, seconds, part])).toEqual([
+    [["cudaDeviceSynchronize"], 5, undefined],
+    [["cudaMemcpy"], 20, "start-up"],
+  ]);
+  expect(findings[0].title).toContain("25% of the time in the steps");
 });

@@ -36,3 +36,7 @@ test("a put has bytes but no rate, and a window leaves out what lies before it",
     { callPath: ["MPI_Put"], operation: "put", bytes: 64, bytesPerSecond: null },
   ]);
 });
+
+test("a transfer that is recorded as its call ends belongs to a window that ends there", async () => {
+  expect(rowsOf(await run().narrow({ to: 5 }).analyze(io), "files")[0]).toMatchObject({ calls: 2, bytes: 1200 });
+});

@@ -19,13 +19,17 @@ import {
 import { timeBreakdown } from "../breakdown.js";
 import { minShareOf } from "../run-time.js";
 import { sum } from "../statistics.js";
+import { type FindingsOf, weighBySteps } from "../steps/weigh.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
+import { waitingBy } from "../waiting.js";
 import { collectTransfers, FIRST_RMA, OPERATIONS } from "./transfers.js";
 
 /** Below this size, a file operation's fixed cost outweighs its bytes on a parallel file system. */
 const SMALL_FILE_BYTES = 64 << 10;
 /** Every program reads and writes; below this share of the run, that is no finding. */
 const NOTABLE_FILE_SHARE = 0.05;
+/** Below this share of the run, files are no finding even where start-up takes most of it. */
+const NEGLIGIBLE_SHARE = 0.002;
 
 type Kind = "file" | "one-sided";
 
@@ -151,43 +155,64 @@ function activityTable(run: Run, name: string, title: string, activities: readon
   );
 }
 
-function fileFindings(run: Run, files: readonly Activity[], runSeconds: number, runRanks: number): Finding[] {
+const isBookkeeping = (callPath: readonly string[] = []): boolean =>
+  /(open|close|creat)(64)?$/.test(callPath.at(-1) ?? "");
+
+/** `waiting` is by call path. With it, what `causes` explains is left out: waiting in the call, and for one rank's files. */
+async function fileFindings(
+  run: Run,
+  activities: readonly Activity[],
+  whole: string,
+  waiting: ReadonlyMap<number, number> | null,
+): Promise<Finding[]> {
+  const { seconds: runSeconds, ranks: runRanks } = await timeBreakdown(run);
+  const least = Math.max(NOTABLE_FILE_SHARE, minShareOf(run)) * runSeconds;
   const namesOf = callPathNamer(run);
-  // The other ranks are taken to wait for the slowest, so its time counts for all of them.
-  const atStake = ({ seconds, maxSeconds, ranks }: Activity): number =>
-    ranks.size === 1 ? maxSeconds * runRanks : seconds;
-  return files
-    .filter(
-      (activity) =>
-        activity.seconds > 0 && atStake(activity) >= Math.max(NOTABLE_FILE_SHARE, minShareOf(run)) * runSeconds,
-    )
-    .map((activity) => {
-      const { node, bytes, transfers, ranks } = activity;
-      const callPath = namesOf(node);
-      const rate = rateOf(callPath[callPath.length - 1], activity);
-      const isSerial = ranks.size === 1 && runRanks > 1;
-      const isSmall = transfers > 100 && bytes < SMALL_FILE_BYTES * transfers;
-      const moved =
-        transfers > 0
-          ? ` It moves ${formatBytes(bytes)} in ${plural(transfers, "operation")}${rate === null ? "" : `, at ${formatBytesPerSecond(rate)}`}.`
-          : "";
-      return {
-        id: "file-time",
-        title: `${formatCallPath(callPath.slice(-2).map(shortName))} takes ${formatPercent(atStake(activity) / runSeconds)} of the run${isSerial ? ` on ${formatRanks([...ranks])} alone` : ""}.${moved}`,
-        advice: isSmall
-          ? "Gather the data into fewer, larger operations."
-          : isSerial
-            ? "Let all ranks take part, or let the others go on meanwhile."
-            : 'Do it less often or with less data. "rankscope waits" tells how much of a collective call is waiting.',
-        seconds: atStake(activity),
-        callPath,
-        ranks: [...ranks],
-      };
-    });
+  return activities.flatMap((activity) => {
+    const { node, kind, bytes, transfers, ranks, maxSeconds } = activity;
+    const isSerial = ranks.size === 1 && runRanks.length > 1;
+    const waited = waiting?.get(node) ?? 0;
+    // The other ranks are taken to wait for a single one, so its time counts for all of them.
+    const seconds = isSerial ? maxSeconds * runRanks.length : activity.seconds - waited;
+    if (kind !== "file" || seconds <= 0 || seconds < least || (isSerial && waiting)) return [];
+    const callPath = namesOf(node);
+    const rate = rateOf(callPath[callPath.length - 1], activity);
+    const isSmall = transfers > 100 && bytes < SMALL_FILE_BYTES * transfers;
+    const where = isSerial ? ` on ${formatRanks([...ranks])} alone` : waited > 0 ? ", waiting aside" : "";
+    const moved =
+      transfers > 0
+        ? ` It moves ${formatBytes(bytes)} in ${plural(transfers, "operation")}${rate === null ? "" : `, at ${formatBytesPerSecond(rate)}`}.`
+        : "";
+    const hint = waiting ? "" : ' "rankscope waits" tells how much of a collective call is waiting.';
+    return {
+      id: "file-time",
+      title: `${formatCallPath(callPath.slice(-2).map(shortName))} takes ${formatPercent(seconds / runSeconds)} of ${whole}${where}.${moved}`,
+      advice: isSmall
+        ? "Gather the data into fewer, larger operations."
+        : isSerial
+          ? "Let all ranks take part, or let the others go on meanwhile."
+          : `${isBookkeeping(callPath) ? "Keep files open, and open fewer of them." : "Do it less often or with less data."}${hint}`,
+      seconds,
+      callPath,
+      ranks: [...ranks],
+    };
+  });
+}
+
+/** The part of `io` in `summary`. It reads the events again only if files take some time. */
+export async function ioFindings(run: Run): Promise<Outcome> {
+  const { classes, seconds } = await timeBreakdown(run);
+  if (!(classes[TimeClass.mpiFile].seconds + classes[TimeClass.file].seconds > NEGLIGIBLE_SHARE * seconds))
+    return { tables: [] };
+  const findingsOf: FindingsOf = async (part, whole) =>
+    fileFindings(part, await activitiesOf(part), whole, await waitingBy(part, "callPath"));
+  const findings = await weighBySteps(run, await findingsOf(run, "the run"), findingsOf);
+  // Every program has to open its files once.
+  return { tables: [], findings: findings.filter(({ part, callPath }) => !(part && isBookkeeping(callPath))) };
 }
 
 export async function ioOf(run: Run): Promise<Outcome> {
-  const [activities, { seconds: runSeconds, ranks }] = await Promise.all([activitiesOf(run), timeBreakdown(run)]);
+  const [activities, { seconds: runSeconds }] = await Promise.all([activitiesOf(run), timeBreakdown(run)]);
   const [files, oneSided] = (["file", "one-sided"] as const).map((kind) =>
     activities.filter((activity) => activity.kind === kind),
   );
@@ -204,6 +229,13 @@ export async function ioOf(run: Run): Promise<Outcome> {
   };
   const sentences = [...describe("File I/O", files), ...describe("One-sided MPI", oneSided)];
   if (sentences.length === 0) sentences.push("No file I/O or one-sided MPI was recorded.");
+  const ofRun = await fileFindings(run, files, "the run", null);
+  const findings =
+    run.settings.productionSteps === undefined
+      ? ofRun
+      : await weighBySteps(run, ofRun, async (part, whole) =>
+          fileFindings(part, await activitiesOf(part), whole, null),
+        );
   return {
     verdict: sentences.join(" "),
     tables: [
@@ -216,7 +248,7 @@ export async function ioOf(run: Run): Promise<Outcome> {
         "Data moves until the next fence, flush or unlock, so a put or get has no rate.",
       ),
     ],
-    findings: files.length > 0 ? fileFindings(run, files, runSeconds, ranks.length) : undefined,
+    findings: files.length > 0 ? findings : undefined,
     charts:
       files.length > 0
         ? [{ kind: "bar", name: "files", title: "File I/O", table: "files", category: "callPath", values: ["seconds"] }]

@@ -28,18 +28,24 @@ class TransferCollector implements EventVisitor<CollectorOutput<Layouts, undefin
   private readonly totals = new Map<number, { count: number; bytes: number }>();
   private from = 0;
   private to = 0;
+  /** Of the call that is open, if it has called nothing. A transfer counts there, as the call itself does. */
+  private entered = Number.NaN;
 
   constructor(private readonly window: Window) {}
 
   begin(location: number): void {
+    this.entered = Number.NaN;
     this.from = this.window?.from[location] ?? Number.NEGATIVE_INFINITY;
     this.to = this.window?.to[location] ?? Number.POSITIVE_INFINITY;
   }
 
   consume({ length, kind, time, tag, bytes, callPath }: EventBatch): void {
     for (let at = 0; at < length; at++) {
+      if (kind[at] === EventKind.Enter) this.entered = time[at];
+      if (kind[at] === EventKind.Leave) this.entered = Number.NaN;
       if (kind[at] !== EventKind.FileTransfer && kind[at] !== EventKind.RmaTransfer) continue;
-      if (time[at] < this.from || time[at] >= this.to) continue;
+      const start = Number.isNaN(this.entered) ? time[at] : this.entered;
+      if (start < this.from || start >= this.to) continue;
       const key = callPath[at] * OPERATIONS.length + tag[at] + (kind[at] === EventKind.RmaTransfer ? FIRST_RMA : 0);
       const total = this.totals.get(key) ?? { count: 0, bytes: 0 };
       if (total.count++ === 0) this.totals.set(key, total);

@@ -52,7 +52,9 @@ function withTabs(text: string): string {
   const start = isRow.findIndex((row, at) => row && isRow[at + 1]);
   if (start < 0) return text;
   return lines
-    .map((line, at) => (at >= start && isRow[at] ? line.replace(typed, "$1\t$2") : line.replace(/ (?=\S+ ?[([])/, "\t")))
+    .map((line, at) =>
+      at >= start && isRow[at] ? line.replace(typed, "$1\t$2") : line.replace(/ (?=\S+ ?[([])/, "\t"),
+    )
     .join("\n");
 }
 

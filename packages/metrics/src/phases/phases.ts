@@ -34,16 +34,28 @@ interface Judged extends Phase {
 /** The regions of a name, or else the numbered instances of a dynamic phase of that name. */
 function regionsNamed(run: Run, name: string): number[] {
   const { regions } = run.definitions;
+  const isTaken = regions.some((region) => region.name === name);
   const numbered = [...regions.keys()].filter(
-    (id) => regions[id].role === "phase" && splitInstance(regions[id].name).phase.toLowerCase() === name.toLowerCase(),
+    (id) =>
+      (regions[id].role === "phase" || !isTaken) &&
+      splitInstance(regions[id].name).phase.toLowerCase() === name.toLowerCase(),
   );
   return numbered.length > 0 ? numbered : findRegions(run, name);
+}
+
+function byPhase({ definitions }: Run, regions: readonly number[]): number[][] {
+  const groups = new Map<string, number[]>();
+  for (const id of regions) {
+    const { phase } = splitInstance(definitions.regions[id].name);
+    groups.get(phase)?.push(id) ?? groups.set(phase, [id]);
+  }
+  return [...groups.values()];
 }
 
 async function findPhases(run: Run, names: readonly string[]): Promise<{ phases: Phase[]; isLoop: boolean }> {
   const { regions } = run.definitions;
   const marked = [...regions.keys()].filter((id) => regions[id].role === "phase");
-  const groups = names.length > 0 ? names.map((name) => regionsNamed(run, name)) : marked.map((id) => [id]);
+  const groups = names.length > 0 ? names.map((name) => regionsNamed(run, name)) : byPhase(run, marked);
   if (groups.length > 0 && !run.trace) return { phases: await phasesOfProfile(run, groups.flat()), isLoop: false };
   if (!run.trace) {
     throw new InputError(

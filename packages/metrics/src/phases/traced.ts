@@ -4,6 +4,7 @@ import { collectInstances } from "../instances.js";
 import { sum } from "../statistics.js";
 import { classifyCallPaths, TIME_CLASSES, TimeClass } from "../time-classes.js";
 import type { Phase } from "./phase.js";
+import { splitInstance } from "./profiled.js";
 
 /** One location's instances of a phase, in ticks. */
 interface Intervals {
@@ -86,7 +87,10 @@ export async function phaseOfSteps(run: Run, { name, count, boundaries }: Steps)
 /** The k-th call of the regions on each rank is one instance. A rank's first thread that calls them stands for it. */
 export async function phaseOfRegions(run: Run, regions: readonly number[]): Promise<Phase> {
   const { locations } = run.definitions;
-  const { name } = run.definitions.regions[regions[0]];
+  const names = regions.map((region) => run.definitions.regions[region].name);
+  const { phase: stem } = splitInstance(names[0]);
+  const isNumbered = names.length > 1 && names.every((other) => splitInstance(other).phase === stem);
+  const name = isNumbered ? stem : names[0];
   const instances = await collectInstances(await run.corrected(), regions);
   const all: Intervals[] = [];
   for (const [location, { rank }] of locations.entries()) {
@@ -106,6 +110,7 @@ export async function phaseOfRegions(run: Run, regions: readonly number[]): Prom
   const starts = phase.startSeconds ?? [];
   return {
     ...phase,
-    view: (from, to) => run.narrow({ within: name, from: starts[from], to: starts[to + 1] ?? run.selection.to }),
+    view: (from, to) =>
+      run.narrow({ ...(!isNumbered && { within: name }), from: starts[from], to: starts[to + 1] ?? run.selection.to }),
   };
 }

@@ -8,6 +8,7 @@ import {
   shortName,
   type Table,
   table,
+  UNKNOWN_CALLERS,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
 import { PROFILE_COLUMNS } from "./flat.js";
@@ -31,15 +32,24 @@ export async function callPathTotals(run: Run): Promise<Totals> {
 function treeTable(run: Run, totals: Totals, heaviestFirst: readonly number[]): Table {
   const shown = heaviestFirst.slice(0, TREE_ROWS);
   const { parent } = run.callTree;
+  // Where a profile does not know a region's callers, its parent has no row.
+  const indent = (node: number, depth: number): string =>
+    depth === 0 && parent[node] !== ROOT ? `${UNKNOWN_CALLERS} > ` : "· ".repeat(depth);
   const below = (node: number, depth: number): { region: string }[] => [
-    { ...cellsOf(totals, node), region: "· ".repeat(depth) + shortName(regionNameAt(run, node)) },
+    { ...cellsOf(totals, node), region: indent(node, depth) + shortName(regionNameAt(run, node)) },
     ...shown.filter((child) => parent[child] === node).flatMap((child) => below(child, depth + 1)),
   ];
   const rows = shown.filter((node) => !shown.includes(parent[node])).flatMap((node) => below(node, 0));
   const left = heaviestFirst.length - shown.length;
+  const { locations, ranks } = run.definitions;
+  const notes = [
+    locations.filter(({ kind }) => kind === "thread").length > ranks &&
+      "A call path includes the threads that it starts.",
+    left > 0 && `JSON and CSV hold ${plural(left, "more call path")}.`,
+  ];
   return table("callPaths", "Call tree", TREE_COLUMNS, rows, {
     topRows: TREE_ROWS,
-    note: left > 0 ? `JSON and CSV hold ${plural(left, "more call path")}.` : undefined,
+    note: notes.filter(Boolean).join(" ") || undefined,
   });
 }
 

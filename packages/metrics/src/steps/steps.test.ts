@@ -113,3 +113,12 @@ test("whatever is found in a random program has rising boundaries inside the run
   }
   expect(found).toBeGreaterThan(5);
 });
+
+test("numbered regions are the steps, but numbered functions are not", async () => {
+  const stepsNamed = (name) => () => [
+    work(3),
+    ...times(2, (index) => ({ region: name(index), steps: [work(4 + index)] })),
+  ];
+  expect(await loopOf(stepsNamed((index) => `ProfilerStep#${551 + index}`))).toMatchObject({ seconds: [3, 7, 12] });
+  expect(await loopOf(stepsNamed((index) => `step_${index}`))).toBeNull();
+});

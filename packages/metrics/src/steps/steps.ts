@@ -10,11 +10,17 @@ import {
 } from "@rankscope/core";
 import { median, sample } from "../statistics.js";
 import { findCallLoop } from "./call-loop.js";
+import { findNumberedLoop } from "./numbered-loop.js";
 import { enteredBoundaries, markedBoundaries } from "./region-boundaries.js";
 import { findRegionLoop } from "./region-loop.js";
 
-/** A short trace may be mostly start-up, so a loop of many steps needs only a small share of it. */
-const leastShare = (count: number): number => (count >= 10 ? 0.01 : count >= 5 ? 0.05 : 0.25);
+/**
+ * A short trace may be mostly start-up, so a loop of many steps needs only a small share of it. Without MPI calls to
+ * back it up, any function that is called often would pass for one.
+ */
+function leastShare(count: number, hasCalls: boolean): number {
+  return count < 5 || !hasCalls ? 0.25 : count < 10 ? 0.05 : 0.01;
+}
 
 /** The median length of the steps after the first. */
 function usualTicks(times: Float64Array): number {
@@ -22,7 +28,7 @@ function usualTicks(times: Float64Array): number {
 }
 
 /** Null for a loop that is a trifle, or in which one step has most of the time, as in a command interpreter's. */
-function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: Communication): Steps | null {
+function ifMainLoop(run: Run, steps: Steps | null, { init, finalize, calls, start, end }: Communication): Steps | null {
   const rank = steps?.boundaries.findIndex((times) => times !== null) ?? -1;
   const times = steps?.boundaries[rank];
   if (!steps || !times) return null;
@@ -34,7 +40,8 @@ function ifMainLoop(steps: Steps | null, { init, finalize, calls, start, end }: 
   // A few calls of very unlike length are no loop either.
   const isEven = longest <= (count < 8 ? 5 * usualTicks(times) : 0.9 * (times[count] - times[1]));
   const ticks = times[count] - times[0];
-  return isEven && ticks > 0 && ticks >= leastShare(count) * (to - from) ? steps : null;
+  const hasCalls = run.definitions.regions.some(({ paradigm }) => paradigm === "mpi");
+  return isEven && ticks > 0 && ticks >= leastShare(count, hasCalls) * (to - from) ? steps : null;
 }
 
 /** Most "steps" are tiny where a region is called several times in a row within each real step. */
@@ -52,7 +59,7 @@ function startTogether(steps: Steps): Steps {
   return steps;
 }
 
-/** Finds the main loop from the regions' call counts, or else from the MPI calls that repeat. */
+/** Finds the main loop from numbered steps, from the regions' call counts, or else from the MPI calls that repeat. */
 export async function findSteps(run: Run): Promise<Steps | null> {
   if (!run.trace) return null;
   const [profile, communication, segments] = await Promise.all([
@@ -60,18 +67,20 @@ export async function findSteps(run: Run): Promise<Steps | null> {
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
   ]);
+  const numbered = await findNumberedLoop(run);
+  if (numbered) return numbered;
   const { calls } = communication;
   const loop = findRegionLoop(run, profile);
   const ofRegions = (boundaries: Steps["boundaries"] | undefined): Steps | null => {
     const steps = loop && boundaries && { name: regionNameAt(run, loop.head), count: loop.count, boundaries };
-    const main = ifMainLoop(steps ?? null, communication);
+    const main = ifMainLoop(run, steps ?? null, communication);
     return main && startTogether(main);
   };
 
   const marked = loop ? markedBoundaries({ run, profile, calls, segments }, loop) : undefined;
   const byMarkers = ofRegions(marked);
   if (byMarkers && !loop?.isOutweighed && !isBursty(byMarkers)) return byMarkers;
-  const byCalls = ifMainLoop(findCallLoop(run, calls, await run.get(EXTENTS)), communication);
+  const byCalls = ifMainLoop(run, findCallLoop(run, calls, await run.get(EXTENTS)), communication);
   if (!loop || marked) return byCalls && byCalls.count !== byMarkers?.count ? byCalls : byMarkers;
   if (byCalls && (loop.isOutweighed || byCalls.count === loop.count)) return byCalls;
   const byEntries = ofRegions(await enteredBoundaries(run, loop));

@@ -2,6 +2,7 @@ import {
   type AnalysisContext,
   type Cell,
   callPathNamer,
+  type Finding,
   formatList,
   formatPercent,
   InputError,
@@ -12,6 +13,7 @@ import {
   ROOT,
   type Run,
 } from "@rankscope/core";
+import { weighBySteps } from "../../steps/weigh.js";
 import type { CountersOptions } from "../options.js";
 import { derive, type MetricName } from "./derived.js";
 import { eventReport, missingTable } from "./gaps.js";
@@ -109,13 +111,16 @@ export async function countersOf(run: Run, options: CountersOptions, context: An
   const parts = partRows(hardware, profile);
   const [useful, all] = [parts[0], parts[parts.length - 1]];
   const work = workOf(hardware, profile.callPaths);
-  const findings = guidance(
-    hardware,
-    profile.callPaths,
-    work,
-    { useful: useful.tally, all: all.tally },
-    context.isSummary ?? false,
-  );
+  const { isSummary = false } = context;
+  const findingsOf = async (part: Run): Promise<Finding[]> => {
+    const { callPaths } = await part.get(PROFILE);
+    const [first, ...rest] = part === run ? parts : partRows(hardware, await part.get(PROFILE));
+    const totals = { useful: first.tally, all: rest[rest.length - 1].tally };
+    return guidance(hardware, callPaths, part === run ? work : workOf(hardware, callPaths), totals, isSummary);
+  };
+  const ofRun = await findingsOf(run);
+  const isWeighed = isSummary || run.settings.productionSteps !== undefined;
+  const findings = isWeighed ? await weighBySteps(run, ofRun, findingsOf) : ofRun;
   const plotted = roofline(hardware, all.tally, [...work.values()]);
   const warnings = [...hardware.warnings, ...events.warnings];
   const totals = totalsTable(hardware, parts);

@@ -100,12 +100,17 @@ function trafficWarnings({ collectiveBytes }: Traffic, bytes: number): Warning[]
   return [{ code: "collectives-left-out", message }];
 }
 
+function mostThreads({ definitions: { ranks, locations } }: Run): number {
+  const threads = new Int32Array(ranks);
+  return locations.reduce((most, { rank, kind }) => (kind === "thread" ? Math.max(most, ++threads[rank]) : most), 1);
+}
+
 function filesToWrite(run: Run, setup: Setup, options: PlacementOptions, nodeOfRank: Int32Array): [string, string][] {
   const { network, machine, ranksPerNode } = setup;
   const files: [string, string][] = [];
   if (options.rankfile) {
-    const coresPerRank = options.coresPerRank ?? Math.floor((machine.cores ?? 0) / ranksPerNode);
-    files.push([options.rankfile, rankfile(nodeOfRank, coresPerRank, options.hosts)]);
+    const coresPerRank = options.coresPerRank ?? Math.floor((machine.cores ?? Number.NaN) / ranksPerNode);
+    files.push([options.rankfile, rankfile(nodeOfRank, coresPerRank || mostThreads(run), options.hosts)]);
   }
   if (options.hostfile) {
     // Score-P calls a host "node NAME".

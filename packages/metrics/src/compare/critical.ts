@@ -1,32 +1,5 @@
-import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE, SEGMENTS, WAIT_STATES } from "@rankscope/core";
+import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE, SEGMENTS } from "@rankscope/core";
 import { firstEndingAfter, Gaps } from "../gaps.js";
-
-/** The selected seconds of waiting, by index into PATTERNS. Null for a profile. */
-export async function waitsByPattern(run: Run): Promise<Map<number, number> | null> {
-  if (!run.trace || !run.has(WAIT_STATES)) return null;
-  const [waits, { calls, rankOf }, scope] = await Promise.all([
-    run.get(WAIT_STATES),
-    run.get(COMMUNICATION),
-    run.get(SCOPE),
-  ]);
-  const ticks = new Float64Array(256);
-  for (const [location, rank] of rankOf.entries()) {
-    for (let row = waits.first[location]; row < waits.end[location]; row++) {
-      const start = waits.start.get(row);
-      ticks[waits.pattern.get(row)] += scope.clip(
-        rank,
-        calls.callPath.get(waits.call.get(row)),
-        start,
-        start + waits.ticks.get(row),
-      );
-    }
-  }
-  return new Map(
-    [...ticks.entries()]
-      .filter(([, total]) => total > 0)
-      .map(([pattern, total]) => [pattern, total / run.ticksPerSecond]),
-  );
-}
 
 /** The selected seconds of the critical path, by call path. Null where it would not add up to what is selected. */
 export async function criticalProfile(run: Run): Promise<Float64Array | null> {

@@ -1,0 +1,119 @@
+import { callPathNamer, firstLocations, PROFILE, ROOT, type Run, regionNameAt } from "@rankscope/core";
+import { timeBreakdown } from "../breakdown.js";
+import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
+import { sum } from "../statistics.js";
+import { TimeClass } from "../time-classes.js";
+import { type Meanwhile, overlapWaits } from "./overlap.js";
+
+/** The host's waiting in one function, or at one call path. */
+export interface Wait {
+  readonly region: string;
+  readonly callPath: string[];
+  readonly calls: number;
+  readonly seconds: number;
+  /** Null without a trace of the streams. */
+  readonly meanwhile: Meanwhile | null;
+}
+
+/** What hosts and devices did in the selected part of a run. */
+export interface DeviceUse {
+  /** By call path and by function, the longest first. */
+  readonly waits: readonly Wait[];
+  readonly functions: readonly Wait[];
+  /** By region: how long some host thread waited while it ran on a stream. Null without a trace of the streams. */
+  readonly awaited: ReadonlyMap<number, number> | null;
+  /** By region. */
+  readonly onHost: Totals;
+  readonly onStreams: Totals;
+  /** The main threads' time: a rank's run is as long as that, however many of its threads wait. */
+  readonly runSeconds: number;
+  /** The share of the run spent waiting in a function, or in all. Each rank's thread that waits longest stands for it. */
+  shareOf(region?: string): number;
+}
+
+function mergeMeanwhile(waits: readonly Wait[]): Meanwhile | null {
+  const merged: Meanwhile = { kernels: new Map(), busy: 0 };
+  for (const { meanwhile } of waits) {
+    if (!meanwhile) return null;
+    merged.busy += meanwhile.busy;
+    for (const [region, seconds] of meanwhile.kernels)
+      merged.kernels.set(region, (merged.kernels.get(region) ?? 0) + seconds);
+  }
+  return merged;
+}
+
+/** The heaviest call path of each function stands for all of them. */
+function byFunction(waits: readonly Wait[]): Wait[] {
+  return [...new Set(waits.map(({ region }) => region))]
+    .map((region) => waits.filter((wait) => wait.region === region))
+    .map((same) => ({
+      ...same[0],
+      calls: sum(same.map(({ calls }) => calls)),
+      seconds: sum(same.map(({ seconds }) => seconds)),
+      meanwhile: mergeMeanwhile(same),
+    }))
+    .sort((a, b) => b.seconds - a.seconds);
+}
+
+export async function deviceUseOf(run: Run): Promise<DeviceUse> {
+  const { locations, regions } = run.definitions;
+  const hasStreams = locations.some(({ kind }) => kind === "device");
+  const [profile, { timeClass, owner, ranks }, overlaps] = await Promise.all([
+    run.get(PROFILE),
+    timeBreakdown(run),
+    run.trace && hasStreams ? overlapWaits(run) : null,
+  ]);
+  const ofKind = (wanted: string): Uint8Array => Uint8Array.from(locations, ({ kind }) => Number(kind === wanted));
+  const waitOf = owner.map((node) => (timeClass[node] === TimeClass.deviceWait ? node : -1));
+  const waiting = sumProfile(run, profile.callPaths, ranks.length, {
+    size: owner.length,
+    keyOf: waitOf,
+    nested: Uint8Array.from(owner, (node, callPath) => Number(node !== callPath)),
+    locations: ofKind("thread"),
+  });
+  // Score-P names an OpenACC wait after its line, which the call path keeps.
+  const functionAt = new Map(waiting.keys.map((node) => [node, regionNameAt(run, node).replace(/@.*/s, "")]));
+  const namesOf = callPathNamer(run);
+  const waits = largestFirst(waiting, waiting.exclusive).map(
+    (node): Wait => ({
+      region: functionAt.get(node) as string,
+      callPath: namesOf(node),
+      calls: waiting.calls[node],
+      seconds: waiting.exclusive[node],
+      meanwhile: overlaps && (overlaps.byCallPath.get(node) ?? { kernels: new Map(), busy: 0 }),
+    }),
+  );
+
+  const { first, id, seconds } = profile.callPaths;
+  const firstOfRank = firstLocations(run.definitions);
+  const secondsIn = (location: number, isWanted: (node: number) => boolean): number => {
+    let total = 0;
+    for (let row = first[location]; row < first[location + 1]; row++) {
+      if (isWanted(id[row])) total += seconds?.exclusive[row] ?? 0;
+    }
+    return total;
+  };
+  const runSeconds = sum(ranks.map((rank) => secondsIn(firstOfRank[rank], () => true)));
+  const shareOf = (region?: string): number => {
+    const isWanted = (node: number): boolean =>
+      waitOf[node] > ROOT && (region === undefined || functionAt.get(waitOf[node]) === region);
+    const longest = new Float64Array(run.definitions.ranks);
+    for (const [location, { rank, kind }] of locations.entries()) {
+      if (kind === "thread") longest[rank] = Math.max(longest[rank], secondsIn(location, isWanted));
+    }
+    return Math.min(1, sum(longest) / runSeconds);
+  };
+  const [onHost, onStreams] = ["thread", "device"].map((kind) =>
+    sumProfile(run, profile.regions, ranks.length, { size: regions.length, locations: ofKind(kind) }),
+  );
+  const awaited = overlaps?.awaited ?? null;
+  return { waits, functions: byFunction(waits), awaited, onHost, onStreams, runSeconds, shareOf };
+}
+
+export function longestKernels(run: Run, meanwhile: Meanwhile | null): [name: string, seconds: number][] {
+  return [...(meanwhile?.kernels ?? [])]
+    .filter(([, seconds]) => seconds > 0)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 3)
+    .map(([region, seconds]) => [run.definitions.regions[region].name, seconds]);
+}
