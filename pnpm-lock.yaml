@@ -20,6 +20,9 @@ importers:
       fast-check:
         specifier: ^4.0.0
         version: 4.11.1
+      fflate:
+        specifier: ^0.8.2
+        version: 0.8.4
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1

@@ -74,5 +74,11 @@ export function regionNamed(written: string, hints: RegionHints = {}): Region {
   const role = hints.role ?? (paradigm === "openmp" ? openMpRole(name) : undefined);
   const file = hints.file ?? source.file;
   const line = hints.line ?? source.line;
-  return { name, paradigm, ...(role && { role }), ...(file && { file }), ...(line && { line }) };
+  return {
+    name,
+    paradigm,
+    ...(role && { role }),
+    ...(file && { file }),
+    ...(line && Number.isSafeInteger(line) && { line }),
+  };
 }

@@ -51,7 +51,10 @@ export const unreadableFormats: readonly Reader[] = [
     "Merge it with `mpi2prv -f TRACE.mpits -o trace.prv`, and give trace.prv",
     ({ path }) => /\.mpits?$/.test(path),
   ),
-  unreadable("pcf", "only the labels of a Paraver trace", "Give the .prv file that belongs beside it", ({ path }) =>
-    /\.(pcf|row)$/i.test(path),
+  unreadable(
+    "pcf",
+    "only the labels of a Paraver trace",
+    "Give the .prv file, or copy that again if it is missing or empty",
+    ({ path }) => /\.(pcf|row)$/i.test(path),
   ),
 ];

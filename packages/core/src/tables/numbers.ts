@@ -8,6 +8,8 @@ function pattern(mark: DecimalMark): RegExp {
 
 const PATTERNS = { ".": pattern("."), ",": pattern(",") };
 const MAX_LENGTH = 400;
+/** No measurement comes near this, and the product or ratio of two such numbers stays finite. */
+const MAX_EXPONENT = 150;
 
 /** The finite number that `text` spells with the given decimal mark, or undefined. */
 export function parseNumber(text: string, mark: DecimalMark = "."): number | undefined {
@@ -16,7 +18,7 @@ export function parseNumber(text: string, mark: DecimalMark = "."): number | und
   const [, sign, whole, decimals, exponent, bareExponent] = match;
   if ((!whole && !decimals) || (bareExponent && decimals === undefined)) return undefined;
   const value = Number(`${sign}${whole.replace(/\D/g, "")}.${decimals || 0}e${exponent ?? bareExponent ?? 0}`);
-  return Number.isFinite(value) ? value : undefined;
+  return value === 0 || Math.abs(Math.log10(Math.abs(value))) < MAX_EXPONENT ? value : undefined;
 }
 
 /** The mark that a number proves by being readable with it alone, as 0,5 and 1,024.5 do and 1,024 does not. */

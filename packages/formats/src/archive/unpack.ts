@@ -1,8 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { formatCount, InputError, isInputError, messageOf } from "@rankscope/core";
 import { diskFiles, scratchFolder } from "@rankscope/core/node";
@@ -82,25 +80,25 @@ async function unpackTarball(archive: string, folder: string, admission: Admissi
 }
 
 async function unpackZip(archive: string, folder: string, admission: Admission): Promise<void> {
-  const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(archive, { autoClose: false });
+  const zip = await yauzl.openPromise(archive, { autoClose: false });
   try {
     // The directory gives every size, so nothing is written unless all of it fits.
     const entries: yauzl.Entry[] = [];
-    await new Promise((resolve, reject) => {
-      zip.on("error", reject).on("end", resolve);
-      zip.on("entry", (entry: yauzl.Entry) => entries.length <= MAX_MEMBERS && entries.push(entry));
-    });
-    const isFile = ({ fileName, externalFileAttributes }: yauzl.Entry): boolean =>
-      !fileName.endsWith("/") && ((externalFileAttributes >>> 16) & FILE_TYPE_MASK) !== SYMBOLIC_LINK;
-    const open = promisify<yauzl.Entry, Readable>(zip.openReadStream.bind(zip));
-    for (const entry of entries.filter((one) => admission.admits(one.fileName, one.uncompressedSize) && isFile(one))) {
+    for await (const entry of zip.eachEntry()) {
+      const isLink = ((entry.externalFileAttributes >>> 16) & FILE_TYPE_MASK) === SYMBOLIC_LINK;
+      const isFile = !entry.fileName.endsWith("/") && !isLink;
+      if (admission.admits(entry.fileName, entry.uncompressedSize) && isFile) entries.push(entry);
+    }
+    for (const entry of entries) {
       const target = path.join(folder, entry.fileName);
       fs.mkdirSync(path.dirname(target), { recursive: true });
       let checksum = 0;
-      const content = (await open(entry)).on("data", (piece: Uint8Array) => {
+      const content = (await zip.openReadStreamPromise(entry)).on("data", (piece: Uint8Array) => {
         // Node has had this since 20.15.
         checksum = zlib.crc32?.(piece, checksum) ?? entry.crc32;
       });
+      // A damaged member fails twice, the second time after the pipeline has stopped listening.
+      content.on("error", () => undefined);
       await pipeline(content, fs.createWriteStream(target));
       if (checksum !== entry.crc32) throw new Error(`${entry.fileName} fails its checksum`);
     }

@@ -48,19 +48,27 @@ export async function* streamUtf8(files: Files, path: string): AsyncGenerator<Ui
   }
 }
 
+/** A terminal's colours, and the zeros that a file system leaves where two ranks wrote to one log. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+const NOISE = /\x1b\[[\d;]{0,40}m|\0/g;
+
 /** Shows `visit` each line that is not empty, trimmed. A last line with no line end may have been cut short. */
 export async function eachLine(
   files: Files,
   path: string,
   visit: (line: string, isWhole: boolean) => void,
 ): Promise<void> {
+  const show = (written: string, isWhole: boolean): void => {
+    const line = written.replace(NOISE, "").trim();
+    if (line) visit(line, isWhole);
+  };
   let rest = "";
   for await (const text of decodeText(streamContent(files, path))) {
     const lines = text.split(/[\r\n]+/);
     lines[0] = rest + lines[0];
     rest = lines.pop() as string;
     checkLimit("nameLength", rest.length, path);
-    for (const line of lines) if (line.trim()) visit(line.trim(), true);
+    for (const line of lines) show(line, true);
   }
-  if (rest.trim()) visit(rest.trim(), false);
+  show(rest, false);
 }

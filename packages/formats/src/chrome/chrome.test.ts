@@ -41,6 +41,11 @@ test("a stray end is skipped with a warning", async () => {
   expect(codes(run)).toEqual(["bad-nesting"]);
 });
 
+test("an end may have another name than its begin, if all pair up", async () => {
+  const run = await open(mark("B", "a", 0), mark("B", "b", 1), mark("E", "b done", 3), mark("E", "a done", 7));
+  expect([await times(run), codes(run)]).toEqual([{ "0 a": 5, "0 a>b": 2 }, []]);
+});
+
 test("B, E and X events mix, an end needs no name, and a call left open is reported", async () => {
   const run = await open(mark("B", "main", 0), X("x", 2, 1), mark("B", "f", 1), mark("E", undefined, 5), X("g", 6, 2));
   expect(await times(run)).toEqual({ "0 main": 2, "0 main>f": 3, "0 main>f>x": 1, "0 main>g": 2 });

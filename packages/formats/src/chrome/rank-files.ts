@@ -15,7 +15,8 @@ export async function filesOfRun(path: string, files: Files): Promise<string[]> 
 }
 
 export function statedRank({ distributedInfo }: JsonObject): number | undefined {
-  return isObject(distributedInfo) && typeof distributedInfo.rank === "number" ? distributedInfo.rank : undefined;
+  const rank = isObject(distributedInfo) ? distributedInfo.rank : undefined;
+  return typeof rank === "number" && Number.isSafeInteger(rank) && rank >= 0 ? rank : undefined;
 }
 
 /** The rank of each file: by what it says, by its name, or by a number in its name that counts from 0. */

@@ -24,7 +24,17 @@ function rowsWhere(rows: Float64Array, test: (duration: number) => boolean): Uin
   return found.subarray(0, count);
 }
 
-/** Gives each B event the duration up to its E event, which names it or else ends the innermost. */
+/** Whether B and E events pair up like brackets, whatever their names. */
+function isBalanced(rows: Float64Array, marks: Uint32Array): boolean {
+  let depth = 0;
+  for (let at = 0; at < marks.length && depth >= 0; at++) depth += rows[marks[at] * ROW_FIELDS + 1] === BEGIN ? 1 : -1;
+  return depth === 0;
+}
+
+/**
+ * Gives each B event the duration up to its E event, which names it or else ends the innermost. The format does not
+ * ask for equal names, so an E event that names nothing open is a stray one only if the events do not pair up.
+ */
 export function spansOf(rows: Float64Array): Spans {
   const time = (row: number): number => rows[row * ROW_FIELDS];
   const marks = sorted(
@@ -37,6 +47,7 @@ export function spansOf(rows: Float64Array): Spans {
   const begins: number[] = [];
   const open: number[] = [];
   const openByName = new Map<number, number[]>();
+  const pairsUp = isBalanced(rows, marks);
   let strayEnds = 0;
   for (const row of marks) {
     const name = rows[row * ROW_FIELDS + 2];
@@ -48,7 +59,8 @@ export function spansOf(rows: Float64Array): Spans {
       continue;
     }
     const innermost = open.length > 0 ? rows[open[open.length - 1] * ROW_FIELDS + 2] : NO_NAME;
-    const begin = openByName.get(name === NO_NAME ? innermost : name)?.pop();
+    const begin =
+      openByName.get(name)?.pop() ?? (name === NO_NAME || pairsUp ? openByName.get(innermost)?.pop() : undefined);
     if (begin === undefined) {
       strayEnds++;
       continue;

@@ -26,7 +26,7 @@ function regionOf(element: Element): Region {
     paradigm,
     ...(role === "phase" ? { role } : paradigm === "openmp" && openMpRole && { role: openMpRole }),
     ...(file && { file }),
-    ...(file && line > 0 && { line }),
+    ...(file && line > 0 && Number.isSafeInteger(line) && { line }),
   };
 }
 

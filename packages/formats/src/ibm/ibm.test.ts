@@ -87,3 +87,14 @@ test("without rank 0's file, the ranks with no data are named", async () => {
   const run = await openFiles({ "mpi_profile.2": rankFile(2) });
   expect(run.warnings[0].message).toContain("no data for ranks 0 and 1");
 });
+
+test("a lost routine's time is kept, and reported", async () => {
+  const run = await openFiles({ report: RANK_0.replace("MPI_Allreduce ", "???") });
+  expect((await callPathTotals(run))["MPI (not itemised)"][1]).toBe(2 + 5 + 3);
+  expect(warningCodes(run)).toContain("damaged-profile");
+});
+
+test("colours and stray zeros change nothing", async () => {
+  const coloured = RANK_0.replaceAll("MPI_Recv", "\x1b[1;31mMPI_Recv\x1b[0m").replace("1.000", "\0\x001.000");
+  expect(await callPathTotals(await openFiles({ ...JOB, "mpi_profile.77.0": coloured }))).toEqual(PATHS);
+});

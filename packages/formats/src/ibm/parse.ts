@@ -26,6 +26,8 @@ export interface RankFile {
   rank?: number;
   ranks?: number;
   seconds?: number;
+  /** What the report says that its routines add up to. */
+  mpiSeconds?: number;
   readonly routines: Row[];
   /** For each routine, a row for each range of message sizes. */
   readonly sizes: Row[];
@@ -52,6 +54,8 @@ class RankFileParser {
     const heading = /^Data for MPI rank (\d+) of (\d+)/i.exec(text);
     const elapsed = /^total elapsed time ?= ?(\S+)/i.exec(text);
     const caller = /^communication time ?= ?\S+ sec, (parent|call site address) ?= ?(.+)/i.exec(text);
+    const total = /^total communication time ?= ?(\S+)/i.exec(text);
+    if (total) file.mpiSeconds ??= this.value(total[1]);
     if (heading) this.startRank(Number(heading[1]), Number(heading[2]));
     else if (elapsed) file.seconds ??= this.value(elapsed[1]);
     else if (caller) this.readRow = this.callerRows(caller[2], caller[1].toLowerCase() !== "parent");

@@ -35,6 +35,12 @@ function addCalls({ routines, callers }: RankFile, rank: number, run: MpiReport)
   }
 }
 
+/** The MPI time that a report states beyond its routines', which have three decimals each. */
+function unlistedSeconds({ routines, mpiSeconds = 0 }: RankFile): number {
+  const rest = routines.reduce((left, { seconds }) => left - seconds, mpiSeconds);
+  return rest > 0.001 * (routines.length + 1) + 0.01 * mpiSeconds ? rest : 0;
+}
+
 function addMessages({ routines, sizes }: RankFile, rank: number, run: MpiReport): void {
   const listed = new Map<string, number>();
   for (const { call, calls } of sizes) listed.set(call, (listed.get(call) ?? 0) + calls);
@@ -94,10 +100,21 @@ export async function readIbm(path: string, files: Files): Promise<RunData> {
     if (reports.has(rank)) continue;
     run.rank(rank).calls.push({ callPath: run.callPath([UNITEMISED]), calls: Number.NaN, seconds: mpiSeconds });
   }
+  const incomplete: number[] = [];
   for (const [rank, report] of reports) {
     run.rank(rank).seconds = report.seconds ?? run.rank(rank).seconds;
     addCalls(report, rank, run);
     addMessages(report, rank, run);
+    const seconds = unlistedSeconds(report);
+    if (seconds === 0) continue;
+    run.rank(rank).calls.push({ callPath: run.callPath([UNITEMISED]), calls: Number.NaN, seconds });
+    incomplete.push(rank);
+  }
+  if (incomplete.length > 0) {
+    const message =
+      `The routines listed for ${formatRanks(incomplete.sort((a, b) => a - b))} add up to less than the total ` +
+      `communication time, so a line may be lost. The rest is shown as "${UNITEMISED.name}".`;
+    run.warnings.push({ code: "damaged-profile", message, repair: true });
   }
 
   const itemised = [...reports.keys()].sort((a, b) => a - b);

@@ -70,7 +70,7 @@ class MergedProfile implements XmlVisitor {
   private lookUp(kind: string, id: number): number {
     const key = `${kind} ${id}`;
     const found = this.definitions.get(this.owner)?.get(key) ?? this.definitions.get("*")?.get(key);
-    return found ?? this.fail(`${key} is used but not defined`);
+    return found ?? this.fail(`it uses ${Number.isFinite(id) ? key : `an unnumbered ${kind}`} without defining it`);
   }
 
   private rows(text: string, width: number): number[][] {

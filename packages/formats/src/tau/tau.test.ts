@@ -2,6 +2,7 @@ import { CALL_PATH_DETAIL, MESSAGE_PAIRS, MESSAGE_TOTALS, PROFILE, USER_EVENTS }
 import { gzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { callPathTotals, openFiles, providedRows, regionTotals, UNTIDY, warningCodes } from "../profiles/testing.js";
+import { packed, TIMERS } from "./test-sample.js";
 
 /** A timer is [name, calls, exclusive, inclusive, group], in seconds or millions of counts. */
 function threadFile(timers, { metric = "_MULTI_TIME", metadata = {}, events = [] } = {}) {
@@ -23,15 +24,6 @@ function threadFile(timers, { metric = "_MULTI_TIME", metadata = {}, events = []
   ].join("\n");
 }
 
-const MAIN = "int main(int, char **) C [{a.c} {3,1}-{9,1}]";
-const TIMERS = [
-  [MAIN, 1, 1, 10],
-  ["solve()", 2, 4, 6],
-  ["MPI_Wait()  ", 5, 5, 5, "MPI"],
-  [`${MAIN} => solve()`, 2, 4, 6],
-  [`${MAIN} => solve() => MPI_Wait()  `, 4, 2, 2],
-  [`${MAIN} => MPI_Wait()  `, 1, 3, 3],
-];
 const PATHS = {
   "(outside)": [0, 10, 0],
   main: [1, 10, 1],
@@ -290,32 +282,6 @@ describe("tauprofile.xml", () => {
 });
 
 describe(".ppk", () => {
-  const write = (size, method) => (value) => {
-    const bytes = Buffer.alloc(size);
-    bytes[method](value);
-    return bytes;
-  };
-  const [short, int, double] = [write(2, "writeUInt16BE"), write(4, "writeInt32BE"), write(8, "writeDoubleBE")];
-  const text = (value) => [short(Buffer.byteLength(value)), Buffer.from(value)];
-  const list = (items) => [int(items.length), items];
-  const threadId = [0, 0, 0].map(int);
-  const packed = (oldestReader = 1, timerCount = TIMERS.length) =>
-    Buffer.concat(
-      [
-        [Buffer.from("\0P\0P\0K"), [2, oldestReader, 0, 0].map(int)],
-        [list([[text("Executable"), text("a.out")]]), list([[threadId, list([[text("Hostname"), text("n1")]])]])],
-        [list([text("TIME")]), list([text("TAU_USER")])],
-        [int(timerCount), TIMERS.map(([name]) => [text(name), list([int(0)])]), list([text("Heap")])],
-        list([
-          [
-            threadId,
-            list(TIMERS.map(([, calls, own, all], id) => [int(id), [calls, 0, own * 1e6, all * 1e6].map(double)])),
-            list([[int(0), int(2), [1, 3, 2, 10].map(double)]]),
-          ],
-        ]),
-      ].flat(9),
-    );
-
   test("it holds the same as the text files", async () => {
     const run = await openFiles({ "a.ppk": gzipSync(packed()) });
     expect(await callPathTotals(run)).toEqual(PATHS);

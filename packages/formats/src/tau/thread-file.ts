@@ -6,7 +6,9 @@ import { THREAD_ATTRIBUTES, type Thread, type Trial, type UserEventRow } from ".
 
 const QUOTE = 34;
 const SPACE = 32;
+const POINT = 46;
 const ZERO = 48;
+const POWERS_OF_TEN = Float64Array.from({ length: 22 }, (_, power) => Number(`1e${power}`));
 /** `"a" 1 0 5 5 0 GROUP="g"` cannot be much shorter. */
 const MIN_TIMER_LINE = 10;
 const USER_EVENT = /^\s*"(.*)"\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+)\s*$/;
@@ -90,19 +92,25 @@ export class ThreadFileParser {
     return isSound && Number.isInteger(calls) ? timer : -1;
   }
 
+  /** The digits of "%.16G" can exceed 2^53, and are then off by a part in 10^16. */
   private number(): number {
     const { text } = this;
     let { at } = this;
     while (text.charCodeAt(at) <= SPACE) at++;
     const start = at;
-    let value = 0;
-    for (let digit = text.charCodeAt(at) - ZERO; digit >= 0 && digit <= 9; digit = text.charCodeAt(++at) - ZERO) {
-      value = value * 10 + digit;
+    let digits = 0;
+    let point = -1;
+    for (; ; at++) {
+      const digit = text.charCodeAt(at) - ZERO;
+      if (digit >= 0 && digit <= 9) digits = digits * 10 + digit;
+      else if (digit === POINT - ZERO && point < 0 && at > start) point = at;
+      else break;
     }
-    const integerEnd = at;
+    const end = at;
     while (text.charCodeAt(at) > SPACE) at++;
     this.at = at;
-    return at === integerEnd && at > start && at - start < 16 ? value : printedNumber(text.slice(start, at));
+    if (at > end || at === start || at - start > POWERS_OF_TEN.length) return printedNumber(text.slice(start, at));
+    return point < 0 ? digits : digits / POWERS_OF_TEN[end - point - 1];
   }
 
   private readMetadata(comments: string, path: string, thread: Thread): void {

@@ -26,7 +26,7 @@ const TRUSTED_ERROR = 0.05;
 /** Links are sold by the bit. */
 function formatBits(bytesPerSecond: number): string {
   if (!Number.isFinite(bytesPerSecond)) return "unlimited";
-  const power = Math.min(4, Math.floor(Math.log10(8 * bytesPerSecond) / 3 + 1e-4));
+  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(8 * bytesPerSecond) / 3 + 1e-4)));
   return `${Number(((8 * bytesPerSecond) / 1000 ** power).toPrecision(3))} ${["", "k", "M", "G", "T"][power]}b/s`;
 }
 

@@ -67,13 +67,14 @@ function parseManifest(path: string, text: string): Manifest {
     // It is refused below.
   }
   const { version = Number.NaN, level, calls } = manifest;
-  if (version > FORMAT_VERSION) {
+  if (Number.isInteger(version) && version > FORMAT_VERSION) {
     throw new InputError(
       `${path}: this recording has format ${version}, which is newer than this rankscope. Update it.`,
     );
   }
   const hasCalls = Array.isArray(calls) && calls.every((name) => typeof name === "string");
-  if (version >= 1 && level && LEVELS.includes(level) && hasCalls) return manifest as Manifest;
+  if (Number.isInteger(version) && version >= 1 && level && LEVELS.includes(level) && hasCalls)
+    return manifest as Manifest;
   throw new InputError(`${path} is damaged. Copy the whole folder again, or record the run again.`);
 }
 
