@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { diskFiles } from "@rankscope/core/node";
 import type { NameFinder, ObjectFile, SourceFrame } from "../raw/names.js";
 import { runTool } from "./programs.js";
 
@@ -60,7 +61,9 @@ export const binutilsFinder: NameFinder = {
     return offsets.map((offset) => found.get(offset) ?? []);
   },
 
-  save(file, names) {
+  save(files, file, names) {
+    // The path of a recording in memory would name somebody else's place on the disk.
+    if (files !== diskFiles) return;
     const partial = path.join(path.dirname(file), `.names.${process.pid}`);
     try {
       fs.writeFileSync(partial, JSON.stringify(names));

@@ -20,7 +20,7 @@ export interface NameFinder {
   /** Undefined if the file is gone or has changed. */
   find(object: ObjectFile, offsets: readonly number[]): Promise<(readonly SourceFrame[])[] | undefined>;
   /** Keeps the names with the recording, for when the files are no longer there. */
-  save(path: string, names: NameTable): void;
+  save(files: Files, path: string, names: NameTable): void;
 }
 
 export interface Place {
@@ -97,7 +97,7 @@ export async function findNames(
       table[key] = { ...table[key], ...Object.fromEntries(entries) };
     }
   }
-  if (unknown.length < wanted.size) finder?.save(path, table);
+  if (unknown.length < wanted.size) finder?.save(files, path, table);
   const message =
     `Functions in ${formatList(unknown.slice(0, 4))} are shown under the name of their file. To name them, open the ` +
     "recording once where that file is as it was in the run, with binutils (nm and addr2line) installed.";
