@@ -55,8 +55,12 @@ export class Timeline {
     }
   }
 
-  static async of(run: Run, isWhole: boolean): Promise<Timeline> {
+  static prefetch(run: Run): void {
     run.prefetch([COMMUNICATION, SEGMENTS, EXTENTS, CRITICAL_PATH]);
+  }
+
+  static async of(run: Run, isWhole: boolean): Promise<Timeline> {
+    Timeline.prefetch(run);
     const communication = await run.get(COMMUNICATION);
     const [scope, segments, extents] = await Promise.all([run.get(SCOPE), run.get(SEGMENTS), run.get(EXTENTS)]);
     const path = run.has(CRITICAL_PATH) ? await run.get(CRITICAL_PATH) : null;

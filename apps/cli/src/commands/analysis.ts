@@ -1,9 +1,20 @@
-import { type Analysis, analyze, checkInputCount, findRuns, parseOptions, type Run } from "@rankscope/core";
+import {
+  type Analysis,
+  analyze,
+  checkInputCount,
+  findRuns,
+  flagOf,
+  InputError,
+  parseOptions,
+  type Run,
+} from "@rankscope/core";
 import { isArchive } from "@rankscope/formats/node";
 import { addExamples, addFlags, type Flags, flagsFor } from "../flags.js";
 import { addOutputFlags, outputOptions, showResult } from "../output.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import type { CommandDefinition } from "./command.js";
+
+const TRACE_FLAGS = ["from", "to", "ranks", "within", "steps", "productionSteps"];
 
 async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { machine, thresholds } = app.config;
@@ -25,6 +36,9 @@ async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string
     if (mayBeTable && (await findRuns(input, host.files, app.plugins)).length === 0) tables.push(input);
     else runs.push(await open(input));
   }
+  const idle = runs.length === 0 && TRACE_FLAGS.find((name) => flags[name] !== undefined);
+  if (idle)
+    throw new InputError(`${flagOf(idle)} is for runs, and ${tables[0]} is a table. Put the wanted times in it.`);
   await showResult(await analyze(analysis, { runs, tables, options, host }), output, host.outputs);
 }
 

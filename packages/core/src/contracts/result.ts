@@ -23,6 +23,8 @@ export interface ColumnFormat {
   readonly label?: string;
   /** Left out of text, where width is scarce. */
   readonly detail?: boolean;
+  /** In text, a cell that is too wide goes on in the next line, where others are cut. */
+  readonly wraps?: boolean;
 }
 
 export interface TableColumn extends ColumnFormat {

@@ -85,8 +85,13 @@ function blockLines(block: LaidOut[], rows: number, { dim }: Styles): string[] {
       dim(line((_, index) => headings[index][k - height + headings[index].length] ?? "")),
     ),
     ...Array.from({ length: rows }, (_, row) =>
-      line(({ column, cells, width }) =>
-        cells[row].length <= width ? cells[row] : shorten(column.values[row], column, width),
+      block.map(({ column, cells, width }) => {
+        if (cells[row].length <= width) return [cells[row]];
+        return column.wraps ? wrap(cells[row], width) : [shorten(column.values[row], column, width)];
+      }),
+    ).flatMap((cells) =>
+      Array.from({ length: Math.max(...cells.map((lines) => lines.length)) }, (_, k) =>
+        line((_, index) => cells[index][k] ?? ""),
       ),
     ),
   ];

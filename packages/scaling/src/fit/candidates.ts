@@ -72,7 +72,7 @@ export function searchHypotheses(terms: readonly Term[], sample: Sample, maxTerm
     hypotheses
       .flatMap((unsorted) => {
         const sorted = terms.filter((term) => unsorted.includes(term));
-        const name = sorted.map(({ text }) => text).join();
+        const name = sorted.map((term) => terms.indexOf(term)).join();
         const sum = sorted.length === unsorted.length && !seen.has(name) && sample.fit(sorted);
         seen.add(name);
         if (!sum || !isPlausible(sum, sample)) return [];

@@ -3,12 +3,13 @@ import { formatSum } from "./formula.js";
 import { Sample, type Sum, sumAt } from "./sample.js";
 import {
   CONSTANT,
-  DEPTH_HYPOTHESES,
+  type Hypothesis,
   type Place,
   type Point,
-  QUICK_HYPOTHESES,
-  RANK_HYPOTHESES,
+  SEARCHES,
+  type Search,
   sizeTerms,
+  type Term,
 } from "./terms.js";
 
 /** A model of one quantity against ranks and size. */
@@ -22,12 +23,10 @@ export interface Curve {
   format(quantity: (value: number) => string): string;
 }
 
-/** `quick` tries few models, and `depth` adds the sides of the grid of ranks. */
-export type Search = "full" | "quick" | "depth";
-
 /** A point's weight falls by this for each halving of the ranks: the next regime is most like the last one. */
 const RECENCY = 0.3;
 const FOLDS = 3;
+const IDLE_SHARE = 0.04;
 /** Where the vote is taken, as multiples of the largest rank count. */
 const HORIZONS = [2, 4, 8];
 
@@ -63,6 +62,21 @@ function scaled<T extends Sum>(sum: T, factor: number): T {
   return { ...sum, coefficients: sum.coefficients.map((value) => value * factor) };
 }
 
+/** A count carries the small faults of the cost that it multiplies. Terms that only describe those are dropped. */
+function tidied(sum: Sum, points: readonly Point[], search: Search): Sum {
+  if (search !== "count") return sum;
+  const last = points[points.length - 1];
+  const places = [...points, { ...last, ranks: 64 * last.ranks }, { ...last, size: 64 * last.size }];
+  const matters = sum.terms.map((term, index) =>
+    places.some((place) => Math.abs(sum.coefficients[index] * term.at(place)) > IDLE_SHARE * sumAt(sum, place)),
+  );
+  const kept = {
+    terms: sum.terms.filter((_, index) => matters[index]),
+    coefficients: sum.coefficients.filter((_, index) => matters[index]),
+  };
+  return scaled(kept, sumAt(sum, last) / sumAt(kept, last) || 1);
+}
+
 /** The power law through a point and the earlier one nearest to half its ranks. */
 function trendAt(points: readonly Point[], last: number, ranks: number): number {
   const to = points[last];
@@ -86,7 +100,7 @@ function trendShare(points: readonly Point[], starts: readonly number[], formula
 function fitRanks(points: readonly Point[], search: Search): Curve {
   const last = points[points.length - 1];
   if (last.value === 0) return constant(0);
-  const hypotheses = { full: RANK_HYPOTHESES, quick: QUICK_HYPOTHESES, depth: DEPTH_HYPOTHESES }[search];
+  const hypotheses: readonly Hypothesis[] = SEARCHES[search].hypotheses;
   const weights = points.map(({ ranks }) => weightAt(ranks, last.ranks));
   const starts = [...points.keys()].slice(2).slice(search === "quick" ? -1 : -FOLDS);
   const voters = weighCandidates(hypotheses, new Sample(points, weights), starts)
@@ -95,7 +109,8 @@ function fitRanks(points: readonly Point[], search: Search): Curve {
   if (voters.length === 0) return constant(last.value);
   const [best] = voters;
   const lowest = Math.min(...points.map(({ value }) => value));
-  if (search === "quick" || (best.error < 100 * ROUNDING && points.length > 2)) return curveOf(best, voters, lowest);
+  if (search === "quick" || (best.error < 100 * ROUNDING && points.length > 2))
+    return curveOf(tidied(best, points, search), voters, lowest);
 
   const voteAt = (ranks: number): number => {
     const place = { ranks, size: last.size };
@@ -124,12 +139,11 @@ function fitRanks(points: readonly Point[], search: Search): Curve {
     ];
   });
   const { sum } = finalists.reduce((a, b) => (b.cost < a.cost ? b : a));
-  return curveOf(sum, voters, lowest);
+  return curveOf(tidied(sum, points, search), voters, lowest);
 }
 
 function fitSizes(points: readonly Point[], search: Search): Curve {
-  const byRanks = search === "quick" ? "usual" : search === "depth" ? "depth" : "all";
-  const terms = sizeTerms(new Set(points.map(({ ranks }) => ranks)).size > 1 ? byRanks : "none");
+  const terms = sizeTerms(search, new Set(points.map(({ ranks }) => ranks)).size > 1);
   const largest = { ranks: Math.max(...points.map((p) => p.ranks)), size: Math.max(...points.map((p) => p.size)) };
   // Ordered by their distance from the far corner, so that each fold predicts outwards.
   const nearness = ({ ranks, size }: Place): number => Math.log2((ranks / largest.ranks) * (size / largest.size));
@@ -143,7 +157,20 @@ function fitSizes(points: readonly Point[], search: Search): Curve {
   const hypotheses = search === "quick" ? terms.map((term) => [term]) : searchHypotheses(terms, sample, 4);
   const voters = weighCandidates(hypotheses, sample, search === "quick" ? starts.slice(-1) : starts);
   if (voters.length === 0) return constant(sorted[sorted.length - 1].value);
-  return curveOf(voters[0], voters, Math.min(...points.map(({ value }) => value)));
+  return curveOf(tidied(voters[0], sorted, search), voters, Math.min(...points.map(({ value }) => value)));
+}
+
+/** A straight line against another quantity, through the last point. Null if the points fall as that rises. */
+export function fitLine(points: readonly Point[], term: Term): Curve | null {
+  const last = points[points.length - 1];
+  const sample = new Sample(
+    points,
+    points.map(({ ranks }) => weightAt(ranks, last.ranks)),
+  );
+  const [line] = weighCandidates([[CONSTANT, term]], sample, [...points.keys()].slice(2).slice(-FOLDS));
+  if (!line || !(sumAt(line, last) > 0)) return null;
+  const anchored = scaled(line, last.value / sumAt(line, last));
+  return curveOf(tidied(anchored, points, "count"), [anchored], Math.min(...points.map(({ value }) => value)));
 }
 
 /** `points` are distinct places, in the order of their ranks. */

@@ -1,4 +1,4 @@
-import { formatSeconds } from "@rankscope/core";
+import { formatCount, formatSeconds } from "@rankscope/core";
 import type { Sum } from "./sample.js";
 
 /** Three digits, without an exponent where that is readable. */
@@ -8,6 +8,11 @@ export function formatNumber(value: number): string {
     : value === 0
       ? "0"
       : value.toExponential(2);
+}
+
+/** A problem size as it was given: a whole one keeps its digits. */
+export function formatSize(size: number): string {
+  return size >= 100 && size < 1e15 ? formatCount(Math.round(size)) : formatNumber(size);
 }
 
 /** As in "1.20 s + 48.0 s/p + 15.0 ms·log₂p". What is subtracted comes last. */
@@ -20,9 +25,9 @@ export function formatSum({ terms, coefficients }: Sum, quantity: (value: number
   return [written(1).join(" + ") || "0", ...written(-1)].join(" − ");
 }
 
-/** A product of formulas, with brackets around those that are sums. */
+/** A product of formulas, with brackets around those that are sums outside any square brackets. */
 export function formatProduct(...factors: readonly string[]): string {
-  return factors.map((factor) => (/ [+−] /.test(factor) ? `(${factor})` : factor)).join(" × ");
+  return factors.map((factor) => (/ [+−] /.test(factor.replace(/\[.*\]/, "")) ? `(${factor})` : factor)).join(" × ");
 }
 
 /** Coefficients of large powers are far below a nanosecond. */

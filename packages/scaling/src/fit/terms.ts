@@ -63,17 +63,10 @@ function product(...choices: readonly (readonly (Term | null)[])[]): Hypothesis[
 }
 
 /** A serial part, a part that is divided among the ranks, and an overhead that grows with them. */
-export const RANK_HYPOTHESES: readonly Hypothesis[] = [
+const RANK_HYPOTHESES: readonly Hypothesis[] = [
   ...product([null, CONSTANT], [null, ...FALLING], [null, ...RISING]),
   ...product([null, CONSTANT], [DIVIDED], SURFACES),
   ...product([CONSTANT], [null, DIVIDED], [LOG], [LINEAR]),
-];
-
-/** Enough for the many call paths that have little time. */
-export const QUICK_HYPOTHESES: readonly Hypothesis[] = [
-  [DIVIDED],
-  ...product([CONSTANT], [null, DIVIDED, LOG, ROOT, LINEAR, SQUARE]),
-  ...product([CONSTANT], [DIVIDED], [LOG, LINEAR]),
 ];
 
 function gridTerm(text: string, dimensions: number, pick: (sides: readonly number[]) => number): Term {
@@ -82,14 +75,62 @@ function gridTerm(text: string, dimensions: number, pick: (sides: readonly numbe
 
 const LONG_SIDE = gridTerm("·px", 2, (sides) => sides[0]);
 const SHORT_SIDE = gridTerm("·py", 2, (sides) => sides[1]);
-const DIAGONALS = [gridTerm("·(px+py)", 2, sumOf), gridTerm("·(px+py+pz)", 3, sumOf)];
+const DIAGONALS = [gridTerm("·(px+py)", 2, sumOf), { ...gridTerm("·(px+py+pz)", 3, sumOf), prior: RARE }];
 
-/** The depth of a pipeline follows the sides of the grid of ranks, which grow by turns and not smoothly. */
-export const DEPTH_HYPOTHESES: readonly Hypothesis[] = [
-  ...RANK_HYPOTHESES,
-  ...product([CONSTANT], [...DIAGONALS, LONG_SIDE]),
-  [CONSTANT, LONG_SIDE, SHORT_SIDE],
-];
+/** A subdomain's face across a side of the grid has the area side/p. `weigh` sums the sides that have neighbours. */
+function faceTerm(text: string, dimensions: number, weigh: (sides: readonly number[]) => number): Term {
+  return { text, prior: PLAUSIBLE, falls: true, at: ({ ranks }) => weigh(gridOf(ranks, dimensions)) / ranks };
+}
+
+/** These differ only on a grid with a side below 3: periodic, open with all faces at once, or with one at a time. */
+const HALOS = ["·(px+py)/p", "·(px+py+pz)/p"].flatMap((text, index) =>
+  [
+    sumOf,
+    (sides: readonly number[]) => sumOf(sides.map((side) => (side * Math.min(2, side - 1)) / 2)),
+    (sides: readonly number[]) => {
+      const cut = sides.filter((side) => side > 1);
+      return (sumOf(cut) * sides.length) / (cut.length || 1);
+    },
+  ].map((weigh) => faceTerm(text, index + 2, weigh)),
+);
+const FACES = [
+  ["/py", "/px"],
+  ["/(py·pz)", "/(px·pz)", "/(px·py)"],
+].flatMap((texts) => texts.map((text, axis) => faceTerm(text, texts.length, (sides) => sides[axis])));
+/** One pair's share of a transpose, among all ranks and among those of a row. */
+const PAIR_SHARES = [ofRanks("/p²", PLAUSIBLE, -2), ofRanks("/p^1.5", RARE, -3 / 2)];
+
+/**
+ * The candidates for each kind of quantity, and the factors of the ranks that a factor of the size is paired with.
+ * - `quick`: enough for the many call paths that have little time.
+ * - `count`: the depth of a pipeline follows the sides of the grid of ranks, which grow by turns and not smoothly.
+ * - `piece`: so do the sizes of messages, and the time for one call.
+ */
+export const SEARCHES = {
+  full: { hypotheses: RANK_HYPOTHESES, factors: [...FALLING, LOG, ROOT, LINEAR, RISING[6], SQUARE] },
+  quick: {
+    hypotheses: [
+      [DIVIDED],
+      ...product([CONSTANT], [null, DIVIDED, LOG, ROOT, LINEAR, SQUARE]),
+      ...product([CONSTANT], [DIVIDED], [LOG, LINEAR]),
+    ],
+    factors: [DIVIDED, LINEAR],
+  },
+  count: {
+    hypotheses: [
+      ...RANK_HYPOTHESES,
+      ...product([CONSTANT], [...DIAGONALS, LONG_SIDE]),
+      [CONSTANT, LONG_SIDE, SHORT_SIDE],
+    ],
+    factors: [DIVIDED, LOG, ROOT, LINEAR, ...DIAGONALS],
+  },
+  piece: {
+    hypotheses: [...RANK_HYPOTHESES, ...product([null, CONSTANT], [...PAIR_SHARES, ...HALOS, ...FACES])],
+    factors: [...FALLING, ...PAIR_SHARES, ...HALOS, LOG, LINEAR],
+  },
+} satisfies Record<string, { hypotheses: readonly Hypothesis[]; factors: readonly Term[] }>;
+
+export type Search = keyof typeof SEARCHES;
 
 const SIZE_FACTORS = [
   ofSize("", USUAL, 0),
@@ -104,14 +145,9 @@ const SIZE_FACTORS = [
 ];
 
 /** Every product of a factor of the size and one of the ranks. The first is the constant. */
-export function sizeTerms(byRanks: "all" | "usual" | "depth" | "none"): Term[] {
-  const factors = {
-    none: [],
-    usual: [DIVIDED, LINEAR],
-    all: [...FALLING, LOG, ROOT, LINEAR, RISING[6], SQUARE],
-    depth: [DIVIDED, LOG, ROOT, LINEAR, ...DIAGONALS],
-  }[byRanks];
-  const sizes = byRanks === "usual" ? SIZE_FACTORS.slice(0, 4) : SIZE_FACTORS;
+export function sizeTerms(search: Search, ranksVary: boolean): Term[] {
+  const factors: readonly Term[] = ranksVary ? SEARCHES[search].factors : [];
+  const sizes = search === "quick" ? SIZE_FACTORS.slice(0, 4) : SIZE_FACTORS;
   return [CONSTANT, ...factors].flatMap((ranks) =>
     sizes.map((size) =>
       size.text === ""

@@ -28,12 +28,6 @@ export interface Program {
   readonly omitted: readonly number[];
 }
 
-/** The shorter way round, so that the message that closes a ring has the direction of the others. */
-export function offsetOf(rank: number, peer: number, ranks: number): number {
-  const offset = peer - rank;
-  return offset > ranks / 2 && ranks > 2 ? offset - ranks : offset < -ranks / 2 && ranks > 2 ? offset + ranks : offset;
-}
-
 function mix(value: number): number {
   const spread = Math.imul(value + 0x9e37, 0x45d9f3b);
   return Math.imul(spread ^ (spread >>> 15), 0x2c1b3c6d);

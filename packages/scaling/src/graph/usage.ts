@@ -1,7 +1,8 @@
 import { collectiveBytes, membersOf } from "../bytes.js";
 import { entryOf, sumOf } from "../collections.js";
+import { offsetOf } from "../grid.js";
 import type { Timeline } from "../timeline.js";
-import { offsetOf, type Program } from "./program.js";
+import type { Program } from "./program.js";
 
 /** Time and visits, for the ranks that have any. Ranks must be added in order. */
 export class Usage {

@@ -3,8 +3,9 @@ import { entryOf, sumOf } from "../collections.js";
 import type { Place, Point } from "../fit/terms.js";
 import type { Model } from "../scale/series.js";
 import type { Observed } from "./cost.js";
-import { NOTHING, type Part, type Parts } from "./measure.js";
-import { type FittedPart, fitPart, isDeep } from "./part-model.js";
+import { type FittedPart, fitPart, pipelineOf } from "./part-model.js";
+import { NOTHING, type Part, type Parts } from "./parts.js";
+import { reconciled } from "./reconcile.js";
 
 /** A run's time, and what it is made of. */
 export interface RunPoint extends Point {
@@ -28,10 +29,7 @@ export function composeModel(points: readonly RunPoint[], network: Network, bySt
       entryOf(all, key, absent).observed[index] = { ...part, seconds: part.seconds * scale, ranks, size };
     }
   }
-  const hasPipeline = [...last.parts.values()].some(
-    (part) => !part.isMpi && isDeep(part) && part.seconds > 0.01 * last.value && part.seconds > 1.05 * part.ownSeconds,
-  );
-  const setup = { network, byStructure, hasPipeline };
+  const setup = { network, byStructure, pipeline: pipelineOf([...all.values()], last.value) };
   const quick = [...all.values()]
     .filter(({ observed }) => observed.some(({ seconds }) => seconds > 0))
     .map((one) => ({ ...one, model: fitPart(one.part, one.observed, true, setup) }));
@@ -43,12 +41,13 @@ export function composeModel(points: readonly RunPoint[], network: Network, bySt
     quick.map(({ model }) => model),
     far,
   );
-  const parts = quick
+  const fitted = quick
     .map((one) => ({ ...one, share: one.model.at(last) / last.value + one.model.at(far) / farTotal || 0 }))
     .sort((a, b) => b.share - a.share)
     .map(({ part, observed, model, share }, index) =>
       index < MAJOR_PARTS && share > NEGLIGIBLE ? fitPart(part, observed, false, setup) : model,
     );
+  const parts = reconciled(fitted, points);
 
   const meanAt = (place: Place, pick: (part: FittedPart) => number): number =>
     sumOf(parts.map((part) => part.at(place) * pick(part))) / totalAt(parts, place) || 0;

@@ -8,11 +8,11 @@ import {
   type Network,
   nodeMessageSeconds,
 } from "@rankscope/ideal";
-import { fitCurve } from "../fit/curve.js";
-import { formatNumber, formatTime } from "../fit/formula.js";
+import { type Curve, fitCurve } from "../fit/curve.js";
+import { formatNumber, formatProduct, formatTime } from "../fit/formula.js";
 import { Sample, sumAt } from "../fit/sample.js";
 import type { Place, Term } from "../fit/terms.js";
-import type { Amounts } from "./measure.js";
+import type { Amounts } from "./parts.js";
 
 export type Observed = Place & Amounts;
 
@@ -20,34 +20,58 @@ export type Observed = Place & Amounts;
 export interface Cost {
   readonly formula: string;
   at(place: Place): number;
+  /** As for a `Curve`. */
+  spread(place: Place): number;
 }
+
+/** Whether messages follow each other from rank to rank. Null if all ranks send at once. */
+export type Depth = "chain" | "pipeline" | null;
 
 export interface Operation {
   readonly collective?: Collective;
-  /** Each hop goes to the next rank, and so leaves a node only now and then. */
-  readonly isChain: boolean;
+  readonly depth: Depth;
   readonly network: Network;
 }
 
 /** Runs overrule the network's latency and bandwidth only if other values explain them this well, and far better. */
 const CLOSE = 0.02;
 
-/** Takes the algorithm that explains the runs best, and their latency and bandwidth if they show them. */
-export function costOf(observed: readonly Observed[], { collective, isChain, network }: Operation): Cost {
-  const meanOf = (pick: (point: Observed) => number) =>
-    fitCurve(
-      observed.map((point) => ({ ranks: point.ranks, size: point.size, value: pick(point) / point.operations })),
-    );
-  const [bytes, members] = [meanOf((point) => point.bytes), meanOf((point) => point.members)];
+function exactWhereMeasured(observed: readonly Observed[], pick: (point: Observed) => number): Curve {
+  const points = observed.map((point) => ({ ranks: point.ranks, size: point.size, value: pick(point) }));
+  const curve = fitCurve(points, "piece");
+  return {
+    ...curve,
+    at: (place) =>
+      points.find(({ ranks, size }) => ranks === place.ranks && size === place.size)?.value ?? curve.at(place),
+  };
+}
+
+/**
+ * Takes the sizes from `all` runs. Of the `observed` ones it takes the algorithm that explains them best, and their
+ * latency and bandwidth if they show them.
+ */
+export function costOf(
+  all: readonly Observed[],
+  observed: readonly Observed[],
+  { collective, depth, network }: Operation,
+): Cost {
+  const [bytes, members, sharers] = [
+    (point: Observed) => point.bytes / point.operations,
+    (point: Observed) => point.members / point.operations,
+    (point: Observed) => point.linkBytes / point.bytes || 1,
+  ].map((pick) => exactWhereMeasured(all, pick));
   const secondsOn = (on: Network, place: Place, algorithm?: Algorithm): number => {
-    const known = observed.find(({ ranks, size }) => ranks === place.ranks && size === place.size);
-    const size = known ? known.bytes / known.operations : bytes.at(place);
+    const size = bytes.at(place);
     if (collective) {
-      const ranks = Math.round(known ? known.members / known.operations : members.at(place));
-      return collectiveSeconds(collective, Math.max(2, Math.min(place.ranks, ranks)), size, on, algorithm);
+      const ranks = Math.max(2, Math.min(place.ranks, Math.round(members.at(place))));
+      return collectiveSeconds(collective, ranks, size, on, algorithm);
     }
     const nodes = Math.ceil(place.ranks / on.ranksPerNode);
-    const crossing = nodes <= 1 ? 0 : isChain ? (nodes - 1) / (place.ranks - 1) : 1;
+    if (nodes <= 1) return nodeMessageSeconds(on, size);
+    const leaving = Math.min(on.ranksPerNode, sharers.at(place));
+    // When all ranks send at once, the slowest message counts. One after the other, only some hops leave a node.
+    if (!depth) return messageSeconds(on, size, leaving);
+    const crossing = depth === "chain" ? (nodes - 1) / (place.ranks - 1) : leaving / on.ranksPerNode;
     return crossing * messageSeconds(on, size) + (1 - crossing) * nodeMessageSeconds(on, size);
   };
 
@@ -79,9 +103,13 @@ export function costOf(observed: readonly Observed[], { collective, isChain, net
   );
   const rate = (isOneNode ? network.nodeBandwidth : network.bandwidth) / best.coefficients[1];
   const size = bytes.format((value) => (value >= 1 ? formatBytes(Math.round(value)) : `${formatNumber(value)} B`));
-  const link =
-    rate === Infinity || size === "0"
-      ? latency
-      : `${latency} + (${size})/${formatBytesPerSecond(rate)}`.replace(/\(([\d.]+ \w+)\)/, "$1");
-  return { formula: collective ? `${best.algorithm} ${collective}[${link}]` : link, at: (place) => sumAt(best, place) };
+  const shared = collective || depth || network.ranksPerNode === 1 || isOneNode ? "1" : sharers.format(formatNumber);
+  const load = formatProduct(...[shared, size].filter((factor) => factor !== "1"));
+  const link = rate === Infinity || size === "0" ? latency : `${latency} + ${load} ÷ ${formatBytesPerSecond(rate)}`;
+  const at = (place: Place): number => sumAt(best, place);
+  return {
+    formula: collective ? `${best.algorithm} ${collective}[${link}]` : link,
+    at,
+    spread: (place) => (bytes.spread(place) * best.coefficients[1] * best.terms[1].at(place)) / at(place) || 0,
+  };
 }

@@ -1,7 +1,7 @@
 import { formatBytesPerSecond, InputError, REPLAY, type Run } from "@rankscope/core";
 import { collectiveSeconds, messageSeconds, type Network, type NetworkOptions, networkOptions } from "@rankscope/ideal";
 import { formatTime } from "../fit/formula.js";
-import type { Part, Parts } from "./measure.js";
+import type { Part, Parts } from "./parts.js";
 
 /** The network flags that were given. */
 export function networkFlags(options: NetworkOptions): NetworkOptions {

@@ -1,10 +1,10 @@
 import type { Network } from "@rankscope/ideal";
-import { type Curve, fitCurve, type Search } from "../fit/curve.js";
+import { type Curve, fitCurve, fitLine } from "../fit/curve.js";
 import { formatNumber, formatProduct, formatTime } from "../fit/formula.js";
-import type { Place } from "../fit/terms.js";
-import type { PartModel, Structure } from "../scale/series.js";
-import { costOf, type Observed } from "./cost.js";
-import type { Part } from "./measure.js";
+import type { Place, Point, Search } from "../fit/terms.js";
+import type { PartModel } from "../scale/series.js";
+import { costOf, type Depth, type Observed } from "./cost.js";
+import type { Part } from "./parts.js";
 
 /** A model of a time. */
 interface Estimate extends Omit<Curve, "format"> {
@@ -17,12 +17,17 @@ export type FittedPart = PartModel & Estimate;
 const DEEP = 1.05;
 /** Waiting below this share of a part is not named. */
 const NOTABLE = 0.1;
+const TREND_POINTS = 3;
+/** A trend is clear if it has predicted the runs within this. */
+const CLEAR_TREND = 0.02;
+const FAIR_LINE = 0.25;
+
+function pointsOf(observed: readonly Observed[], pick: (point: Observed) => number): Point[] {
+  return observed.map((point) => ({ ranks: point.ranks, size: point.size, value: pick(point) }));
+}
 
 function curveOf(observed: readonly Observed[], pick: (point: Observed) => number, search?: Search): Curve {
-  return fitCurve(
-    observed.map((point) => ({ ranks: point.ranks, size: point.size, value: pick(point) })),
-    search,
-  );
+  return fitCurve(pointsOf(observed, pick), search);
 }
 
 function direct(observed: readonly Observed[], search: Search): Estimate {
@@ -50,8 +55,8 @@ function computation(observed: readonly Observed[], isDeep: boolean): Estimate {
   const isCounted = visited.every(({ visits, mostVisits }) => Math.abs(visits / mostVisits - 1) < 0.02);
   const varies = visited.some(({ visits }) => Math.abs(visits / visited[0].visits - 1) > 0.05);
   if (visited.length < observed.length || !varies || !(isDeep || isCounted)) return direct(observed, "full");
-  const each = curveOf(observed, ({ seconds, visits }) => seconds / visits);
-  const count = curveOf(observed, ({ visits }) => visits, "depth");
+  const each = curveOf(observed, ({ seconds, visits }) => seconds / visits, "piece");
+  const count = curveOf(observed, ({ visits }) => visits, "count");
   return better(product(count, { ...each, formula: each.format(formatTime) }), observed);
 }
 
@@ -59,35 +64,74 @@ function computation(observed: readonly Observed[], isDeep: boolean): Estimate {
  * The cost of one operation, times how many such costs the run pays in a row. That count is the number of calls if all
  * ranks communicate at once, and grows with the ranks along a chain. It also takes up what the network model misses.
  */
-function communication(all: readonly Observed[], part: Part, isChain: boolean, network: Network): Estimate {
+function communication(
+  all: readonly Observed[],
+  { collective }: Part,
+  depth: Depth,
+  { network, pipeline }: PartSetup,
+): Estimate {
   const active = all.filter(({ operations, ranks }) => operations > 0 && ranks > 1);
-  // Runs inside one node say little about a network, if there are enough others.
+  if (active.at(-1) !== all.at(-1)) return direct(all, "count");
+  // Runs inside one node say little about a network.
   const spread = active.filter(({ ranks }) => ranks > network.ranksPerNode);
-  const observed = spread.length >= 3 ? spread : active;
-  if (observed.at(-1) !== all.at(-1)) return direct(all, "depth");
-  const cost = costOf(observed, { collective: part.collective, isChain, network });
-  if (!observed.every((point) => cost.at(point) > 0)) return direct(all, "depth");
-  const count = curveOf(observed, (point) => point.seconds / cost.at(point), "depth");
-  return better(product(count, { ...cost, error: 0, spread: () => 0 }), observed);
+  const timed = spread.length >= (depth ? TREND_POINTS : 1) ? spread : active;
+  const cost = costOf(active, timed, { collective, depth, network });
+  if (!timed.every((point) => cost.at(point) > 0)) return direct(all, "count");
+  const paid = (point: Observed): number => point.seconds / cost.at(point);
+  const times = (count: Curve): Estimate => product(count, { ...cost, error: 0 });
+  // Time shifts between a pipeline's sends and receives, but together they grow in step with its depth.
+  if (depth && pipeline && pipeline.error < CLEAR_TREND && timed.length >= TREND_POINTS) {
+    const text = `·${formatProduct(pipeline.format(formatNumber))}`;
+    const line = fitLine(pointsOf(timed, paid), { text, prior: 1, at: pipeline.at });
+    if (line && line.error < FAIR_LINE) return times(line);
+  }
+  const trend = curveOf(timed, paid, "count");
+  const isClear = timed.length > TREND_POINTS && trend.error < CLEAR_TREND;
+  if (depth || isClear || (collective && timed.length >= TREND_POINTS)) return better(times(trend), timed);
+
+  // Neighbours slow each other more as the grid gains inner ranks, but that ends. So the slowdown is kept as it was
+  // last, and the interval allows for its trend going on.
+  const slowdowns = timed.map((point) => paid(point) / point.operations);
+  const slowdown = slowdowns[slowdowns.length - 1];
+  const calls = curveOf(active, ({ operations }) => operations * slowdown, "count");
+  const drift = (place: Place): number => (timed.length > 1 && Math.log(trend.at(place) / calls.at(place))) || 0;
+  return times({
+    ...calls,
+    spread: (place) => Math.hypot(calls.spread(place), Math.min(1, Math.abs(drift(place)))),
+  });
 }
 
 export interface PartSetup {
   readonly network: Network;
   readonly byStructure: boolean;
-  /** Whether the critical path runs through computation on one rank after the other. */
-  readonly hasPipeline: boolean;
+  /** If the critical path runs through computation on one rank after the other: through how many stretches. */
+  readonly pipeline?: Curve;
 }
 
-export const isDeep = ({ visits, mostVisits }: Part | Observed): boolean => visits > DEEP * mostVisits + 1;
+const isDeep = ({ visits, mostVisits }: Part | Observed): boolean => visits > DEEP * mostVisits + 1;
+
+/** The depth of the run's main pipeline, if it has one. */
+export function pipelineOf(
+  parts: readonly { part: Part; observed: readonly Observed[] }[],
+  seconds: number,
+): Curve | undefined {
+  const [main] = parts
+    .filter(
+      ({ part }) => !part.isMpi && isDeep(part) && part.seconds > Math.max(0.01 * seconds, DEEP * part.ownSeconds),
+    )
+    .sort((a, b) => b.part.seconds - a.part.seconds);
+  return main && curveOf(main.observed, ({ visits }) => visits, "count");
+}
 
 /** `observed` holds the call path's amounts in each run. A minor one gets a plain curve from the short list. */
 export function fitPart(part: Part, observed: readonly Observed[], isMinor: boolean, setup: PartSetup): FittedPart {
   const last = observed[observed.length - 1];
   const deep = isDeep(last);
+  const depth = part.isMpi && !setup.pipeline ? "chain" : "pipeline";
   const estimate = isMinor
     ? direct(observed, "quick")
     : part.isMpi
-      ? communication(observed, part, deep && !setup.hasPipeline, setup.network)
+      ? communication(observed, part, deep ? depth : null, setup)
       : computation(observed, deep);
   // A rank's own time in an MPI call includes its waiting, so there the calls tell what it would take alone.
   const ownShare = (point: Observed): number =>
@@ -95,7 +139,6 @@ export function fitPart(part: Part, observed: readonly Observed[], isMinor: bool
     0;
   const waits = last.seconds > 0 && ownShare(last) < 1 - NOTABLE;
   const own = waits && !isMinor && curveOf(observed, (point) => point.seconds * ownShare(point), "quick");
-  const depth: Structure = part.isMpi && !setup.hasPipeline ? "chain" : "pipeline";
   return {
     ...estimate,
     callPath: part.callPath,

@@ -1,14 +1,18 @@
-import { type Files, InputError, plural, type Run, type Warning } from "@rankscope/core";
+import { type Files, formatCount, InputError, plural, type Run, STEPS, type Warning } from "@rankscope/core";
 import { type Network, resolveNetworks } from "@rankscope/ideal";
 import { sumOf } from "../collections.js";
 import type { ScaleOptions } from "../scale/options.js";
 import { mergeRepeats, type Series } from "../scale/series.js";
+import { Timeline } from "../timeline.js";
 import { composeModel, type RunPoint } from "./compose.js";
-import { hasStructure, type Parts, partsOf } from "./measure.js";
+import { hasStructure, partsOf } from "./measure.js";
 import { movedTo, nameOfNetwork, replayedOn } from "./networks.js";
+import type { Parts } from "./parts.js";
 
 /** Runs of one program share at least this much of their time. */
 const SHARED_TIME = 0.25;
+/** So many runs on several nodes tell latency from bandwidth, and check the two. */
+const SPANNING_RUNS = 3;
 
 function strangers(runs: readonly Run[], points: readonly RunPoint[], largest: number): Warning[] {
   return points.flatMap(({ parts, value }, index) => {
@@ -18,6 +22,19 @@ function strangers(runs: readonly Run[], points: readonly RunPoint[], largest: n
       "Give runs of one program, recorded in the same way.";
     return shared < SHARED_TIME * value ? [{ code: "unlike-runs", message }] : [];
   });
+}
+
+/** Steps are weighted run by run, which is only right if a step is the same thing in all. */
+async function unlikeSteps(runs: readonly Run[]): Promise<Warning[]> {
+  if (runs[0].settings.productionSteps === undefined) return [];
+  const loops = await Promise.all(runs.map((run) => run.get(STEPS)));
+  const other = loops.findIndex((loop) => loop?.name !== loops[0]?.name);
+  if (other < 0) return [];
+  const [first, second] = [0, other].map(
+    (at) => `${runs[at].path} has ${plural(loops[at]?.count ?? 0, "step")} of ${loops[at]?.name}`,
+  );
+  const message = `${first}, but ${second}. Unless these are the same loop, --production-steps gives wrong times.`;
+  return [{ code: "unlike-steps", message }];
 }
 
 /** One series for each network that the options ask about. */
@@ -38,9 +55,11 @@ export async function seriesOfRuns(
     0,
   );
   const { ranks } = runs[largest].definitions;
-  const own: Parts[] = [];
-  for (const run of runs) own.push(await partsOf(run, byStructure, wholeRun));
+  // Before anything is awaited, so that one pass over the events serves all.
+  if (byStructure) Timeline.prefetch(runs[largest]);
   const { recorded, targets } = await resolveNetworks(runs[largest], options, files);
+  const own: Parts[] = [];
+  for (const run of runs) own.push(await partsOf(run, byStructure, wholeRun, recorded.ranksPerNode));
   const isRecorded = (network: Network): boolean => JSON.stringify(network) === JSON.stringify(recorded);
   const isMoved = !targets.every(isRecorded);
   if (isMoved && !byStructure && !runs[largest].trace && options.recordedOn === undefined) {
@@ -61,7 +80,7 @@ export async function seriesOfRuns(
       let parts = own[index];
       if (!isRecorded(target)) {
         parts = byStructure
-          ? await partsOf(await replayedOn(run, target, options), true, wholeRun)
+          ? await partsOf(await replayedOn(run, target, options), true, wholeRun, target.ranksPerNode)
           : movedTo(parts, run, recorded, target);
       }
       points.push(pointOf(parts, index));
@@ -76,13 +95,21 @@ export async function seriesOfRuns(
     });
   }
 
-  const warnings = strangers(runs, own.map(pointOf), largest);
+  const warnings = [...strangers(runs, own.map(pointOf), largest), ...(await unlikeSteps(runs))];
   const goesFurther = options.at ? options.at.some((count) => count > ranks) : !options.atSize;
   if (isOneNode && ranks > 1 && goesFurther) {
     const message =
       "The largest run was on one node, so the prediction is for a node that is large enough. For a cluster, add runs on " +
       "several nodes, or give --latency, --bandwidth and --ranks-per-node.";
     warnings.push({ code: "one-node", message });
+  }
+  const { ranksPerNode } = targets.reduce((a, b) => (b.ranksPerNode > a.ranksPerNode ? b : a));
+  const spanning = new Set(runs.map((run) => run.definitions.ranks).filter((count) => count > ranksPerNode));
+  if (!isOneNode && ranksPerNode > 1 && spanning.size < SPANNING_RUNS && goesFurther) {
+    const message =
+      `With ${formatCount(ranksPerNode)} ranks a node, ${spanning.size === 0 ? "no run" : `only ${plural(spanning.size, "run")}`} used the network, so its ` +
+      `costs rest on the model more than on measurement. Add a run at ${formatCount(2 * Math.max(ranks, ranksPerNode))} ranks.`;
+    warnings.push({ code: "few-nodes", message });
   }
   if (isMoved && !byStructure) {
     const message = "Without traces only the transfers follow the new network, and waiting is kept as it was measured.";

@@ -1,5 +1,5 @@
 import { formatCount, InputError, plural } from "@rankscope/core";
-import { formatNumber } from "../fit/formula.js";
+import { formatSize } from "../fit/formula.js";
 import type { Place, Point } from "../fit/terms.js";
 import type { ScaleOptions } from "./options.js";
 import type { Series } from "./series.js";
@@ -63,7 +63,7 @@ export function designOf<P extends Point>({ points, hasSizes }: Series<P>, optio
     const isOff = asked.some(({ ranks, size }) => size && differ(size, sizeAt(ranks)));
     const otherSize =
       `the runs cannot tell what the size does${grows ? ", because it grows in step with the ranks" : ""}. ` +
-      `Add runs at ${plural(last.ranks, "rank")} with sizes ${formatNumber(last.size / 2)} and ${formatNumber(last.size * 2)}.`;
+      `Add runs at ${plural(last.ranks, "rank")} with sizes ${formatSize(last.size / 2)} and ${formatSize(last.size * 2)}.`;
     return {
       points: used.map((point) => ({ ...point, size: 1 })),
       targets: asked.map(({ ranks }) => ({ ranks, size: 1 })),

@@ -1,4 +1,5 @@
 import { type Finding, formatCount, formatPercent, formatSeconds, plural, shortName } from "@rankscope/core";
+import { formatSize } from "../fit/formula.js";
 import type { Place } from "../fit/terms.js";
 import { farthest } from "./design.js";
 import type { Forecast, Prediction } from "./forecast.js";
@@ -71,6 +72,7 @@ function fastestFinding({ model, design }: Forecast, { fastest, last }: Limits):
   if (!fastest) return [];
   const reason = largestBy(model.parts, (part) => part.at(last) - part.at(fastest));
   const isSmallest = fastest.ranks <= design.points[0].ranks;
+  const isSure = last.lowSeconds > fastest.seconds;
   const because = reason
     ? `, because ${nameOfPart(reason)} grows from ${formatSeconds(reason.at(fastest))} to ${formatSeconds(reason.at(last))}`
     : "";
@@ -84,6 +86,11 @@ function fastestFinding({ model, design }: Forecast, { fastest, last }: Limits):
         `The run is fastest near ${plural(fastest.ranks, "rank")}, at ${formatSeconds(fastest.seconds)}. ` +
         `At ${formatCount(last.ranks)} it takes ${formatSeconds(last.seconds)}${because}.`,
       advice: reason ? `${use} ${adviceOn(reason)}` : use,
+      evidence: isSure
+        ? undefined
+        : [
+            `This is not certain: at ${formatCount(last.ranks)} it may take as little as ${formatSeconds(last.lowSeconds)}.`,
+          ],
       seconds: (last.seconds - fastest.seconds) * last.ranks,
       callPath: reason?.callPath,
     },
@@ -114,7 +121,7 @@ function growthFindings({ model, design }: Forecast): Finding[] {
   const [now, then] = [design.points[design.points.length - 1], farthest(design.targets)];
   const [totalNow, totalThen] = [model.at(now), model.at(then)];
   const where = (place: Place): string =>
-    plural(place.ranks, "rank") + (now.size === then.size ? "" : ` and size ${formatCount(place.size)}`);
+    plural(place.ranks, "rank") + (now.size === then.size ? "" : ` and size ${formatSize(place.size)}`);
   return (model.parts ?? []).flatMap((part) => {
     const [before, after] = [part.at(now) / totalNow, part.at(then) / totalThen];
     if (!(after >= DOMINANT && after >= 2 * before)) return [];

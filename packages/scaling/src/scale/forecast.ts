@@ -1,5 +1,5 @@
 import { formatCount, formatPercent, plural, type Warning } from "@rankscope/core";
-import { formatNumber } from "../fit/formula.js";
+import { formatSize } from "../fit/formula.js";
 import type { Place, Point } from "../fit/terms.js";
 import { alongRanks, type Design, farthest } from "./design.js";
 import type { Model, Series } from "./series.js";
@@ -58,12 +58,15 @@ export function forecastOf<P extends Point>(series: Series<P>, design: Design<P>
     return model.at(place) * (Number.isFinite(bend) ? bend : 1);
   };
   const surprise = Math.max(series.surprise, [0.4, 0.4, 0.35, 0.25][points.length] ?? 0);
-  const perDoubling = Math.hypot(surprise, CARRY_OVER * model.error);
+  const heldOutError = heldOutErrorOf(series, points);
+  // A curve's own error includes that on the largest run. The errors of parts leave out how they were put together.
+  const error = model.parts ? Math.max(model.error, Math.log1p(heldOutError ?? 0)) : model.error;
+  const perDoubling = Math.hypot(surprise, CARRY_OVER * error);
   return {
     series,
     design,
     model,
-    heldOutError: heldOutErrorOf(series, points),
+    heldOutError,
     predict(place) {
       const seconds = secondsAt(place);
       const reach = doublings(place.ranks, rankCounts) + doublings(place.size, sizes);
@@ -91,7 +94,7 @@ export function doubtsOf({ series, design, model, heldOutError }: Forecast): War
   const largestSize = Math.max(...points.map(({ size }) => size));
   const next =
     target.size / largestSize > Math.max(1, target.ranks / last.ranks)
-      ? `${plural(last.ranks, "rank")} with size ${formatNumber(2 * largestSize)}`
+      ? `${plural(last.ranks, "rank")} with size ${formatSize(2 * largestSize)}`
       : plural(2 * last.ranks, "rank");
   const warnings: Warning[] = [];
   const error = Math.max(heldOutError ?? 0, model.error);

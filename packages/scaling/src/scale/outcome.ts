@@ -9,6 +9,7 @@ import {
   table,
   type Warning,
 } from "@rankscope/core";
+import { formatSize } from "../fit/formula.js";
 import type { Place, Point } from "../fit/terms.js";
 import { designOf, farthest } from "./design.js";
 import { findingsOf, type Limits, ladderOf, limitsOf } from "./findings.js";
@@ -66,7 +67,7 @@ function partTables(forecasts: readonly Forecast[], isSingle: boolean): Table[] 
     share: "fraction",
     waitingSeconds: { unit: "seconds", detail: true },
     structure: { unit: "text", label: "Waiting" },
-    formula: "text",
+    formula: { unit: "text", wraps: true },
   } as const;
   const drawn = rows.filter(({ series }) => series === first.series.name).slice(0, DRAWN_PARTS);
   const lines = drawn.flatMap(({ callPath, at }) =>
@@ -100,7 +101,11 @@ function tablesOf(
     seconds: "seconds",
   } as const;
   const interval = { ...where, lowSeconds: "seconds", highSeconds: "seconds" } as const;
-  const shares = { computationSeconds: "seconds", communicationSeconds: "seconds", waitingSeconds: "seconds" } as const;
+  const shares = {
+    computationSeconds: { unit: "seconds", label: "Compute" },
+    communicationSeconds: { unit: "seconds", label: "Transfer" },
+    waitingSeconds: "seconds",
+  } as const;
   const predictions = forecasts.flatMap((one) => one.design.targets.map((place) => rowAt(one, place)));
   const models = forecasts.map(({ series, design, model, heldOutError }, index) => ({
     series: series.name,
@@ -131,7 +136,7 @@ function tablesOf(
         heldOutError: { unit: "fraction", label: "Held-out error" },
         fastestRanks: { unit: "count", label: "Fastest at" },
         inefficientRanks: { unit: "count", label: "Below 70% at" },
-        formula: { unit: "text", detail: hasParts },
+        formula: { unit: "text", detail: hasParts, wraps: true },
       },
       models,
       { note: "The held-out error is that on the largest run, of a model made without it." },
@@ -157,8 +162,11 @@ function chartsOf(hasParts: boolean): Chart[] {
   return hasParts ? [total, parts] : [total];
 }
 
-function verdictOf(forecast: Forecast, { fastest, last }: Limits): string {
-  const { ranks, seconds, lowSeconds, highSeconds } = forecast.predict(farthest(forecast.design.targets));
+function verdictOf(forecast: Forecast, { fastest, last }: Limits, productionSteps?: number): string {
+  const target = farthest(forecast.design.targets);
+  const { ranks, seconds, lowSeconds, highSeconds } = forecast.predict(target);
+  const size = forecast.design.sizeOf(target);
+  const job = productionSteps === undefined ? "the run" : `a run of ${plural(productionSteps, "step")}`;
   const [time, low, high] = [seconds, lowSeconds, highSeconds].map(formatSeconds);
   const before = ladderOf(forecast).at(-2);
   const isFalling = before && last.seconds < forecast.predict(forecast.design.placeAt(before)).seconds;
@@ -167,7 +175,7 @@ function verdictOf(forecast: Forecast, { fastest, last }: Limits): string {
     : isFalling && !forecast.design.isWeak
       ? ` It still gets faster up to ${plural(last.ranks, "rank")}.`
       : "";
-  return `At ${plural(ranks, "rank")} the run will take ${time}, likely between ${low} and ${high}.${trend}`;
+  return `At ${plural(ranks, "rank")}${size === null ? "" : ` and size ${formatSize(size)}`} ${job} will take ${time}, likely between ${low} and ${high}.${trend}`;
 }
 
 function capped(warnings: readonly Warning[]): Warning[] {
@@ -182,7 +190,11 @@ function capped(warnings: readonly Warning[]): Warning[] {
 }
 
 /** Models each series, and predicts it where the options ask. */
-export function scaleOutcome<P extends Point>(all: readonly Series<P>[], options: ScaleOptions): Outcome {
+export function scaleOutcome<P extends Point>(
+  all: readonly Series<P>[],
+  options: ScaleOptions,
+  productionSteps?: number,
+): Outcome {
   const designs = all.map((series) => ({ series, design: designOf(series, options) }));
   const about = ({ name }: Series, text: string): string =>
     all.length > 1 ? `${name}: ${text}` : text[0].toUpperCase() + text.slice(1);
@@ -195,7 +207,7 @@ export function scaleOutcome<P extends Point>(all: readonly Series<P>[], options
     design.targets.map(({ ranks }) => ({ series: series.name, ranks })),
   );
   return {
-    verdict: all.length === 1 ? verdictOf(forecasts[0], limits[0]) : undefined,
+    verdict: all.length === 1 ? verdictOf(forecasts[0], limits[0], productionSteps) : undefined,
     tables: tablesOf(forecasts, limits, unknown),
     charts: chartsOf(forecasts.some(({ model }) => model.parts?.length)),
     findings: forecasts.flatMap((forecast, index) =>

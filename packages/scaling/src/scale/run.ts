@@ -12,7 +12,7 @@ export async function runScale(
   { files, tables }: AnalysisContext,
 ): Promise<Outcome> {
   const finish = <P extends Point>({ series, warnings }: { series: Series<P>[]; warnings: Warning[] }): Outcome => {
-    const outcome = scaleOutcome(series, options);
+    const outcome = scaleOutcome(series, options, runs[0]?.settings.productionSteps);
     return { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] };
   };
   if (tables.length === 0) return finish(await seriesOfRuns(runs, options, files));

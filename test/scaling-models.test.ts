@@ -1,0 +1,131 @@
+import { analyze, rowsOf } from "@rankscope/core";
+import { runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
+import { idealPlugin } from "@rankscope/ideal";
+import { imbalancePlugin } from "@rankscope/imbalance";
+import { metricsPlugin } from "@rankscope/metrics";
+import { scale } from "@rankscope/scaling";
+import { expect, test } from "vitest";
+
+const RANKS = [4, 8, 16, 32, 64];
+const fixture = { plugins: [idealPlugin, imbalancePlugin, metricsPlugin], ranksPerNode: 1 };
+const work = (compute, seconds) => ({ compute, seconds });
+const times = (count, body) => Array.from({ length: count }, () => body).flat();
+const allreduce = { collective: "Allreduce" };
+const runOf = (ranks, program, options = {}) =>
+  runFromPrograms(
+    Array.from({ length: ranks }, (_, rank) => program(rank, ranks)),
+    { ...fixture, ...options },
+  );
+const scaled = (program, options, more) =>
+  analyze(scale, { runs: RANKS.map((ranks) => runOf(ranks, program, more)), options });
+const first = (result) => rowsOf(result, "predictions")[0];
+const part = (result, name) => rowsOf(result, "parts").find(({ callPath }) => callPath.at(-1) === name);
+const near = (value, share = 0.01) =>
+  expect.toSatisfy((actual) => Math.abs(actual / value - 1) < share, `near ${value}`);
+
+test("a chain of messages grows with the ranks, and is named as the limit", async () => {
+  const pass = (rank, ranks) => [
+    ...(rank > 0 ? [{ call: "Recv", from: rank - 1 }] : []),
+    ...(rank < ranks - 1 ? [{ call: "Send", to: rank + 1 }] : []),
+  ];
+  const program = (rank, ranks) => [work("relax", 1 / ranks), { region: "relay", steps: pass(rank, ranks) }];
+  const result = await scaled(program, { at: "256" }, { latency: 1e-3 });
+  expect(first(result).seconds).toEqual(near(1 / 256 + 255e-3));
+  expect(part(result, "MPI_Recv").structure).toBe("chain");
+  expect(result.findings.find(({ id }) => id === "fastest-rank-count")).toMatchObject({
+    title: expect.stringContaining("near 32 ranks"),
+    callPath: ["main", "relay", "MPI_Recv"],
+  });
+});
+
+test("a pipeline's depth follows the sides of the grid", async () => {
+  const rowLength = { 4: 2, 8: 2, 16: 4, 32: 4, 64: 8 };
+  const program = (rank, ranks) => {
+    const py = rowLength[ranks];
+    const before = [rank >= py && rank - py, rank % py > 0 && rank - 1].filter((peer) => peer !== false);
+    const after = [rank + py < ranks && rank + py, (rank + 1) % py > 0 && rank + 1].filter((peer) => peer !== false);
+    return times(4, [
+      ...before.map((from) => ({ call: "Recv", from })),
+      work("block", 1),
+      ...after.map((to) => ({ call: "Send", to })),
+    ]);
+  };
+  const result = await scaled(program, { at: "512", weak: true }, { latency: 0.25 });
+  // On 32 × 16 ranks the front needs 31 + 15 hops.
+  expect(first(result).seconds).toEqual(near(4 + 46 * 1.25));
+  expect(part(result, "block").structure).toBe("pipeline");
+});
+
+test("a call path that is small today is found to dominate, and its waiting is counted", async () => {
+  const program = (rank, ranks) => [
+    work("solve", 640 / ranks),
+    ...(rank === 0 ? [work("regrid", 1e-5 * ranks ** 2)] : []),
+    allreduce,
+  ];
+  const result = await scaled(program, { at: "1024" });
+  expect(first(result)).toMatchObject({ seconds: near(0.625 + 10.486), waitingSeconds: near(10.476) });
+  expect(result.findings.find(({ id }) => id === "future-bottleneck").callPath).toEqual(["main", "regrid"]);
+});
+
+/** An FFT of n points whose transpose is a pairwise exchange, at 4 µs and 1 GB/s. */
+const fftSeconds = (p, n, latency = 4e-6, rate = 1e9) => [
+  (2e-9 * n * Math.log2(n)) / p,
+  (p - 1) * (latency + (16 * n) / p ** 2 / rate),
+];
+
+function fft(ranks, size) {
+  const trace = new TraceBuilder(ranks, fixture);
+  const [computing, exchanging] = fftSeconds(ranks, size);
+  for (let rank = 0; rank < ranks; rank++) {
+    trace.enter(rank, 0, "fft");
+    trace.collective(rank, [computing, computing + exchanging], "Alltoall", { bytes: (16 * size) / ranks ** 2 });
+    trace.leave(rank, computing + exchanging, "fft");
+  }
+  return trace.finish();
+}
+
+const sum = ([a, b]) => a + b;
+
+test("extrapolates in problem size and ranks at once", async () => {
+  const places = RANKS.flatMap((ranks) => [2 ** 20, 2 ** 21, 2 ** 22].map((size) => [ranks, size]));
+  const options = { sizes: places.map(([, size]) => size), at: "64,512", atSize: `${2 ** 26}` };
+  const result = await analyze(scale, { runs: places.map((place) => fft(...place)), options });
+  expect(rowsOf(result, "predictions").map(({ seconds }) => seconds)).toEqual(
+    [64, 512].map((ranks) => near(sum(fftSeconds(ranks, 2 ** 26)))),
+  );
+});
+
+test("predicts for each network that is asked about", async () => {
+  const options = {
+    at: "256",
+    recordedOn: "4us,1GB/s",
+    latency: "1us,20us",
+    bandwidth: "4GB/s",
+    algorithm: "alltoall=pairwise",
+  };
+  const result = await analyze(scale, { runs: RANKS.map((ranks) => fft(ranks, 2 ** 22)), options });
+  expect(rowsOf(result, "predictions").map(({ seconds }) => seconds)).toEqual(
+    [1e-6, 20e-6].map((latency) => near(sum(fftSeconds(256, 2 ** 22, latency, 4e9)))),
+  );
+});
+
+test("--production-steps multiplies the steps and not the start-up", async () => {
+  const program = (rank, ranks) => [
+    ...(rank === 0 ? [work("read_input", 2)] : []),
+    { collective: "Bcast" },
+    ...times(20, [{ region: "step", steps: [work("solve", (rank === 1 ? 0.2 : 0.1) / ranks), allreduce] }]),
+  ];
+  const result = await scaled(program, { at: "128" }, { settings: { productionSteps: 10000 } });
+  expect(first(result).seconds).toEqual(near(2 + (10000 * 0.2) / 128));
+  expect(result.verdict).toContain("a run of 10,000 steps");
+});
+
+test("warns of runs on one node, and of runs of other programs", async () => {
+  const program = (_, ranks) => [work(ranks === 4 ? "other" : "solve", 1 / ranks), allreduce];
+  const { warnings } = await scaled(program, {}, { ranksPerNode: 64 });
+  expect(warnings.map(({ code }) => code)).toEqual(expect.arrayContaining(["unlike-runs", "one-node"]));
+});
+
+test("each run needs its size", async () => {
+  await expect(scaled(() => [work("solve", 1)], { sizes: "1,2" })).rejects.toThrow("2 sizes for 5 runs");
+});
