@@ -20,6 +20,8 @@ export default {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
   removeNodeProtocol: false,
+  // Writes constants into the hot loops; V8 cannot fold those that it must load from another chunk.
+  minifySyntax: true,
   clean: true,
   // The recorder is compiled on the machine of its user.
   onSuccess: async () => fs.cpSync("../../packages/record/src/native", "dist/native", { recursive: true }),

@@ -1,52 +1,52 @@
 /** The comment on each kind names the columns of `EventBatch` that it fills. */
-export const EventKind = {
+export enum EventKind {
   /** A record that only tells the time. */
-  Other: 0,
+  Other = 0,
   /** ref: region */
-  Enter: 1,
-  Leave: 2,
+  Enter = 1,
+  Leave = 2,
   /** ref: communicator; peer, tag, bytes */
-  Send: 3,
-  Recv: 4,
+  Send = 3,
+  Recv = 4,
   /** As Send, and request. An Irecv is the completion; its posting is an IrecvRequest. */
-  Isend: 5,
-  Irecv: 6,
+  Isend = 5,
+  Irecv = 6,
   /** request */
-  IrecvRequest: 7,
-  IsendComplete: 8,
-  RequestCancelled: 9,
-  CollectiveRequest: 10,
-  CollectiveBegin: 11,
+  IrecvRequest = 7,
+  IsendComplete = 8,
+  RequestCancelled = 9,
+  CollectiveRequest = 10,
+  CollectiveBegin = 11,
   /** ref: communicator; tag: CollectiveOp; peer: root or -1; bytes (sent) and received, as Score-P counts them */
-  CollectiveEnd: 12,
+  CollectiveEnd = 12,
   /** As CollectiveEnd, and request. */
-  CollectiveComplete: 13,
+  CollectiveComplete = 13,
   /** peer, bytes: what the collective that this call starts sends to one member */
-  CollectiveShare: 14,
+  CollectiveShare = 14,
   /** tag: threads requested */
-  Fork: 15,
-  Join: 16,
+  Fork = 15,
+  Join = 16,
   /** ref: team */
-  TeamBegin: 17,
-  TeamEnd: 18,
+  TeamBegin = 17,
+  TeamEnd = 18,
   /** ref: counter; bytes: its value. It comes before the Enter or Leave at which it was read. */
-  Counter: 19,
-  MeasurementOff: 20,
-  MeasurementOn: 21,
+  Counter = 19,
+  MeasurementOff = 20,
+  MeasurementOn = 21,
   /** bytes: ticks that the recorder spent writing its buffer */
-  BufferFlush: 22,
+  BufferFlush = 22,
   /** bytes; tag: 0 for a read, 1 for a write */
-  FileTransfer: 23,
+  FileTransfer = 23,
   /** ref: the window's communicator; peer: target; bytes; tag: 0 for a put, 1 for a get, 2 for an atomic operation */
-  RmaTransfer: 24,
+  RmaTransfer = 24,
   /** ref: the window's communicator; peer: target, or -1 for all; tag: 1 if exclusive. At the request for the lock. */
-  Lock: 25,
+  Lock = 25,
   /** ref and peer as Lock */
-  Unlock: 26,
-} as const;
+  Unlock = 26,
+}
 
 /** Flags in `EventBatch.mark`, which apply in this order. The bits above them hold the opened call's `CallKind`. */
-export const Mark = { Close: 1, Open: 2, Instant: 4, KindShift: 3 } as const;
+export enum Mark { Close = 1, Open = 2, Instant = 4, KindShift = 3 }
 
 /**
  * Consecutive events of one location, by column. The arrays are reused, so copy what you keep.

@@ -58,7 +58,7 @@ const COLUMNS = [
 
 /** Each location's events, as "time Kind column…". */
 export async function eventsOf(run) {
-  const kinds = Object.keys(EventKind);
+  const kinds = EventKind;
   const locations = [];
   await run.events({
     begin: () => locations.push([]),
