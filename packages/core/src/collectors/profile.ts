@@ -61,21 +61,25 @@ class ProfileCollector implements EventVisitor<CollectorOutput<ProfileLayouts, u
     const { length, kind, time, callPath } = events;
     const { calls, ticks, entered, from, to } = this;
     const isInside = this.last > from && time[length - 1] < to;
-    let { current, last } = this;
+    let current = this.current | 0;
+    let last = +this.last;
     for (let at = 0; at < length; at++) {
-      const now = time[at];
       const next = callPath[at];
+      const what = kind[at];
+      if (next === current && what !== EventKind.Counter && isInside) continue;
+      const now = time[at];
       if (isInside) ticks[current] += now - last;
       else this.addClipped(current, last, now);
-      if (kind[at] === EventKind.Enter) {
+      if (what === EventKind.Enter) {
         if (entered[next] === 0) this.touch(next);
         if (isInside || (now > from && now < to)) calls[next]++;
-      } else if (kind[at] === EventKind.Counter) this.count(current, events.ref[at], events.bytes[at], now);
+      } else if (what === EventKind.Counter) this.count(current, events.ref[at], events.bytes[at], now);
       current = entered[next] === 0 ? ROOT : next;
       last = now;
     }
+    if (isInside) ticks[current] += time[length - 1] - last;
     this.current = current;
-    this.last = last;
+    this.last = time[length - 1];
   }
 
   end(): CollectorOutput<ProfileLayouts, undefined> {

@@ -31,19 +31,28 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
   consume({ length, time, callPath, mark }: EventBatch): void {
     this.ticks = grown(this.ticks, this.tree.length);
     this.touched = grown(this.touched, this.tree.length);
-    const { ticks, touched } = this;
-    let { current, isInCall, last } = this;
+    const { ticks, touched, tree } = this;
+    let current = this.current | 0;
+    let isInCall = this.isInCall;
+    let last = +this.last;
     for (let at = 0; at < length; at++) {
       const flags = mark[at];
-      if (!isInCall && time[at] > last) {
+      if (isInCall && flags === 0) continue;
+      const next = callPath[at];
+      const now = time[at];
+      // The time that a gap's end spends in the next call's caller needs no row, and most gaps have no other.
+      const implicit = flags & Mark.Open ? callerOf(tree, next) : -1;
+      if (!isInCall && now > last && current !== implicit) {
         if (ticks[current] === 0) touched[this.touchedCount++] = current;
-        ticks[current] += time[at] - last;
+        ticks[current] += now - last;
       }
-      current = callPath[at];
-      last = time[at];
+      current = next;
+      last = now;
       if (flags === 0) continue;
       isInCall = (flags & (Mark.Open | Mark.Instant)) === Mark.Open;
-      if (flags & Mark.Open) this.endGap(callerOf(this.tree, current));
+      if (implicit < 0) continue;
+      if (this.touchedCount > 0) this.endGap(implicit);
+      this.call++;
     }
     this.current = current;
     this.isInCall = isInCall;
@@ -67,7 +76,6 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
       ticks[callPath] = 0;
     }
     this.touchedCount = 0;
-    this.call++;
   }
 }
 

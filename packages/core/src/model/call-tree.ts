@@ -18,6 +18,11 @@ export class CallTree {
     return this.slots[slot] || this.add(slot, parent, region);
   }
 
+  /** As `child`, but ROOT if there is none yet. */
+  find(parent: number, region: number): number {
+    return this.slots[this.slotOf(parent, region)];
+  }
+
   /** Region names, outermost first. */
   names(callPath: number, regions: readonly Region[]): string[] {
     if (callPath === ROOT) return ["(outside)"];
@@ -38,10 +43,10 @@ export class CallTree {
   private slotOf(parent: number, region: number): number {
     const { slots } = this;
     const mask = slots.length - 1;
-    let slot = (Math.imul(parent, 0x2545f491) + Math.imul(region, 0x61c88647)) >>> 6;
-    for (; ; slot++) {
-      const node = slots[slot & mask];
-      if (node === 0 || (this.parent[node] === parent && this.region[node] === region)) return slot & mask;
+    const hash = (Math.imul(parent, 0x2545f491) + Math.imul(region, 0x61c88647)) >> 6;
+    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
+      const node = slots[slot];
+      if (node === 0 || (this.parent[node] === parent && this.region[node] === region)) return slot;
     }
   }
 

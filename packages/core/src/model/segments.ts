@@ -21,22 +21,5 @@ export function firstSegment(
   call: number,
   hint = -1,
 ): number {
-  let low = segments.first[location];
-  let high = segments.end[location];
-  if (hint >= low && hint < high) {
-    const isBefore = segments.call.get(hint) >= call;
-    for (let step = 1, probe = hint; probe >= low && probe < high; step *= 2) {
-      const isAtOrAfter = segments.call.get(probe) >= call;
-      if (isAtOrAfter) high = probe;
-      else low = probe + 1;
-      if (isAtOrAfter !== isBefore) break;
-      probe += isBefore ? -step : step;
-    }
-  }
-  while (low < high) {
-    const middle = low + ((high - low) >> 1);
-    if (segments.call.get(middle) >= call) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return segments.call.search(segments.first[location], segments.end[location], call, hint);
 }

@@ -27,6 +27,8 @@ export class StackWalk {
   private depth = 0;
   /** The depth of the outermost open MPI call, or 0. */
   private mpiDepth = 0;
+  /** How many OpenMP barriers are open, and whether one of them is the innermost region. */
+  private barriers = 0;
   private inBarrier = false;
   private isIdle = false;
   private hasForked = false;
@@ -94,33 +96,76 @@ export class StackWalk {
   private walk(events: EventBatch, start: number): number {
     const { length, kind, time, ref, callPath, mark } = events;
     const { tree, callKinds } = this;
-    let last = this.lastTime;
-    let at = start;
-    for (; at < length; at++) {
-      if (time[at] < last) {
-        time[at] = last;
+    for (let at = start; ; at++) {
+      if (!this.isIdle && this.barriers === 0) at = this.walkPlain(events, at);
+      if (at === length) return at;
+      if (time[at] < this.lastTime) {
+        time[at] = this.lastTime;
         this.repairs.backwardTimes++;
       }
       let flags = 0;
       if (kind[at] === EventKind.Enter) {
         this.callPath = tree.child(this.callPath, ref[at]);
         if (++this.depth > LIMITS.callDepth) checkLimit("callDepth", this.depth, this.path);
+        if (callKinds[ref[at]] === CallKind.OmpBarrier) this.barriers++;
         if (this.mpiDepth === 0) flags = this.markEntry(callKinds[ref[at]]);
       } else if (kind[at] === EventKind.Leave) {
         if (this.depth > 0 && tree.region[this.callPath] === ref[at]) flags = this.leave();
-        else if (this.isOpen(ref[at])) break;
+        else if (this.isOpen(ref[at])) return at;
         else {
           kind[at] = EventKind.Other;
           this.repairs.strayLeaves++;
         }
       } else if (this.mpiDepth === 0 || kind[at] >= EventKind.MeasurementOff) {
-        if (kind[at] === EventKind.TeamBegin && this.isWorker(ref[at]) && !this.isIdle) break;
+        if (kind[at] === EventKind.TeamBegin && this.isWorker(ref[at]) && !this.isIdle) return at;
         flags = this.markRecord(events, at);
       }
-      last = time[at];
+      this.lastTime = time[at];
       callPath[at] = this.callPath;
       mark[at] = flags;
     }
+  }
+
+  /** As `walk`, with the state in registers, for as long as events need no repair and do not concern threads. */
+  private walkPlain({ length, kind, time, ref, callPath, mark }: EventBatch, start: number): number {
+    const { tree, callKinds } = this;
+    const { parent, region } = tree;
+    const maxDepth = LIMITS.callDepth;
+    let current = this.callPath | 0;
+    let depth = this.depth | 0;
+    let mpiDepth = this.mpiDepth | 0;
+    let last = +this.lastTime;
+    let at = start;
+    for (; at < length; at++) {
+      const now = time[at];
+      const what = kind[at];
+      let flags = 0;
+      if (now < last) break;
+      if (what === EventKind.Enter) {
+        const child = tree.find(current, ref[at]);
+        const callKind = callKinds[ref[at]];
+        if (child === ROOT || callKind === CallKind.OmpBarrier || depth === maxDepth) break;
+        current = child;
+        depth++;
+        if (mpiDepth === 0 && callKind !== CallKind.None) {
+          mpiDepth = depth;
+          flags = opens(callKind);
+        }
+      } else if (what === EventKind.Leave) {
+        if (depth === 0 || region[current] !== ref[at]) break;
+        current = parent[current];
+        if (depth-- === mpiDepth) {
+          mpiDepth = 0;
+          flags = Mark.Close;
+        }
+      } else if (what >= EventKind.MeasurementOff || (mpiDepth === 0 && what !== EventKind.Counter)) break;
+      last = now;
+      callPath[at] = current;
+      mark[at] = flags;
+    }
+    this.callPath = current;
+    this.depth = depth;
+    this.mpiDepth = mpiDepth;
     this.lastTime = last;
     return at;
   }
@@ -137,6 +182,7 @@ export class StackWalk {
 
   private leave(): number {
     const depth = this.depth--;
+    if (this.callKinds[this.tree.region[this.callPath]] === CallKind.OmpBarrier) this.barriers--;
     this.callPath = this.tree.parent[this.callPath];
     if (this.mpiDepth !== 0 && depth > this.mpiDepth) return 0;
     const flags = this.mpiDepth !== 0 || this.inBarrier ? Mark.Close : 0;

@@ -1,5 +1,8 @@
 import { BLOCK_SHIFT, ROW_MASK } from "./block.js";
 
+/** How far a search looks row by row. */
+const NEAR_ROWS = 8;
+
 /** What a column needs from its table. */
 export interface Pager {
   /** Brings a block into memory, which fills in every column's page. */
@@ -14,9 +17,7 @@ export abstract class Column<Page> {
   constructor(protected readonly pager: Pager) {}
 
   /** The values of the block that holds `row`, at `row & ROW_MASK`. For reading in a hot loop. */
-  page(row: number): Page {
-    return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
-  }
+  abstract page(row: number): Page;
 
   /** As `page`, for writing. It is valid only until another block of any table is touched. */
   writablePage(row: number): Page {
@@ -34,6 +35,19 @@ export abstract class Column<Page> {
 // One class for each array type, each with its own accessors: shared ones would be polymorphic, and slow.
 
 export class FloatColumn extends Column<Float64Array> {
+  page(row: number): Float64Array {
+    return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
+  }
+
+  /**
+   * The values at the first `count` of `rows`, or -1 for a negative row. Reading them in a loop of their own lets the
+   * processor wait for many cache misses at once.
+   */
+  gather(rows: Int32Array, count: number, into: Float64Array): Float64Array {
+    for (let at = 0; at < count; at++) into[at] = rows[at] < 0 ? -1 : this.get(rows[at]);
+    return into;
+  }
+
   get(row: number): number {
     return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK];
   }
@@ -45,6 +59,47 @@ export class FloatColumn extends Column<Float64Array> {
 }
 
 export class IntColumn extends Column<Int32Array> {
+  page(row: number): Int32Array {
+    return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
+  }
+
+  gather(rows: Int32Array, count: number, into: Int32Array): Int32Array {
+    for (let at = 0; at < count; at++) into[at] = rows[at] < 0 ? -1 : this.get(rows[at]);
+    return into;
+  }
+
+  /** In sorted rows from `low` up to `high`, the first with at least `value`. It is quick when that is near `hint`. */
+  search(low: number, high: number, value: number, hint: number): number {
+    let from = low;
+    let to = high;
+    if (hint >= low && hint < high) {
+      const page = this.pages[hint >>> BLOCK_SHIFT] ?? this.fault(hint);
+      const base = hint & ~ROW_MASK;
+      const first = Math.max(0, low - base, hint - base - NEAR_ROWS);
+      const end = Math.min(page.length, high - base, hint - base + NEAR_ROWS);
+      let at = hint - base;
+      while (at < end && page[at] < value) at++;
+      while (at > first && page[at - 1] >= value) at--;
+      if (at > first && at < end) return base + at;
+      if (at > first) from = base + at;
+      else to = base + at;
+      // Further away, the steps double.
+      for (let step = 1; from + step < to; step *= 2) {
+        const probe = at > first ? from + step : to - step;
+        const isAtOrAfter = this.get(probe) >= value;
+        if (isAtOrAfter) to = probe;
+        else from = probe + 1;
+        if (isAtOrAfter === at > first) break;
+      }
+    }
+    while (from < to) {
+      const middle = from + ((to - from) >> 1);
+      if (this.get(middle) >= value) to = middle;
+      else from = middle + 1;
+    }
+    return from;
+  }
+
   get(row: number): number {
     return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK];
   }
@@ -56,6 +111,10 @@ export class IntColumn extends Column<Int32Array> {
 }
 
 export class ByteColumn extends Column<Uint8Array> {
+  page(row: number): Uint8Array {
+    return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
+  }
+
   get(row: number): number {
     return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK];
   }

@@ -25,6 +25,8 @@ export class PagedTable {
   readonly end: number[] = [];
   /** Rows over all locations. */
   length = 0;
+  /** Not a method: tables differ in shape, so code that they share would be slow. */
+  readonly locationOf: (row: number) => number;
   private readonly shape: BlockShape<Layout>;
   private readonly columns: [string, Column<unknown>][];
   private readonly locations: number[] = [];
@@ -38,16 +40,14 @@ export class PagedTable {
     private readonly store: Store,
     private readonly layout: Layout,
   ) {
+    const { locations } = this;
+    this.locationOf = (row) => locations[row >>> BLOCK_SHIFT];
     this.shape = new BlockShape(layout);
     const pager: Pager = { load: (block) => this.load(block), dirty: this.dirty };
     this.columns = Object.entries(layout).map(([name, type]) => [name, createColumn(type, pager)]);
     const taken = Object.keys(layout).find((name) => name in this);
     if (taken) throw new TypeError(`A column cannot be named "${taken}", because the table uses that name.`);
     Object.assign(this, Object.fromEntries(this.columns));
-  }
-
-  locationOf(row: number): number {
-    return this.locations[row >>> BLOCK_SHIFT];
   }
 
   /** The id that the next appended location's first row will have. */

@@ -3,55 +3,17 @@ import type { LocationClock } from "./clock.js";
 import { type Cursor, Malformed } from "./cursor.js";
 import type { LocationIds } from "./location-ids.js";
 import { RareEvents } from "./rare-events.js";
-import { ESCAPE, EventRecord, Marker } from "./records.js";
+import { EventRecord, Marker } from "./records.js";
 
-const { Timestamp, Attributes, EndOfChunk, EndOfFile } = Marker;
-const { Enter, Leave, MpiSend, MpiIsend, MpiRecv, MpiIrecv, MpiCollectiveBegin } = EventRecord;
+/** The size of a compressed integer, from the little-endian word that starts with it. */
+const sizeIn = (word: number): number => word & 0xff;
+/** Its value, if its size is at most 3. */
+const valueIn = (word: number): number => (word >>> 8) & ~(-1 << (word << 3));
 
-/** The event of each record that the inner loop takes. */
-const KINDS = new Uint8Array(256);
-/** 1 for the records that are one compressed integer, and so have no length. */
-const IS_BARE = new Uint8Array(256);
-for (const [record, kind] of [
-  [Enter, EventKind.Enter],
-  [Leave, EventKind.Leave],
-  [EventRecord.MpiIsendComplete, EventKind.IsendComplete],
-  [EventRecord.MpiIrecvRequest, EventKind.IrecvRequest],
-  [EventRecord.MpiRequestCancelled, EventKind.RequestCancelled],
-  [EventRecord.OmpFork, EventKind.Fork],
-  [EventRecord.MpiRequestTest, EventKind.Other],
-  [EventRecord.OmpTaskCreate, EventKind.Other],
-  [EventRecord.OmpTaskSwitch, EventKind.Other],
-  [EventRecord.OmpTaskComplete, EventKind.Other],
-]) {
-  KINDS[record] = kind;
-  IS_BARE[record] = 1;
-}
-KINDS[MpiSend] = EventKind.Send;
-KINDS[MpiIsend] = EventKind.Isend;
-KINDS[MpiRecv] = EventKind.Recv;
-KINDS[MpiIrecv] = EventKind.Irecv;
-
-/** The bytes that a compressed integer takes, by its first. */
-const WIDTH = Uint8Array.from({ length: 256 }, (_, size) => (size === ESCAPE ? 1 : 1 + size));
-
-/** The low 48 bits of a compressed integer, which is all that a size or an address needs; -1 for "undefined". */
-function wideUint(bytes: Uint8Array, at: number, isLittleEndian: boolean): number {
-  const size = bytes[at];
-  if (size === ESCAPE) return -1;
-  let value = 0;
-  for (let k = Math.min(size, 6); k > 0; k--) value = value * 256 + bytes[isLittleEndian ? at + k : at + size + 1 - k];
-  return value;
-}
-
-function uint(bytes: Uint8Array, at: number, isLittleEndian: boolean): number {
-  const size = bytes[at];
-  if (size === 1) return bytes[at + 1];
-  if (size === 0) return 0;
-  return size === 2 && isLittleEndian ? bytes[at + 1] | (bytes[at + 2] << 8) : wideUint(bytes, at, isLittleEndian);
-}
-
-/** Decodes the event file of one location, chunk by chunk. */
+/**
+ * Decodes the event file of one location, chunk by chunk. The inner loop takes the records that make up nearly all of a
+ * trace, in their usual form; whatever it leaves goes to `RareEvents`, which checks every field.
+ */
 export class EventDecoder {
   records = 0;
   readonly rare: RareEvents;
@@ -75,11 +37,10 @@ export class EventDecoder {
   decodeChunk(cursor: Cursor, limit: number): boolean {
     const { batch } = this;
     const { bytes } = cursor;
-    if (Number.isNaN(this.time) && bytes[cursor.at] > Timestamp) throw new Malformed("its first event has no time");
+    if (Number.isNaN(this.time) && bytes[cursor.at] > Marker.Timestamp)
+      throw new Malformed("its first event has no time");
     while (true) {
-      const before = batch.length;
-      this.decodeCommon(cursor, limit);
-      this.records += batch.length - before;
+      if (cursor.isLittleEndian) this.decodeCommon(cursor, limit);
       if (batch.length === batch.kind.length) {
         this.flush();
         continue;
@@ -87,83 +48,96 @@ export class EventDecoder {
       if (cursor.at >= limit) return false;
       const type = bytes[cursor.at++];
       // The end of the file is followed by the end of the buffer.
-      if (type <= EndOfFile) return type !== EndOfChunk && (type !== EndOfFile || cursor.at < limit);
-      if (type === Timestamp || IS_BARE[type] === 1) throw new Malformed("a record is incomplete");
-      cursor.enterRecord(limit);
-      if (KINDS[type] !== 0) throw new Malformed("a message record does not fit its definitions");
-      if (type !== Attributes) {
-        this.rare.decode(type, cursor, this.time);
-        this.records++;
+      if (type <= Marker.EndOfFile)
+        return type !== Marker.EndOfChunk && (type !== Marker.EndOfFile || cursor.at < limit);
+      cursor.end = limit;
+      if (type === Marker.Timestamp) this.time = this.clock.ticksOf(cursor.fullUint64());
+      else if (this.rare.decodeBare(type, cursor, this.time)) this.records++;
+      else {
+        cursor.enterRecord(limit);
+        if (type !== Marker.Attributes) {
+          this.rare.decode(type, cursor, this.time);
+          this.records++;
+        }
+        cursor.at = cursor.end;
       }
-      cursor.at = cursor.end;
     }
   }
 
-  /** Takes records until the batch is full, or the next one is rare, damaged or past `limit`. */
+  /** Takes records until the batch is full, or the next one is unusual, damaged or past `limit`. */
   private decodeCommon(cursor: Cursor, limit: number): void {
-    const { batch, ids } = this;
-    const { bytes, view, isLittleEndian } = cursor;
+    const { batch } = this;
+    const { view } = cursor;
     const { kind, time, ref, request } = batch;
-    const { regionCache } = ids;
+    const { regionCache } = this.ids;
     const { originHigh, originLow } = this.clock;
-    const high = isLittleEndian ? 5 : 1;
-    const low = 6 - high;
-    let now = this.time;
-    let row = batch.length;
-    let at = cursor.at;
-    while (row < kind.length && at < limit) {
-      const type = bytes[at];
-      let next: number;
-      if (type === Timestamp) {
-        if (at + 9 > limit) break;
-        now =
-          (view.getUint32(at + high, isLittleEndian) - originHigh) * 2 ** 32 +
-          (view.getUint32(at + low, isLittleEndian) - originLow);
-        at += 9;
-        continue;
+    const capacity = kind.length;
+    // The `| 0` and `+` tell the compiler to keep these in registers.
+    let now = +this.time;
+    let row = batch.length | 0;
+    let at = cursor.at | 0;
+    while (row < capacity && at < limit) {
+      let word = view.getInt32(at, true);
+      if ((word & 0xff) === Marker.Timestamp) {
+        if (at + 9 >= limit) break;
+        now = (view.getUint32(at + 5, true) - originHigh) * 2 ** 32 + (view.getUint32(at + 1, true) - originLow);
+        at = (at + 9) | 0;
+        word = view.getInt32(at, true);
       }
-      if (IS_BARE[type] === 1) {
-        next = at + 1 + WIDTH[bytes[at + 1]];
-        if (next > limit || next > at + 10) break;
-        const value = uint(bytes, at + 1, isLittleEndian);
-        if (type > Leave) request[row] = batch.tag[row] = value;
-        else {
-          const cached = value >= 0 && value < regionCache.length ? regionCache[value] : 0;
-          ref[row] = cached > 0 ? cached - 1 : ids.region(value);
-        }
-        kind[row] = KINDS[type];
-      } else {
-        next = at + 2 + bytes[at + 1];
-        if (next > limit || bytes[at + 1] === ESCAPE) break;
-        if (type === MpiCollectiveBegin) kind[row] = EventKind.CollectiveBegin;
-        else if (KINDS[type] !== 0 && this.decodeMessage(cursor, at, next, row)) kind[row] = KINDS[type];
-        else break;
-      }
-      time[row++] = now;
+      const type = word & 0xff;
+      // The second byte is a record's length, or the size of its only number.
+      const size = (word >> 8) & 0xff;
+      const next = (at + 2 + size) | 0;
+      if (next > limit) break;
+      if (type === EventRecord.Enter || type === EventRecord.Leave) {
+        const region = size > 2 ? 0 : regionCache[valueIn(word >>> 8)];
+        if (region === 0) break;
+        ref[row] = region - 1;
+        kind[row] = type - EventRecord.Enter + EventKind.Enter;
+      } else if (type === EventRecord.MpiIsendComplete || type === EventRecord.MpiIrecvRequest) {
+        if (size > 3) break;
+        request[row] = valueIn(view.getInt32(at + 1, true));
+        kind[row] = type === EventRecord.MpiIrecvRequest ? EventKind.IrecvRequest : EventKind.IsendComplete;
+      } else if (type === EventRecord.MpiCollectiveBegin && size === 0) kind[row] = EventKind.CollectiveBegin;
+      else if (type === EventRecord.MpiRequestTest && size <= 8) kind[row] = EventKind.Other;
+      else if (size === 0xff || !this.decodeMessage(view, type, at, next, row)) break;
+      time[row] = now;
+      row = (row + 1) | 0;
       at = next;
     }
     this.time = now;
+    this.records += row - batch.length;
     batch.length = row;
     cursor.at = at;
   }
 
-  private decodeMessage({ bytes, isLittleEndian }: Cursor, start: number, end: number, row: number): boolean {
+  /** False unless the record is a message whose numbers all have at most 3 bytes. */
+  private decodeMessage(view: DataView, type: number, start: number, end: number, row: number): boolean {
     const { batch, ids } = this;
-    const peerAt = start + 2;
-    const commAt = peerAt + WIDTH[bytes[peerAt]];
-    const tagAt = commAt + WIDTH[bytes[commAt]];
-    const lengthAt = tagAt + WIDTH[bytes[tagAt]];
-    const requestAt = lengthAt + WIDTH[bytes[lengthAt]];
-    const hasRequest = bytes[start] === MpiIsend || bytes[start] === MpiIrecv;
-    if (!((hasRequest ? requestAt + WIDTH[bytes[requestAt]] : requestAt) <= end)) return false;
-    if (!ids.selectComm(uint(bytes, commAt, isLittleEndian))) return false;
-    const peer = uint(bytes, peerAt, isLittleEndian);
+    let kind = EventKind.Isend;
+    if (type === EventRecord.MpiIrecv) kind = EventKind.Irecv;
+    else if (type === EventRecord.MpiSend) kind = EventKind.Send;
+    else if (type === EventRecord.MpiRecv) kind = EventKind.Recv;
+    else if (type !== EventRecord.MpiIsend) return false;
+    let at = start + 2;
+    const peer = view.getInt32(at, true);
+    at += 1 + (peer & 3);
+    const comm = view.getInt32(at, true);
+    at += 1 + (comm & 3);
+    const tag = view.getInt32(at, true);
+    at += 1 + (tag & 3);
+    const length = view.getInt32(at, true);
+    at += 1 + (length & 3);
+    const request = kind >= EventKind.Isend ? view.getInt32(at, true) : 0;
+    if (kind >= EventKind.Isend) at += 1 + (request & 3);
+    if (at > end || sizeIn(peer | comm | tag | length | request) > 3 || !ids.selectComm(valueIn(comm))) return false;
+    const { peers } = ids;
+    batch.kind[row] = kind;
     batch.ref[row] = ids.communicator;
-    // Some producers record MPI_PROC_NULL as a peer.
-    batch.peer[row] = peer >= 0 && peer < ids.peers.length ? ids.peers[peer] : -1;
-    batch.tag[row] = uint(bytes, tagAt, isLittleEndian);
-    batch.bytes[row] = Math.max(0, uint(bytes, lengthAt, isLittleEndian));
-    if (hasRequest) batch.request[row] = uint(bytes, requestAt, isLittleEndian);
+    batch.peer[row] = valueIn(peer) < peers.length ? peers[valueIn(peer)] : -1;
+    batch.tag[row] = valueIn(tag);
+    batch.bytes[row] = valueIn(length);
+    batch.request[row] = valueIn(request);
     return true;
   }
 }

@@ -2,7 +2,7 @@ import { CollectiveOp, type EventBatch, EventKind } from "@rankscope/core";
 import type { LocationClock } from "./clock.js";
 import { type Cursor, Malformed } from "./cursor.js";
 import type { LocationIds } from "./location-ids.js";
-import { EventRecord, Mapping, ROOT_SELF, ValueType } from "./records.js";
+import { ESCAPE, EventRecord, Mapping, ROOT_SELF, ValueType } from "./records.js";
 
 const MEASUREMENT_ON = 1;
 const EXCLUSIVE_LOCK = 0;
@@ -10,9 +10,25 @@ const PROCESS_SYNC = 1;
 const IO_FLUSH = 2;
 const bits = new DataView(new ArrayBuffer(8));
 
+const BARE_RECORDS = new Map<number, EventKind>([
+  [EventRecord.Enter, EventKind.Enter],
+  [EventRecord.Leave, EventKind.Leave],
+  [EventRecord.MpiIsendComplete, EventKind.IsendComplete],
+  [EventRecord.MpiIrecvRequest, EventKind.IrecvRequest],
+  [EventRecord.MpiRequestCancelled, EventKind.RequestCancelled],
+  [EventRecord.OmpFork, EventKind.Fork],
+  [EventRecord.MpiRequestTest, EventKind.Other],
+  [EventRecord.OmpTaskCreate, EventKind.Other],
+  [EventRecord.OmpTaskSwitch, EventKind.Other],
+  [EventRecord.OmpTaskComplete, EventKind.Other],
+]);
+
+const peerAt = (peers: Int32Array, index: number): number => (index >= 0 && index < peers.length ? peers[index] : -1);
+
 /** Request ids are often addresses. Their low 48 bits tell them apart, and fit a double. */
 function requestId(record: Cursor): number {
-  return record.bytes[record.at] < 7 ? record.uint() : Number(BigInt.asUintN(48, record.bigUint()));
+  const size = record.bytes[record.at];
+  return size < 7 || size === ESCAPE ? record.uint() : Number(BigInt.asUintN(48, record.bigUint()));
 }
 
 function metricValue(record: Cursor): number {
@@ -23,7 +39,7 @@ function metricValue(record: Cursor): number {
   return bits.getFloat64(0);
 }
 
-/** Decodes, for one location, every record that is not worth a place in the decoder's inner loop. */
+/** Decodes, for one location, every record that the decoder's inner loop leaves. */
 export class RareEvents {
   /** The global id of the string that names the program. */
   program?: number;
@@ -51,6 +67,17 @@ export class RareEvents {
     if (this.added === 0) this.add(EventKind.Other);
   }
 
+  /** Takes a record that is one compressed integer, and so has no length. False for any other. */
+  decodeBare(type: number, record: Cursor, time: number): boolean {
+    const kind = BARE_RECORDS.get(type);
+    if (kind === undefined) return false;
+    this.time = time;
+    const value = requestId(record);
+    if (kind === EventKind.Enter || kind === EventKind.Leave) this.add(kind, this.ids.region(value));
+    else this.add(kind, 0, -1, value, 0, 0, value);
+    return true;
+  }
+
   /** Samples leave their stack open at the end, which is no damage. */
   finish(): void {
     this.moveTo([], 0);
@@ -59,6 +86,21 @@ export class RareEvents {
   private other(type: number, record: Cursor): void {
     const { ids } = this;
     switch (type) {
+      case EventRecord.MpiSend:
+        this.message(EventKind.Send, record);
+        break;
+      case EventRecord.MpiRecv:
+        this.message(EventKind.Recv, record);
+        break;
+      case EventRecord.MpiIsend:
+        this.message(EventKind.Isend, record);
+        break;
+      case EventRecord.MpiIrecv:
+        this.message(EventKind.Irecv, record);
+        break;
+      case EventRecord.MpiCollectiveBegin:
+        this.add(EventKind.CollectiveBegin);
+        break;
       case EventRecord.MpiCollectiveEnd:
         this.collective(EventKind.CollectiveEnd, record);
         break;
@@ -109,17 +151,29 @@ export class RareEvents {
     }
   }
 
+  private message(kind: number, record: Cursor): void {
+    const { ids } = this;
+    const peer = record.uint();
+    if (!ids.selectComm(record.uint())) throw new Malformed("a message record does not fit its definitions");
+    const tag = record.uint();
+    const bytes = record.uint();
+    const request = kind >= EventKind.Isend ? requestId(record) : 0;
+    // Some producers record MPI_PROC_NULL as a peer.
+    this.add(kind, ids.communicator, peerAt(ids.peers, peer), tag, bytes, 0, request);
+  }
+
   private collective(kind: number, record: Cursor): void {
     const { ids } = this;
     const operation = record.byte();
     if (!ids.selectComm(record.uint())) throw new Malformed("the communicator of a collective is not defined");
     const root = record.uint();
-    const [sent, received] = [record.uint(), record.uint()];
+    const sent = record.uint();
+    const received = record.uint();
     const request = kind === EventKind.CollectiveComplete ? requestId(record) : 0;
     this.add(
       kind,
       ids.communicator,
-      root === ROOT_SELF ? ids.rank : (ids.peers[root] ?? -1),
+      root === ROOT_SELF ? ids.rank : peerAt(ids.peers, root),
       operation,
       sent,
       received,

@@ -2,6 +2,7 @@ import {
   COMMUNICATION,
   type Communication,
   PATTERNS,
+  Prefetcher,
   type RowTable,
   type Run,
   SCOPE,
@@ -48,6 +49,7 @@ class DelaySweep implements DelayCosts {
   readonly betweenGroups = new PairTable(1);
   serverTicks = 0;
   private readonly progress: RowTable<typeof PROGRESS>;
+  private readonly nearWaits: Prefetcher;
   private readonly difference: PathTicks;
   /** By location: its latest unprocessed wait, and the sum of the rates so far. */
   private readonly next: Int32Array;
@@ -64,6 +66,11 @@ class DelaySweep implements DelayCosts {
     readonly periods: Periods,
   ) {
     this.progress = waits.alongside(PROGRESS);
+    this.nearWaits = new Prefetcher([
+      ...[waits.call, waits.cause, waits.pattern, waits.ticks, this.progress.pending, this.progress.rate],
+      ...[points.waiterFrom, points.causeFrom, points.waiterCompletion, points.causeCompletion],
+      ...[points.firstCauseWait, points.endCauseWait],
+    ]);
     this.difference = new PathTicks(intervals.callers.length);
     this.next = Int32Array.from(waits.end, (end) => end - 1);
     this.rates = new Float64Array(this.next.length);
@@ -96,6 +103,7 @@ class DelaySweep implements DelayCosts {
   private process(location: number, row: number): void {
     const { waits, points, progress, scope, next } = this;
     const { calls, rankOf } = this.communication;
+    this.nearWaits.around(row);
     const length = waits.ticks.get(row);
     const other = calls.locationOf(waits.cause.get(row));
     this.rates[location] += progress.rate.get(row);
@@ -129,8 +137,11 @@ class DelaySweep implements DelayCosts {
   private charge(row: number, location: number, other: number, selected: number, inherited: number): number {
     const { waits, points, intervals, difference, charges } = this;
     const { calls, rankOf, locationStart } = this.communication;
-    const [call, cause, pattern] = [waits.call.get(row), waits.cause.get(row), waits.pattern.get(row)];
-    const [waiterFrom, causeFrom] = [points.waiterFrom.get(row), points.causeFrom.get(row)];
+    const call = waits.call.get(row);
+    const cause = waits.cause.get(row);
+    const pattern = waits.pattern.get(row);
+    const waiterFrom = points.waiterFrom.get(row);
+    const causeFrom = points.causeFrom.get(row);
     difference.clear();
     intervals.add(difference, 1, other, causeFrom, cause, points.endCauseWait.get(row) - 1);
     if (causeFrom >= 0) difference.add(calls.callPath.get(causeFrom), points.causeCompletion.get(row));
@@ -149,7 +160,8 @@ class DelaySweep implements DelayCosts {
     const direct = selected / (IS_MESSAGE[pattern] === 1 ? Math.max(total, length) : total);
     const indirect = inherited / total;
     const { groupOfRank } = this.groups;
-    const [waiting, causing] = [groupOfRank[rankOf[location]], groupOfRank[rankOf[other]]];
+    const waiting = groupOfRank[rankOf[location]];
+    const causing = groupOfRank[rankOf[other]];
     const middle = ((causeFrom < 0 ? locationStart[other] : calls.leave.get(causeFrom)) + calls.enter.get(cause)) / 2;
     const filing = this.periods.of(rankOf[other], middle) + (waiting === causing ? 0 : PERIODS);
     for (let k = 0; k < count; k++) {

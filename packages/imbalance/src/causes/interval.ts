@@ -2,7 +2,7 @@ import {
   type CallTree,
   type Communication,
   callerOf,
-  firstSegment,
+  Prefetcher,
   ROW_MASK,
   type Segments,
   type WaitStates,
@@ -56,6 +56,8 @@ export class Intervals {
   readonly callers: Int32Array;
   private readonly checkpoints = new Map<number, Checkpoints>();
   private readonly segmentHints: Int32Array;
+  private readonly nearCalls: Prefetcher;
+  private readonly nearSegments: Prefetcher;
 
   constructor(
     private readonly communication: Communication,
@@ -65,6 +67,9 @@ export class Intervals {
   ) {
     this.callers = Int32Array.from({ length: tree.length }, (_, node) => callerOf(tree, node));
     this.segmentHints = new Int32Array(communication.rankOf.length).fill(-1);
+    const { calls } = communication;
+    this.nearCalls = new Prefetcher([calls.enter, calls.leave, calls.callPath]);
+    this.nearSegments = new Prefetcher([segments.call, segments.callPath, segments.ticks]);
   }
 
   /**
@@ -74,6 +79,7 @@ export class Intervals {
   add(into: PathTicks, sign: number, location: number, from: number, to: number, waitHint: number): void {
     let start = Math.max(from + 1, this.communication.calls.first[location]);
     if (to - start > LONG_INTERVAL) start = this.addFromCheckpoints(into, sign, location, start, to);
+    this.nearCalls.around(start);
     this.scan(into, sign, location, start, to, true, waitHint);
   }
 
@@ -87,38 +93,70 @@ export class Intervals {
     withLastGap: boolean,
     waitHint: number,
   ): void {
+    this.addCalls(into, sign, location, start, end, withLastGap);
+    this.addSegments(into, sign, location, start, withLastGap ? end + 1 : end);
+    this.takeOutWaits(into, sign, location, start, end, waitHint);
+  }
+
+  private addCalls(
+    into: PathTicks,
+    sign: number,
+    location: number,
+    start: number,
+    end: number,
+    withLastGap: boolean,
+  ): void {
     const { calls, locationStart } = this.communication;
-    const { segments, waits, callers } = this;
-    const base = calls.first[location];
-    let last = start > base ? calls.leave.get(start - 1) : locationStart[location];
-    for (let call = start; call < end; ) {
+    const { callers } = this;
+    const limit = withLastGap ? end + 1 : end;
+    let last = start > calls.first[location] ? calls.leave.get(start - 1) : locationStart[location];
+    for (let call = start; call < limit; call = (call | ROW_MASK) + 1) {
       const enter = calls.enter.page(call);
       const leave = calls.leave.page(call);
-      const callPath = calls.callPath.page(call);
-      const stop = Math.min(end, (call | ROW_MASK) + 1);
-      for (; call < stop; call++) {
-        const at = call & ROW_MASK;
-        into.add(callers[callPath[at]], sign * (enter[at] - last));
-        last = leave[at];
-        into.add(callPath[at], sign * (last - enter[at]));
+      const callPaths = calls.callPath.page(call);
+      const base = call & ~ROW_MASK;
+      const stop = Math.min(limit - base, ROW_MASK + 1);
+      for (let at = call - base; at < stop; ) {
+        // Calls often come in runs from one place, which are summed before they are booked.
+        const callPath = callPaths[at];
+        const begin = last;
+        let gaps = 0;
+        do {
+          gaps += enter[at] - last;
+          last = base + at === end ? enter[at] : leave[at];
+        } while (++at < stop && callPaths[at] === callPath);
+        into.add(callers[callPath], sign * gaps);
+        into.add(callPath, sign * (last - begin - gaps));
       }
     }
-    if (withLastGap) into.add(callers[calls.callPath.get(end)], sign * (calls.enter.get(end) - last));
+  }
 
-    let row = firstSegment(segments, location, end - base + Number(withLastGap), this.segmentHints[location]) - 1;
-    for (; row >= segments.first[location] && segments.call.get(row) >= start - base; row--) {
+  /** Moves the parts of the gaps before some calls from the callers to the call paths that had them. */
+  private addSegments(into: PathTicks, sign: number, location: number, start: number, end: number): void {
+    const { calls } = this.communication;
+    const { segments, callers } = this;
+    const base = calls.first[location];
+    const first = segments.first[location];
+    let row = segments.call.search(first, segments.end[location], end - base, this.segmentHints[location]) - 1;
+    this.segmentHints[location] = row;
+    if (row >= first) this.nearSegments.around(row);
+    for (; row >= first; row--) {
+      const call = base + segments.call.get(row);
+      if (call < start) break;
       const ticks = sign * segments.ticks.get(row);
       into.add(segments.callPath.get(row), ticks);
-      into.add(callers[calls.callPath.get(base + segments.call.get(row))], -ticks);
+      into.add(callers[calls.callPath.get(call)], -ticks);
     }
-    this.segmentHints[location] = row;
-    for (
-      row = firstSegment(waits, location, end, waitHint) - 1;
-      row >= waits.first[location] && waits.call.get(row) >= start;
-      row--
-    ) {
+  }
+
+  private takeOutWaits(into: PathTicks, sign: number, location: number, start: number, end: number, hint: number): void {
+    const { waits } = this;
+    const first = waits.first[location];
+    for (let row = waits.call.search(first, waits.end[location], end, hint) - 1; row >= first; row--) {
+      const call = waits.call.get(row);
+      if (call < start) break;
       const ticks = sign * waits.ticks.get(row);
-      into.add(calls.callPath.get(waits.call.get(row)), -ticks);
+      into.add(this.communication.calls.callPath.get(call), -ticks);
       into.waited += ticks;
     }
   }

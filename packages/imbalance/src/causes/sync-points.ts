@@ -1,4 +1,4 @@
-import { type Communication, firstSegment, type RowTable, type WaitStates } from "@rankscope/core";
+import { type Communication, firstSegment, Prefetcher, type RowTable, type WaitStates } from "@rankscope/core";
 import type { Waiting } from "../keys.js";
 import { IS_THREAD, Pattern } from "../patterns.js";
 import { firstWhere } from "../search.js";
@@ -52,7 +52,11 @@ class SyncFinder {
   private readonly nextCaused: Int32Array;
   private readonly hints: Int32Array;
   private readonly initRelease: number;
-  private recent: number[] = [];
+  private readonly nearWaits: Prefetcher;
+  private readonly nearCollectives: Prefetcher;
+  /** Rows of `collectives`, newest first, one for each communicator. */
+  private readonly recent = new Int32Array(RECENT_COMMUNICATORS);
+  private recentCount = 0;
   private waiterFrom = -1;
   private causeFrom = -1;
   private waiterCompletion = 0;
@@ -62,7 +66,9 @@ class SyncFinder {
     private readonly communication: Communication,
     private readonly waiting: Waiting,
   ) {
-    const { calls, init, rankOf } = communication;
+    const { calls, collectives, init, rankOf } = communication;
+    this.nearWaits = new Prefetcher([waiting.waits.call, waiting.waits.cause]);
+    this.nearCollectives = new Prefetcher([collectives.instance, collectives.call, collectives.finish]);
     this.points = waiting.waits.alongside(SYNC_POINTS);
     this.caused = waitsByCause(communication, waiting.waits);
     this.lastWaitFor = new Int32Array(rankOf.length).fill(-1);
@@ -82,29 +88,31 @@ class SyncFinder {
     const { points, caused, hints } = this;
     for (let at = caused.first[location + 1] - 1; at >= caused.first[location]; at--)
       this.nextCaused[waits.locationOf(caused.rows[at])] = at;
-    this.recent = [];
+    this.recentCount = 0;
     let collective = collectives.first[location];
     for (let row = waits.first[location]; row < waits.end[location]; row++) {
       const call = waits.call.get(row);
       const cause = waits.cause.get(row);
       const pattern = waits.pattern.get(row);
       const other = calls.locationOf(cause);
+      if (hints[other] >= 0) this.nearWaits.around(hints[other]);
       for (; collective < collectives.end[location] && collectives.call.get(collective) < call; collective++)
         this.pass(collective);
       this.set(-1, -1, 0, 0);
       if (IS_THREAD[pattern] === 1) this.set(this.lastMeeting(location, call), this.lastMeeting(other, cause), 0, 0);
       else {
-        if (!this.tryCollectives(other, cause)) this.tryInit(location, call, other, cause);
+        if (!this.tryCollectives(location, other, cause)) this.tryInit(location, call, other, cause);
         this.tryWaits(location, call, other, cause);
       }
       if (pairsRanks(pattern)) this.lastWaitFor[other] = row;
-      hints[other] = firstSegment(waits, other, cause, hints[other]);
+      const end = waits.call.search(waits.first[other], waits.end[other], cause, hints[other]);
+      hints[other] = Math.min(end, waits.end[other] - 1);
       points.waiterFrom.set(row, this.waiterFrom);
       points.causeFrom.set(row, this.causeFrom);
       points.waiterCompletion.set(row, this.waiterCompletion);
       points.causeCompletion.set(row, this.causeCompletion);
-      points.endCauseWait.set(row, hints[other]);
-      points.firstCauseWait.set(row, firstSegment(waits, other, this.causeFrom + 1, hints[other] - 1));
+      points.endCauseWait.set(row, end);
+      points.firstCauseWait.set(row, waits.call.search(waits.first[other], end, this.causeFrom + 1, end - 1));
     }
   }
 
@@ -124,44 +132,46 @@ class SyncFinder {
       !this.waiting.times.synchronises(instance)
     )
       return;
-    if (instances.first[instance + 1] - instances.first[instance] === init.length) {
-      this.recent = [row];
-      return;
-    }
+    if (instances.first[instance + 1] - instances.first[instance] === init.length) this.recentCount = 0;
+    const { recent } = this;
     const communicator = collectives.communicator.get(row);
-    const older = this.recent.filter((other) => collectives.communicator.get(other) !== communicator);
-    this.recent = [row, ...older.slice(0, RECENT_COMMUNICATORS)];
+    let at = 0;
+    while (at < this.recentCount && collectives.communicator.get(recent[at]) !== communicator) at++;
+    if (at === this.recentCount && at < RECENT_COMMUNICATORS) this.recentCount++;
+    for (at = Math.min(at, RECENT_COMMUNICATORS - 1); at > 0; at--) recent[at] = recent[at - 1];
+    recent[0] = row;
   }
 
-  private tryCollectives(other: number, cause: number): boolean {
-    const { collectives, instances, rankOf } = this.communication;
-    const { members, first } = instances;
-    for (const row of this.recent) {
-      const instance = collectives.instance.get(row);
-      const end = first[instance + 1];
-      let at = first[instance] + rankOf[other];
-      if (at >= end || collectives.locationOf(members[at]) !== other) at = this.memberAt(instance, other);
-      if (at === end || collectives.locationOf(members[at]) !== other || collectives.call.get(members[at]) >= cause)
-        continue;
-      const { times } = this.waiting;
-      this.set(
-        collectives.call.get(row),
-        collectives.call.get(members[at]),
-        times.completion(row),
-        times.completion(members[at]),
-      );
+  private tryCollectives(location: number, other: number, cause: number): boolean {
+    const { collectives } = this.communication;
+    const { times } = this.waiting;
+    for (let at = 0; at < this.recentCount; at++) {
+      const row = this.recent[at];
+      const theirs = this.partnerOf(row, location, other);
+      if (theirs < 0 || collectives.call.get(theirs) >= cause) continue;
+      this.waiterFrom = collectives.call.get(row);
+      this.causeFrom = collectives.call.get(theirs);
+      this.waiterCompletion = Math.max(0, times.completion(row));
+      this.causeCompletion = Math.max(0, times.completion(theirs));
       return true;
     }
     return false;
   }
 
-  private memberAt(instance: number, location: number): number {
+  /** The row with which `other` takes part in the same collective, or -1. */
+  private partnerOf(row: number, location: number, other: number): number {
     const { collectives, instances } = this.communication;
-    return firstWhere(
-      instances.first[instance],
-      instances.first[instance + 1],
-      (at) => instances.members[at] >= collectives.first[location],
-    );
+    const instance = collectives.instance.get(row);
+    // Most programs call the same collectives on every rank.
+    const guess = collectives.first[other] + row - collectives.first[location];
+    if (guess < collectives.end[other]) {
+      this.nearCollectives.around(guess);
+      if (collectives.instance.get(guess) === instance) return guess;
+    }
+    const { first, members } = instances;
+    const end = first[instance + 1];
+    const at = firstWhere(first[instance], end, (member) => members[member] >= collectives.first[other]);
+    return at < end && members[at] < collectives.end[other] ? members[at] : -1;
   }
 
   private tryInit(location: number, call: number, other: number, cause: number): void {

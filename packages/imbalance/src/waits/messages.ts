@@ -7,6 +7,10 @@ const LATE_RECEIVER = Pattern["late-receiver"];
 /** How many receives after a probe may be the one that it found. */
 const PROBE_REACH = 16;
 
+const partnerCalls = new Int32Array(ROW_MASK + 1);
+const partnerEnters = new Float64Array(ROW_MASK + 1);
+const ownEnters = new Float64Array(ROW_MASK + 1);
+
 /**
  * Late Sender: a call that completes a receive blocks before the send starts.
  *
@@ -25,15 +29,16 @@ export function findLateSenders(
   for (let first = receives.first[location]; first < receives.end[location]; first += ROW_MASK + 1) {
     const sendOf = receives.send.page(first);
     const completeCall = receives.completeCall.page(first);
-    for (let at = 0; at < sendOf.length; at++) {
-      const send = sendOf[at];
+    const { length } = sendOf;
+    const cause = sends.call.gather(sendOf, length, partnerCalls);
+    const sent = calls.enter.gather(cause, length, partnerEnters);
+    const enter = calls.enter.gather(completeCall, length, ownEnters);
+    for (let at = 0; at < length; at++) {
       const call = completeCall[at];
-      if (send < 0 || call < 0) continue;
+      if (cause[at] < 0 || call < 0) continue;
       state[call - base] |= EXPLAINED;
-      const enter = calls.enter.get(call);
-      if (sends.time.get(send) <= enter || calls.kind.get(call) === CallKind.Test) continue;
-      const cause = sends.call.get(send);
-      candidates.offer(call, LATE_SENDER, enter, Math.min(calls.enter.get(cause), calls.leave.get(call)), cause);
+      if (sent[at] <= enter[at] || calls.kind.get(call) === CallKind.Test) continue;
+      candidates.offer(call, LATE_SENDER, enter[at], Math.min(sent[at], calls.leave.get(call)), cause[at]);
     }
   }
 }
@@ -57,13 +62,17 @@ export function findLateReceivers(
   for (let first = sends.first[location]; first < sends.end[location]; first += ROW_MASK + 1) {
     const receiveOf = sends.receive.page(first);
     const completeCall = sends.completeCall.page(first);
-    for (let at = 0; at < receiveOf.length; at++) {
+    const { length } = receiveOf;
+    receives.call.gather(receiveOf, length, partnerCalls);
+    calls.enter.gather(partnerCalls, length, partnerEnters);
+    calls.enter.gather(completeCall, length, ownEnters);
+    for (let at = 0; at < length; at++) {
       const call = completeCall[at];
-      if (receiveOf[at] < 0 || call < 0) continue;
+      const cause = partnerCalls[at];
+      if (cause < 0 || call < 0) continue;
       state[call - base] |= EXPLAINED;
-      const cause = receives.call.get(receiveOf[at]);
-      const posted = calls.enter.get(cause);
-      const enter = calls.enter.get(call);
+      const posted = partnerEnters[at];
+      const enter = ownEnters[at];
       if (posted <= enter || posted >= calls.leave.get(call)) continue;
       const kind = calls.kind.get(call);
       if (kind === CallKind.Sendrecv)
