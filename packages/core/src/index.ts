@@ -115,8 +115,8 @@ export { findRegions, type Scope, type Selection, selectedSeconds } from "./run/
 export { type SteadyPart, steadyPart } from "./run/steady.js";
 export { BLOCK_SHIFT, ROW_MASK } from "./store/block.js";
 export { grown } from "./store/grown.js";
-export { createTable, type RowTable } from "./store/row-table.js";
 export { Prefetcher } from "./store/prefetch.js";
+export { createTable, type RowTable } from "./store/row-table.js";
 export { RowWriter } from "./store/row-writer.js";
 export { Store } from "./store/store.js";
 export { suggestion } from "./suggest.js";

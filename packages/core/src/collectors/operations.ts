@@ -17,7 +17,11 @@ export type OperationLayouts = {
 };
 
 /** A request's handle is its row times 4, plus one of these. */
-export enum RequestOf { Send = 0, Receive = 1, Collective = 2 }
+export enum RequestOf {
+  Send = 0,
+  Receive = 1,
+  Collective = 2,
+}
 
 /** What one location cannot settle alone. Rows count from the location's first. */
 export interface LooseEnds {

@@ -46,7 +46,12 @@ export enum EventKind {
 }
 
 /** Flags in `EventBatch.mark`, which apply in this order. The bits above them hold the opened call's `CallKind`. */
-export enum Mark { Close = 1, Open = 2, Instant = 4, KindShift = 3 }
+export enum Mark {
+  Close = 1,
+  Open = 2,
+  Instant = 4,
+  KindShift = 3,
+}
 
 /**
  * Consecutive events of one location, by column. The arrays are reused, so copy what you keep.

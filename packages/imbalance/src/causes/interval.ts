@@ -149,7 +149,14 @@ export class Intervals {
     }
   }
 
-  private takeOutWaits(into: PathTicks, sign: number, location: number, start: number, end: number, hint: number): void {
+  private takeOutWaits(
+    into: PathTicks,
+    sign: number,
+    location: number,
+    start: number,
+    end: number,
+    hint: number,
+  ): void {
     const { waits } = this;
     const first = waits.first[location];
     for (let row = waits.call.search(first, waits.end[location], end, hint) - 1; row >= first; row--) {
