@@ -6,9 +6,11 @@ import { median, printTable, rankscope } from "./measure.mjs";
 
 const shared = (name) => fileURLToPath(new URL(`../../shared/${name}`, import.meta.url));
 
-function tablesOf(...args) {
+const tablesOf = (...args) => resultOf(...args).tables;
+
+function resultOf(...args) {
   const [node, ...rest] = rankscope(...args, "--format", "json");
-  return JSON.parse(execFileSync(node, rest, { stdio: ["ignore", "pipe", "ignore"] })).tables;
+  return JSON.parse(execFileSync(node, rest, { stdio: ["ignore", "pipe", "ignore"] }));
 }
 
 /** The rows of a file of true times: a trace's name, then numbers. */
@@ -91,7 +93,8 @@ export function nonBlockingErrors() {
   const [serial, overlap] = ["serial", "overlap"].map((kind) => truth.find(([name]) => name === `poisson-${kind}`)[4]);
   const trace = shared("simulated/network/poisson-serial");
   const { predictions } = tablesOf("predict", trace, "--non-blocking", "exchange_serial");
-  return [errorOf(predictions[0].gainSeconds, serial - overlap)];
+  const [finding] = resultOf("causes", trace).findings;
+  return [predictions[0], finding].map(({ gainSeconds }) => errorOf(gainSeconds, serial - overlap));
 }
 
 const FACTORS = {

@@ -10,7 +10,7 @@ import {
   SEGMENTS,
 } from "@rankscope/core";
 import * as z from "zod";
-import { GRAPH, IDEAL_TIMELINE } from "./keys.js";
+import { GRAPH, IDEAL_TIMELINE, ONE_SIDED } from "./keys.js";
 import { predictOptions, wholeRun } from "./prediction/options.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
@@ -26,11 +26,12 @@ export const ideal = defineAnalysis({
     write: z.string().min(1).optional().meta({ placeholder: "DIR" }).describe("save the idealized trace as OTF2"),
   }),
   summary: {
-    tables: ["efficiency", "factors"],
     when: ({ definitions }) => definitions.ranks > 1 && definitions.regions.some(({ paradigm }) => paradigm === "mpi"),
   },
-  run: async ([run], options, { isSummary = false }) =>
-    (await import("./analyses/ideal.js")).idealOf(run, options, isSummary),
+  run: async ([run], options, { isSummary }) => {
+    const { idealInBrief, idealOf } = await import("./analyses/ideal.js");
+    return isSummary ? idealInBrief(run) : idealOf(run, options);
+  },
 });
 
 export const predict = defineAnalysis({
@@ -56,6 +57,11 @@ export const idealPlugin: Plugin = {
   name: "ideal",
   analyses: [ideal, predict],
   providers: [
+    {
+      key: ONE_SIDED,
+      needs: [COMMUNICATION],
+      compute: async (run) => (await import("./replay/one-sided.js")).findOneSided(run),
+    },
     { key: GRAPH, needs: [COMMUNICATION], compute: async (run) => (await import("./replay/graph.js")).buildGraph(run) },
     {
       key: IDEAL_TIMELINE,
@@ -64,6 +70,7 @@ export const idealPlugin: Plugin = {
     },
     {
       key: REMEDY_GAIN,
+      narrowed: true,
       compute: async (run: Run) => async (remedy: Remedy) =>
         (await import("./what-if/remedy-gain.js")).remedyGain(run, remedy),
     },

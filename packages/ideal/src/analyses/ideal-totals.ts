@@ -1,18 +1,23 @@
 import {
   CallKind,
   COMMUNICATION,
+  type Communication,
   callKindOf,
   EXTENTS,
   firstLocations,
+  isMpiCall,
   PROFILE,
   type ProfileTable,
   ROOT,
+  ROW_MASK,
   type Run,
   SCOPE,
 } from "@rankscope/core";
-import { IDEAL_TIMELINE } from "../keys.js";
+import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { Accounts, outsideMpiPaths, secondsOn } from "../replay/accounts.js";
-import { byCallPath } from "../replay/graph.js";
+import { byCallPath } from "../replay/call-paths.js";
+import { Keeps } from "../replay/dependence.js";
+import { idealTicks } from "../replay/ideal.js";
 import { replayedTicks, spanOf } from "../replay/span.js";
 import { type Efficiency, RankTimes } from "./efficiency.js";
 
@@ -25,6 +30,8 @@ export interface IdealTotals {
   readonly calls: Float64Array;
   readonly seconds: Float64Array;
   readonly idealSeconds: Float64Array;
+  /** What no network and no partner has a part in. */
+  readonly ownSeconds: Float64Array;
 }
 
 /** Gathers each region's ranks: its time from the profile, and the part of that in MPI from the accounts. */
@@ -78,23 +85,24 @@ class RegionTimes {
   }
 }
 
-export async function idealTotals(run: Run, wantsWholeRun: boolean, wantsRegions: boolean): Promise<IdealTotals> {
-  const [communication, extents, scope, timeline, profile] = await Promise.all([
+export async function idealTotals(run: Run, wantsWholeRun: boolean): Promise<IdealTotals> {
+  const [communication, extents, scope, timeline, profile, graph] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(EXTENTS),
     run.get(SCOPE),
     run.get(IDEAL_TIMELINE),
     run.get(PROFILE),
+    run.get(GRAPH),
   ]);
   const { callTree, ticksPerSecond } = run;
   // A region counts with all that it holds.
   const isWholeRun = wantsWholeRun || scope.callPaths !== null;
-  const accounts = new Accounts(communication, timeline, scope, callTree.length);
-  const [calls, seconds, idealSeconds] = [0, 1, 2].map(() => new Float64Array(callTree.length));
+  const accounts = new Accounts(communication, timeline, scope, callTree.length, graph);
+  const [calls, seconds, idealSeconds, ownSeconds] = [0, 1, 2, 3].map(() => new Float64Array(callTree.length));
   const firstLocation = firstLocations(run.definitions);
   const outsideMpi = outsideMpiPaths(run);
   const ranks = new RankTimes();
-  const regions = wantsRegions ? new RegionTimes(run, profile.regions, isWholeRun) : undefined;
+  const regions = new RegionTimes(run, profile.regions, isWholeRun);
   let rankCount = 0;
 
   for (const [location, rank] of communication.rankOf.entries()) {
@@ -105,6 +113,8 @@ export async function idealTotals(run: Run, wantsWholeRun: boolean, wantsRegions
       calls[callPath] += accounts.calls[callPath];
       seconds[callPath] += accounts.recorded[callPath] / ticksPerSecond;
       idealSeconds[callPath] += accounts.replayed[callPath] / ticksPerSecond;
+      if (graph.keeps[callPath] !== Keeps.OwnTime) continue;
+      ownSeconds[callPath] += (accounts.recorded[callPath] - accounts.waiting[callPath]) / ticksPerSecond;
     }
     // Threads and GPU streams are not ranks: a rank is busy whenever its main thread is outside MPI.
     if (location !== firstLocation[rank]) continue;
@@ -113,7 +123,7 @@ export async function idealTotals(run: Run, wantsWholeRun: boolean, wantsRegions
       : accounts.recordedOutside / ticksPerSecond;
     const inMpi = (ticks: Float64Array): number => accounts.total(ticks) / ticksPerSecond;
     ranks.add(useful, useful + inMpi(accounts.recorded), useful + inMpi(accounts.replayed));
-    regions?.add(location, accounts);
+    regions.add(location, accounts);
     rankCount++;
   }
 
@@ -122,9 +132,45 @@ export async function idealTotals(run: Run, wantsWholeRun: boolean, wantsRegions
     efficiency: scope.isWhole
       ? ranks.efficiency(rankCount, span.ticks / ticksPerSecond, replayedTicks(span, timeline) / ticksPerSecond)
       : ranks.efficiency(rankCount),
-    regions: new Map([...(regions?.times ?? [])].map(([region, times]) => [region, times.efficiency(rankCount)])),
+    regions: new Map([...regions.times].map(([region, times]) => [region, times.efficiency(rankCount)])),
     calls,
     seconds,
     idealSeconds,
+    ownSeconds,
   };
+}
+
+/** The ticks that a location spends in MPI calls. */
+function mpiTicks({ calls }: Communication, location: number): number {
+  let ticks = 0;
+  for (let block = calls.first[location]; block < calls.end[location]; block += ROW_MASK + 1) {
+    const [enter, leave, kind] = [calls.enter.page(block), calls.leave.page(block), calls.kind.page(block)];
+    for (let at = 0; at < kind.length; at++) if (isMpiCall(kind[at])) ticks += leave[at] - enter[at];
+  }
+  return ticks;
+}
+
+/** The efficiencies from the first event to the last. They need neither a timeline nor call paths. */
+export async function wholeRunEfficiency(run: Run): Promise<Efficiency> {
+  const [communication, extents, span] = await Promise.all([
+    run.get(COMMUNICATION),
+    run.get(EXTENTS),
+    spanOf(run, true),
+  ]);
+  const { calls } = communication;
+  const ranks = new RankTimes();
+  let rankCount = 0;
+  for (const location of firstLocations(run.definitions).subarray(0, -1)) {
+    const { start } = extents.locations[location];
+    if (Number.isNaN(start)) continue;
+    const [first, last] = [calls.first[location], calls.end[location] - 1];
+    const ticks = calls.enter.get(last) - Math.min(start, calls.enter.get(first)) - mpiTicks(communication, location);
+    ranks.add(ticks / run.ticksPerSecond, 0, 0);
+    rankCount++;
+  }
+  return ranks.efficiency(
+    rankCount,
+    span.ticks / run.ticksPerSecond,
+    (await idealTicks(run, span)) / run.ticksPerSecond,
+  );
 }

@@ -10,9 +10,8 @@ import {
 } from "@rankscope/core";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { blindWarnings } from "../replay/blind.js";
-import { Keeps } from "../replay/dependence.js";
 import type { Efficiency } from "./efficiency.js";
-import { type IdealTotals, idealTotals } from "./ideal-totals.js";
+import { type IdealTotals, idealTotals, wholeRunEfficiency } from "./ideal-totals.js";
 
 export interface IdealOptions {
   readonly wholeRun?: boolean;
@@ -40,18 +39,17 @@ const SPLIT_COLUMNS = {
 type Split = Record<keyof typeof SPLIT_COLUMNS, number>;
 
 /** Each MPI call path's time: what the ideal network removes, the waiting that it leaves, and what no network touches. */
-function splitByCallPath({ calls, seconds, idealSeconds }: IdealTotals, keeps: Uint8Array): Map<number, Split> {
+function splitByCallPath({ calls, seconds, idealSeconds, ownSeconds }: IdealTotals): Map<number, Split> {
   const splits = new Map<number, Split>();
   for (const [path, count] of calls.entries()) {
     if (count === 0) continue;
-    const isOther = keeps[path] === Keeps.OwnTime;
-    const left = isOther ? seconds[path] : Math.min(seconds[path], idealSeconds[path]);
+    const left = Math.min(seconds[path], Math.max(ownSeconds[path], idealSeconds[path]));
     splits.set(path, {
       calls: count,
       seconds: seconds[path],
       networkSeconds: seconds[path] - left,
-      waitingSeconds: isOther ? 0 : left,
-      otherSeconds: isOther ? left : 0,
+      waitingSeconds: Math.max(0, left - ownSeconds[path]),
+      otherSeconds: ownSeconds[path],
     });
   }
   return splits;
@@ -76,7 +74,7 @@ function splitTables({ callTree, definitions: { regions } }: Run, splits: Readon
         topRows: 6,
         note:
           "Network: gone on the ideal network. Program: waiting that imbalance and order leave. " +
-          "Other: files, MPI_Init and MPI_Finalize.",
+          "Other: the work of file calls, MPI_Init and MPI_Finalize.",
       },
     ),
     table(
@@ -139,8 +137,19 @@ const CHARTS: Chart[] = [
   },
 ];
 
-export async function idealOf(run: Run, { wholeRun, write }: IdealOptions, isSummary: boolean): Promise<Outcome> {
-  const totals = await idealTotals(run, isSummary || wholeRun === true, !isSummary);
+/** The part of `summary`. */
+export async function idealInBrief(run: Run): Promise<Outcome> {
+  const { isWhole } = await run.get(SCOPE);
+  const efficiency = isWhole ? await wholeRunEfficiency(run) : (await idealTotals(run, true)).efficiency;
+  return {
+    tables: [table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency]), factorTable(efficiency)],
+    warnings: await blindWarnings(run, await run.get(GRAPH)),
+    charts: CHARTS.slice(0, 1),
+  };
+}
+
+export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Promise<Outcome> {
+  const totals = await idealTotals(run, wholeRun === true);
   const [graph, scope] = await Promise.all([run.get(GRAPH), run.get(SCOPE)]);
   if (write !== undefined) await (await (await run.get(IDEAL_TIMELINE)).retime(run)).export("otf2", write);
   const { efficiency } = totals;
@@ -150,9 +159,9 @@ export async function idealOf(run: Run, { wholeRun, write }: IdealOptions, isSum
       (write === undefined ? "" : ` The idealized trace is in ${write}.`),
     tables: [
       table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], {
-        note: isSummary ? undefined : "Parallel = balance × communication. Communication = serialization × transfer.",
+        note: "Parallel = balance × communication. Communication = serialization × transfer.",
       }),
-      ...splitTables(run, splitByCallPath(totals, graph.keeps)),
+      ...splitTables(run, splitByCallPath(totals)),
       regionTable(run, totals),
       factorTable(efficiency),
     ],

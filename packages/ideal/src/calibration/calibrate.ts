@@ -1,9 +1,9 @@
 import { CallKind, callKindOf, isMpiCall } from "@rankscope/core";
-import { byCallPath } from "../replay/graph.js";
+import { byCallPath } from "../replay/call-paths.js";
 import { stuckError } from "../replay/stuck.js";
 import { TIMES } from "../replay/timeline.js";
 import { compileScript, type Sources } from "../simulation/compile.js";
-import { delaysOf, type OwnTimes, originOf, ownTimesOf } from "../simulation/pacing.js";
+import { delaysOf, originOf, ownTimesOf, type Work } from "../simulation/pacing.js";
 import { Protocol, type Script } from "../simulation/script.js";
 import type { Habits, Setup } from "../simulation/setup.js";
 import { type Simulated, simulate } from "../simulation/simulate.js";
@@ -16,7 +16,7 @@ export interface Calibration {
   readonly recorded: Recorded;
   readonly script: Script;
   readonly habits: Habits;
-  readonly own: OwnTimes;
+  readonly work: Work;
   /** The run's span on the recorded network, with only the CPU time that is certain: a check of the model. */
   readonly plainTicks: number;
 }
@@ -93,22 +93,22 @@ function calibrateOn(sources: Sources, script: Script, recorded: Recorded): Cali
   const habits = { bufferBytes, isByteStream: bufferBytes >= 0 && tally.held >= tally.free };
   const worksAfterWaiting = byCallPath(run, 1, (region) => {
     const kind = callKindOf(region);
-    return Number(!isMpiCall(kind) || WORKING_KINDS.includes(kind));
+    return Number(!isMpiCall(kind) || WORKING_KINDS.includes(kind) || /win_(create|allocate|free)/i.test(region.name));
   });
   const own = ownTimesOf(communication, script, after, setup.network.overhead * run.ticksPerSecond, worksAfterWaiting);
   after.release();
 
-  const delays = delaysOf(communication, script, { own, isPlain: true });
+  const work = { own, latency: setup.network.latency * run.ticksPerSecond };
+  const delays = delaysOf(communication, script, { ...work, isPlain: true });
   const plainTicks = spanTicks(sources, simulate(script, setup, habits, { delays }), DEADLOCK_ADVICE);
   delays.release();
-  return { sources, recorded, script, habits, own, plainTicks };
+  return { sources, recorded, script, habits, work, plainTicks };
 }
 
 const WORKING_KINDS: readonly number[] = [
   CallKind.Init,
   CallKind.Finalize,
   CallKind.File,
-  CallKind.OneSided,
   CallKind.CommunicatorCreation,
 ];
 
@@ -125,7 +125,7 @@ export function calibrate(sources: Sources, recorded: Recorded): Calibration {
     if (!(overshoot > OVERSHOOT)) break;
     const { network } = calibration.recorded;
     const bandwidth = network.bandwidth * (1 + 4 * overshoot);
-    calibration.own.release();
+    calibration.work.own.release();
     calibration = calibrateOn(sources, script, { ...recorded, network: { ...network, bandwidth } });
   }
   return calibration;

@@ -1,5 +1,5 @@
 import { CallKind } from "@rankscope/core";
-import { collectiveOf, collectiveSeconds } from "../network/collectives.js";
+import { collectiveOf, collectiveSeconds, ROOTED } from "../network/collectives.js";
 import { ALGORITHMS, type Algorithm, type AlgorithmChoice, type Collective, type Network } from "../network/model.js";
 import { algorithmFor } from "../simulation/collectives.js";
 import type { Sources } from "../simulation/compile.js";
@@ -115,7 +115,7 @@ function collectiveSamples(observed: readonly Observed[], network: Network, isIn
   const withCosts = (latency: number, bandwidth: number): Network =>
     isInside ? { ...network, nodeLatency: latency, nodeBandwidth: bandwidth } : { ...network, latency, bandwidth };
   return observed.flatMap((collective) => {
-    const isRooted = ["bcast", "reduce", "gather", "scatter", "scan"].includes(collectiveOf(collective.operation));
+    const isRooted = ROOTED.includes(collectiveOf(collective.operation));
     if (isRooted || collective.ranksPerNode >= collective.size !== isInside) return [];
     const rest = costOf(collective, withCosts(0, INFINITE));
     const hops = costOf(collective, withCosts(1, INFINITE)) - rest;

@@ -1,6 +1,7 @@
 import { COMMUNICATION, type Files, InputError, parseOptions, type Run } from "@rankscope/core";
 import type { Machine } from "@rankscope/core/schema";
 import * as z from "zod";
+import { ONE_SIDED } from "../keys.js";
 import { fitAlltoallContention } from "../network/collectives.js";
 import { DEFAULT_NETWORK, type Network } from "../network/model.js";
 import { linkBandwidth, linkLatency, type NetworkOptions } from "../network/options.js";
@@ -34,6 +35,7 @@ export async function sourcesOf(run: Run, options: NetworkOptions, isWholeRun: b
     members,
     collectives,
     span,
+    oneSided: await run.get(ONE_SIDED),
     protocols: new Protocols(run, communication, options.eagerLimit ?? DEFAULT_NETWORK.eagerLimit),
   };
 }

@@ -25,6 +25,9 @@ export function collectiveOf(operation: number): Collective {
   return COLLECTIVE_OF[operation] ?? "barrier";
 }
 
+/** Those whose members need not all wait for each other. */
+export const ROOTED: readonly Collective[] = ["bcast", "reduce", "gather", "scatter", "scan"];
+
 /** Latency decides for short messages, and bandwidth for long ones. The switch points are near those of MPI libraries. */
 export function defaultAlgorithm(collective: Collective, ranks: number, bytes: number): Algorithm {
   switch (collective) {

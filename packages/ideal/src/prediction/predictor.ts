@@ -1,58 +1,20 @@
 import { type Files, InputError, READ_PLACEMENT, type Run } from "@rankscope/core";
 import { loadMachine, type Machine } from "@rankscope/core/schema";
-import { type Calibration, calibrate, DEADLOCK_ADVICE, spanTicks } from "../calibration/calibrate.js";
+import { type Calibration, calibrate } from "../calibration/calibrate.js";
 import { recordedNetwork, sourcesOf, targetNetworks } from "../calibration/networks.js";
+import { GRAPH } from "../keys.js";
 import type { Network } from "../network/model.js";
-import { TIMES, type Timeline, type Times } from "../replay/timeline.js";
 import { compileScript } from "../simulation/compile.js";
-import { delaysOf, timelineOf, type Work } from "../simulation/pacing.js";
-import { simulateAll } from "../simulation/parallel.js";
-import type { Script } from "../simulation/script.js";
 import { blockPlacement, type Setup } from "../simulation/setup.js";
-import { simulate } from "../simulation/simulate.js";
 import { underRegion } from "../what-if/call-paths.js";
+import type { Changes } from "../what-if/changes.js";
 import { changesFor, type WhatIf } from "../what-if/what-if.js";
-import { type Measure, measureOf } from "./measure.js";
+import { measureOf } from "./measure.js";
 import type { PredictOptions } from "./options.js";
+import { type Program, recordedProgram, simulatedProgram } from "./program.js";
 
-/** A program, as recorded or changed, ready to be played on any network. */
-export class Program {
-  private readonly delays: Times;
-
-  constructor(
-    private readonly calibration: Calibration,
-    private readonly script: Script,
-    private readonly work: Work,
-    private readonly measure: Measure | undefined,
-  ) {
-    this.delays = delaysOf(calibration.sources.communication, script, work);
-  }
-
-  async seconds(setups: readonly Setup[]): Promise<number[]> {
-    const { sources, habits } = this.calibration;
-    const { measure } = this;
-    const ticks = measure
-      ? setups.map((setup) => {
-          const timeline = this.timeline(setup);
-          const length = measure(timeline);
-          timeline.release();
-          return length;
-        })
-      : (await simulateAll(sources.run, this.script, this.delays, habits, setups)).map((simulated) =>
-          spanTicks(sources, simulated, DEADLOCK_ADVICE),
-        );
-    return ticks.map((length) => length / sources.run.ticksPerSecond);
-  }
-
-  timeline(setup: Setup): Timeline {
-    const { sources, habits } = this.calibration;
-    const after = this.script.steps.alongside(TIMES);
-    spanTicks(sources, simulate(this.script, setup, habits, { delays: this.delays }, after), DEADLOCK_ADVICE);
-    const timeline = timelineOf(sources.communication, this.script, this.work, after);
-    after.release();
-    return timeline;
-  }
-}
+/** Those that ask about another network. The others describe the recorded one too. */
+const NETWORK_FLAGS = ["latency", "bandwidth", "ranksPerNode", "algorithm"] as const;
 
 export interface Predictor {
   readonly calibration: Calibration;
@@ -126,7 +88,7 @@ export async function createPredictor(run: Run, given: PredictOptions, files: Fi
   const measure = await measureOf(run, sources.span, changed);
 
   const calibration = calibrate(sources, await recordedNetwork(sources, options, files, machine));
-  const { recorded, script, own } = calibration;
+  const { recorded, script, work } = calibration;
   const forcesEagerLimit = options.eagerLimit !== undefined;
   const place = (network: Network): Setup => ({
     network,
@@ -139,28 +101,25 @@ export async function createPredictor(run: Run, given: PredictOptions, files: Fi
     return staysPut ? { network, nodeOfRank: recorded.nodeOfRank, forcesEagerLimit } : place(network);
   });
   const isChanged = Boolean(changes.gaps ?? changes.deferred);
-  const { latency, bandwidth, ranksPerNode, algorithm } = options;
-  const wishes = [
-    latency,
-    bandwidth,
-    ranksPerNode,
-    algorithm,
-    placement,
-    machine.network,
-    run.settings.productionSteps,
-  ];
+  const hasNetwork = Boolean(placement ?? machine.network) || NETWORK_FLAGS.some((flag) => given[flag] !== undefined);
+  const isSpecific = isChanged || hasNetwork || run.settings.productionSteps !== undefined;
+  // Non-blocking messages may meet on links, which only a simulation sees.
+  const keepsCosts =
+    isSpecific &&
+    !(hasNetwork || options.grid || changes.deferred) &&
+    [given.nodeLatency, given.nodeBandwidth, given.eagerLimit, given.machine].every((flag) => flag === undefined);
+  const graph = keepsCosts ? await run.get(GRAPH) : undefined;
+  const programWith = ({ gaps, deferred }: Changes): Program =>
+    graph
+      ? recordedProgram(calibration, graph, { gaps }, measure)
+      : simulatedProgram(calibration, deferred ? compileScript(sources, deferred) : script, { ...work, gaps }, measure);
   return {
     calibration,
     recordedSeconds: (measure?.() ?? sources.span.ticks) / run.ticksPerSecond,
-    program: new Program(
-      calibration,
-      changes.deferred ? compileScript(sources, changes.deferred) : script,
-      { own, gaps: changes.gaps },
-      measure,
-    ),
-    unchanged: isChanged ? () => new Program(calibration, script, { own }, measure) : undefined,
+    program: programWith(changes),
+    unchanged: isChanged ? () => programWith({}) : undefined,
     targets,
-    isSpecific: isChanged || wishes.some((wish) => wish !== undefined),
+    isSpecific,
     place,
   };
 }

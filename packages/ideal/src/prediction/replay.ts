@@ -12,7 +12,7 @@ export async function predictedReplay(run: Run, options: object): Promise<Replay
   );
   const { span } = calibration.sources;
   const timeline = program.timeline(targets[0]);
-  calibration.own.release();
+  calibration.work.own.release();
   return {
     seconds: replayedTicks(span, timeline) / run.ticksPerSecond,
     recordedSeconds: span.ticks / run.ticksPerSecond,

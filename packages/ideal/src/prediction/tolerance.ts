@@ -1,5 +1,5 @@
 import type { Setup } from "../simulation/setup.js";
-import type { Program } from "./predictor.js";
+import type { Program } from "./program.js";
 
 export const SLOWDOWNS = [0.01, 0.02, 0.05] as const;
 

@@ -1,4 +1,6 @@
 import { type Communication, isMpiCall, type ProfileTable, ROW_MASK, type Run, type Scope } from "@rankscope/core";
+import { type Graph, Keeps } from "./dependence.js";
+import { recordedWaiting } from "./pacer.js";
 import type { Timeline } from "./timeline.js";
 
 /** Adds up the selected part of one location's calls, as recorded and as replayed. Times are in ticks. */
@@ -7,6 +9,8 @@ export class Accounts {
   readonly recorded: Float64Array;
   readonly replayed: Float64Array;
   readonly calls: Float64Array;
+  /** The recorded waiting of the calls that keep their own time. It needs `graph`. */
+  readonly waiting: Float64Array;
   /** The call paths that have any. */
   touched: number[] = [];
   /** Time outside MPI, whatever its call path. */
@@ -19,7 +23,9 @@ export class Accounts {
     private readonly timeline: Timeline | undefined,
     private readonly scope: Scope,
     callPaths: number,
+    private readonly graph?: Graph,
   ) {
+    this.waiting = new Float64Array(callPaths);
     this.recorded = new Float64Array(callPaths);
     this.replayed = new Float64Array(callPaths);
     this.calls = new Float64Array(callPaths);
@@ -28,7 +34,8 @@ export class Accounts {
   /** Reads a location from `start`, its first time, or only between its MPI_Init and MPI_Finalize. */
   read(location: number, start: number, isWholeRun: boolean): void {
     const { calls, init, finalize, rankOf } = this.communication;
-    for (const callPath of this.touched) this.recorded[callPath] = this.replayed[callPath] = this.calls[callPath] = 0;
+    for (const path of this.touched)
+      this.recorded[path] = this.replayed[path] = this.calls[path] = this.waiting[path] = 0;
     this.touched = [];
     this.recordedOutside = this.replayedOutside = 0;
     const rank = rankOf[location];
@@ -43,7 +50,7 @@ export class Accounts {
   /** From the time `start`, which is in the gap before `first`, until `last` begins. */
   private add(rank: number, start: number, first: number, last: number): void {
     const { calls } = this.communication;
-    const { timeline, scope, recorded, replayed } = this;
+    const { timeline, scope, recorded, replayed, graph } = this;
     const from = scope.window?.from[rank] ?? Number.NEGATIVE_INFINITY;
     const to = scope.window?.to[rank] ?? Number.POSITIVE_INFINITY;
     const shareOf = (enter: number, leave: number): number => {
@@ -86,6 +93,8 @@ export class Accounts {
           if (this.calls[path]++ === 0) this.touched.push(path);
           recorded[path] += length;
           replayed[path] += newLength;
+          if (graph?.keeps[path] === Keeps.OwnTime)
+            this.waiting[path] += share * recordedWaiting(this.communication, graph, call);
         }
       }
     }

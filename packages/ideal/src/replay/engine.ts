@@ -1,237 +1,263 @@
-import { type Communication, ROW_MASK, type RowTable } from "@rankscope/core";
+import { type Communication, ROW_MASK } from "@rankscope/core";
 import type { Changes } from "../what-if/changes.js";
-import { Dependence, type Graph, INFERRED, Keeps } from "./dependence.js";
-import { TIMES, Timeline } from "./timeline.js";
+import { Agenda, DONE, ITEM } from "./agenda.js";
+import { CHUNK_CALLS, CHUNK_SHIFT, Dependence, type Graph, INFERRED } from "./dependence.js";
+import { type Costs, Pacer } from "./pacer.js";
+import { replayedTicks, type Span } from "./span.js";
+import { TIMES, Timeline, type Times } from "./timeline.js";
+import { Waiters } from "./waiters.js";
 
-const NO_CALL = 2 ** 31 - 1;
+/** A location's ring holds its present chunk of calls and the one before. */
+const RING_CALLS = 2 * CHUNK_CALLS;
+const RING_MASK = RING_CALLS - 1;
 
 /**
- * What a call costs once its partners are there: nothing on the `ideal` network, or what it did when `recorded`.
- * Neither depends on other traffic, so locations need not advance in time order: each runs until it is blocked.
+ * Replays the dependence graph. A location's latest calls have their times in a small ring. A chunk that leaves the
+ * ring is dropped unless something has yet to read it, so a replay that is asked only for its end needs little memory.
  */
-export type Costs = "ideal" | "recorded";
-
-/** Replays the dependence graph. Times are held as ticks from just before the run, so that all are above zero. */
 class Engine {
-  /** By call: its replayed enter; until it is reached, minus one more than the first location that waits for it. */
-  readonly enters: RowTable<typeof TIMES>;
+  /** Times are held as ticks from here. */
   readonly origin: number;
-  private readonly isRecorded: boolean;
+  /** The chunks that have left their ring and are still wanted. */
+  readonly kept: Times;
+  /** By chunk: how many more times it will be read. */
+  readonly readers: Int32Array;
+  private readonly pacer: Pacer;
+  private readonly agenda: Agenda;
+  private readonly rings: Float64Array;
+  private readonly waiters: Waiters;
 
   // By location.
-  readonly call: Int32Array;
-  private readonly row: Int32Array;
-  private readonly change: Int32Array;
-  private readonly isBlocked: Uint8Array;
+  private readonly ring: Int32Array;
+  /** The last call that has begun, and the ring's first call and the end of its calls. */
+  readonly reached: Int32Array;
+  private readonly oldest: Int32Array;
+  private readonly paced: Int32Array;
+  /** All its waiting so far, and the time at which the present call's waiting ends. */
+  private readonly waited: Float64Array;
   private readonly time: Float64Array;
-  /** Of the present call: its recorded time less what has turned out to be waiting, and when that waiting ended. */
-  private readonly ownTicks: Float64Array;
-  private readonly waitedUntil: Float64Array;
-  /** The next location, plus one, that waits for the same call or join. */
+  /** The next location, plus one, that waits for the same join. */
   private readonly nextWaiter: Int32Array;
+  /** A queue, so that no location runs far ahead of those that read its times. */
   private readonly runnable: Int32Array;
-  private runnableCount = 0;
+  private head = 0;
+  private tail = 0;
 
   // By join.
   private readonly missing: Int32Array;
   private readonly joinTime: Float64Array;
-  private readonly joinRecorded: Float64Array;
   private readonly joinWaiter: Int32Array;
 
   constructor(
     private readonly communication: Communication,
-    private readonly graph: Graph,
+    graph: Graph,
     costs: Costs,
-    private readonly changes: Changes,
+    changes: Changes,
   ) {
     const { calls } = communication;
     const locations = calls.first.length;
-    this.enters = calls.alongside(TIMES);
-    this.origin = communication.start - 1;
-    this.isRecorded = costs === "recorded";
-    this.call = Int32Array.from(calls.first);
-    this.row = Int32Array.from(graph.rows.first);
-    this.change = Int32Array.from(changes.gaps?.first ?? calls.first);
-    this.isBlocked = new Uint8Array(locations);
+    this.origin = communication.start;
+    this.kept = calls.alongside(TIMES);
+    this.readers = graph.readers.slice();
+    this.pacer = new Pacer(communication, graph, costs, changes, this.origin);
+    this.waiters = new Waiters(locations);
+    this.agenda = new Agenda(communication, graph, costs, changes, this.readers);
+    this.ring = new Int32Array(locations + 1);
+    for (const [location, first] of calls.first.entries()) {
+      this.ring[location + 1] = this.ring[location] + Math.min(RING_CALLS, calls.end[location] - first);
+    }
+    this.rings = new Float64Array(this.ring[locations]);
+    this.oldest = Int32Array.from(calls.first);
+    this.paced = this.oldest.slice();
+    this.reached = this.oldest.map((first) => first - 1);
+    this.waited = new Float64Array(locations);
     this.time = new Float64Array(locations);
-    this.ownTicks = new Float64Array(locations);
-    this.waitedUntil = new Float64Array(locations).fill(this.origin);
     this.nextWaiter = new Int32Array(locations);
-    this.runnable = new Int32Array(locations);
+    this.runnable = new Int32Array(2 ** Math.ceil(Math.log2(locations + 1)));
     this.missing = graph.joinSizes.slice();
     this.joinTime = new Float64Array(this.missing.length);
-    this.joinRecorded = new Float64Array(this.missing.length).fill(this.origin);
     this.joinWaiter = new Int32Array(this.missing.length);
   }
 
-  /** Returns the locations that are stuck. */
+  /** Returns the calls that are stuck. */
   run(): number[] {
-    const { calls } = this.communication;
-    for (let location = this.call.length - 1; location >= 0; location--) {
-      if (calls.first[location] < calls.end[location]) this.runnable[this.runnableCount++] = location;
-    }
+    const { runnable, reached, waiters } = this;
+    const locations = [...reached.keys()];
+    for (const location of locations) this.wake(location);
     for (;;) {
-      while (this.runnableCount > 0) this.advance(this.runnable[--this.runnableCount]);
-      const blocked = [...this.isBlocked.keys()].filter((location) => this.isBlocked[location] === 1);
-      if (!this.dropInferred(blocked)) return blocked;
-    }
-  }
-
-  private advance(location: number): void {
-    const { calls } = this.communication;
-    const { rows, keeps } = this.graph;
-    const { gaps, deferred, removed } = this.changes;
-    const { isRecorded } = this;
-    const end = calls.end[location];
-    let call = this.call[location];
-    if (this.isBlocked[location] === 1) {
-      if (!this.wait(location, call)) return;
-      call++;
-    }
-    let time = this.time[location];
-    let lastLeave = call > calls.first[location] ? calls.leave.get(call - 1) : this.origin;
-    let nextWaiting = this.row[location] < rows.end[location] ? rows.call.get(this.row[location]) : NO_CALL;
-    let nextChanged =
-      gaps && this.change[location] < gaps.end[location] ? gaps.call.get(this.change[location]) : NO_CALL;
-
-    while (call < end) {
-      const enter = calls.enter.page(call);
-      const leave = calls.leave.page(call);
-      const callPath = calls.callPath.page(call);
-      let enters = this.enters.ticks.writablePage(call);
-      for (let at = call & ROW_MASK; at < enter.length; at++, call++) {
-        let gap = enter[at] - lastLeave;
-        lastLeave = leave[at];
-        if (gaps && call === nextChanged) {
-          gap += gaps.ticks.get(this.change[location]++);
-          nextChanged = this.change[location] < gaps.end[location] ? gaps.call.get(this.change[location]) : NO_CALL;
-          enters = this.enters.ticks.writablePage(call);
+      while (this.head !== this.tail) {
+        const location = runnable[this.head];
+        this.head = (this.head + 1) & (runnable.length - 1);
+        this.advance(location);
+        const call = reached[location];
+        for (let waiter = waiters.take(location, call); waiter >= 0; waiter = waiters.take(location, call)) {
+          this.wake(waiter);
         }
-        time += gap;
-        if (enters[at] < 0) this.wake(-enters[at]);
-        enters[at] = time;
-
-        const length = removed?.[callPath[at]] ? 0 : lastLeave - enter[at];
-        if (call < nextWaiting) {
-          if (isRecorded || keeps[callPath[at]] !== Keeps.Nothing) time += length;
-          continue;
-        }
-        this.ownTicks[location] += length;
-        if (!deferred?.isDeferred.get(call)) {
-          this.time[location] = time;
-          if (!this.wait(location, call)) return;
-          time = this.time[location];
-          nextWaiting = this.row[location] < rows.end[location] ? rows.call.get(this.row[location]) : NO_CALL;
-        }
-        enters = this.enters.ticks.writablePage(call);
       }
+      const blocked = locations.filter((location) => this.agenda.items[this.agenda.next[location] + 1] !== DONE);
+      if (!this.dropInferred(blocked)) return blocked.map((location) => reached[location]);
     }
-    this.call[location] = end;
   }
 
-  /** Works through a call's rows, and those that earlier calls left to it. False if the location is blocked. */
-  private wait(location: number, call: number): boolean {
-    const { calls } = this.communication;
-    const { rows, keeps } = this.graph;
-    const callPath = calls.callPath.get(call);
-    const isRemoved = this.changes.removed?.[callPath] === 1;
-    const keepsOwnTime = !isRemoved && (this.isRecorded || keeps[callPath] === Keeps.OwnTime);
-    const end = rows.end[location];
+  /** When a call began, for one whose chunk has readers left. */
+  enterOf(location: number, call: number): number {
+    if (call < this.oldest[location]) return this.kept.ticks.get(call);
+    return this.rings[this.ring[location] + (call & RING_MASK)];
+  }
+
+  /** Moves a location's oldest chunk out of its ring. */
+  private retire(location: number): void {
+    const first = this.oldest[location];
+    const count = Math.min(CHUNK_CALLS, this.paced[location] - first);
+    this.oldest[location] += count;
+    if (this.readers[first >>> CHUNK_SHIFT] === 0) return;
+    const place = this.ring[location] + (first & RING_MASK);
+    this.kept.ticks.writablePage(first).set(this.rings.subarray(place, place + count), first & ROW_MASK);
+  }
+
+  emptyRings(): void {
+    for (const [location, end] of this.paced.entries()) while (this.oldest[location] < end) this.retire(location);
+  }
+
+  /** Goes on until the location is blocked, done, or has begun a new chunk. */
+  private advance(location: number): void {
+    const { rings, reached, agenda, missing, readers, oldest } = this;
+    const { items } = agenda;
+    const ring = this.ring[location];
+    const paced = this.paced[location];
+    let call = reached[location];
+    let waited = this.waited[location];
     let time = this.time[location];
-    let row = this.row[location];
-    for (; row < end; row++) {
-      const rowCall = rows.call.get(row);
-      if (rowCall > call) break;
-      const kind = rows.kind.get(row) & ~INFERRED;
-      const on = rows.on.get(row);
-      if (kind === Dependence.Arrive)
-        this.arrive(on, time, Math.max(calls.enter.get(call), this.waitedUntil[location]));
-      else if (isRemoved) continue;
-      else if (kind === Dependence.Join) {
-        if (this.missing[on] > 0) {
+    let item = agenda.next[location];
+    for (let end = agenda.end[location]; ; item += ITEM) {
+      if (item === end) {
+        item = agenda.refill(location);
+        end = agenda.end[location];
+      }
+      const wanted = items[item];
+      if (wanted > call) {
+        const last = wanted < paced ? wanted : paced - 1;
+        while (call < last) rings[ring + (++call & RING_MASK)] += waited;
+        reached[location] = call;
+        if (call < wanted) {
+          this.pace(location);
+          break;
+        }
+        time = rings[ring + (call & RING_MASK)];
+      }
+      const kind = items[item + 1] & ~INFERRED;
+      const on = items[item + 2];
+      let until = time;
+      if (kind === Dependence.Call) {
+        const partner = items[item + 3];
+        if (on > reached[partner]) {
+          this.waiters.add(location, partner, on);
+          break;
+        }
+        until = on < oldest[partner] ? this.kept.ticks.get(on) : rings[this.ring[partner] + (on & RING_MASK)];
+        readers[on >>> CHUNK_SHIFT]--;
+      } else if (kind === Dependence.Arrive) this.arrive(on, time);
+      else if (kind === Dependence.Join || kind === Dependence.Meet) {
+        if (kind === Dependence.Meet) this.arrive(on, time);
+        if (missing[on] > 0) {
+          items[item + 1] = Dependence.Join | (items[item + 1] & INFERRED);
           this.nextWaiter[location] = this.joinWaiter[on];
           this.joinWaiter[on] = location + 1;
-          return this.block(location, call, row, time);
+          break;
         }
-        time = Math.max(time, this.joinTime[on]);
-        if (keepsOwnTime) this.noteWaiting(location, rowCall, this.joinRecorded[on]);
-      } else if (kind === Dependence.Call || (kind === Dependence.RecordedCall && this.isRecorded)) {
-        const entered = this.enters.ticks.get(on);
-        if (entered <= 0) {
-          this.nextWaiter[location] = -entered;
-          this.enters.ticks.set(on, -(location + 1));
-          return this.block(location, call, row, time);
-        }
-        if (entered > time) time = entered;
-        if (keepsOwnTime) this.noteWaiting(location, rowCall, calls.enter.get(on));
-      } else if (kind === Dependence.Unknown && !keepsOwnTime) {
-        time = Math.max(time, this.enters.ticks.get(call) + this.ownTicks[location]);
+        until = this.joinTime[on];
+      } else if (kind === Dependence.Unknown) until = rings[ring + (call & RING_MASK)] + this.blindTicks(call);
+      else if (kind === DONE) break;
+      if (until > time) {
+        waited += until - time;
+        time = until;
       }
     }
-    this.time[location] = keepsOwnTime ? time + this.ownTicks[location] : time;
-    this.ownTicks[location] = 0;
-    this.row[location] = row;
-    this.isBlocked[location] = 0;
-    return true;
-  }
-
-  private block(location: number, call: number, row: number, time: number): false {
-    this.call[location] = call;
-    this.row[location] = row;
+    agenda.next[location] = item;
+    this.waited[location] = waited;
     this.time[location] = time;
-    this.isBlocked[location] = 1;
-    return false;
   }
 
-  private noteWaiting(location: number, call: number, recorded: number): void {
+  /** A call whose partner is unknown keeps its length, unless it does so anyway. */
+  private blindTicks(call: number): number {
     const { calls } = this.communication;
-    const from = Math.max(this.waitedUntil[location], calls.enter.get(call));
-    if (recorded <= from) return;
-    this.waitedUntil[location] = Math.min(recorded, calls.leave.get(call));
-    this.ownTicks[location] -= this.waitedUntil[location] - from;
+    return this.pacer.keepsOwnTime(call) ? 0 : calls.leave.get(call) - calls.enter.get(call);
   }
 
-  private arrive(join: number, time: number, recorded: number): void {
+  private pace(location: number): void {
+    const first = this.paced[location];
+    if (first - this.oldest[location] === RING_CALLS) this.retire(location);
+    const count = Math.min(CHUNK_CALLS, this.communication.calls.end[location] - first);
+    this.pacer.fill(location, first, count, this.rings, this.ring[location] + (first & RING_MASK));
+    this.paced[location] += count;
+    this.wake(location);
+  }
+
+  private arrive(join: number, time: number): void {
     if (time > this.joinTime[join]) this.joinTime[join] = time;
-    if (recorded > this.joinRecorded[join]) this.joinRecorded[join] = recorded;
-    if (--this.missing[join] === 0) this.wake(this.joinWaiter[join]);
+    if (--this.missing[join] > 0) return;
+    for (let waiter = this.joinWaiter[join]; waiter > 0; waiter = this.nextWaiter[waiter - 1]) this.wake(waiter - 1);
   }
 
-  private wake(firstWaiter: number): void {
-    for (let waiter = firstWaiter; waiter > 0; waiter = this.nextWaiter[waiter - 1]) {
-      this.runnable[this.runnableCount++] = waiter - 1;
-    }
+  private wake(location: number): void {
+    this.runnable[this.tail] = location;
+    this.tail = (this.tail + 1) & (this.runnable.length - 1);
   }
 
   /** A cycle of inferred waits lies where the blocked calls end earliest. False if there is no such wait to drop. */
   private dropInferred(blocked: readonly number[]): boolean {
-    const { rows } = this.graph;
-    const leaveOf = (location: number): number => this.communication.calls.leave.get(this.call[location]);
-    const inferred = blocked.filter((location) => rows.kind.get(this.row[location]) & INFERRED);
+    const { items, next } = this.agenda;
+    const leaveOf = (location: number): number => this.communication.calls.leave.get(this.reached[location]);
+    const inferred = blocked.filter((location) => items[next[location] + 1] & INFERRED);
     const earliest = inferred.reduce((time, location) => Math.min(time, leaveOf(location)), Number.POSITIVE_INFINITY);
     const dropped = new Set(inferred.filter((location) => leaveOf(location) === earliest));
     // Whoever is still blocked puts itself back on its list.
+    this.waiters.clear();
     for (const location of blocked) {
-      const row = this.row[location];
-      if ((rows.kind.get(row) & ~INFERRED) === Dependence.Join) this.joinWaiter[rows.on.get(row)] = 0;
-      else this.enters.ticks.set(rows.on.get(row), 0);
-      if (dropped.has(location)) this.row[location]++;
-      this.runnable[this.runnableCount++] = location;
+      if ((items[next[location] + 1] & ~INFERRED) === Dependence.Join) this.joinWaiter[items[next[location] + 2]] = 0;
+      if (dropped.has(location)) next[location] += ITEM;
+      this.wake(location);
     }
     return dropped.size > 0;
   }
 }
 
-/** The replayed timeline, or the calls at which the replay is stuck. */
-export function replayGraph(
+/** The calls at which a replay is stuck. */
+export interface Stuck {
+  readonly stuck: readonly number[];
+}
+
+/** The replayed time of every call. The timeline needs `changes.gaps` for as long as it is used. */
+export function replayTimeline(
   communication: Communication,
   graph: Graph,
   costs: Costs,
   changes: Changes = {},
-): Timeline | { readonly stuck: readonly number[] } {
+): Timeline | Stuck {
   const engine = new Engine(communication, graph, costs, changes);
-  const stuck = engine.run().map((location) => engine.call[location]);
-  if (stuck.length === 0) return new Timeline(communication, engine.origin, engine.enters);
-  engine.enters.release();
-  return { stuck };
+  for (const chunk of engine.readers.keys()) engine.readers[chunk]++;
+  const stuck = engine.run();
+  if (stuck.length > 0) {
+    engine.kept.release();
+    return { stuck };
+  }
+  engine.emptyRings();
+  return new Timeline(communication, engine.origin, engine.kept, { gaps: changes.gaps });
+}
+
+/** Only the replayed length of a span, which takes far less time and memory. */
+export function replaySpan(
+  communication: Communication,
+  graph: Graph,
+  span: Span,
+  costs: Costs,
+  changes: Changes = {},
+): { readonly ticks: number } | Stuck {
+  const engine = new Engine(communication, graph, costs, changes);
+  for (const call of span.lastCalls) engine.readers[call >>> CHUNK_SHIFT]++;
+  const stuck = engine.run();
+  const enter = (call: number): number => engine.origin + engine.enterOf(communication.calls.locationOf(call), call);
+  const outcome = stuck.length > 0 ? { stuck } : { ticks: replayedTicks(span, { enter }) };
+  engine.kept.release();
+  return outcome;
 }

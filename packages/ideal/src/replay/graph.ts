@@ -10,11 +10,14 @@ import {
   RowWriter,
   type Run,
 } from "@rankscope/core";
+import { ONE_SIDED } from "../keys.js";
 import { CallOrder } from "./call-order.js";
+import { byCallPath, hasCallsOf } from "./call-paths.js";
 import { CollectiveRules } from "./collective-rules.js";
-import { DEPENDENCES, Dependence, type Graph, INFERRED, Keeps } from "./dependence.js";
+import { CHUNK_SHIFT, DEPENDENCES, Dependence, type Graph, INFERRED, Keeps } from "./dependence.js";
 import { Meetings } from "./meetings.js";
 import { addReceives, addSends, eachProbe } from "./message-rules.js";
+import { Access, type OneSided } from "./one-sided.js";
 
 function keepsOf(region: Region, { unmatched }: Communication): number {
   const kind = callKindOf(region);
@@ -40,42 +43,43 @@ function keepsOf(region: Region, { unmatched }: Communication): number {
   }
 }
 
-/** A value for each call path, from its region. Time in no region has `outside`. */
-export function byCallPath(
-  { callTree, definitions }: Run,
-  outside: number,
-  of: (region: Region) => number,
-): Uint8Array {
-  const byRegion = definitions.regions.map(of);
-  return Uint8Array.from(callTree.region.subarray(0, callTree.length), (region) => byRegion[region] ?? outside);
-}
-
-export function hasCallsOf(run: Run, kind: CallKind): boolean {
-  return byCallPath(run, CallKind.None, callKindOf).includes(kind);
+/** A lock that is recorded, and was handed over by no one, waited only for the network. */
+function addLocks(entries: CallOrder, { accesses }: OneSided, location: number, firstCall: number): void {
+  for (let row = accesses.first[location]; row < accesses.end[location]; row++) {
+    if (accesses.access.get(row) === Access.Lock) entries.add(firstCall + accesses.call.get(row), Dependence.None, 0);
+  }
 }
 
 /** What each call of the run waits for. */
 export async function buildGraph(run: Run): Promise<Graph> {
-  const communication = await run.get(COMMUNICATION);
+  const [communication, oneSided] = await Promise.all([run.get(COMMUNICATION), run.get(ONE_SIDED)]);
   const { calls, sends } = communication;
   const collectives = new CollectiveRules(communication, run.definitions.communicators);
-  const meetings = new Meetings(communication, firstLocations(run.definitions), collectives.sizes.length);
+  const meetings = new Meetings(
+    communication,
+    firstLocations(run.definitions),
+    collectives.sizes.length,
+    oneSided?.handovers,
+  );
   const hasProbes = hasCallsOf(run, CallKind.Probe);
   const rows = createTable(run.host.store, DEPENDENCES);
   const writer = new RowWriter(DEPENDENCES);
   const entries = new CallOrder();
+  const readers = new Int32Array(calls.nextRow >>> CHUNK_SHIFT);
+  const hasWaitingSends = [CallKind.Send, CallKind.Ssend, CallKind.Issend].some((kind) => hasCallsOf(run, kind));
 
   for (let location = 0; location < calls.first.length; location++) {
     meetings.addTo(entries, location);
     collectives.addTo(entries, location);
     addReceives(entries, communication, location);
-    addSends(entries, communication, location);
+    addSends(entries, communication, location, hasWaitingSends);
+    if (oneSided?.handovers) addLocks(entries, oneSided, location, calls.first[location]);
     if (hasProbes) {
       eachProbe(communication, location, (probe, send) =>
         entries.add(probe, Dependence.Call | INFERRED, sends.call.get(send)),
       );
     }
-    writeSorted(entries, entries.take(calls.first[location], calls.end[location]), writer);
+    writeSorted(entries, entries.take(calls.first[location], calls.end[location]), writer, readers);
     rows.append(writer.take().blocks);
   }
   meetings.release();
@@ -83,6 +87,9 @@ export async function buildGraph(run: Run): Promise<Graph> {
   const joinSizes = new Int32Array(collectives.sizes.length + meetings.sizes.length);
   joinSizes.set(collectives.sizes);
   joinSizes.set(meetings.sizes, collectives.sizes.length);
+  const joinTimes = new Float64Array(joinSizes.length);
+  joinTimes.set(collectives.latest);
+  joinTimes.set(meetings.latest, collectives.sizes.length);
   const keeps = byCallPath(run, Keeps.OwnTime, (region) => keepsOf(region, communication));
   const kinds = byCallPath(run, CallKind.None, callKindOf);
   const { unmatched } = communication;
@@ -91,10 +98,15 @@ export async function buildGraph(run: Run): Promise<Graph> {
     (kinds[path] !== CallKind.Collective || communication.collectives.length === 0);
   const hasBlindCalls =
     unmatched.sends + unmatched.receives + unmatched.collectives > 0 || keeps.some((_, path) => isDoubtful(path));
-  return { rows, joinSizes, keeps, hasBlindCalls };
+  return { rows, joinSizes, joinTimes, readers, keeps, hasBlindCalls };
 }
 
-function writeSorted({ call, kind, value }: CallOrder, order: Int32Array, writer: RowWriter<typeof DEPENDENCES>): void {
+function writeSorted(
+  { call, kind, value }: CallOrder,
+  order: Int32Array,
+  writer: RowWriter<typeof DEPENDENCES>,
+  readers: Int32Array,
+): void {
   for (let index = 0; index < order.length; index++) {
     const entry = order[index];
     const at = writer.add();
@@ -102,5 +114,6 @@ function writeSorted({ call, kind, value }: CallOrder, order: Int32Array, writer
     last.call[at] = call[entry];
     last.on[at] = value[entry];
     last.kind[at] = kind[entry];
+    if ((kind[entry] & ~INFERRED) >= Dependence.Call) readers[value[entry] >>> CHUNK_SHIFT]++;
   }
 }

@@ -1,15 +1,23 @@
 import { COMMUNICATION, type Replay, type Run } from "@rankscope/core";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
-import { replayGraph } from "./engine.js";
-import { replayedTicks, spanOf } from "./span.js";
+import { replaySpan, replayTimeline } from "./engine.js";
+import { replayedTicks, type Span, spanOf } from "./span.js";
 import { stuckError } from "./stuck.js";
 import type { Timeline } from "./timeline.js";
 
 export async function idealTimeline(run: Run): Promise<Timeline> {
   const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
-  const outcome = replayGraph(communication, graph, "ideal");
+  const outcome = replayTimeline(communication, graph, "ideal");
   if ("stuck" in outcome) throw stuckError(run, communication, outcome.stuck);
   return outcome;
+}
+
+/** A span's length on the ideal network, without a timeline. */
+export async function idealTicks(run: Run, span: Span): Promise<number> {
+  const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
+  const outcome = replaySpan(communication, graph, span, "ideal");
+  if ("stuck" in outcome) throw stuckError(run, communication, outcome.stuck);
+  return outcome.ticks;
 }
 
 export async function idealReplay(run: Run): Promise<Replay> {

@@ -1,23 +1,27 @@
 import { CallKind, type Communication, type RowTable } from "@rankscope/core";
 import type { CallOrder } from "./call-order.js";
 import { Dependence, INFERRED } from "./dependence.js";
+import type { OneSided } from "./one-sided.js";
 
 const MEETING = { meeting: "row:meetings" } as const;
 
-/** The joins that need no network: MPI_Init, MPI_Finalize, and the forks and barriers of a rank's threads. */
+/** The joins that need no network: MPI_Init, MPI_Finalize, the forks and barriers of threads, and locks' handovers. */
 export class Meetings {
-  /** By join, counted from `firstJoin`: the meetings of threads, then Init, Finalize and each rank's end. */
+  /** By join, counted from `firstJoin`: the meetings of threads, then Init, Finalize, each rank's end and the handovers. */
   readonly sizes: Int32Array;
-  private readonly latest: Float64Array;
+  readonly latest: Float64Array;
   private readonly meetingOf?: RowTable<typeof MEETING>;
+  /** By location. */
+  private readonly handovers: [call: number, kind: number, join: number][][] = [];
 
   constructor(
     private readonly communication: Communication,
     private readonly firstLocation: Int32Array,
     private readonly firstJoin: number,
+    handovers: OneSided["handovers"] = [],
   ) {
     const { calls, meetings, init, finalize } = communication;
-    this.sizes = new Int32Array(meetings.length + 2 + init.length);
+    this.sizes = new Int32Array(meetings.length + 2 + init.length + handovers.length);
     this.latest = new Float64Array(this.sizes.length).fill(Number.NEGATIVE_INFINITY);
     const count = (meeting: number, call: number): void => {
       this.sizes[meeting]++;
@@ -37,6 +41,17 @@ export class Meetings {
       if (finalize[rank] >= 0) count(meetings.length + 1, finalize[rank]);
       if (calls.end[main] > calls.first[main]) count(meetings.length + 2 + rank, calls.end[main] - 1);
     }
+    for (const [index, [call, cause]] of handovers.entries()) {
+      const meeting = meetings.length + 2 + init.length + index;
+      count(meeting, cause);
+      for (const [own, kind] of [
+        [cause, Dependence.Arrive],
+        [call, Dependence.Join | INFERRED],
+      ]) {
+        this.handovers[calls.locationOf(own)] ??= [];
+        this.handovers[calls.locationOf(own)].push([own, kind, firstJoin + meeting]);
+      }
+    }
   }
 
   addTo(entries: CallOrder, location: number): void {
@@ -52,6 +67,7 @@ export class Meetings {
         entries.add(call, Dependence.Join | INFERRED, this.firstJoin + meeting);
       }
     };
+    for (const [call, kind, join] of this.handovers[location] ?? []) entries.add(call, kind, join);
     meet(init[rank], meetings.length);
     meet(finalize[rank], meetings.length + 1);
     if (this.firstLocation[rank + 1] - this.firstLocation[rank] < 2) return;

@@ -28,14 +28,23 @@ export function addReceives(entries: CallOrder, { sends, receives }: Communicati
   }
 }
 
-/** A long or synchronous send ends once its receive is posted, unless the trace shows that it did not wait. */
-export function addSends(entries: CallOrder, communication: Communication, location: number): void {
+/**
+ * A long or synchronous send ends once its receive is posted, unless the trace shows that it did not wait.
+ * `hasWaitingSends` is false if no short one can wait, which spares a look at its call.
+ */
+export function addSends(
+  entries: CallOrder,
+  communication: Communication,
+  location: number,
+  hasWaitingSends: boolean,
+): void {
   const { calls, sends, receives } = communication;
   const end = sends.end[location];
   for (let block = sends.first[location]; block < end; block += ROW_MASK + 1) {
     const call = sends.call.page(block);
     const bytes = sends.bytes.page(block);
     for (let at = 0; at < call.length; at++) {
+      if (!hasWaitingSends && bytes[at] < IDEAL_EAGER_LIMIT) continue;
       const kind = calls.kind.get(call[at]);
       const isRendezvous = isSynchronous(kind) || (bytes[at] >= IDEAL_EAGER_LIMIT && !isBuffered(kind));
       if (!isRendezvous && kind !== CallKind.Send) continue;

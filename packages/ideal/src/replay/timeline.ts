@@ -1,18 +1,32 @@
-import { type Communication, firstLocations, type RowTable, type Run, type TimeMap } from "@rankscope/core";
+import {
+  type Communication,
+  firstLocations,
+  firstSegment,
+  type RowTable,
+  type Run,
+  type TimeMap,
+} from "@rankscope/core";
+import type { Gaps } from "../what-if/changes.js";
 
 export const TIMES = { ticks: "float64" } as const;
 export type Times = RowTable<typeof TIMES>;
 
 /** When each call begins and ends in a replay. */
 export class Timeline {
+  readonly leaves?: Times;
+  private readonly gaps?: Gaps;
+
   constructor(
     private readonly communication: Communication,
     /** The tick from which the tables count. */
     readonly origin: number,
     readonly enters: Times,
-    /** Without it, a call ends its recorded gap before the next one. */
-    readonly leaves?: Times,
-  ) {}
+    /** Without `leaves`, a call ends its gap before the next one: the recorded gap, as changed by `gaps`. */
+    { leaves, gaps }: { readonly leaves?: Times; readonly gaps?: Gaps },
+  ) {
+    this.leaves = leaves;
+    this.gaps = gaps;
+  }
 
   enter(call: number): number {
     return this.origin + this.enters.ticks.get(call);
@@ -21,8 +35,14 @@ export class Timeline {
   leave(call: number): number {
     const { calls } = this.communication;
     if (this.leaves) return this.origin + this.leaves.ticks.get(call);
-    if (call + 1 === calls.end[calls.locationOf(call)]) return this.enter(call);
-    return Math.max(this.enter(call), this.enter(call + 1) - (calls.enter.get(call + 1) - calls.leave.get(call)));
+    const location = calls.locationOf(call);
+    if (call + 1 === calls.end[location]) return this.enter(call);
+    let gap = calls.enter.get(call + 1) - calls.leave.get(call);
+    if (this.gaps) {
+      const row = firstSegment(this.gaps, location, call + 1);
+      if (row < this.gaps.end[location] && this.gaps.call.get(row) === call + 1) gap += this.gaps.ticks.get(row);
+    }
+    return Math.max(this.enter(call), this.enter(call + 1) - gap);
   }
 
   /** Where a recorded time of a location has moved to. */

@@ -9,16 +9,19 @@ import {
 } from "@rankscope/core";
 import { collectiveOf } from "../network/collectives.js";
 import { CallOrder } from "../replay/call-order.js";
+import { byCallPath, hasCallsOf } from "../replay/call-paths.js";
 import { Dependence } from "../replay/dependence.js";
-import { hasCallsOf } from "../replay/graph.js";
 import { Meetings } from "../replay/meetings.js";
 import type { Members } from "../replay/members.js";
 import { eachProbe } from "../replay/message-rules.js";
+import { Access, type OneSided } from "../replay/one-sided.js";
 import type { Span } from "../replay/span.js";
-import type { Changes } from "../what-if/changes.js";
+import { type Changes, lastOfExchange } from "../what-if/changes.js";
 import { type CollectiveFacts, ownBytes } from "./collective-table.js";
 import type { Protocols } from "./protocols.js";
 import { Action, AWAITED, Protocol, type Script, STEPS } from "./script.js";
+
+const COMPLETING = /^p?mpi_win_(fence|unlock|flush|complete|free)/i;
 
 export interface Sources {
   readonly run: Run;
@@ -27,6 +30,7 @@ export interface Sources {
   readonly collectives: CollectiveFacts;
   readonly span: Span;
   readonly protocols: Protocols;
+  readonly oneSided: OneSided | null;
 }
 
 class Compiler {
@@ -36,6 +40,8 @@ class Compiler {
   private readonly writer = new RowWriter(STEPS);
   private readonly lastCalls = new Map<number, number>();
   private readonly hasProbes: boolean;
+  /** By call path. */
+  private readonly completesAccesses: Uint8Array;
   private share = 0;
 
   constructor(
@@ -44,7 +50,8 @@ class Compiler {
   ) {
     const { run, communication, span } = sources;
     const { calls, sends } = communication;
-    this.meetings = new Meetings(communication, firstLocations(run.definitions), 0);
+    this.meetings = new Meetings(communication, firstLocations(run.definitions), 0, sources.oneSided?.handovers);
+    this.completesAccesses = byCallPath(run, 0, ({ name }) => Number(COMPLETING.test(name)));
     this.hasProbes = hasCallsOf(run, CallKind.Probe);
     for (const call of span.lastCalls) this.lastCalls.set(calls.locationOf(call), call);
     this.firstMessage = new Int32Array(sends.first.length + 1);
@@ -59,6 +66,8 @@ class Compiler {
     const { calls, shares } = communication;
     const lastCall = this.lastCalls.get(location);
     if (lastCall !== undefined) entries.add(lastCall, Action.Mark, 0);
+    // A lock is released, and a fence entered, once the location's own data is through.
+    if (this.sources.oneSided) this.addAccesses(location, this.sources.oneSided);
     const firstMeeting = entries.length;
     this.meetings.addTo(entries, location);
     for (let at = firstMeeting; at < entries.length; at++) {
@@ -77,6 +86,23 @@ class Compiler {
       this.write(location, entries.call[entry], entries.kind[entry], entries.value[entry]);
     }
     return this.writer.take();
+  }
+
+  private addAccesses(location: number, { accesses }: OneSided): void {
+    const { calls } = this.sources.communication;
+    const first = calls.first[location];
+    let isOpen = false;
+    for (let call = first, row = accesses.first[location]; call < calls.end[location]; call++) {
+      for (; row < accesses.end[location] && first + accesses.call.get(row) === call; row++) {
+        const access = accesses.access.get(row);
+        if (access === Access.Lock) continue;
+        this.entries.add(call, access === Access.Put ? Action.Put : Action.Get, row);
+        isOpen = true;
+      }
+      if (!isOpen || this.completesAccesses[calls.callPath.get(call)] === 0) continue;
+      this.entries.add(call, Action.AwaitAccesses, 0);
+      isOpen = false;
+    }
   }
 
   private addStarts(location: number): void {
@@ -100,11 +126,16 @@ class Compiler {
     const { sends, receives } = this.sources.communication;
     for (let at = 0, starts = entries.length; at < starts; at++) {
       if (entries.kind[at] < Action.Send + AWAITED) continue;
-      entries.add(this.waitingCall(sends.completeCall.get(entries.value[at])), Action.AwaitSend, entries.value[at]);
+      entries.add(
+        lastOfExchange(this.deferred, sends.completeCall.get(entries.value[at])),
+        Action.AwaitSend,
+        entries.value[at],
+      );
     }
     for (let row = receives.first[location]; row < receives.end[location]; row++) {
       const send = receives.send.get(row);
-      if (send >= 0) entries.add(this.waitingCall(receives.completeCall.get(row)), Action.AwaitReceive, send);
+      if (send >= 0)
+        entries.add(lastOfExchange(this.deferred, receives.completeCall.get(row)), Action.AwaitReceive, send);
     }
   }
 
@@ -125,18 +156,14 @@ class Compiler {
     }
   }
 
-  private waitingCall(call: number): number {
-    let last = call;
-    while (this.deferred?.isDeferred.get(last)) last++;
-    return last;
-  }
-
-  /** `value` is a join, a row of sends or a row of collectives. */
+  /** `value` is a join, or a row of sends, collectives or accesses. */
   private write(location: number, call: number, action: number, value: number): void {
-    const { communication, members, collectives: facts } = this.sources;
+    const { communication, members, collectives: facts, oneSided } = this.sources;
     const { sends, collectives, shares, rankOf } = communication;
-    if (action <= Action.Join) this.add(call, action, value, 0, 0);
-    else if (action === Action.Start || action === Action.AwaitCollective) {
+    if (action <= Action.Join || action === Action.AwaitAccesses) this.add(call, action, value, 0, 0);
+    else if (oneSided && (action === Action.Put || action === Action.Get)) {
+      this.add(call, action, 0, oneSided.accesses.peer.get(value), oneSided.accesses.bytes.get(value));
+    } else if (action === Action.Start || action === Action.AwaitCollective) {
       const instance = collectives.instance.get(value);
       const communicator = facts.communicator[instance];
       const index = members.indexOf(communicator, rankOf[location]);

@@ -1,10 +1,13 @@
-import { CallKind, type Communication, type RowTable } from "@rankscope/core";
+import { CallKind, type Communication, ROW_MASK, type RowTable } from "@rankscope/core";
 import { TIMES, Timeline, type Times } from "../replay/timeline.js";
 import type { Gaps } from "../what-if/changes.js";
-import type { Script } from "./script.js";
+import { Action, type Script } from "./script.js";
 
-/** Alongside the calls: the part of each that the recorded network does not explain, and whether the call waited. */
-export const OWN_TIMES = { ticks: "float64", hasWaited: "uint8" } as const;
+/** What a call did on the recorded network. One that `Works` does so whether or not it waited. */
+const State = { Works: 0, Waited: 1, WasReady: 2 } as const;
+
+/** Alongside the calls: the part of each that the recorded network does not explain, and its `State`. */
+const OWN_TIMES = { ticks: "float64", state: "uint8" } as const;
 export type OwnTimes = RowTable<typeof OWN_TIMES>;
 
 /** A failed test followed by another within this many of its lengths is part of a loop that only waits. */
@@ -13,13 +16,13 @@ const POLLING_GAP = 10;
 /** The tick from which a simulation counts. */
 export const originOf = ({ start }: Communication): number => start;
 
-/** `after` is from a simulation pinned to the recording. `keepsOwnTime` marks call paths that do work after waiting. */
+/** `after` is from a simulation pinned to the recording. `works` marks call paths that do work after waiting. */
 export function ownTimesOf(
   communication: Communication,
   { steps }: Script,
   after: Times,
   overhead: number,
-  keepsOwnTime: Uint8Array,
+  works: Uint8Array,
 ): OwnTimes {
   const { calls } = communication;
   const origin = originOf(communication);
@@ -29,7 +32,8 @@ export function ownTimesOf(
     let row = steps.first[location];
     let nextCall = row < endRow ? steps.call.get(row) : end;
     for (let call = calls.first[location]; call < end; call++) {
-      const [enter, leave] = [calls.enter.get(call), calls.leave.get(call)];
+      const enter = calls.enter.get(call);
+      const leave = calls.leave.get(call);
       if (call < nextCall) {
         const isPolling =
           calls.kind.get(call) === CallKind.Test &&
@@ -42,49 +46,75 @@ export function ownTimesOf(
       while (nextCall === call) nextCall = ++row < endRow ? steps.call.get(row) : end;
       const explained = after.ticks.get(row - 1) - (enter - origin);
       own.ticks.set(call, Math.max(0, leave - enter - explained));
-      const hasWaited = explained > (row - firstRow) * overhead + 0.5;
-      if (hasWaited && keepsOwnTime[calls.callPath.get(call)] === 0) own.hasWaited.set(call, 1);
+      if (!isNetworkWait(steps.action.get(row - 1)) || works[calls.callPath.get(call)] === 1) continue;
+      own.state.set(call, explained > (row - firstRow) * overhead + 0.5 ? State.Waited : State.WasReady);
     }
   }
   return own;
 }
 
+function isNetworkWait(action: number): boolean {
+  return action >= Action.AwaitSend && action <= Action.AwaitAccesses;
+}
+
 /** The CPU time of a replay: computation, and what is left of MPI calls. */
 export interface Work {
   readonly own: OwnTimes;
+  /** The recorded network's, in ticks. */
+  readonly latency: number;
   /** Leave out the own time of calls that waited, to see how much the network explains by itself. */
   readonly isPlain?: boolean;
   readonly gaps?: Gaps;
 }
 
-/** Goes through all calls, adding up CPU time. At a call's steps, `visit` says from what time to go on. */
-function walk(
-  communication: Communication,
-  { steps }: Script,
-  { own, isPlain, gaps }: Work,
-  visit: (time: number, firstRow: number, lastRow: number) => number,
-  times?: { readonly enters: Times; readonly leaves: Times },
-): void {
+/**
+ * A measured latency includes the CPU time at both ends. A call that found its messages there spent that as its own
+ * time, and must not pay twice when it has to wait for them. So this much of its own time passes while it waits.
+ */
+function overlapOf({ steps, collectives }: Script, lastRow: number, latency: number): number {
+  if (steps.action.get(lastRow) !== Action.AwaitCollective) return latency;
+  return latency * Math.ceil(Math.log2(collectives.ranksOf[collectives.communicator[steps.id.get(lastRow)]].length));
+}
+
+/** What a walk through the calls fills in: the delays before the steps, or all calls' times from those of the steps. */
+type Output = { readonly delays: Times } | { readonly after: Times; readonly enters: Times; readonly leaves: Times };
+
+function walk(communication: Communication, script: Script, work: Work, output: Output, location: number): void {
   const { calls } = communication;
-  for (let location = 0; location < calls.first.length; location++) {
-    const [end, endRow] = [calls.end[location], steps.end[location]];
-    let row = steps.first[location];
-    let nextCall = row < endRow ? steps.call.get(row) : end;
-    let change = gaps?.first[location] ?? 0;
-    let lastLeave = originOf(communication);
-    let time = 0;
-    for (let call = calls.first[location]; call < end; call++) {
-      let gap = calls.enter.get(call) - lastLeave;
+  const { steps } = script;
+  const { own, isPlain, gaps } = work;
+  const delays = "delays" in output ? output.delays : undefined;
+  const times = "after" in output ? output : undefined;
+  const [end, endRow] = [calls.end[location], steps.end[location]];
+  let row = steps.first[location];
+  let nextCall = row < endRow ? steps.call.get(row) : end;
+  let change = gaps?.first[location] ?? 0;
+  let lastLeave = originOf(communication);
+  let time = 0;
+  for (let call = calls.first[location]; call < end; ) {
+    const [enter, leave] = [calls.enter.page(call), calls.leave.page(call)];
+    const [ownTicks, state] = [own.ticks.page(call), own.state.page(call)];
+    for (let at = call & ROW_MASK; at < enter.length; at++, call++) {
+      let gap = enter[at] - lastLeave;
       if (gaps && change < gaps.end[location] && gaps.call.get(change) === call) gap += gaps.ticks.get(change++);
       time += Math.max(0, gap);
-      lastLeave = calls.leave.get(call);
+      lastLeave = leave[at];
       times?.enters.ticks.set(call, time);
+      let ticks = isPlain && state[at] === State.Waited ? 0 : ownTicks[at];
       if (call === nextCall) {
         const firstRow = row;
         while (nextCall === call) nextCall = ++row < endRow ? steps.call.get(row) : end;
-        time = visit(time, firstRow, row - 1);
+        delays?.ticks.set(firstRow, time);
+        if (state[at] === State.WasReady) {
+          const overlap = Math.min(ticks, overlapOf(script, row - 1, work.latency));
+          let waitRow = row - 1;
+          while (waitRow > firstRow && isNetworkWait(steps.action.get(waitRow - 1))) waitRow--;
+          delays?.ticks.set(waitRow, delays.ticks.get(waitRow) + overlap);
+          ticks -= overlap;
+        }
+        time = times ? times.after.ticks.get(row - 1) : 0;
       }
-      if (!isPlain || own.hasWaited.get(call) === 0) time += own.ticks.get(call);
+      time += ticks;
       times?.leaves.ticks.set(call, time);
     }
   }
@@ -93,16 +123,13 @@ function walk(
 /** Alongside the steps: the CPU time before each. */
 export function delaysOf(communication: Communication, script: Script, work: Work): Times {
   const delays = script.steps.alongside(TIMES);
-  walk(communication, script, work, (time, firstRow) => {
-    delays.ticks.set(firstRow, time);
-    return 0;
-  });
+  for (const location of script.rankOf.keys()) walk(communication, script, work, { delays }, location);
   return delays;
 }
 
 /** Every call's times, from those of the steps. */
 export function timelineOf(communication: Communication, script: Script, work: Work, after: Times): Timeline {
   const times = { enters: communication.calls.alongside(TIMES), leaves: communication.calls.alongside(TIMES) };
-  walk(communication, script, work, (_, __, lastRow) => after.ticks.get(lastRow), times);
-  return new Timeline(communication, originOf(communication), times.enters, times.leaves);
+  for (const location of script.rankOf.keys()) walk(communication, script, work, { after, ...times }, location);
+  return new Timeline(communication, originOf(communication), times.enters, times);
 }

@@ -9,14 +9,22 @@ export const Action = {
   Join: 2,
   /** id: a message. Eager messages need no Post and no AwaitSend. */
   Post: 3,
-  AwaitSend: 4,
-  AwaitReceive: 5,
-  Probe: 6,
   /** id: a collective; peer: the member's place in it; bytes: the member's own */
-  Start: 7,
-  AwaitCollective: 8,
+  Start: 4,
   /** peer, bytes: what the next Start sends to one rank */
-  Share: 9,
+  Share: 5,
+  /** peer: the target; bytes */
+  Put: 6,
+  Get: 7,
+  // The steps from here to AwaitAccesses wait for the network.
+  /** id: a message */
+  AwaitSend: 8,
+  AwaitReceive: 9,
+  Probe: 10,
+  /** id and peer as Start */
+  AwaitCollective: 11,
+  /** All the location's puts and gets so far are complete. */
+  AwaitAccesses: 12,
   /** id: a message; peer: its receiver; bytes. A `Protocol` is added, and AWAITED if an AwaitSend follows. */
   Send: 16,
 } as const;

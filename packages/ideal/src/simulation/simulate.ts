@@ -92,6 +92,8 @@ class Walker implements Actor {
   private heardUntil = UNKNOWN;
   private sendsAhead = 0;
   private shares: Map<number, number> | null = null;
+  /** Its puts and gets that nothing has waited for yet. */
+  private readonly accesses: Message[] = [];
   private readonly delays: Times | null;
   /** When pinned to the recording: the present call, and its end. */
   private call = -1;
@@ -205,12 +207,37 @@ class Walker implements Actor {
         collectives.leave(id);
         return true;
       }
+      case Action.Put:
+      case Action.Get:
+        this.access(action === Action.Get);
+        return true;
+      case Action.AwaitAccesses:
+        return this.awaitAccesses();
       case Action.Mark:
         simulation.lastMark = Math.max(simulation.lastMark, this.time);
         return true;
       default:
         return this.meet(action, id);
     }
+  }
+
+  private access(isGet: boolean): void {
+    const { script, transport } = this.simulation;
+    const [rank, target] = [script.rankOf[this.location], script.steps.peer.get(this.row)];
+    const message = new Message(transport, -1);
+    this.accesses.push(message);
+    this.time += transport.overhead;
+    if (isGet) transport.fetch(message, target, rank, script.steps.bytes.get(this.row), this.time);
+    else transport.send(message, rank, target, script.steps.bytes.get(this.row), this.time);
+  }
+
+  private awaitAccesses(): boolean {
+    for (let message = this.accesses.at(-1); message; this.accesses.pop(), message = this.accesses.at(-1)) {
+      if (this.waitFor(message.arrivedAt)) continue;
+      if (this.delays) message.receiver = this;
+      return false;
+    }
+    return true;
   }
 
   private meet(action: number, join: number): boolean {

@@ -63,6 +63,9 @@ export type HoldRule = (id: number, arrival: number, ticks: number) => boolean;
 /** A message that holds a link for less than this share of the latency, with a whole node sending, meets no contention. */
 const NEGLIGIBLE = 0.05;
 
+/** Gets are timed by their receiver, so they cannot queue with what the sender times. */
+const GETS = 1;
+
 /** Carries messages between ranks. */
 export class Transport {
   readonly overhead: number;
@@ -94,6 +97,14 @@ export class Transport {
       this.launch(message, time);
     } else if (message.postedAt >= 0) this.launch(message, Math.max(time, message.postedAt));
     else if (message.receiver) this.wakeReceiver(message);
+  }
+
+  /** Data that `target` gets from a window. It leaves when the request has arrived, whatever `source` is doing. */
+  fetch(message: Message, source: number, target: number, bytes: number, time: number): void {
+    const pair = this.pairOf(source, target, GETS);
+    message.pair = pair;
+    message.ticks = bytes * pair.ticksPerByte;
+    this.launch(message, time + pair.latency);
   }
 
   post(message: Message, time: number): void {
@@ -179,8 +190,8 @@ export class Transport {
     message.receiver = null;
   }
 
-  private pairOf(source: number, target: number): Pair {
-    const number = this.pairNumbers.numberOf(source, target, 0, 0);
+  private pairOf(source: number, target: number, channel = 0): Pair {
+    const number = this.pairNumbers.numberOf(source, target, channel, 0);
     if (number === this.pairs.length) this.pairs.push(this.createPair(source, target));
     return this.pairs[number];
   }

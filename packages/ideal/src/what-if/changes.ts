@@ -16,6 +16,13 @@ export interface Changes {
   readonly removed?: Uint8Array;
 }
 
+/** The call that waits for what `call` starts. */
+export function lastOfExchange(deferred: Changes["deferred"], call: number): number {
+  let last = call;
+  while (deferred?.isDeferred.get(last)) last++;
+  return last;
+}
+
 export function releaseChanges({ gaps, deferred }: Changes): void {
   gaps?.release();
   deferred?.release();

@@ -9,7 +9,7 @@ import {
   type Run,
   SEGMENTS,
 } from "@rankscope/core";
-import { byCallPath } from "../replay/graph.js";
+import { byCallPath } from "../replay/call-paths.js";
 import { GAPS, type Gaps } from "./changes.js";
 
 /** Fills a table of gaps, one location after the other. `add` takes calls in order; ticks of one call add up. */

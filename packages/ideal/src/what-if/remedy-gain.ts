@@ -1,7 +1,9 @@
 import { COMMUNICATION, type Remedy, type Run } from "@rankscope/core";
 import { GRAPH } from "../keys.js";
-import { replayGraph } from "../replay/engine.js";
-import { replayedTicks, spanOf } from "../replay/span.js";
+import { type Measure, productionMeasure } from "../prediction/measure.js";
+import { replaySpan, replayTimeline, type Stuck } from "../replay/engine.js";
+import { type Span, spanOf } from "../replay/span.js";
+import type { Timeline } from "../replay/timeline.js";
 import { underCallPath } from "./call-paths.js";
 import { type Changes, releaseChanges } from "./changes.js";
 import { changesFor } from "./what-if.js";
@@ -30,11 +32,22 @@ export async function remedyGain(run: Run, remedy: Remedy): Promise<number | nul
   const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
   const changes = await changesOf(run, remedy);
   if (!changes) return null;
-  const outcome = replayGraph(communication, graph, "recorded", changes);
-  releaseChanges(changes);
-  if ("stuck" in outcome) return null;
   const span = await spanOf(run, true);
-  const ticks = replayedTicks(span, outcome);
+  const ticks =
+    run.settings.productionSteps === undefined
+      ? savedTicks(replaySpan(communication, graph, span, "recorded", changes), span)
+      : productionTicks(replayTimeline(communication, graph, "recorded", changes), await productionMeasure(run, span));
+  releaseChanges(changes);
+  return ticks === null ? null : Math.max(0, ticks) / run.ticksPerSecond;
+}
+
+function savedTicks(outcome: { readonly ticks: number } | Stuck, span: Span): number | null {
+  return "stuck" in outcome ? null : span.ticks - outcome.ticks;
+}
+
+function productionTicks(outcome: Timeline | Stuck, measure: Measure): number | null {
+  if ("stuck" in outcome) return null;
+  const saved = measure() - measure(outcome);
   outcome.release();
-  return Math.max(0, span.ticks - ticks) / run.ticksPerSecond;
+  return saved;
 }
