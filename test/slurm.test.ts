@@ -4,14 +4,10 @@ import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { nodeHost } from "@rankscope/core/node";
-import { runFromPrograms } from "@rankscope/core/testing";
-import { formatsPlugin } from "@rankscope/formats";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { writeRingTrace } from "./ring-trace.js";
 import { cli, main, optedIn, sample, temporaryFolder } from "./support.js";
 
-const RANKS = 12;
-const STEPS = 22_000;
 const DELAYED_RANK = 5;
 const PATIENCE = { timeout: 100_000, interval: 200 };
 
@@ -55,15 +51,7 @@ const summary = [trace, "--format", "json", "--plugin", path.join(home, "trap.mj
 let expected = "";
 
 beforeAll(async () => {
-  const programs = Array.from({ length: RANKS }, (_, rank) =>
-    Array.from({ length: STEPS }, (_, step) => [
-      // Each rank has a region of its own, so that shards number their call paths differently.
-      { compute: step % 100 === 0 ? `only${rank}` : "solve", seconds: rank === DELAYED_RANK ? 0.003 : 0.002 },
-      { call: "Sendrecv", to: (rank + 1) % RANKS, from: (rank + RANKS - 1) % RANKS },
-      { collective: "Allreduce" },
-    ]).flat(),
-  );
-  await runFromPrograms(programs, { host: nodeHost(), plugins: [formatsPlugin], latency: 1e-5 }).export("otf2", trace);
+  await writeRingTrace(trace, { ranks: 12, steps: 22_000, delayedRank: DELAYED_RANK });
   fs.writeFileSync(path.join(home, "trap.mjs"), TRAP_PLUGIN);
   expected = cli([...summary, "--jobs", "1"], { cwd: home }).stdout;
 });

@@ -1,0 +1,85 @@
+import fs from "node:fs";
+import { isBuiltin } from "node:module";
+import path from "node:path";
+import ts from "typescript";
+import { describe, expect, test } from "vitest";
+import { root } from "./support.js";
+import { libraries, subpathsOf, workspace } from "./workspace.js";
+
+const ALL = libraries.map(({ folder }) => path.basename(folder));
+
+/** Which of our packages each may import. */
+const MAY_IMPORT = {
+  "packages/core": [],
+  "packages/formats": ["core"],
+  "packages/metrics": ["core"],
+  "packages/imbalance": ["core"],
+  "packages/ideal": ["core"],
+  "packages/scaling": ["core", "ideal"],
+  "packages/report": ["core"],
+  "packages/record": ["core", "formats"],
+  "apps/cli": ALL,
+  "apps/web": ALL.filter((name) => name !== "record"),
+  "examples/plugin": ["core"],
+};
+
+/** Needed without an import in the sources: the viewer's build, and what JSX compiles to. */
+const IMPLIED = { "apps/cli": ["@rankscope/web"], "apps/web": ["preact"] };
+
+const sourceOf = (file) => [".ts", ".tsx"].map((end) => file.replace(/\.js$/, end)).find(fs.existsSync);
+const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
+const importsOf = (file) => ts.preProcessFile(fs.readFileSync(file, "utf8")).importedFiles.map((one) => one.fileName);
+
+/** The source files that ship: all but tests, and the helpers that only tests import. */
+function shippedFiles({ folder, exports }) {
+  const src = path.join(root, folder, "src");
+  if (libraries.some((library) => library.folder === folder)) {
+    return [...reachable(subpathsOf({ exports }).map((subpath) => path.join(src, subpath, "index.ts")))];
+  }
+  const names = fs.readdirSync(src, { recursive: true }).filter((name) => /(?<!\.test)\.tsx?$/.test(name));
+  return names.map((name) => path.join(src, name));
+}
+
+function reachable(entries) {
+  const files = new Set(entries);
+  for (const file of files) {
+    for (const specifier of importsOf(file).filter((name) => name.startsWith("."))) {
+      const target = sourceOf(path.resolve(file, "..", specifier));
+      if (target && /\.tsx?$/.test(target)) files.add(target);
+    }
+  }
+  return files;
+}
+
+describe.each(workspace)("$folder", (manifest) => {
+  const { folder, dependencies, devDependencies, bin } = manifest;
+  const imports = shippedFiles(manifest).flatMap((file) =>
+    importsOf(file).map((specifier) => ({ file: path.relative(root, file), specifier })),
+  );
+
+  test("imports only the packages that it may, and only through their exports", () => {
+    const isAllowed = ({ file, specifier }) => {
+      if (specifier.startsWith(".")) return path.join(file, "..", specifier).startsWith(`${folder}/`);
+      const [scope, name, ...rest] = specifier.split("/");
+      if (scope !== "@rankscope") return true;
+      const target = libraries.find((library) => library.name === packageOf(specifier));
+      return MAY_IMPORT[folder].includes(name) && [".", ...rest].join("/") in target.exports;
+    };
+    expect(imports.filter((one) => !isAllowed(one))).toEqual([]);
+  });
+
+  test("depends on what it imports, and on nothing else", () => {
+    const external = imports.filter(({ specifier }) => !specifier.startsWith(".") && !isBuiltin(specifier));
+    const used = new Set([...external.map(({ specifier }) => packageOf(specifier)), ...(IMPLIED[folder] ?? [])]);
+    // The command line is bundled, so nothing is installed with it.
+    const declared = Object.keys((bin ? devDependencies : dependencies) ?? {});
+    expect(declared.filter((name) => !name.startsWith("@types/")).sort()).toEqual([...used].sort());
+  });
+});
+
+test.each(libraries)("$name needs Node only behind /node", (library) => {
+  const entries = subpathsOf(library).filter((subpath) => subpath !== "./node");
+  const files = reachable(entries.map((subpath) => path.join(root, library.folder, "src", subpath, "index.ts")));
+  const needsNode = (specifier) => isBuiltin(specifier) || /^@rankscope\/\w+\/node$/.test(specifier);
+  expect([...files].filter((file) => importsOf(file).some(needsNode))).toEqual([]);
+});

@@ -1,0 +1,160 @@
+// Installs rankscope in each of the ways that users do, outside the checkout. The git installs take the last commit.
+// It needs the npm registry and some minutes: RANKSCOPE_TEST_INSTALL=1 npm test -- test/install.test.ts
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { codeBlocks } from "./markdown.js";
+import { writeRingTrace } from "./ring-trace.js";
+import { needs, optedIn, root, sample, temporaryFolder } from "./support.js";
+import { buildApp, MPI_ENV, published, succeed } from "./workspace.js";
+
+const SLOW = 900_000;
+
+/** A user's environment has none of what npm and vitest set for this test. */
+const env = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(package|lifecycle|config_(local_)?prefix)|NODE_|INIT_CWD)/.test(name),
+    ),
+  ),
+  ...MPI_ENV,
+  PATH: process.env.PATH.split(":")
+    .filter((folder) => !folder.includes("node_modules"))
+    .join(":"),
+};
+
+/** A folder of links to every program on the PATH, but for Node's. */
+function pathWithoutNode() {
+  const folder = temporaryFolder();
+  const programs = new Map(
+    env.PATH.split(":")
+      .filter(fs.existsSync)
+      .reverse()
+      .flatMap((bin) => fs.readdirSync(bin).map((name) => [name, path.join(bin, name)])),
+  );
+  for (const [name, file] of programs)
+    if (!/^(node|nodejs|npm|npx)$/.test(name)) fs.symlinkSync(file, path.join(folder, name));
+  return folder;
+}
+
+describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpicc", "mpirun", "modulecmd"))(
+  "installed",
+  () => {
+    let home = "";
+    const packed = (name) => {
+      const { version } = published.find((one) => one.name === name);
+      return path.join(home, `${name.replace("@", "").replace("/", "-")}-${version}.tgz`);
+    };
+
+    beforeAll(async () => {
+      home = fs.mkdtempSync(path.join(os.tmpdir(), "rankscope-install-"));
+      await writeRingTrace(path.join(home, "trace"), { ranks: 12, steps: 60_000, delayedRank: 5 });
+      buildApp(home);
+      for (const { folder } of published) {
+        succeed(path.join(root, "node_modules/.bin/pnpm"), ["pack", "--pack-destination", home], {
+          cwd: path.join(root, folder),
+        });
+      }
+    }, SLOW);
+    afterAll(() => fs.rmSync(home, { recursive: true, force: true }));
+
+    function install(args, manifest = {}) {
+      const cwd = temporaryFolder();
+      fs.writeFileSync(path.join(cwd, "package.json"), JSON.stringify({ private: true, type: "module", ...manifest }));
+      succeed("npm", ["install", "--no-audit", "--no-fund", ...args], { cwd, env });
+      return cwd;
+    }
+
+    /** Options that make each worker thread leave the file `thread` when it has done a shard. */
+    function watchingThreads(cwd, environment) {
+      const spy = `const { parentPort } = require("node:worker_threads");
+      if (parentPort) {
+        const post = parentPort.postMessage;
+        parentPort.postMessage = (message, ...rest) => {
+          if ("output" in message) require("node:fs").writeFileSync("thread", "");
+          post.call(parentPort, message, ...rest);
+        };
+      }`;
+      fs.writeFileSync(path.join(cwd, "spy.cjs"), spy);
+      return { cwd, env: { ...environment, NODE_OPTIONS: "--require ./spy.cjs" } };
+    }
+
+    async function expectWorking(rankscope, PATH = env.PATH) {
+      const cwd = temporaryFolder();
+      const options = { cwd, env: { ...env, PATH, XDG_CACHE_HOME: cwd } };
+      const json = (args, given = options) => JSON.parse(succeed(rankscope, [...args, "--format", "json"], given));
+
+      const { findings } = json([path.join(home, "trace"), "--jobs", "2"], watchingThreads(cwd, options.env));
+      expect(findings[0].ranks).toEqual([5]);
+      expect(fs.existsSync(path.join(cwd, "thread"))).toBe(true);
+
+      succeed(rankscope, ["report", sample, "--output", "report.html"], options);
+      expect(fs.readFileSync(path.join(cwd, "report.html"), "utf8")).toMatch(/<svg.*MPI_Sendrecv/s);
+
+      const viewer = spawn(rankscope, ["view", sample], { ...options, stdio: ["ignore", "pipe", "ignore"] });
+      onTestFinished(() => void viewer.kill());
+      const address = String((await once(viewer.stdout, "data"))[0]).trim();
+      const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(address)).text());
+      expect((await fetch(new URL(script, address))).status).toBe(200);
+
+      succeed(
+        rankscope,
+        ["record", "--output", "run", "--", "mpirun", "-n", "2", path.join(home, "app"), "5"],
+        options,
+      );
+      expect(json(["profile", "run"]).tables.regions).toContainEqual(
+        expect.objectContaining({ region: "MPI_Allreduce", calls: 10 }),
+      );
+    }
+
+    test("from the packages' tarballs", { timeout: SLOW }, async () => {
+      const folder = install(published.map(({ name }) => packed(name)));
+      await expectWorking(path.join(folder, "node_modules/.bin/rankscope"));
+    });
+
+    test("from git", { timeout: SLOW }, async () => {
+      await expectWorking(path.join(install([`git+${pathToFileURL(root)}`]), "node_modules/.bin/rankscope"));
+    });
+
+    test("from git, globally", { timeout: SLOW }, async () => {
+      const prefix = temporaryFolder();
+      install(["--global", "--prefix", prefix, `git+${pathToFileURL(root)}`]);
+      await expectWorking(path.join(prefix, "bin/rankscope"));
+    });
+
+    test("from the tarball, as the manual says, with no Node on the PATH", { timeout: SLOW }, async () => {
+      const cwd = path.join(temporaryFolder(), "my tools");
+      const PATH = pathWithoutNode();
+      succeed(process.execPath, [path.join(root, "scripts/tarball.mjs"), cwd]);
+      const [unpack, load] = codeBlocks("docs/clusters.md", "sh").map((code) => code.replaceAll("x64", process.arch));
+      const script = `! command -v node\n${unpack}eval "$(modulecmd bash autoinit)"\n${load}command -v rankscope`;
+      const [version, rankscope] = succeed("bash", ["-ec", script], { cwd, env: { ...env, PATH } })
+        .trim()
+        .split("\n");
+      expect(version).toBe(published.find(({ bin }) => bin).version);
+      expect(rankscope).toContain(cwd);
+      await expectWorking(rankscope, PATH);
+    });
+
+    test("formats and imbalance alone print wait states in 10 lines of strict TypeScript", { timeout: SLOW }, () => {
+      const [script] = codeBlocks("packages/imbalance/README.md", "js");
+      expect(script.trimEnd().split("\n").length).toBeLessThanOrEqual(10);
+      // Core is not named in the script's dependencies; the override stands in for the registry.
+      const cwd = install([packed("@rankscope/formats"), packed("@rankscope/imbalance")], {
+        overrides: { "@rankscope/core": `file:${packed("@rankscope/core")}` },
+      });
+      fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
+      fs.writeFileSync(path.join(cwd, "waits.ts"), script);
+      succeed(
+        path.join(root, "node_modules/.bin/tsc"),
+        ["--strict", "--module", "nodenext", "--target", "es2022", "waits.ts"],
+        { cwd, env },
+      );
+      expect(succeed(process.execPath, ["waits.js"], { cwd, env })).toMatch(/^late-sender \d/m);
+    });
+  },
+);
