@@ -92,7 +92,7 @@ async function dispatch(given: string[]): Promise<void> {
 export async function main(args: string[]): Promise<void> {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     // A reader such as `head` has seen enough.
-    if (error.code === "EPIPE") process.exit(0);
+    if (error.code === "EPIPE") process.exit();
     tell(`the result could not be written: ${error.message}.`, "rankscope: ");
     process.exit(BAD_USAGE);
   });

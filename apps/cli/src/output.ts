@@ -116,6 +116,14 @@ async function render(
 export async function showResult(result: Result, options: OutputOptions, outputs?: Outputs): Promise<void> {
   clearProgress();
   const pieces = await render(result, options);
+  const report = (): void => {
+    for (const warning of result.warnings) warn(warning);
+    if (result.failure === undefined) return;
+    tell(result.failure, "failed: ");
+    process.exitCode = 1;
+  };
+  // On a terminal the warnings come last, where they are seen. A pipe may close before the end, so there they lead.
+  if (!process.stdout.isTTY) report();
   if (options.output !== undefined && outputs) {
     await outputs.file(options.output, (sink) => {
       for (const piece of pieces) sink(piece);
@@ -123,8 +131,5 @@ export async function showResult(result: Result, options: OutputOptions, outputs
   } else {
     for (const piece of pieces) if (!process.stdout.write(piece)) await once(process.stdout, "drain");
   }
-  for (const warning of result.warnings) warn(warning);
-  if (result.failure === undefined) return;
-  tell(result.failure, "failed: ");
-  process.exitCode = 1;
+  if (process.stdout.isTTY) report();
 }

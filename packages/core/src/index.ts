@@ -108,6 +108,7 @@ export { type Executor, inlineExecutor, type Job, type Task } from "./pipeline/e
 export { loadPortable, type Portable, portable } from "./pipeline/portable.js";
 export type { TimeMap } from "./pipeline/time-map.js";
 export { type AnalysisRequest, analyze, checkInputCount, flagOf, parseOptions } from "./run/analyze.js";
+export { consistentPart } from "./run/consistent.js";
 export { callPathNamer, OUTSIDE, regionNameAt, sourceOf } from "./run/names.js";
 export { findRuns, type OpenOptions, readRun } from "./run/open.js";
 export { Run, type Settings } from "./run/run.js";

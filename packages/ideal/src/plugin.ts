@@ -1,5 +1,6 @@
 import {
   COMMUNICATION,
+  consistentPart,
   defineAnalysis,
   type Plugin,
   PROFILE,
@@ -30,7 +31,8 @@ export const ideal = defineAnalysis({
   },
   run: async ([run], options, { isSummary }) => {
     const { idealInBrief, idealOf } = await import("./analyses/ideal.js");
-    return isSummary ? idealInBrief(run) : idealOf(run, options);
+    const part = await consistentPart(run);
+    return isSummary ? idealInBrief(part) : idealOf(part, options);
   },
 });
 
@@ -49,7 +51,7 @@ export const predict = defineAnalysis({
   run: async ([run], options, { files }) => {
     // Before anything is awaited, so that one pass over the events serves all.
     if (options.balance || options.speedUp) run.prefetch([SEGMENTS]);
-    return (await import("./analyses/predict.js")).predictOf(run, options, files);
+    return (await import("./analyses/predict.js")).predictOf(await consistentPart(run), options, files);
   },
 });
 

@@ -1,6 +1,7 @@
 import {
   COMMUNICATION,
   CRITICAL_PATH,
+  consistentPart,
   defineAnalysis,
   type Plugin,
   PROFILE,
@@ -8,6 +9,7 @@ import {
   STEPS,
   WAIT_STATES,
 } from "@rankscope/core";
+import { hang, withHang } from "./hang/index.js";
 import { DELAY_COSTS, GROUPS, SYNC_POINTS, WAIT_TOTALS, WAITING } from "./keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
@@ -19,7 +21,10 @@ export const waits = defineAnalysis({
   requires: "trace",
   needs: [WAITING],
   summary: { tables: ["patterns"] },
-  run: async ([run], _, { isSummary = false }) => (await import("./waits/analysis.js")).waitsOf(run, isSummary),
+  run: async ([run], _, { isSummary = false }) => {
+    const outcome = await (await import("./waits/analysis.js")).waitsOf(run, isSummary);
+    return isSummary ? outcome : withHang(run, outcome);
+  },
 });
 
 export const causes = defineAnalysis({
@@ -29,12 +34,13 @@ export const causes = defineAnalysis({
   requires: "trace",
   needs: [DELAY_COSTS, PROFILE],
   summary: { supersedes: ["waits"] },
-  run: async ([run], _, { isSummary = false }) => (await import("./causes/analysis.js")).causesOutcome(run, isSummary),
+  run: async ([run], _, { isSummary = false }) =>
+    (await import("./causes/analysis.js")).causesOutcome(await consistentPart(run), isSummary),
 });
 
 export const imbalancePlugin: Plugin = {
   name: "imbalance",
-  analyses: [waits, causes],
+  analyses: [waits, causes, hang],
   providers: [
     {
       key: WAITING,

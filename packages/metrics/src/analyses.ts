@@ -1,4 +1,4 @@
-import { COMMUNICATION, defineAnalysis, PROFILE, type Region, SEGMENTS } from "@rankscope/core";
+import { COMMUNICATION, consistentPart, defineAnalysis, PROFILE, type Region, SEGMENTS } from "@rankscope/core";
 import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
 import { hasDevices } from "./devices/calls.js";
@@ -35,7 +35,7 @@ export const balance = defineAnalysis({
   needs: [PROFILE],
   // A trace shows who really waits for whom.
   summary: { when: (run) => !run.trace },
-  run: async ([run]) => (await import("./profile/balance.js")).balanceOf(run),
+  run: async ([run]) => (await import("./profile/balance.js")).balanceOf(await consistentPart(run)),
 });
 
 export const messages = defineAnalysis({

@@ -1,4 +1,4 @@
-import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE, SEGMENTS } from "@rankscope/core";
+import { COMMUNICATION, consistentPart, defineAnalysis, type Plugin, PROFILE, SEGMENTS } from "@rankscope/core";
 import { count } from "@rankscope/core/schema";
 import * as z from "zod";
 import { scaleOptions } from "./scale/options.js";
@@ -11,7 +11,7 @@ export const graph = defineAnalysis({
   needs: [COMMUNICATION, SEGMENTS, PROFILE],
   options: z.object({ maxTasks: count().default(40).describe("merge small tasks until this many are left") }),
   summary: false,
-  run: async ([run], options) => (await import("./graph/run.js")).runGraph(run, options),
+  run: async ([run], options) => (await import("./graph/run.js")).runGraph(await consistentPart(run), options),
 });
 
 export const scale = defineAnalysis({

@@ -1,6 +1,5 @@
 import { collectivesMayViolate } from "../clocks/roles.js";
 import { type LooseEnds, type OperationLayouts, operationCollector } from "../collectors/operations.js";
-import { formatCount } from "../format.js";
 import type { Communication } from "../model/communication.js";
 import { firstLocations } from "../model/definitions.js";
 import type { Collected } from "../pipeline/collector.js";
@@ -8,35 +7,9 @@ import type { Extent } from "../pipeline/scanner.js";
 import { joinExtents } from "../run/extents.js";
 import type { Run } from "../run/run.js";
 import { matchCollectives } from "./collectives.js";
-import { type MessageMatching, matchMessages } from "./messages.js";
+import { matchMessages } from "./messages.js";
 import { joinRequests, matchTeams } from "./threads.js";
-
-function warnOfUnmatched(run: Run, { sends, collectives, unmatched }: Communication, messages: MessageMatching): void {
-  if (unmatched.sends + messages.unmatchedReceives > 0) {
-    const open = messages.openReceives
-      ? `; ${formatCount(messages.openReceives)} receives have no completion record`
-      : "";
-    run.warn({
-      code: "unmatched-messages",
-      message:
-        `${formatCount(unmatched.sends)} of ${formatCount(sends.length)} sends and ` +
-        `${formatCount(messages.unmatchedReceives)} completed receives have no partner in the trace${open}. ` +
-        "Waiting for them cannot be known, so point-to-point waiting is a lower bound.",
-      repair: true,
-      blind: true,
-    });
-  }
-  if (unmatched.collectives > 0) {
-    run.warn({
-      code: "unmatched-collectives",
-      message:
-        `${formatCount(unmatched.collectives)} of ${formatCount(collectives.length)} collective calls lack some ` +
-        "member's part in the trace. They are left out, so waiting in collectives is a lower bound.",
-      repair: true,
-      blind: true,
-    });
-  }
-}
+import { warnOfUnmatched } from "./warnings.js";
 
 function join(
   run: Run,

@@ -61,6 +61,7 @@ export async function createScanner(setup: ScanSetup, tree: CallTree, files: Fil
     for (const visitor of visitors) visitor.begin(location);
     const decoded = await decode(part, batch, emit);
     const repairs = walk.end();
+    if (decoded.leftOpen && !decoded.damage) repairs.unfinished = [...decoded.leftOpen];
     return { ...decoded, ...repairs, start, end };
   };
 }

@@ -5,9 +5,12 @@ import { CallKind } from "../model/mpi.js";
 
 /** What the walk had to mend, or found missing, on one location. */
 export interface Repairs {
+  /** Leaves of regions that were never entered. */
   strayLeaves: number;
-  /** Regions closed because one around them was left. */
+  /** How often a region was closed because one around it was left, which regions, and the ticks known to be lost. */
   overlapped: number;
+  overlappedRegions: number[];
+  overlappedTicks: number;
   /** The regions still open at the last event, outermost first. */
   unfinished: number[];
   backwardTimes: number;
@@ -35,6 +38,8 @@ export class StackWalk {
   private lastTime = Number.NEGATIVE_INFINITY;
   private measurementOffSince = Number.NaN;
   private repairs = noRepairs();
+  /** By region that was closed with one around it: when, or NaN once its own leave has come. */
+  private readonly closedEarly = new Map<number, number>();
   /** By team: the call path of each of its forks in this rank, and how many this location has joined. */
   private readonly forks = new Map<number, number[]>();
   private readonly joined = new Map<number, number>();
@@ -79,6 +84,10 @@ export class StackWalk {
   /** Closes what is still open and adds the location's End call. */
   end(): Repairs {
     const { repairs } = this;
+    if (this.closedEarly.size > 0) {
+      repairs.overlappedRegions = [...this.closedEarly.keys()];
+      this.closedEarly.clear();
+    }
     let time = this.lastTime;
     if (this.isMainThread) this.rankEnd = time;
     if (time === Number.NEGATIVE_INFINITY) return repairs;
@@ -114,7 +123,7 @@ export class StackWalk {
         else if (this.isOpen(ref[at])) return at;
         else {
           kind[at] = EventKind.Other;
-          this.repairs.strayLeaves++;
+          this.skipLeave(ref[at], time[at]);
         }
       } else if (this.mpiDepth === 0 || kind[at] >= EventKind.MeasurementOff) {
         if (kind[at] === EventKind.TeamBegin && this.isWorker(ref[at]) && !this.isIdle) return at;
@@ -254,7 +263,17 @@ export class StackWalk {
   private closeInside(region: number, time: number): void {
     while (this.tree.region[this.callPath] !== region) {
       this.repairs.overlapped++;
+      this.closedEarly.set(this.tree.region[this.callPath], time);
       this.insertLeave(time);
+    }
+  }
+
+  private skipLeave(region: number, time: number): void {
+    const closed = this.closedEarly.get(region) ?? Number.NaN;
+    if (Number.isNaN(closed)) this.repairs.strayLeaves++;
+    else {
+      this.repairs.overlappedTicks += time - closed;
+      this.closedEarly.set(region, Number.NaN);
     }
   }
 
@@ -282,5 +301,14 @@ export class StackWalk {
 }
 
 function noRepairs(): Repairs {
-  return { strayLeaves: 0, overlapped: 0, unfinished: [], backwardTimes: 0, measurementOffTicks: 0, flushTicks: 0 };
+  return {
+    strayLeaves: 0,
+    overlapped: 0,
+    overlappedRegions: [],
+    overlappedTicks: 0,
+    unfinished: [],
+    backwardTimes: 0,
+    measurementOffTicks: 0,
+    flushTicks: 0,
+  };
 }

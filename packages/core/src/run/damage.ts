@@ -29,31 +29,60 @@ export function damageWarnings(
     warnings.push({ code, message, ...flags });
   };
 
+  const seconds = (ticks: number): string => formatSeconds(ticks / ticksPerSecond);
+  const namesOf = (regions: number[]): string => {
+    const distinct = [...new Set(regions)];
+    const names = distinct.slice(0, 5).map((region) => shortName(definitions.regions[region].name));
+    return formatList(distinct.length > 5 ? [...names, `${distinct.length - 5} more`] : names);
+  };
+
   check(
     "incomplete-events",
     ({ damage }) => Number(damage !== undefined),
-    (total, ranks, [{ damage }]) =>
-      `${damage}${total > 1 ? `; ${plural(total - 1, "other file")} too` : ""}. ` +
-      `The events before that are analysed, so all figures of ${ranks}, and the totals, are lower bounds.`,
+    (total, ranks, affected) => {
+      const others = total > 1 ? `; ${plural(total - 1, "other file")} cannot be read in full either` : "";
+      const kept = affected.reduce((sum, { start, end }) => sum + (end - start || 0), 0);
+      const length = extents.reduce((most, { start, end }) => Math.max(most, end - start || 0), 0);
+      const what =
+        kept > 0
+          ? `The events before that are analysed: ${seconds(kept / total)}${total > 1 ? " on average" : ""} of the trace's ${seconds(length)}.`
+          : `${total > 1 ? "Their" : "Its"} events are left out.`;
+      return `${affected[0].damage}${others}. ${what} Times and counts of ${ranks}, and the totals, are lower bounds.`;
+    },
     { repair: true, blind: true },
   );
   check(
     "unfinished-regions",
     ({ unfinished }) => unfinished.length,
     (_, ranks, affected) => {
-      const regions = [...new Set(affected.flatMap(({ unfinished }) => unfinished))];
-      const names = regions.slice(0, 5).map((region) => shortName(definitions.regions[region].name));
-      if (regions.length > 5) names.push(`${regions.length - 5} more`);
-      return `The events of ${ranks} end inside ${formatList(names)}. These count up to the last event, so their times are lower bounds.`;
+      const isBlocked = ({ damage, unfinished }: Extent): boolean =>
+        !damage && unfinished.some((region) => definitions.regions[region].paradigm === "mpi");
+      return (
+        `The events of ${ranks} end inside ${namesOf(affected.flatMap(({ unfinished }) => unfinished))}. These are ` +
+        "unfinished and count up to the last event, so their times are lower bounds." +
+        (affected.some(isBlocked) ? ' "rankscope hang" shows who was waiting for whom.' : "")
+      );
     },
     { repair: true },
   );
   check(
     "bad-nesting",
-    ({ strayLeaves, overlapped }) => strayLeaves + overlapped,
+    ({ overlapped }) => overlapped,
+    (total, ranks, affected) => {
+      const lost = affected.reduce((sum, { overlappedTicks }) => sum + overlappedTicks, 0);
+      return (
+        `${plural(total, "call")} of ${namesOf(affected.flatMap(({ overlappedRegions }) => overlappedRegions))} on ` +
+        `${ranks} outlasted the region around ${total > 1 ? "them and were" : "it and was"} ended with it, so that ` +
+        `time is a lower bound${lost > 0 ? `, short by at least ${seconds(lost)}` : ""}.`
+      );
+    },
+    { repair: true },
+  );
+  check(
+    "bad-nesting",
+    ({ strayLeaves }) => strayLeaves,
     (total, ranks) =>
-      `${plural(total, "region")} on ${ranks} did not nest. A leave without an enter was skipped, and a region ` +
-      "that outlasted the one around it was ended with it, so its time is a lower bound.",
+      `Skipped ${plural(total, "leave")} without an enter on ${ranks}. That time counts for the region around it.`,
     { repair: true },
   );
   check(
@@ -68,7 +97,7 @@ export function damageWarnings(
     "measurement-off",
     ({ measurementOffTicks }) => measurementOffTicks,
     (total, ranks) =>
-      `Measurement was off for ${formatSeconds(total / ticksPerSecond)} in all on ${ranks}. That time counts for ` +
+      `Measurement was off for ${seconds(total)} in all on ${ranks}. That time counts for ` +
       "the region that was open, and calls, messages and waiting are lower bounds.",
     { repair: true, blind: true },
   );
@@ -76,7 +105,7 @@ export function damageWarnings(
     "buffer-flush",
     ({ flushTicks }) => flushTicks,
     (total, ranks) =>
-      `The recorder stopped ${ranks} for ${formatSeconds(total / ticksPerSecond)} in all to write its buffer. That ` +
+      `The recorder stopped ${ranks} for ${seconds(total)} in all to write its buffer. That ` +
       "time counts for the region that was open and may make other ranks wait. Record with a larger buffer.",
     {},
   );

@@ -1,5 +1,5 @@
 import { profileCollector } from "../collectors/profile.js";
-import { SCOPE } from "../keys/run.js";
+import { EXTENTS, SCOPE } from "../keys/run.js";
 import { type Profile, ProfileBuilder, type ProfileTable, ProfileTableBuilder } from "../model/profile.js";
 import type { Run } from "./run.js";
 import { selectedWindow } from "./scope.js";
@@ -13,7 +13,8 @@ export async function collectProfile(run: Run): Promise<Profile> {
     window && { from: byLocation(window.from), to: byLocation(window.to) },
   );
   const { totals, counts } = tables;
-  const scope = await run.get(SCOPE);
+  // The extents refuse a trace that has no events.
+  const [scope] = await Promise.all([run.get(SCOPE), run.get(EXTENTS)]);
   const builder = new ProfileBuilder(run.callTree, counters.length);
   const exclusive = new Float64Array(1 + counters.length);
   for (const [location, { rank }] of locations.entries()) {

@@ -168,7 +168,7 @@ describe("a cut trace", () => {
         (received - sent).toFixed(6),
       ];
       expect((await messagesOf(back)).map(shape)).toEqual(inside.map(shape));
-      expect(back.warnings).toEqual([]);
+      expect(back.warnings.filter(({ repair }) => repair)).toEqual([]);
     }
   });
 });

@@ -29,6 +29,7 @@ export class ChunkReader {
         if (cursor.bytes[0] !== Marker.ChunkHeader) throw new Malformed("a chunk has no header");
         cursor.isLittleEndian = cursor.bytes[1] === LITTLE_ENDIAN;
         cursor.at = CHUNK_HEADER_BYTES;
+        cursor.filled = limit;
         if (visit(cursor, limit)) return;
       }
       throw new Malformed(file.size === 0 ? "it is empty" : "it is cut short");

@@ -10,11 +10,13 @@ export class Cursor {
   readonly view: DataView;
   at = 0;
   end: number;
+  /** Where the bytes that were read from the file end. */
+  filled: number;
   isLittleEndian = true;
 
   constructor(readonly bytes: Uint8Array) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.end = bytes.length;
+    this.end = this.filled = bytes.length;
   }
 
   /** Later versions of the format added fields at the end of records. */
@@ -79,7 +81,7 @@ export class Cursor {
     this.end = limit;
     const short = this.byte();
     const length = short === ESCAPE ? Number(this.fullUint64()) : short;
-    if (length > limit - this.at) throw new Malformed("it ends in the middle of a record");
+    if (length > limit - this.at) throw new Malformed("it is cut short");
     this.end = this.at + length;
   }
 
@@ -91,7 +93,9 @@ export class Cursor {
 
   private advance(bytes: number): number {
     const start = this.at;
-    if (bytes > this.end - start) throw new Malformed("a record is shorter than its fields");
+    if (bytes > this.end - start) {
+      throw new Malformed(this.end === this.filled ? "it is cut short" : "a record is shorter than its fields");
+    }
     this.at += bytes;
     return start;
   }

@@ -1,9 +1,10 @@
 import { type Decoder, portable } from "@rankscope/core";
-import { ChunkReader } from "./chunks.js";
+import { ChunkReader, type ChunkVisitor } from "./chunks.js";
 import { LocationClock } from "./clock.js";
 import { Malformed } from "./cursor.js";
 import { EventDecoder } from "./events.js";
 import { LocationIds } from "./location-ids.js";
+import { LAST_EVENT_AT } from "./records.js";
 import type { IdTables } from "./resolve.js";
 
 export interface Archive {
@@ -15,13 +16,26 @@ export interface Archive {
   readonly tables: IdTables;
 }
 
+/** A file is `missing` if it should be there, and `none` if the location needs none. */
+type Presence = "present" | "missing" | "none";
+
 export interface LocationFiles {
   /** The files' name without its extension. */
   readonly name: string;
   readonly rank: number;
-  /** A file is `missing` if it should be there, and `none` if the location needs none. */
-  readonly events: "present" | "missing" | "none";
-  readonly hasDefinitions: boolean;
+  readonly events: Presence;
+  readonly definitions: Presence;
+  readonly leftOpen?: readonly number[];
+}
+
+/** A chunk's header gives the number of its last event. Zeros left by a crash would otherwise pass for padding. */
+function decodeAndCount(decoder: EventDecoder): ChunkVisitor {
+  return (cursor, limit) => {
+    const isLast = decoder.decodeChunk(cursor, limit);
+    const announced = Number(cursor.view.getBigUint64(LAST_EVENT_AT, cursor.isLittleEndian));
+    if (decoder.records >= announced) return isLast;
+    throw new Malformed(cursor.at < limit ? "events are missing from a chunk" : "it is cut short");
+  };
 }
 
 const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
@@ -29,16 +43,17 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
   const ids = new LocationIds(archive.tables);
   const plainClock = new LocationClock(archive.origin, []);
 
-  return async ({ name, rank, events, hasDefinitions }, batch, emit) => {
+  return async ({ name, rank, events, definitions, leftOpen }, batch, emit) => {
     const eventFile = `${archive.folder}/${name}.evt`;
     if (events !== "present")
       return events === "none" ? { records: 0 } : { records: 0, damage: `${eventFile} is missing` };
     let path = `${archive.folder}/${name}.def`;
+    if (definitions === "missing") return { records: 0, damage: `${path} is missing` };
     let decoder: EventDecoder | undefined;
     let damage: string | undefined;
     ids.begin(rank);
     try {
-      if (hasDefinitions) {
+      if (definitions === "present") {
         await chunks.readDefinitions(path, archive.definitionChunkBytes, (type, record) =>
           ids.addDefinition(type, record),
         );
@@ -46,14 +61,14 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
       path = eventFile;
       const clock = ids.offsets.length > 0 ? new LocationClock(archive.origin, ids.offsets) : plainClock;
       decoder = new EventDecoder(ids, clock, batch, emit);
-      await chunks.read(path, archive.eventChunkBytes, decoder.decodeChunk.bind(decoder));
+      await chunks.read(path, archive.eventChunkBytes, decodeAndCount(decoder));
       decoder.rare.finish();
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       damage = `${path} is damaged: ${error.message}`;
     }
     decoder?.flush();
-    return { records: decoder?.records ?? 0, damage, program: decoder?.rare.program };
+    return { records: decoder?.records ?? 0, damage, program: decoder?.rare.program, leftOpen };
   };
 };
 

@@ -1,6 +1,7 @@
 import { CollectiveOp, type EventBatch, EventKind } from "@rankscope/core";
 import type { LocationClock } from "./clock.js";
 import { type Cursor, Malformed } from "./cursor.js";
+import { eztraceFactors } from "./eztrace.js";
 import type { LocationIds } from "./location-ids.js";
 import { ESCAPE, EventRecord, Mapping, ROOT_SELF, ValueType } from "./records.js";
 
@@ -166,19 +167,17 @@ export class RareEvents {
     const { ids } = this;
     const operation = record.byte();
     if (!ids.selectComm(record.uint())) throw new Malformed("the communicator of a collective is not defined");
-    const root = record.uint();
-    const sent = record.uint();
-    const received = record.uint();
+    const member = record.uint();
+    const root = member === ROOT_SELF ? ids.rank : peerAt(ids.peers, member);
+    let sent = record.uint();
+    let received = record.uint();
+    if (ids.tables.isEztrace) {
+      const factors = eztraceFactors(operation, ids.peers.length, root === ids.rank);
+      sent *= factors[0];
+      received *= factors[1];
+    }
     const request = kind === EventKind.CollectiveComplete ? requestId(record) : 0;
-    this.add(
-      kind,
-      ids.communicator,
-      root === ROOT_SELF ? ids.rank : peerAt(ids.peers, root),
-      operation,
-      sent,
-      received,
-      request,
-    );
+    this.add(kind, ids.communicator, root, operation, sent, received, request);
   }
 
   private metric(record: Cursor): void {

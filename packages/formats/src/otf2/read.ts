@@ -17,6 +17,7 @@ import { Malformed } from "./cursor.js";
 import { type Archive, type LocationFiles, otf2Decoder } from "./decoder.js";
 import { GlobalDefinitions } from "./global-definitions.js";
 import { splitWarnings } from "./kept-warnings.js";
+import { leftOpenRegions } from "./left-open.js";
 import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker } from "./records.js";
 import { resolveIds } from "./resolve.js";
 import { resolveSystem, type System } from "./system.js";
@@ -53,17 +54,21 @@ async function locationFiles(
   raw: GlobalDefinitions,
   system: System,
   files: Files,
+  needsDefinitions: boolean,
 ): Promise<LocationFiles[]> {
   if (!(await files.stat(folder))?.isFolder)
     throw new InputError(`${folder}: the folder of event files is missing. ${COPY_WHOLE}`);
   const present = new Set((await files.list(folder)).map(({ name }) => name));
   return system.ids.map((id, location) => {
-    const absent = raw.locations.get(id)?.events === 0 ? "none" : "missing";
+    const { rank } = system.locations[location];
+    // Not every producer counts its events, so a rank's main thread needs a file whatever the count.
+    const isMain = system.ranks > 1 && system.locations[location - 1]?.rank !== rank;
+    const absent = raw.locations.get(id)?.events === 0 && !isMain ? "none" : "missing";
     return {
       name: `${id}`,
-      rank: system.locations[location].rank,
+      rank,
       events: present.has(`${id}.evt`) ? "present" : absent,
-      hasDefinitions: present.has(`${id}.def`),
+      definitions: present.has(`${id}.def`) ? "present" : needsDefinitions && isMain ? "missing" : "none",
     };
   });
 }
@@ -109,7 +114,11 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
   });
   const system = resolveSystem(raw);
   const { regions, counters, tables } = resolveIds(raw, system);
-  const parts = await locationFiles(folder, raw, system, files);
+  // Score-P numbers regions for each process, so its events mean nothing without their location's definitions.
+  const parts = await locationFiles(folder, raw, system, files, /^Score-P/.test(metadata.creator ?? ""));
+  for (const [location, leftOpen] of leftOpenRegions(system, tables).entries()) {
+    if (leftOpen) parts[location] = { ...parts[location], leftOpen };
+  }
   const bytes = Float64Array.from(
     system.ids,
     (id) => 1 + Math.max(0, raw.locations.get(id)?.events ?? 0) * BYTES_PER_EVENT,

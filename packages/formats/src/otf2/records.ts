@@ -4,6 +4,7 @@ export const ANCHOR_MAGIC = "OTF2\0";
 export const LITTLE_ENDIAN = 0x42;
 /** A marker, the byte order, and the numbers of the first and last event. */
 export const CHUNK_HEADER_BYTES = 18;
+export const LAST_EVENT_AT = 10;
 /** As the size of a compressed integer it means "undefined"; as a record's length, that 8 bytes of length follow. */
 export const ESCAPE = 0xff;
 

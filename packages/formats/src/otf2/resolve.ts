@@ -1,5 +1,6 @@
 import { type Communicator, type Counter, isMpiName, type Paradigm, type Region, RegionTable } from "@rankscope/core";
 import { fortranName } from "../names.js";
+import { isEztrace } from "./eztrace.js";
 import type { GlobalDefinitions, RawRegion } from "./global-definitions.js";
 import {
   GLOBAL_MEMBERS_FLAG,
@@ -25,6 +26,7 @@ export interface IdTables {
   readonly metrics: ReadonlyMap<number, readonly { counter: number; scale: number }[]>;
   readonly callingContexts: GlobalDefinitions["callingContexts"];
   readonly innerIoHandles: ReadonlySet<number>;
+  readonly isEztrace: boolean;
   readonly peerParameter: number;
   readonly peerBytesParameter: number;
 }
@@ -144,6 +146,7 @@ export function resolveIds(
       metrics,
       callingContexts: raw.callingContexts,
       innerIoHandles: raw.innerIoHandles,
+      isEztrace: isEztrace(raw),
       peerParameter: parameter(PEER_PARAMETER),
       peerBytesParameter: parameter(PEER_BYTES_PARAMETER),
     },

@@ -13,6 +13,8 @@ const KINDS: Readonly<Record<number, Location["kind"]>> = {
   [LocationType.Stream]: "device",
   [LocationType.Metric]: "metric",
 };
+/** Real system trees have a few levels; a damaged one may be a circle. */
+const MAX_TREE_DEPTH = 64;
 const KIND_ORDER: readonly Location["kind"][] = ["thread", "device", "metric"];
 
 /** Each rank's main thread: MPI's ranks in their order, then the processes that never called MPI. */
@@ -30,7 +32,7 @@ function mainThreads(raw: GlobalDefinitions): LocationId[] {
 
 /** The tree node above `start` that stands for a host, or else `start` itself. */
 function hostAbove(raw: GlobalDefinitions, start: number): number {
-  for (let id = start, steps = raw.treeNodes.size; steps > 0; steps--) {
+  for (let id = start, steps = MAX_TREE_DEPTH; steps > 0; steps--) {
     const node = raw.treeNodes.get(id);
     if (!node) break;
     if (raw.sharedMemoryNodes.has(id) || raw.text(node.className) === "node") return id;
