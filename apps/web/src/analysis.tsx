@@ -1,6 +1,7 @@
-import { capitalised, type Overview, SectionBody } from "@rankscope/report/display";
+import { analysisTitle, type Overview, SectionBody } from "@rankscope/report/display";
 import type { VNode } from "preact";
-import { useReply } from "./connection.js";
+import { useContext } from "preact/hooks";
+import { Connection, useReply } from "./connection.js";
 import { Failure, Loading } from "./status.js";
 import { showInstance } from "./timeline/navigate.js";
 import type { ViewProps } from "./view.js";
@@ -8,6 +9,7 @@ import type { ViewProps } from "./view.js";
 type Props = { readonly overview: Overview } & ViewProps;
 
 function Result({ overview, view, change }: Props): VNode {
+  const ask = useContext(Connection);
   const { value, error } = useReply("section", { analysis: view.analysis, run: view.joint ? undefined : view.run });
   const run = overview.runs[view.run];
   if (error) return <Failure message={error} />;
@@ -15,7 +17,7 @@ function Result({ overview, view, change }: Props): VNode {
   return (
     <article>
       <h2>
-        {capitalised(value.analysis)} <small>{value.description}</small>
+        {analysisTitle(value.analysis)} <small>{value.description}</small>
       </h2>
       <SectionBody
         section={value}
@@ -26,8 +28,16 @@ function Result({ overview, view, change }: Props): VNode {
             <p>
               <button
                 type="button"
-                onClick={() =>
-                  change({ ...showInstance(finding, run.ranks), analysis: "", compare: "", finding: 0 }, true)
+                onClick={async () =>
+                  change(
+                    {
+                      ...(await showInstance(ask, view.run, finding, run.ranks)),
+                      analysis: "",
+                      compare: "",
+                      finding: 0,
+                    },
+                    true,
+                  )
                 }
               >
                 Show its worst instance
@@ -44,7 +54,9 @@ function Result({ overview, view, change }: Props): VNode {
 export function AnalysisPage(props: Props): VNode {
   const { overview, view, change } = props;
   const list = (joint: boolean, heading: string): VNode | false => {
-    const analyses = overview.analyses.filter(({ isJoint }) => isJoint === joint);
+    const analyses = overview.analyses.filter(
+      ({ isJoint, needsTrace }) => isJoint === joint && (overview.runs[view.run].isTrace || !needsTrace),
+    );
     return (
       analyses.length > 0 && (
         <>
@@ -57,7 +69,7 @@ export function AnalysisPage(props: Props): VNode {
               aria-current={name === view.analysis && joint === view.joint ? "page" : undefined}
               onClick={() => change({ analysis: name, joint }, true)}
             >
-              <strong>{capitalised(name)}</strong> <span class="muted">{description}</span>
+              <strong>{analysisTitle(name)}</strong> <span class="muted">{description}</span>
             </button>
           ))}
         </>

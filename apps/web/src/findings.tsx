@@ -18,7 +18,7 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
     // One that has no single instance is shown by marking its region.
     if (!finding.instance)
       return change({ finding: number, search: finding.callPath?.at(-1) ?? "", from: 0, to: 0, offset: 0 }, true);
-    const shown = { ...showInstance(finding, run.ranks), search: "", finding: number };
+    const shown = { ...(await showInstance(ask, view.run, finding, run.ranks)), search: "", finding: number };
     change(shown, true);
     if (view.compare) change({ offset: await alignedAt(ask, { ...view, ...shown }, finding.instance.startSeconds) });
   };

@@ -1,15 +1,22 @@
-import { InputError, type Run, suggestion } from "@rankscope/core";
+import { InputError, type Run } from "@rankscope/core";
 import { checkOutput } from "@rankscope/core/node";
 import { addExamples, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import { showProgress, tell, warn } from "../terminal.js";
+import { addSetFlag, analysisSettings, checkAnalysisName } from "../viewer/settings.js";
 import type { CommandDefinition } from "./command.js";
+
+const OTHER_FORMAT = /\.(md|pdf|txt|json|csv|svg|png)$/i;
 
 async function writeReport(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { output, skip = [] } = flags as { output: string; skip?: string[] };
-  const names = app.analyses.map(({ name }) => name);
-  const unknown = skip.find((name) => !names.includes(name));
-  if (unknown) throw new InputError(`--skip: there is no analysis "${unknown}".${suggestion(unknown, names)}`);
+  for (const name of skip) checkAnalysisName("--skip", name, app);
+  const settings = analysisSettings(app, flags);
+  if (OTHER_FORMAT.test(output)) {
+    throw new InputError(
+      `--output: the report is HTML, so name it FILE.html. A browser prints it as PDF, and "rankscope summary RUN --format markdown" suits a pull request.`,
+    );
+  }
   checkOutput(output, flags.force === true);
   const { host, open } = startSession(app, flags);
   const runs: Run[] = [];
@@ -19,8 +26,8 @@ async function writeReport(app: App, inputs: readonly string[], flags: Flags): P
   let steps = 0;
   const { html, failures } = await renderReport(runs, {
     skip,
-    options: { machine: app.config.machine },
-    onStep: (name) => showProgress(`Running ${name}`, steps++ / ((names.length + 1) * runs.length)),
+    ...settings,
+    onStep: (name) => showProgress(`Running ${name}`, steps++ / ((app.analyses.length + 1) * runs.length)),
   });
   for (const run of runs) run.refuseRepairsIfStrict();
   for (const { path, warnings } of runs) {
@@ -42,8 +49,13 @@ export const reportCommand: CommandDefinition = {
         ...earlier,
         ...text.split(",").map((name) => name.trim()),
       ]);
+    addSetFlag(command);
     addRunFlags(command);
-    addExamples(command, ["RUN --output report.html", "BEFORE AFTER --output change.html"]);
+    addExamples(command, [
+      "RUN --output report.html",
+      "BEFORE AFTER --output change.html",
+      "p4 p8 p16 p32 p64 --set scale.at=256,1024",
+    ]);
     command.action((inputs: string[], flags: Flags) => writeReport(app, inputs, flags));
   },
 };

@@ -6,6 +6,7 @@ import { addExamples, addFlags, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import { showProgress, tell } from "../terminal.js";
 import { viewerFiles } from "../viewer/files.js";
+import { addSetFlag, analysisSettings } from "../viewer/settings.js";
 import type { CommandDefinition } from "./command.js";
 
 const PORT = "expected a port from 0 to 65535.";
@@ -27,6 +28,7 @@ async function exportViewer(app: App, inputs: readonly string[], folder: string)
 async function view(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { port = 0, export: folder } = parseOptions(viewFlags, flags);
   if (folder !== undefined) return exportViewer(app, inputs, folder);
+  const settings = analysisSettings(app, flags);
   let progress: Progress | null = null;
   const { host, open } = startSession(app, flags);
   // The page shows the progress too.
@@ -43,7 +45,7 @@ async function view(app: App, inputs: readonly string[], flags: Flags): Promise<
     import("@rankscope/report/session"),
     import("../viewer/server.js"),
   ]);
-  const explorer = new Explorer(runs, () => progress, { options: { machine: app.config.machine } });
+  const explorer = new Explorer(runs, () => progress, settings);
   const server = await serveViewer({
     files: viewerFiles(),
     port,
@@ -66,6 +68,7 @@ export const viewCommand: CommandDefinition = {
   setUp(command, app) {
     command.argument("[INPUT...]", "traces or profiles; without any, drop them on the page");
     addFlags(command, viewFlags);
+    addSetFlag(command);
     addRunFlags(command);
     addExamples(command, ["RUN", "BEFORE AFTER --port 8800", "--export viewer/"]);
     command.action((inputs: string[], flags: Flags) => view(app, inputs, flags));

@@ -68,7 +68,7 @@ export function LinkedViews({ lane, window, allRanks, titles, chain, view, chang
         <output aria-label="Selected range">
           <strong>{formatSeconds(length)}</strong> from {formatTime(window.from, length / 100, window.to)} to{" "}
           {formatTime(window.to, length / 100)},{" "}
-          {window.ranks === allRanks
+          {window.ranks === allRanks && allRanks > 2
             ? `all ${formatCount(allRanks)} ranks`
             : `${window.ranks === 1 ? "rank" : "ranks"} ${ranksLabel(window)}`}
         </output>
@@ -81,7 +81,7 @@ export function LinkedViews({ lane, window, allRanks, titles, chain, view, chang
           <Tabs labels={titles} isSecond={view.lower} onPick={(lower) => change({ lower, wait: "" })} />
         )}
       </div>
-      <div class="linked" aria-busy={isBusy}>
+      <div class={allRanks <= 4 && titles.length === 0 && !view.open ? "linked tall" : "linked"} aria-busy={isBusy}>
         <Panel
           label="Profile"
           head={<Tabs labels={["Functions", "Call tree"]} isSecond={view.tree} onPick={(tree) => change({ tree })} />}

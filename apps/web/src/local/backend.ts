@@ -7,6 +7,7 @@ import { hardwarePlugin } from "@rankscope/metrics/hardware";
 import { summaryPlugin } from "@rankscope/metrics/summary";
 import { Explorer, type Progress } from "@rankscope/report/session";
 import { scalingPlugin } from "@rankscope/scaling";
+import { withArchivesUnpacked } from "./archives.js";
 import { droppedFiles } from "./files.js";
 import type { Dropped } from "./protocol.js";
 
@@ -23,9 +24,10 @@ const plugins = [
 let progress: Progress | null = null;
 let explorer = new Explorer([], () => progress);
 
-async function open(dropped: readonly Dropped[]): Promise<void> {
+async function open(given: readonly Dropped[]): Promise<void> {
+  const dropped = await withArchivesUnpacked(given);
   if (dropped.length === 0)
-    throw new Error("That folder is empty. Drop a trace, a profile or the folder that holds one.");
+    throw new Error("There is no file in that. Drop a trace, a profile or the folder that holds one.");
   const host: Host = {
     files: droppedFiles(dropped),
     store: new Store(),

@@ -24,12 +24,17 @@ const PATH = "#5df2c0";
 /** Past this many arrows, heads and outlines are only clutter. */
 const FEW_ARROWS = 160;
 
-function drawCaption(context: Context, { text, ink, middle }: Caption, left: number, right: number): void {
-  const room = right - left - 8;
+function drawCaption(context: Context, { text, ink, ground, middle }: Caption, left: number, right: number): void {
+  const room = right - left - 10;
   const fitting = Math.floor((text.length * room) / context.measureText(text).width);
   if (fitting < Math.min(text.length, 7)) return;
+  const shown = fitting < text.length ? `${text.slice(0, fitting - 2)}…` : text;
+  // The outline keeps arrows from striking it through.
+  context.strokeStyle = ground;
+  context.lineWidth = 5;
+  context.strokeText(shown, left + 5, middle + 0.5);
   context.fillStyle = ink;
-  context.fillText(fitting < text.length ? `${text.slice(0, fitting - 2)}…` : text, left + 4, middle + 0.5);
+  context.fillText(shown, left + 5, middle + 0.5);
 }
 
 function stroke(context: Context, path: Path2D, colour: string, width: number, outline?: string): void {
@@ -63,11 +68,6 @@ export function drawScene(context: Context, { frame, painting, layout, painted, 
 
   context.imageSmoothingEnabled = false;
   context.drawImage(painting.image, left, 0, right - left, layout.height);
-  context.font = '11px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
-  context.textBaseline = "middle";
-  for (const caption of painting.captions) {
-    drawCaption(context, caption, Math.max(0, left + caption.left * scale), left + caption.right * scale);
-  }
   context.lineJoin = context.lineCap = "round";
 
   // What is selected stands out if the other lines step back.
@@ -80,10 +80,20 @@ export function drawScene(context: Context, { frame, painting, layout, painted, 
   context.setLineDash([]);
   const messages = frame.links?.messages ?? [];
   const isFew = messages.length <= FEW_ARROWS;
-  const arrows = new Path2D();
-  for (const [send, receive] of messages) addArrow(arrows, place(send), place(receive), isFew ? 5 : 0);
+  const [arrows, leaving] = [new Path2D(), new Path2D()];
+  for (const ends of messages) {
+    const isInSight = ends.every((end) => bandOf(end).height > 0);
+    addArrow(isInSight ? arrows : leaving, place(ends[0]), place(ends[1]), isFew ? 5 : 0);
+  }
+  stroke(context, leaving, `${DARK}38`, 0.75);
   stroke(context, arrows, isFew ? DARK : `${DARK}90`, isFew ? 1 : 0.75, isFew ? `${LIGHT}58` : undefined);
   context.globalAlpha = 1;
+
+  context.font = '11px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
+  context.textBaseline = "middle";
+  for (const caption of painting.captions) {
+    drawCaption(context, caption, Math.max(0, left + caption.left * scale), left + caption.right * scale);
+  }
 
   const isBusy = frame.criticalPath.length > width / 4;
   stroke(context, polyline(frame.criticalPath.map(place)), PATH, isBusy ? 1 : 2.5, isBusy ? undefined : DARK);

@@ -18,8 +18,10 @@ export interface Layout {
 }
 
 const THINNEST = 2;
+/** Lines between thinner rows would outweigh them. */
+const RULED = 10;
 const LABELLED = 13;
-const THICKEST = 56;
+const THICKEST = 72;
 const OPENED = 18;
 const MAX_DEPTH = 48;
 const MAX_ROWS = 900;
@@ -55,16 +57,12 @@ export function layOut(rows: readonly Row[], available: number): Layout {
   const share = (available - inner * OPENED) / Math.max(1, rows.length - inner);
   const hasRoom =
     rows[0]?.ranks === 1 && isRoomy(rows.filter(({ thread, depth }) => thread + depth === 0).length, available);
-  const pitch = hasRoom
-    ? Math.max(LABELLED, Math.min(THICKEST, Math.floor(share)))
-    : share >= 5
-      ? Math.floor(share)
-      : share;
+  const pitch = hasRoom ? Math.max(LABELLED, Math.min(THICKEST, Math.floor(share))) : share;
   let bottom = 0;
   const bands = rows.map((row) => {
     const top = Math.round(bottom);
     bottom += row.depth > 0 ? OPENED : pitch;
-    return { ...row, top, height: Math.round(bottom) - top - (pitch >= 5 ? 1 : 0) };
+    return { ...row, top, height: Math.round(bottom) - top - (pitch >= RULED ? 1 : 0) };
   });
   return { bands, height: Math.round(bottom), isRoomy: hasRoom };
 }

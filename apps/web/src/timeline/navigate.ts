@@ -56,10 +56,18 @@ export function ranksAround(wanted: readonly number[], allRanks: number): RankRa
   return { rank: Math.max(0, Math.floor(middle - READABLE_RANKS / 2)), ranks: READABLE_RANKS };
 }
 
-export function showInstance({ instance, ranks = [] }: Finding, allRanks: number): Partial<View> {
+/** Zooms to a finding's instance. Of many ranks it shows those around the one that the longest wait there is for. */
+export async function showInstance(ask: Ask, run: number, finding: Finding, allRanks: number): Promise<Partial<View>> {
+  const { instance: { startSeconds: from = 0, endSeconds: to = 0 } = {}, ranks = [] } = finding;
+  const named = ranks.length > allRanks / 2 ? [] : ranks;
+  const chain =
+    allRanks > READABLE_RANKS
+      ? await ask("chain", { lane: { run }, from, to, rank: 0, ranks: allRanks }).catch(() => null)
+      : null;
+  const culprit = chain?.waits.map(({ cause }) => cause?.start[0] ?? -1).find((rank) => named.includes(rank));
   return {
-    ...(instance && around(instance.startSeconds, instance.endSeconds)),
-    ...ranksAround(ranks.length > allRanks / 2 ? [] : ranks, allRanks),
+    ...around(from, to),
+    ...ranksAround(culprit === undefined ? named : [culprit, ...named], allRanks),
     wait: "",
   };
 }

@@ -5,7 +5,7 @@ import type { Layout } from "./layout.js";
 type Colour = readonly number[];
 
 /** A thinner row has no room for a bar or for hatching. */
-const BAR_HEIGHT = 6;
+const BAR_HEIGHT = 9;
 const HATCH_PIXELS = 7;
 const FADE = 0.85;
 const WAITING = channelsOf(COLOURS.waiting);
@@ -35,6 +35,8 @@ function areWaitsFine({ rows }: Frame["picture"]): boolean {
 export interface Caption {
   readonly text: string;
   readonly ink: string;
+  /** The colour under it. */
+  readonly ground: string;
   readonly left: number;
   readonly right: number;
   readonly middle: number;
@@ -89,8 +91,9 @@ export function paint(
       if (x < columns && regions[x] === regions[left] && isDark(x) === isDark(left)) continue;
       const entry = picture.legend[regions[left] - 1];
       if (entry && !entry.faded && x - left > 30) {
-        const ink = inkOn(isDark(left) ? COLOURS.waiting : entry.colour);
-        captions.push({ text: shortName(entry.name), ink, left, right: x, middle: band.top + band.height / 2 });
+        const ground = isDark(left) ? COLOURS.waiting : entry.colour;
+        const middle = band.top + band.height / 2;
+        captions.push({ text: shortName(entry.name), ink: inkOn(ground), ground, left, right: x, middle });
       }
       left = x;
     }

@@ -7,26 +7,15 @@ import {
   joinPath,
   type OpenOptions,
   Run,
-  readBytes,
   readRun,
 } from "@rankscope/core";
-import { contentHead, HEAD_BYTES, isTar, isZip, textAt } from "../bytes/content.js";
-import { isArchive as isCubeArchive } from "../cube/layout.js";
+import { type ArchiveKind, kindOf } from "./kind.js";
 
-const ZIP_NAME_AT = 30;
-const WORKBOOK_MEMBER = /^(\[Content_Types|mimetype|_rels|docProps|xl\/)/;
 const ARCHIVE_NAME = /^[^.].*\.(tar|tar\.gz|tgz|zip)$/i;
 
 interface Archive {
   readonly file: string;
-  readonly kind: "tar" | "zip";
-}
-
-async function kindOf(file: string, files: Files): Promise<Archive["kind"] | undefined> {
-  const head = await readBytes(files, file, HEAD_BYTES);
-  // Spreadsheets are zip files, and CUBE profiles are tar files.
-  if (isZip(head)) return WORKBOOK_MEMBER.test(textAt(head, ZIP_NAME_AT, 20)) ? undefined : "zip";
-  return !isCubeArchive(head) && isTar(await contentHead(head)) ? "tar" : undefined;
+  readonly kind: ArchiveKind;
 }
 
 /** The archive that a path names, or leads into as `results.tar.gz/run-8` does. */

@@ -6,7 +6,9 @@ import { clipText, type Drawing, type Swatch, textWidth } from "./frame.js";
 import { COLOURS, MAX_SERIES } from "./palette.js";
 import { plot } from "./plot.js";
 
+const MIN_BARS = 5;
 const MAX_BARS = 16;
+const INVISIBLE_SHARE = 0.002;
 const MAX_RANK_BARS = 128;
 
 interface Bars {
@@ -120,9 +122,23 @@ function rankBars(data: Bars, { palette, width }: ChartContext): Drawing {
   return { body, height, note, legend: legendOf(data, colours) };
 }
 
+/** The first bars, without those at the end that would be too short to see. */
+function visibleBars({ bars }: Bars): Bars["bars"] {
+  const first = bars.slice(0, MAX_BARS);
+  const lengths = first.map(({ values }) => sum(values.map(Math.abs)));
+  const least = extent(lengths)[1] * INVISIBLE_SHARE;
+  return first.slice(0, Math.max(MIN_BARS, lengths.findLastIndex((length) => length > least) + 1));
+}
+
+/** A call path that is too long loses its callers first. */
+function fittedLabel(label: string, pixels: number): string {
+  const line = label.replaceAll("\n", " ");
+  return clipText(textWidth(line) > pixels ? line.replace(/^.* > /, "") : line, pixels);
+}
+
 function namedBars(data: Bars, { palette, width }: ChartContext): Drawing {
   const { category, quantity, series } = data;
-  const bars = data.bars.slice(0, MAX_BARS);
+  const bars = visibleBars(data);
   const cells = bars.map(({ row }) => category.values[row]);
   const labels = cells.map((cell) => labelOf(cell, category));
   const colours = palette.series(series);
@@ -160,7 +176,7 @@ function namedBars(data: Bars, { palette, width }: ChartContext): Drawing {
       label: null,
       tickSize: 0,
       padding: 0.28,
-      tickFormat: (bar: number) => clipText(labels[bar].replaceAll("\n", " "), labelWidth + 1),
+      tickFormat: (bar: number) => fittedLabel(labels[bar], labelWidth + 1),
     },
     color: { type: "identity" },
     marks: [
@@ -173,10 +189,14 @@ function namedBars(data: Bars, { palette, width }: ChartContext): Drawing {
         dx: 5,
       }),
       Plot.ruleX([0], { strokeOpacity: 0.5 }),
+      // An efficiency is read against the whole.
+      quantity.unit === "fraction" && extent(ends)[1] > 0.5
+        ? Plot.ruleX([1 / axis.size], { strokeOpacity: 0.2 })
+        : null,
     ],
   });
-  const note =
-    bars.length < data.bars.length ? `The first ${bars.length} of ${formatCount(data.bars.length)}.` : undefined;
+  const isCut = data.bars.slice(bars.length).some(({ values }) => values.some((value) => value !== 0));
+  const note = isCut ? `The first ${bars.length} of ${formatCount(data.bars.length)}.` : undefined;
   return { body, height, note, legend: legendOf(data, colours) };
 }
 
@@ -185,7 +205,7 @@ export function drawBars(chart: BarChart, context: ChartContext): Drawing | null
   if (chart.values.length === 0) return null;
   const data = gatherBars(table, chart);
   const { category, bars } = data;
-  if (bars.length === 0) return null;
+  if (bars.every(({ values }) => values.every((value) => value === 0))) return null;
   const isByRank = category.unit === "rank" && bars.every(({ row }) => !Number.isNaN(numberAt(category, row)));
   return isByRank ? rankBars(data, context) : namedBars(data, context);
 }

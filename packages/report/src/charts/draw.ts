@@ -17,6 +17,12 @@ function drawingOf(chart: Chart, context: ChartContext): Drawing | null {
   return null;
 }
 
-export function drawChart(chart: Chart, context: ChartContext): string {
-  return frameSvg(chart.title, context.width, drawingOf(chart, context) ?? NOTHING);
+/** Null if its table holds nothing to draw. */
+export function drawChart(chart: Chart, context: ChartContext): string | null {
+  const drawing = drawingOf(chart, context);
+  return drawing && frameSvg(chart.title, context.width, drawing);
+}
+
+export function drawEmptyChart({ title }: Chart, width: number): string {
+  return frameSvg(title, width, NOTHING);
 }

@@ -1,4 +1,4 @@
-import { isMpiName, PATTERNS, type Region } from "@rankscope/core";
+import { isMpiName, OUTSIDE, PATTERNS, type Region } from "@rankscope/core";
 
 // MPI is warm and the program's own code is cool: blue against orange is told apart with every common kind of colour
 // blindness. Neighbours in a list differ in lightness too. The last of each is for the regions that find it used up.
@@ -25,6 +25,19 @@ const WAITING = ["#9c2430", "#cc79a7", "#6b5bb5", "#ee7f22", "#f2d45c", "#2a9d8f
 const START_UP = ["MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI start-up and shutdown"];
 
 export const COLOURS = { computation: OWN[0], mpi: "#f0a23a", waiting: "#9c2430", muted: "#8a94a3" } as const;
+/** The classes that a run's time is broken down into. */
+const TIME_CLASSES = {
+  Computation: COLOURS.computation,
+  "MPI point-to-point": MPI[0],
+  "MPI collective": MPI[1],
+  "MPI one-sided": MPI[5],
+  "MPI file I/O": MPI[7],
+  "MPI other": MPI[2],
+  "File I/O outside MPI": OWN[3],
+  "Waiting for a device": OWN[2],
+  "OpenMP barriers": OPENMP[0],
+  Measurement: OWN[8],
+};
 export const MAX_SERIES = SERIES.length;
 
 /** Gives each region one colour, by its name, so that it keeps it in every chart and in every run. */
@@ -32,7 +45,8 @@ export class Palette {
   private readonly colours = new Map<string, string>([
     ["MPI", COLOURS.mpi],
     ["MPI (all functions)", COLOURS.mpi],
-    ["(outside)", COLOURS.muted],
+    [OUTSIDE, COLOURS.muted],
+    ...Object.entries(TIME_CLASSES),
     ...START_UP.map((name) => [name, MPI[MPI.length - 1]] as const),
     ...PATTERNS.map((name, index) => [name, WAITING[index % WAITING.length]] as const),
   ]);
@@ -47,6 +61,13 @@ export class Palette {
       this.used.set(family, count + 1);
       this.colours.set(name, family[Math.min(count, family.length - 1)]);
     }
+  }
+
+  /** Where only MPI calls were recorded, the time in no region is the computation. */
+  showOutsideAsComputation(): void {
+    if (this.used.has(OWN)) return;
+    this.used.set(OWN, 1);
+    this.colours.set(OUTSIDE, COLOURS.computation);
   }
 
   /** Whether the name has a colour: that of a region, or of a pattern of waiting. */

@@ -2,7 +2,7 @@
 export { COLOURS, channelsOf, inkOn, rampColour } from "../charts/palette.js";
 export { formatTime, timeTicks } from "../charts/ticks.js";
 export {
-  capitalised,
+  analysisTitle,
   FigureView,
   FindingBody,
   FindingHead,

@@ -1,8 +1,9 @@
 import { plural, type Run } from "@rankscope/core";
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { type ResultOptions, Results } from "../session/results.js";
-import { capitalised, SectionBody } from "./parts.js";
+import { type ResultOptions, Results, SUMMARY } from "../session/results.js";
+import type { Section } from "../session/section.js";
+import { analysisTitle, SectionBody } from "./parts.js";
 import { type Part, reportParts } from "./sections.js";
 import { REPORT_STYLE } from "./style.js";
 
@@ -28,6 +29,11 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const anchorOf = ({ section, run }: Part): string =>
   run === 0 ? section.analysis : `${section.analysis}-${run === undefined ? "all" : run + 1}`;
 
+function hasContent({ analysis, problem, findings, warnings, figures, tables }: Section): boolean {
+  if (problem) return problem.isFailure;
+  return analysis === SUMMARY || [findings, warnings, figures, tables].some(({ length }) => length > 0);
+}
+
 function Contents({ parts, names }: PageProps): VNode {
   const groupOf = ({ run }: Part): string => (names.length === 1 ? "" : run === undefined ? "All runs" : names[run]);
   return (
@@ -39,7 +45,7 @@ function Contents({ parts, names }: PageProps): VNode {
             .filter((part) => groupOf(part) === group)
             .map((part) => (
               <a key={anchorOf(part)} href={`#${anchorOf(part)}`}>
-                {capitalised(part.section.analysis)}
+                {analysisTitle(part.section.analysis)}
               </a>
             ))}
         </nav>
@@ -50,10 +56,10 @@ function Contents({ parts, names }: PageProps): VNode {
 
 function Page({ parts, names }: PageProps): VNode {
   const title = names.length > 2 ? `${names[0]} and ${plural(names.length - 1, "other run")}` : names.join(" and ");
-  const shown = parts.filter(({ section }) => section.problem?.isFailure !== false);
+  const shown = parts.filter(({ section }) => hasContent(section));
   const absent = parts.filter((part) => !shown.includes(part));
   const heading = ({ section, run }: Part): string =>
-    capitalised(section.analysis) + (names.length > 1 && run !== undefined ? ` of ${names[run]}` : "");
+    analysisTitle(section.analysis) + (names.length > 1 && run !== undefined ? ` of ${names[run]}` : "");
   return (
     <html lang="en">
       <head>
@@ -80,13 +86,14 @@ function Page({ parts, names }: PageProps): VNode {
             </section>
           ))}
           {absent.length > 0 && (
-            <section id="not-shown">
+            <section id="other-analyses">
               <h2>
-                Not shown <small>analyses that do not apply here</small>
+                Other analyses <small>those that do not apply here, or have no more to show</small>
               </h2>
               {absent.map((part) => (
                 <p key={anchorOf(part)} class="note">
-                  <strong>{heading(part)}.</strong> {part.section.problem?.message}
+                  <strong>{heading(part)}.</strong>{" "}
+                  {part.section.problem?.message ?? part.section.verdict ?? part.section.findingsNote}
                 </p>
               ))}
             </section>

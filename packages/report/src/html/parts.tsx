@@ -3,7 +3,12 @@ import { type Finding, formatCount, formatSeconds } from "@rankscope/core";
 import type { ComponentChildren, VNode } from "preact";
 import type { Figure, Section, ShownCell, ShownTable } from "../session/section.js";
 
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const analysisTitle = (name: string): string => (name === "io" ? "I/O" : capitalised(name));
+
+/** Tables of at most this many characters across go side by side. */
+const NARROW_TABLE = 64;
 
 /** The id of a finding or a pattern, in words. */
 export const idInWords = (id: string): string =>
@@ -33,9 +38,10 @@ export function FigureView({ figure: { name, title, svg, isWide } }: { figure: F
   );
 }
 
-function CellText({ cell: { text, callers, colour } }: { cell: ShownCell }): VNode {
+function CellText({ cell: { text, callers, colour, depth } }: { cell: ShownCell }): VNode {
   return (
     <>
+      {depth && <span style={{ marginLeft: `${16 * Math.min(depth, 16)}px` }} />}
       {colour && <Swatch colour={colour} />}
       {callers && <span class="muted">{callers}</span>}
       {text}
@@ -76,6 +82,14 @@ function Grid({ table: { columns }, rows }: { table: ShownTable; rows: ShownTabl
   );
 }
 
+function charactersAcross({ columns, rows }: ShownTable): number {
+  const lengthOf = ({ text, callers = "", depth = 0 }: ShownCell): number => text.length + callers.length + 2 * depth;
+  return columns.reduce(
+    (sum, { heading }, column) => sum + 3 + Math.max(heading.length, ...rows.map((cells) => lengthOf(cells[column]))),
+    0,
+  );
+}
+
 function TableView({ table, analysis }: { table: ShownTable; analysis: string }): VNode {
   const { name, title, note, rows, rowCount, topRows, isDetail } = table;
   const top = isDetail || rows.length <= topRows + 3 ? rows.length : topRows;
@@ -87,7 +101,7 @@ function TableView({ table, analysis }: { table: ShownTable; analysis: string })
   );
   const body = (
     <>
-      {rowCount === 0 ? <p class="note">None.</p> : <Grid table={table} rows={rows.slice(0, top)} />}
+      <Grid table={table} rows={rows.slice(0, top)} />
       {top < rows.length ? (
         <details class="more">
           <summary>{formatCount(rowCount - top)} more rows</summary>
@@ -106,7 +120,7 @@ function TableView({ table, analysis }: { table: ShownTable; analysis: string })
       {body}
     </details>
   ) : (
-    <div class="table">
+    <div class={charactersAcross(table) <= NARROW_TABLE ? "table narrow" : "table"}>
       <h3>{title}</h3>
       {body}
     </div>
@@ -231,9 +245,11 @@ export function SectionBody({ section, afterFinding }: SectionProps): VNode {
           ))}
         </div>
       )}
-      {others.map((table) => (
-        <TableView key={table.name} table={table} analysis={analysis} />
-      ))}
+      <div class="tables">
+        {others.map((table) => (
+          <TableView key={table.name} table={table} analysis={analysis} />
+        ))}
+      </div>
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "@rankscope/core";
+import { type Analysis, messageOf } from "@rankscope/core";
 import { flameGraph } from "../charts/flame.js";
 import { profileTotals, viewProfile } from "../session/call-tree.js";
 import { type Results, SUMMARY } from "../session/results.js";
@@ -17,14 +17,21 @@ const MAX_DETAILED_RUNS = 2;
 /** The timeline goes after the last of these. */
 const BEFORE_TIMELINE = [SUMMARY, "profile", "messages", "waits", "causes"];
 
+/** The analyses whose findings the summary has ranked, or has explained by those of another. */
+function summarised(sections: readonly Section[], analyses: readonly Analysis[]): Set<string> {
+  if (!sections.some(({ analysis, problem }) => analysis === SUMMARY && !problem)) return new Set();
+  return new Set(analyses.flatMap(({ name, summary }) => (summary === false || name === SUMMARY ? [] : name)));
+}
+
 /** Says each thing once: what an earlier section shows is left out of a later one. */
-function withoutRepeats(sections: readonly Section[]): Section[] {
+function withoutRepeats(sections: readonly Section[], analyses: readonly Analysis[]): Section[] {
+  const ranked = summarised(sections, analyses);
   const seen = new Set<string>();
   const isNew = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
   return sections.map((section) => ({
     ...section,
-    findings: section.findings.filter(({ title }) => isNew(title)),
-    findingsNote: section.analysis === SUMMARY || section.findings.length > 0 ? section.findingsNote : undefined,
+    findings: section.findings.filter(({ title }) => !ranked.has(section.analysis) && isNew(title)),
+    findingsNote: ranked.has(section.analysis) ? undefined : section.findingsNote,
     warnings: section.warnings.filter(isNew),
     figures: section.figures.filter(({ svg }) => isNew(svg)),
     tables: section.tables.filter(({ title, rows }) => isNew(JSON.stringify([title, rows]))),
@@ -62,7 +69,11 @@ async function sectionsOfRun(
       .catch((error): Section => ({ ...TIMELINE, problem: { message: messageOf(error), isFailure: true } }));
     sections.splice(sections.findLastIndex(({ analysis }) => BEFORE_TIMELINE.includes(analysis)) + 1, 0, pictures);
   }
-  return withoutRepeats(sections);
+  // The summary runs its parts without options, so one that has some may find more.
+  return withoutRepeats(
+    sections,
+    single.filter((analysis) => Object.keys(results.optionsOf(analysis)).length === 0),
+  );
 }
 
 /** Each run's summary, then what compares the runs, then each one's details. */

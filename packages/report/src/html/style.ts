@@ -45,7 +45,9 @@ figure.wide { grid-column: 1 / -1; }
 .save { position: absolute; top: 2px; right: 0; padding: 0 6px; background: var(--card); color: var(--muted);
   font-size: 11px; }
 .save:hover { color: var(--accent); }
-.table { margin-top: 18px; }
+.tables { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr)); gap: 0 36px; }
+.table { grid-column: 1 / -1; min-width: 0; margin-top: 18px; }
+.table.narrow { grid-column: auto; }
 details.table { margin-top: 10px; }
 .more > summary { padding-top: 4px; color: var(--accent); font-size: 13px; }
 .scroll { overflow-x: auto; }
@@ -55,6 +57,8 @@ th { color: var(--muted); font-size: 12px; font-weight: 600; }
 td { overflow-wrap: break-word; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 td.number { white-space: nowrap; }
+.table .number:first-child { text-align: left; }
+.table .number + :not(.number) { padding-left: 24px; }
 `;
 
 export const REPORT_STYLE = `${STYLE}
@@ -80,7 +84,7 @@ footer { padding-bottom: 32px; color: var(--muted); font-size: 12px; }
   .scroll { overflow: visible; }
   .tiles div { flex-basis: 70px; border: 1px solid var(--line); }
   .tiles dd { font-size: 14px; }
-  .figures { grid-template-columns: 1fr 1fr; }
+  .figures, .tables { grid-template-columns: 1fr 1fr; }
   figure, tr, .tiles, .finding > p { break-inside: avoid; }
   h2, h3 { break-after: avoid; }
 }

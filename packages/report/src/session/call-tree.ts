@@ -1,4 +1,4 @@
-import { PROFILE, ROOT, type Run } from "@rankscope/core";
+import { OUTSIDE, PROFILE, ROOT, type Run } from "@rankscope/core";
 import type { Palette } from "../charts/palette.js";
 import type { CallPathTotals } from "../timeline/totals.js";
 import { clipped } from "./section.js";
@@ -57,7 +57,7 @@ function flatProfile(
     entry.calls += totals.calls[node];
     entry.exclusiveSeconds += totals.seconds[node];
   }
-  const outside = { name: "(outside)", calls: null, exclusiveSeconds: totals.seconds[ROOT] };
+  const outside = { name: OUTSIDE, calls: null, exclusiveSeconds: totals.seconds[ROOT] };
   return [...entries.values(), ...(outside.exclusiveSeconds > 0 ? [outside] : [])].sort(
     (a, b) => b.exclusiveSeconds - a.exclusiveSeconds || (b.calls ?? 0) - (a.calls ?? 0),
   );
@@ -67,7 +67,9 @@ function flatProfile(
 export async function learnColours(run: Run, palette: Palette): Promise<void> {
   const totals = await profileTotals(run);
   const byName = new Map(run.definitions.regions.map((region) => [region.name, region]));
-  palette.learn(flatProfile(run, totals, false).flatMap(({ name }) => byName.get(name) ?? []));
+  const names = flatProfile(run, totals, false).map(({ name }) => name);
+  if (names.find((name) => byName.get(name)?.paradigm !== "mpi") === OUTSIDE) palette.showOutsideAsComputation();
+  palette.learn(names.flatMap((name) => byName.get(name) ?? []));
   palette.learn(
     Array.from(run.callTree.region.subarray(1, run.callTree.length), (region) => run.definitions.regions[region]),
   );

@@ -25,8 +25,13 @@ export interface RunInfo {
 
 export interface Overview {
   readonly runs: readonly RunInfo[];
-  /** A joint analysis takes all the runs together. */
-  readonly analyses: readonly { readonly name: string; readonly description: string; readonly isJoint: boolean }[];
+  readonly analyses: readonly {
+    readonly name: string;
+    readonly description: string;
+    /** It takes all the runs together. */
+    readonly isJoint: boolean;
+    readonly needsTrace: boolean;
+  }[];
 }
 
 export interface Progress {
@@ -107,10 +112,11 @@ export class Explorer {
         canReplay: run.trace !== undefined && run.has(REPLAY),
         hasCriticalPath: run.has(CRITICAL_PATH),
       })),
-      analyses: [...single, ...joint].map(({ name, description }, index) => ({
+      analyses: [...single, ...joint].map(({ name, description, requires }, index) => ({
         name,
         description,
         isJoint: index >= single.length,
+        needsTrace: requires === "trace",
       })),
     };
   }

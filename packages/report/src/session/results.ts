@@ -13,6 +13,8 @@ export interface ResultOptions {
   readonly skip?: readonly string[];
   /** Options for every analysis that has them, such as `machine`. */
   readonly options?: Readonly<Record<string, unknown>>;
+  /** Further options, by the name of the analysis that they are for. */
+  readonly optionsOf?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
 }
 
 export function remembered<Key, Value>(cache: Map<Key, Value>, key: Key, compute: () => Value): Value {
@@ -83,9 +85,16 @@ export class Results {
     });
   }
 
-  private async analyse(analysis: Analysis, indices: readonly number[]): Promise<Result> {
+  optionsOf(analysis: Analysis): Record<string, unknown> {
     const { shape = {} } = (analysis.options ?? {}) as { shape?: object };
-    const options = Object.fromEntries(Object.entries(this.settings.options ?? {}).filter(([name]) => name in shape));
+    const common = Object.entries(this.settings.options ?? {}).filter(
+      ([name, value]) => name in shape && value !== undefined,
+    );
+    return { ...Object.fromEntries(common), ...this.settings.optionsOf?.[analysis.name] };
+  }
+
+  private async analyse(analysis: Analysis, indices: readonly number[]): Promise<Result> {
+    const options = this.optionsOf(analysis);
     const runs = indices.map((index) => this.runs[index]);
     // Looking at a run must leave no files behind, whatever a plugin's analysis would write.
     return analyze(analysis, { runs, options, host: { ...runs[0].host, outputs: undefined } });

@@ -21,6 +21,8 @@ export interface ShownCell {
   readonly title?: string;
   /** A region's colour. */
   readonly colour?: string;
+  /** Its level in a tree. */
+  readonly depth?: number;
 }
 
 export interface ShownTable {
@@ -60,6 +62,9 @@ export const NO_CONTENT = { findings: [], warnings: [], figures: [], tables: [] 
 
 const MAX_ROWS = 60;
 const TOP_ROWS = 10;
+const MAX_TOP_ROWS = 16;
+/** A table with more columns loses those that are marked as detail. */
+const MAX_COLUMNS = 9;
 const MAX_FINDINGS = 12;
 const MAX_WARNINGS = 20;
 const MAX_CALLERS = 4;
@@ -72,6 +77,9 @@ export function clipped(text: string): string {
 
 function showCell(cell: Cell, unit: Unit, palette: Palette): ShownCell {
   const whole = formatCell(cell, unit);
+  // Tables for the terminal draw a tree with one such mark for each level.
+  const indent = /^([·|] )+/.exec(whole)?.[0].length;
+  if (indent) return { ...showCell(whole.slice(indent), "text", palette), depth: indent / 2 };
   const path = unit === "callPath" && Array.isArray(cell) ? cell.map(String) : [whole];
   const name = path.at(-1) ?? "";
   if (path.length < 2 && (typeof cell === "number" || !palette.knows(name))) return { text: clipped(whole) };
@@ -87,8 +95,11 @@ function showCell(cell: Cell, unit: Unit, palette: Palette): ShownCell {
 }
 
 function showTable(table: Table, palette: Palette): ShownTable {
-  const { title, note, columns, topRows = TOP_ROWS } = table.display ?? table;
+  const { title, note, columns: all, topRows = TOP_ROWS } = table.display ?? table;
   const count = rowCount(table.display ?? table);
+  const listed = Array.from({ length: Math.min(count, MAX_ROWS) }, (_, row) => row);
+  const known = all.filter(({ values, unit }) => listed.some((row) => !/^-?$/.test(formatCell(values[row], unit))));
+  const columns = known.filter(({ detail }) => !detail || known.length <= MAX_COLUMNS);
   return {
     name: table.name,
     title,
@@ -99,11 +110,9 @@ function showTable(table: Table, palette: Palette): ShownTable {
       heading: columnHeading(column),
       isNumeric: isNumeric(column),
     })),
-    rows: Array.from({ length: Math.min(count, MAX_ROWS) }, (_, row) =>
-      columns.map(({ values, unit }) => showCell(values[row], unit, palette)),
-    ),
+    rows: listed.map((row) => columns.map(({ values, unit }) => showCell(values[row], unit, palette))),
     rowCount: count,
-    topRows,
+    topRows: Math.min(topRows, MAX_TOP_ROWS),
   };
 }
 
@@ -114,16 +123,9 @@ export async function showResult(result: Result, description: string, palette: P
   if (result.warnings.length > MAX_WARNINGS) warnings.push(`${result.warnings.length - MAX_WARNINGS} more warnings.`);
   const draw = async (chart: Chart): Promise<Figure[]> => {
     const { drawChart } = await import("../charts/draw.js");
-    const isWide = chart.kind === "graph";
     try {
-      return [
-        {
-          name: chart.name,
-          title: chart.title,
-          isWide,
-          svg: drawChart(chart, { result, palette, width: CHART_WIDTH }),
-        },
-      ];
+      const svg = drawChart(chart, { result, palette, width: CHART_WIDTH });
+      return svg ? [{ name: chart.name, title: chart.title, isWide: chart.kind === "graph", svg }] : [];
     } catch (error) {
       warnings.push(`The chart "${chart.title}" could not be drawn: ${messageOf(error)}`);
       return [];
@@ -138,6 +140,6 @@ export async function showResult(result: Result, description: string, palette: P
     findingsNote: smaller > 0 ? `${smaller} more, all smaller, are not shown.` : note,
     warnings,
     figures: (await Promise.all(result.charts.map(draw))).flat(),
-    tables: result.tables.map((table) => showTable(table, palette)),
+    tables: result.tables.map((table) => showTable(table, palette)).filter(({ columns }) => columns.length > 0),
   };
 }

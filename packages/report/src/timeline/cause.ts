@@ -80,6 +80,8 @@ function longestWait(
 function followWait(timeline: Timeline, waits: WaitTrack, first: number): Chain {
   const { calls } = timeline.communication;
   const { rows } = waits;
+  const { callTree } = timeline.run;
+  const { regions } = timeline.run.definitions;
   const chain: Wait[] = [];
   for (let row = first; chain.length < MAX_CHAIN; ) {
     chain.push(describeWait(timeline, waits, row));
@@ -88,7 +90,7 @@ function followWait(timeline: Timeline, waits: WaitTrack, first: number): Chain 
     const location = calls.locationOf(cause);
     const from = rows.start.get(row);
     const interval = { from, to: Math.min(from + rows.ticks.get(row), calls.enter.get(cause)) };
-    const work = new Totals(timeline.callPaths, timeline.run.callTree.length, interval).addLocation(location).ticks;
+    const work = new Totals(timeline.callPaths, callTree.length, interval).addLocation(location).ticks;
     const waited = new Totals(waits.track, waits.states, interval).addLocation(location).ticks;
     let waitedTicks = 0;
     for (const [state, ticks] of waited.entries()) {
@@ -97,7 +99,9 @@ function followWait(timeline: Timeline, waits: WaitTrack, first: number): Chain 
       waitedTicks += ticks;
     }
     const busiest = work.reduce((best, ticks, callPath) => (ticks > work[best] ? callPath : best), 0);
-    if (waitedTicks <= work[busiest]) {
+    // Time in MPI after a wait is mostly the transfer that was held up, so that wait is followed as well.
+    const isInMpi = regions[callTree.region[busiest]]?.paradigm === "mpi";
+    if (waitedTicks <= (isInMpi ? 0 : work[busiest])) {
       const seconds = work[busiest] / timeline.run.ticksPerSecond;
       return { waits: chain, origin: seconds > 0 ? { callPath: timeline.names(busiest), seconds } : null };
     }

@@ -1,4 +1,4 @@
-import { ROOT } from "@rankscope/core";
+import { OUTSIDE, ROOT } from "@rankscope/core";
 import type { Palette } from "../charts/palette.js";
 import { Coverage, Dominance } from "./columns.js";
 import { type Row, WAIT_STEPS } from "./rows.js";
@@ -82,7 +82,9 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
   const { regions } = definitions;
   const found = search ? searchCallPaths(timeline, search) : null;
 
-  // A key is twice a region's id plus 2, and 1 more if faded. The id after the last stands for all of MPI.
+  // A key is twice a region's id plus 2, and 1 more if faded. Two ids after the last stand for MPI and for no region.
+  const names = [...regions.map(({ name }) => name), "MPI", OUTSIDE];
+  const outside = 2 * names.length + Number(found !== null);
   const keysByDepth = new Map<number, Int32Array>();
   const keysAt = (depth: number): Int32Array => {
     const keys = new Int32Array(callTree.length);
@@ -95,7 +97,7 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
     keysByDepth.set(depth, keys);
     return keys;
   };
-  const emphasis = Float64Array.from({ length: 4 + 2 * regions.length }, (_, key) =>
+  const emphasis = Float64Array.from({ length: 2 + 2 * names.length }, (_, key) =>
     found && key > 0 && key % 2 === 0 ? SEARCH_EMPHASIS : 1,
   );
 
@@ -104,7 +106,7 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
   const placeOf = (key: number, pixels: number): number => {
     if (key === 0) return 0;
     if (places[key] === 0) {
-      const name = regions[(key >> 1) - 1]?.name ?? "MPI";
+      const name = names[(key >> 1) - 1];
       places[key] = legend.push({ name, colour: palette.region(name), faded: key % 2 === 1, pixels: 0 });
     }
     legend[places[key] - 1].pixels += pixels;
@@ -118,6 +120,8 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
     const locations = locationsOf(timeline, row, limit);
     const rowWaiting = row.depth === 0 && locations.length > 0 ? waiting : null;
     dominance.keyOf = keysByDepth.get(row.depth) ?? keysAt(row.depth);
+    // In no region a main thread computes, and any other is idle.
+    dominance.keyOf[ROOT] = row.depth === 0 && row.thread === 0 ? outside : 0;
     for (const location of locations) {
       dominance.addLocation(location);
       rowWaiting?.addLocation(location);
@@ -130,7 +134,7 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
   return { legend, rows: drawn, sampled: rows.some(({ ranks }) => ranks > limit) ? limit : undefined };
 }
 
-/** For each column, the percentage of the main threads' time spent in any region, in MPI, and waiting. */
+/** For each column, the percentage of the main threads' time spent running, in MPI, and waiting. */
 export interface TimeProfile {
   readonly busy: readonly number[];
   readonly mpi: readonly number[];
@@ -146,11 +150,11 @@ export function timeProfile(timeline: Timeline, columns: number): TimeProfile {
     for (const location of locations) coverage?.addLocation(location);
     return coverage ? [...coverage.take(locations.length, 100)] : [];
   };
-  const inside = (test: (region: number) => boolean): Coverage =>
-    new Coverage(timeline.callPaths, timeline.interval(range), columns, callTree.under(test));
+  const inside = (callPaths: Uint8Array): Coverage =>
+    new Coverage(timeline.callPaths, timeline.interval(range), columns, callPaths);
   return {
-    busy: percentages(inside(() => true)),
-    mpi: percentages(inside((region) => definitions.regions[region].paradigm === "mpi")),
+    busy: percentages(inside(new Uint8Array(callTree.length).fill(1))),
+    mpi: percentages(inside(callTree.under((region) => definitions.regions[region].paradigm === "mpi"))),
     waiting: percentages(waitCoverage(timeline, range, columns)),
   };
 }

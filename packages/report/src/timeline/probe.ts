@@ -1,4 +1,4 @@
-import { ROOT } from "@rankscope/core";
+import { OUTSIDE, ROOT } from "@rankscope/core";
 import { describeWait, type Wait, waitAt } from "./cause.js";
 import { type Point, pointAt } from "./links.js";
 import { searchCallPaths } from "./picture.js";
@@ -131,9 +131,10 @@ export function probe(timeline: Timeline, request: TimeRange & Row): Probe {
   const allTicks = pixelTicks * Math.max(1, locations.length);
   const shares = new Map<string, number>();
   for (const [callPath, ticks] of totals.ticks.entries()) {
-    const node = ticks > 0 ? timeline.ancestor(callPath, request.depth) : ROOT;
-    if (node === ROOT) continue;
-    const { name } = run.definitions.regions[run.callTree.region[node]];
+    if (ticks === 0) continue;
+    const node = timeline.ancestor(callPath, request.depth);
+    if (node === ROOT && request.depth + request.thread > 0) continue;
+    const name = node === ROOT ? OUTSIDE : run.definitions.regions[run.callTree.region[node]].name;
     shares.set(name, (shares.get(name) ?? 0) + ticks / allTicks);
   }
 

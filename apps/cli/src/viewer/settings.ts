@@ -1,0 +1,53 @@
+import { InputError, isInputError, parseOptions, suggestion } from "@rankscope/core";
+import type { ReportOptions } from "@rankscope/report/html";
+import { Command } from "commander";
+import { addFlags, type Flags } from "../flags.js";
+import type { App } from "../session.js";
+
+/** For the commands that run every analysis. */
+export function addSetFlag(command: Command): void {
+  command.option(
+    "--set <ANALYSIS.FLAG=VALUE>",
+    "give one analysis a flag, as in scale.at=256,1024",
+    (text, earlier: string[] = []) => [...earlier, text],
+  );
+}
+
+export function checkAnalysisName(flag: string, name: string, { analyses }: App): void {
+  const names = analyses.map((analysis) => analysis.name);
+  if (!names.includes(name)) throw new InputError(`${flag}: there is no analysis "${name}".${suggestion(name, names)}`);
+}
+
+/** Reads the flags as the analysis' own command does. */
+function parseFlags(app: App, name: string, args: readonly string[]): Flags {
+  checkAnalysisName("--set", name, app);
+  const schema = app.analyses.find((analysis) => analysis.name === name)?.options;
+  const command = new Command().exitOverride().configureOutput({ outputError: () => undefined });
+  if (schema) addFlags(command, schema);
+  try {
+    const flags = command.parse(args, { from: "user" }).opts();
+    parseOptions(schema, flags);
+    return flags;
+  } catch (error) {
+    const { message } = error as Error;
+    const cause = isInputError(error) ? message : `${message.replace(/^error: /, "").replace("\n", " ")}.`;
+    throw new InputError(`--set: ${name}: ${cause} See "rankscope ${name} --help".`);
+  }
+}
+
+/** The analyses' options, from the configuration and from `--set`. */
+export function analysisSettings(
+  app: App,
+  { set = [] }: { set?: string[] },
+): Pick<ReportOptions, "options" | "optionsOf"> {
+  const args = new Map<string, string[]>();
+  for (const setting of set) {
+    const [, name, flag] = /^([^.=]+)\.([^-=].*)$/s.exec(setting) ?? [];
+    if (!name) throw new InputError(`--set: "${setting}" is not an analysis and its flag, such as scale.at=256.`);
+    args.set(name, [...(args.get(name) ?? []), `--${flag}`]);
+  }
+  return {
+    options: { machine: app.config.machine },
+    optionsOf: Object.fromEntries([...args].map(([name, flags]) => [name, parseFlags(app, name, flags)])),
+  };
+}

@@ -1,0 +1,154 @@
+import { runFromDiagram, seededRandom, TraceBuilder } from "@rankscope/core/testing";
+import { imbalancePlugin } from "@rankscope/imbalance";
+import { describe, expect, test } from "vitest";
+import { Palette } from "../charts/palette.js";
+import { alignment } from "./align.js";
+import { findChain } from "./cause.js";
+import { findLinks } from "./links.js";
+import { drawPicture } from "./picture.js";
+import { nextMatch, probe } from "./probe.js";
+import { forEachStretch, rankRows } from "./rows.js";
+import { Timeline } from "./timeline.js";
+import { callPathTotals, waitTotals } from "./totals.js";
+import { Traffic } from "./traffic.js";
+
+const options = { plugins: [imbalancePlugin] };
+const timelineOf = (diagram) => Timeline.of(runFromDiagram(diagram, options));
+const RELAY = `
+  time    012345678901
+  rank 0  ffffffSSgggg  to 1 bytes 100
+  rank 1  ffRRRRRRSSgg  from 0, to 2 bytes 30
+  rank 2  fRRRRRRRRRgg  from 1
+`;
+const WHOLE = { from: 0, to: 12, rank: 0, ranks: 3 };
+
+/** A picture as text: the initial of each pixel's region, and the eighths of it spent waiting. */
+function drawn(timeline, request) {
+  const { columns = 12, rows = rankRows(WHOLE, 3) } = request;
+  const picture = drawPicture(timeline, { ...WHOLE, grouped: false, ...request, columns, rows }, new Palette());
+  const text = (stretches, letterOf) => {
+    const letters = Array(columns).fill(".");
+    forEachStretch(stretches, (value, column, length) => letters.fill(letterOf(value), column, column + length));
+    return letters.join("");
+  };
+  const initial = ({ name, faded }) => (faded ? "-" : name.replace("MPI_", "")[0]);
+  return {
+    regions: picture.rows.map(({ regions }) => text(regions, (value) => initial(picture.legend[value - 1]))),
+    waits: picture.rows.map(({ waits }) => text(waits, String)),
+  };
+}
+
+describe("a picture", () => {
+  test("at a second a pixel is the diagram, with each wait up to its send", async () => {
+    expect(drawn(await timelineOf(RELAY), {})).toEqual({
+      regions: ["ffffffSSgggg", "ffRRRRRRSSgg", "fRRRRRRRRRgg"],
+      waits: ["............", "..8888......", ".8888888...."],
+    });
+  });
+
+  test("zoomed out shows what took most of a pixel, and the share spent waiting", async () => {
+    const { regions, waits } = drawn(await timelineOf(RELAY), { columns: 4, grouped: true });
+    expect(regions).toEqual(["ffMg", "fMMg", "MMMg"]);
+    // One, three, two and two seconds of three.
+    expect(waits).toEqual(["....", "38..", "585."]);
+  });
+
+  test("merges ranks by their summed time, and opens the call stack", async () => {
+    const timeline = await timelineOf(RELAY);
+    expect(drawn(timeline, { to: 6, columns: 6, rows: rankRows(WHOLE, 1) }).regions).toEqual(["ffRRRR"]);
+    const rows = [1, 2, 3].map((depth) => ({ rank: 0, ranks: 1, thread: 0, depth }));
+    expect(drawn(timeline, { rows }).regions).toEqual(["mmmmmmmmmmmm", "ffffffSSgggg", "............"]);
+  });
+
+  test("keeps a searched region in sight however short it is", async () => {
+    expect(drawn(await timelineOf(RELAY), { columns: 2, search: "send" }).regions).toEqual(["-S", "-S", "--"]);
+  });
+
+  test("shows the time between recorded calls, but none before the first or after the last", async () => {
+    const trace = new TraceBuilder(2);
+    for (const [rank, start] of [
+      [0, 0],
+      [0, 5],
+      [1, 2],
+      [1, 4],
+    ]) {
+      trace.enter(rank, start, "MPI_Test");
+      trace.leave(rank, start + 1, "MPI_Test");
+    }
+    const rows = rankRows({ rank: 0, ranks: 2 }, 2);
+    expect(drawn(await Timeline.of(trace.finish()), { to: 6, columns: 6, rows }).regions).toEqual(["T((((T", "..T(T."]);
+  });
+});
+
+test("a wait is followed through the rank that passed it on, to the work that began it", async () => {
+  const chain = findChain(await timelineOf(RELAY), { from: 3, to: 4, rank: 2, ranks: 1 });
+  expect(chain).toMatchObject({
+    waits: [
+      { pattern: "late-sender", start: [2, 0, 1], seconds: 7, cause: { start: [1, 0, 8] } },
+      { pattern: "late-sender", start: [1, 0, 2], seconds: 4, cause: { start: [0, 0, 6] } },
+    ],
+    origin: { callPath: ["main", "f"], seconds: 4 },
+  });
+  expect(findChain(await timelineOf(RELAY), { ...WHOLE, from: 10 })).toBeNull();
+});
+
+test("waits and messages follow the window", async () => {
+  const timeline = await timelineOf(RELAY);
+  expect(waitTotals(timeline, { ...WHOLE, from: 5 })).toMatchObject([{ seconds: 1 + 3 }]);
+  expect(waitTotals(timeline, { ...WHOLE, ranks: 2 })).toMatchObject([{ seconds: 4 }]);
+  const traffic = new Traffic(timeline);
+  expect(traffic.matrix(WHOLE).bytes).toEqual([0, 100, 0, 0, 0, 30, 0, 0, 0]);
+  expect(traffic.matrix({ ...WHOLE, from: 7 }).bytes).toEqual([0, 0, 0, 0, 0, 30, 0, 0, 0]);
+  // The first message is still on its way at 7.
+  expect(findLinks(timeline, { ...WHOLE, from: 7 }, 10).messages).toEqual([
+    [
+      [0, 0, 6],
+      [1, 0, 8],
+    ],
+    [
+      [1, 0, 8],
+      [2, 0, 10],
+    ],
+  ]);
+  expect(findLinks(timeline, WHOLE, 1)).toMatchObject({ messageCount: 2, messages: null });
+});
+
+test("a pixel tells its call, message and wait; a search finds the next call", async () => {
+  const timeline = await timelineOf(RELAY);
+  expect(probe(timeline, { from: 3, to: 3.1, rank: 1, ranks: 1, thread: 0, depth: 0 })).toMatchObject({
+    call: { callPath: ["main", "MPI_Recv"], from: 2, to: 8, transfers: [{ direction: "from", peer: 0, bytes: 100 }] },
+    wait: { seconds: 4 },
+  });
+  expect(nextMatch(timeline, { ...WHOLE, search: "SEND", after: 6 })).toMatchObject({ start: [1, 0, 8], to: 10 });
+  expect(nextMatch(timeline, { ...WHOLE, search: "send", after: 8 })).toBeNull();
+});
+
+test("two runs are aligned at the same call", async () => {
+  const [slow, fast] = await Promise.all(["(ffffBBffffBB)", "(fBffB)"].map((row) => timelineOf(`rank 0 ${row}`)));
+  expect(await alignment(slow, fast, 0, 11.5)).toBe(5 - 11);
+});
+
+test("the index gives the totals that adding up every call does", async () => {
+  const random = seededRandom(9);
+  const trace = new TraceBuilder(1);
+  const calls = [];
+  for (let time = 0; calls.length < 40_000; ) {
+    const call = { name: `f${Math.floor(random() * 5)}`, from: time, to: time + 1 + Math.floor(random() * 9) };
+    trace.enter(0, call.from, call.name);
+    trace.leave(0, call.to, call.name);
+    calls.push(call);
+    time = call.to + Math.floor(random() * 2);
+  }
+  const timeline = await Timeline.of(trace.finish());
+  for (let round = 0; round < 40; round++) {
+    const from = Math.floor(random() * timeline.seconds) + 0.5;
+    const to = from + Math.ceil(timeline.seconds ** random());
+    const totals = callPathTotals(timeline, { from, to, rank: 0, ranks: 1 });
+    for (let node = 1; node <= 5; node++) {
+      const [name] = timeline.names(node);
+      const inside = calls.filter((call) => call.name === name && call.to > from && call.from < to);
+      const seconds = inside.reduce((sum, call) => sum + Math.min(to, call.to) - Math.max(from, call.from), 0);
+      expect([totals.seconds[node], totals.calls[node]]).toEqual([seconds, inside.length]);
+    }
+  }
+});

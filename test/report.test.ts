@@ -1,0 +1,85 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, test } from "vitest";
+import { cli, sample, temporaryFolder } from "./support.js";
+import { awkwardTrace, fixedSample } from "./viewing.js";
+
+function report(...args) {
+  const file = path.join(temporaryFolder(), "report.html");
+  const { status, stderr } = cli(["report", ...args, "--output", file]);
+  expect(status, stderr).toBe(0);
+  const html = fs.readFileSync(file, "utf8");
+  const sections = html.split('<section id="').slice(1);
+  return { html, stderr, sections: new Map(sections.map((text) => [text.slice(0, text.indexOf('"')), text])) };
+}
+
+describe("report", () => {
+  test("opens with the findings, shows each analysis, and needs nothing else", () => {
+    const { html, stderr, sections } = report(sample);
+    expect(stderr).not.toContain("failed");
+    const wanted = ["summary", "profile", "messages", "waits", "causes", "timeline", "ideal", "predict", "graph"];
+    expect([...sections.keys()].filter((name) => wanted.includes(name))).toEqual(wanted);
+    for (const name of wanted) expect(sections.get(name), name).toContain("<svg");
+    expect(sections.get("summary")).toMatch(/Serialization.*What to do.*<svg/s);
+    expect(sections.get("timeline")).toMatch(/As recorded.*On an ideal network/s);
+    expect(html).not.toMatch(/<script|<img|\ssrc=|href="(?!#|data:)|NaN|undefined|could not be drawn/);
+  });
+
+  test("compares two runs after their summaries", () => {
+    const { sections } = report(sample, fixedSample, "--skip", "predict,graph");
+    expect([...sections.keys()].slice(0, 2)).toEqual(["summary", "summary-2"]);
+    expect(sections.get("compare-all")).toContain("exchange_overlap");
+    expect(sections.has("graph")).toBe(false);
+  });
+
+  test("of a profile says what needs a trace", () => {
+    const { sections } = report(path.join(sample, "profile.cubex"));
+    expect(sections.has("timeline")).toBe(false);
+    expect(sections.get("other-analyses")).toContain("waits needs a trace");
+  });
+
+  test("draws a plugin's chart with the flags of --set, and names an analysis that fails", () => {
+    const plugin = path.join(temporaryFolder(), "plugin.mjs");
+    fs.writeFileSync(
+      plugin,
+      `const columns = [{ name: "part", unit: "text", values: ["fans"] }, { name: "joules", unit: "number", values: [42] }];
+      export default { name: "power", analyses: [
+        { name: "energy", description: "joules", summary: false, run: async () => ({
+          tables: [{ name: "parts", title: "Parts", columns }],
+          charts: [{ kind: "bar", name: "use", title: "Energy by part", table: "parts", category: "part", values: ["joules"] }] }) },
+        { name: "broken", description: "throws", summary: false, run: async () => { throw new Error("no meter"); } },
+      ] };`,
+    );
+    const { sections, stderr } = report(sample, "--plugin", plugin, "--set", "predict.latency=7us,70us");
+    expect(sections.get("energy")).toMatch(/<svg[^>]*Energy by part.*>42</s);
+    expect(sections.get("broken")).toMatch(/This analysis failed.*no meter/s);
+    expect(stderr).toContain("The analysis broken failed: no meter");
+    expect(sections.get("predict")).toContain("70.0 µs");
+  });
+
+  test.each([
+    [["--skip", "grpah"], /no analysis "grpah".*graph/s],
+    [["--set", "at=256"], /not an analysis and its flag/],
+    [["--set", "scale.near=256"], /unknown option/],
+    [["--set", "predict.latency=soon"], /predict: --latency/],
+    [["--output", "report.md"], /the report is HTML/],
+  ])("refuses %j", (args, message) => {
+    const cwd = temporaryFolder();
+    const { status, stderr } = cli(["report", sample, ...args], { cwd });
+    expect([status, fs.readdirSync(cwd)]).toEqual([2, []]);
+    expect(stderr).toMatch(message);
+  });
+
+  test("leaves an existing file alone", () => {
+    const file = path.join(temporaryFolder(), "report.html");
+    fs.writeFileSync(file, "mine");
+    expect(cli(["report", sample, "--output", file]).status).toBe(2);
+    expect(fs.readFileSync(file, "utf8")).toBe("mine");
+  });
+});
+
+test("a region named like a formula stays text in CSV", async () => {
+  const { stdout } = cli(["profile", await awkwardTrace(), "--format", "csv", "--table", "regions"]);
+  expect(stdout).toMatch(/^"'=cmd\(\)",/m);
+  expect(stdout).toMatch(/^operator<<,/m);
+});
