@@ -59,3 +59,33 @@ export function printTable(headings, rows) {
   for (const cells of [headings, headings.map(() => "---"), ...rows]) console.log(`| ${cells.join(" | ")} |`);
   console.log();
 }
+
+/** Prints each named command's wall time over that of the C library reading the same trace. */
+export function besideC(title, anchor, commands, rounds) {
+  const [baseline, ...measured] = alternate([cProfile(anchor), ...Object.values(commands)], rounds);
+  const row = (name, { seconds, mebibytes }) => [
+    `\`${name}\``,
+    `${seconds.toFixed(2)} s`,
+    (seconds / baseline.seconds).toFixed(2),
+    `${mebibytes.toFixed(0)} MiB`,
+  ];
+  printTable(
+    [title, "Time", "Over C", "Memory"],
+    [row("c-profile", baseline), ...Object.keys(commands).map((name, at) => row(name, measured[at]))],
+  );
+}
+
+export const MPI_ENV = {
+  ...process.env,
+  OMPI_ALLOW_RUN_AS_ROOT: "1",
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1",
+  OMP_NUM_THREADS: "1",
+};
+
+/** LAMMPS's melt example with so many steps, in a box of so many cells a side. Returns the input file. */
+export function meltInput(steps, cells = 10) {
+  const file = path.join(folder, `in.melt-${steps}-${cells}`);
+  const input = fs.readFileSync("/usr/share/lammps/examples/melt/in.melt", "utf8");
+  fs.writeFileSync(file, input.replace(/^run\s+\d+/m, `run ${steps}`).replaceAll(/\b0 10\b/g, `0 ${cells}`));
+  return file;
+}
