@@ -1,4 +1,12 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+
+/** tsup's own `dts` takes three times as long, because it checks the sources of every dependency again. */
+function emitTypes(files) {
+  const flags = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --types node";
+  const output = "--module esnext --moduleResolution bundler --target es2023 --rootDir src --outDir dist";
+  execFileSync("tsc", [...files, ...`${flags} ${output}`.split(" ")], { stdio: "inherit" });
+}
 
 /** The tsup options of a library package: `./NAME` in its exports map is built from `src/NAME/index.ts`. */
 export function library(extraEntries = {}) {
@@ -10,7 +18,7 @@ export function library(extraEntries = {}) {
   );
   return {
     entry: { ...entry, ...extraEntries },
-    dts: { entry },
+    plugins: [{ name: "types", buildEnd: () => emitTypes(Object.values(entry)) }],
     format: "esm",
     target: "es2023",
     tsconfig: "../../tsconfig.json",
