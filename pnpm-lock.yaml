@@ -182,9 +182,6 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
-      zod:
-        specifier: ^4.1.0
-        version: 4.6.7
 
   packages/metrics:
     dependencies:
@@ -236,9 +233,6 @@ importers:
       preact-render-to-string:
         specifier: ^6.6.0
         version: 6.8.4(preact@11.3.0)
-      zod:
-        specifier: ^4.1.0
-        version: 4.6.7
     devDependencies:
       '@types/papaparse':
         specifier: ^5.3.0
@@ -246,6 +240,9 @@ importers:
       hyparquet:
         specifier: ^1.35.0
         version: 1.35.0
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
 
   packages/scaling:
     dependencies:

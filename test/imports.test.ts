@@ -23,6 +23,9 @@ const MAY_IMPORT = {
   "examples/plugin": ["core"],
 };
 
+/** Bundled into the apps, and not published. */
+const INTERNAL = ["@rankscope/report/display", "@rankscope/report/session"];
+
 /** Needed without an import in the sources: the viewer's build, and what JSX compiles to. */
 const IMPLIED = { "apps/cli": ["@rankscope/web"], "apps/web": ["preact"] };
 
@@ -61,7 +64,7 @@ describe.each(workspace)("$folder", (manifest) => {
     const isAllowed = ({ file, specifier }) => {
       if (specifier.startsWith(".")) return path.join(file, "..", specifier).startsWith(`${folder}/`);
       const [scope, name, ...rest] = specifier.split("/");
-      if (scope !== "@rankscope") return true;
+      if (scope !== "@rankscope" || (folder.startsWith("apps/") && INTERNAL.includes(specifier))) return true;
       const target = libraries.find((library) => library.name === packageOf(specifier));
       return MAY_IMPORT[folder].includes(name) && [".", ...rest].join("/") in target.exports;
     };

@@ -101,11 +101,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(address)).text());
       expect((await fetch(new URL(script, address))).status).toBe(200);
 
-      succeed(
-        rankscope,
-        ["record", "--output", "run", "--", "mpirun", "-n", "2", path.join(home, "app"), "5"],
-        options,
-      );
+      succeed(rankscope, ["record", "--output", "run", "--", "mpirun", "-n", "2", path.join(home, "app")], options);
       expect(json(["profile", "run"]).tables.regions).toContainEqual(
         expect.objectContaining({ region: "MPI_Allreduce", calls: 10 }),
       );

@@ -20,6 +20,7 @@ export const MPI_ENV = {
   OMPI_ALLOW_RUN_AS_ROOT: "1",
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1",
   OMPI_MCA_rmaps_base_oversubscribe: "1",
+  OMPI_MCA_mpi_yield_when_idle: "1",
 };
 
 /** Runs a program that must succeed, and returns its stdout. */
@@ -29,7 +30,7 @@ export function succeed(command, args, options = {}) {
   return stdout;
 }
 
-/** Compiles one of the example programs to `app` in a folder. */
+/** Compiles `app` in a folder: an MPI program that ignores its arguments, and calls MPI_Allreduce five times. */
 export function buildApp(folder) {
-  succeed("mpicc", [path.join(root, "examples/programs/amr.c"), "-o", path.join(folder, "app"), "-lm"]);
+  succeed("mpicc", ["-g", path.join(root, "test/app.c"), "-o", path.join(folder, "app")]);
 }
