@@ -17,6 +17,7 @@ import type { Cause } from "../causes/causes.js";
 import { type Diagnosis, judge } from "../causes/diagnosis.js";
 import type { Imbalance } from "../causes/trend.js";
 import { IS_THREAD } from "../patterns.js";
+import { hasOnlyCallers } from "./stacks.js";
 import { DIFFUSE_FACTOR, stakeOf } from "./stake.js";
 import { capitalised, instanceOf, place } from "./wording.js";
 
@@ -72,6 +73,10 @@ const UNEVEN_COMMUNICATION: Wording = ({ who, s, work }) => ({
   cause: `${who} arrive${s} last because of time spent in ${work}.`,
   advice: 'Even out what the ranks send and receive there ("rankscope messages"), or overlap it with computation.',
 });
+
+/** A parallel region has its source in its name. */
+const withSource = (name: string, source?: string): string =>
+  source && !name.endsWith(source) ? `${name} (${source})` : name;
 
 function development({ trend, growth }: Imbalance, hasSteps: boolean): string {
   const size =
@@ -135,11 +140,17 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
         .map(([rank]) => rank)
         .sort((a, b) => a - b)
     : imbalance.ranks;
-  const name = cause.callPath === ROOT ? "that code" : shortName(region.name);
+  const isUnseen =
+    cause.callPath === ROOT ||
+    (hasOnlyCallers(run) && !isMpiCall(kind) && callPath.every((caller, at) => names(symptom.callPath)[at] === caller));
+  const name = isUnseen ? "that code" : shortName(region.name);
   const words = {
     who: isMoving ? "Different ranks" : capitalised(formatRanks(ranks)),
     s: !isMoving && ranks.length === 1 ? "s" : "",
-    work: isMpiCall(kind) || cause.callPath === ROOT ? place(callPath) : source ? `${name} (${source})` : name,
+    work:
+      isMpiCall(kind) || cause.callPath === ROOT
+        ? place(callPath)
+        : `${isUnseen ? "code in or below " : ""}${withSource(shortName(region.name), source)}`,
     name,
   };
   const pattern = PATTERNS[symptom.pattern];
@@ -162,7 +173,7 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
       isMoving
         ? "If the work is equal, the cause is noise from the system: pin the ranks and synchronise less often."
         : "",
-      cause.callPath === ROOT ? 'To see which function it is, record with "--level callpath --sample".' : "",
+      isUnseen ? 'To see which function it is, record with "--level callpath --sample".' : "",
     ]
       .filter(Boolean)
       .join(" "),

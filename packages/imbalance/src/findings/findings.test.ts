@@ -35,6 +35,17 @@ test.each([
   expect(title).toContain(`The imbalance ${verb}`);
 });
 
+test.each([
+  ["trace with instrumented functions", 40],
+  ["callpath with samples", 60],
+])("at the level %s, extra work in a function and below it is worth %d s", async (level, seconds) => {
+  const step = (rank) => [work(1 + 2 * rank), { region: "solve", steps: [work(1 + rank, "smooth")] }, allreduce];
+  const programs = [0, 1].map((rank) => Array.from({ length: 20 }, () => step(rank)).flat());
+  const run = runFromPrograms(programs, { plugins: [imbalancePlugin] });
+  run.metadata["recording level"] = level;
+  expect((await run.analyze(causes)).findings[0]).toMatchObject({ callPath: ["main", "solve"], seconds });
+});
+
 test("a root that prepares alone is a late root", async () => {
   const found = await findings(4, (rank) => [
     ...(rank === 2 ? [work(0.5, "read_input")] : []),

@@ -7,6 +7,7 @@ import { couplingFindings } from "./coupling.js";
 import { delayFinding } from "./delays.js";
 import { findSlowNodes, slowNodeFinding, ticksOn } from "./nodes.js";
 import { sharedCoreFindings } from "./pinning.js";
+import { joinScattered } from "./stacks.js";
 
 /** Smaller causes can be part of a finding, but are never worth a look by themselves. */
 const MAX_CAUSES = 200;
@@ -58,6 +59,8 @@ export function findingsOf(diagnosis: Diagnosis): Finding[] {
   // Time in a test is waiting for somebody else, so it is no cause.
   return [
     ...findings,
-    ...causes.flatMap((cause) => (kindOf(cause) === CallKind.Test ? [] : (delayFinding(diagnosis, cause) ?? []))),
+    ...joinScattered(run, causes).flatMap((cause) =>
+      kindOf(cause) === CallKind.Test ? [] : (delayFinding(diagnosis, cause) ?? []),
+    ),
   ];
 }

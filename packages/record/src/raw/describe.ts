@@ -40,12 +40,16 @@ export function describeRun({ manifest, ranks }: Recording): Record<string, stri
   const { definitions } = ranks.find(({ isPresent }) => isPresent) as RankFiles;
   const date = new Date((definitions.number("date") ?? Number.NaN) / 1e6);
   const size = ranks.reduce((sum, { status }) => sum + (status.number("size") ?? 0), 0);
+  const isInstrumented = ranks.some((rank) =>
+    rank.definitions.all("site").some((site) => site.startsWith("function ")),
+  );
+  const extras = [isInstrumented && "instrumented functions", manifest.sample && "samples"].filter(Boolean);
   const entries = {
     command: definitions.all("argument").join(" "),
     "mpi library": definitions.text("library")?.replace(/\s+/g, " "),
     "job id": definitions.text("job"),
     "recorded at": date.toJSON(),
-    "recording level": manifest.level + (manifest.sample ? " with samples" : ""),
+    "recording level": manifest.level + (extras.length > 0 ? ` with ${extras.join(" and ")}` : ""),
     "estimated trace size": manifest.level === "profile" ? formatBytes(size) : undefined,
   };
   return Object.fromEntries(Object.entries(entries).filter((entry): entry is [string, string] => Boolean(entry[1])));

@@ -53,6 +53,9 @@ function functionName(symbol: string): string {
   return fortranName(withoutSignature(whole));
 }
 
+/** What the C library's debugging information puts before a function's public name. */
+const GLIBC_ALIAS = /^__GI_+(libc_)?/;
+
 /** The time in an inlined accessor of the standard library belongs to the function that uses it. */
 const isLibraryInline = ([name, file = ""]: SourceFrame): boolean =>
   /^(std|__gnu_cxx)::/.test(functionName(name)) || /^\/usr\/(lib\/gcc|include)\/|\/include\/c\+\+\//.test(file);
@@ -137,7 +140,11 @@ export class SiteResolver {
       const [symbol, file, line] = source;
       if (depth > 0 && (owner === "system" || isLibraryInline(source))) break;
       if (/^(_start$|\.omp_)/.test(symbol)) continue;
-      const region = this.add({ name: functionName(symbol), paradigm: "user" }, owner === "system" ? "" : file, line);
+      const name = functionName(symbol);
+      const region =
+        owner === "system"
+          ? this.add({ name: name.replace(GLIBC_ALIAS, ""), paradigm: "user", file: nameOf(place.object.path) })
+          : this.add({ name, paradigm: "user" }, file, line);
       frame = this.frame(frame, region, line ?? place.offset);
     }
     return { frame, owner };
