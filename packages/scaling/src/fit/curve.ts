@@ -25,6 +25,8 @@ export interface Curve {
 
 /** A point's weight falls by this for each halving of the ranks: the next regime is most like the last one. */
 const RECENCY = 0.3;
+/** Speed-up fades, so a falling trend goes on with only this share of its slope. */
+const DAMPING = 0.9;
 const FOLDS = 3;
 const IDLE_SHARE = 0.04;
 /** Where the vote is taken, as multiples of the largest rank count. */
@@ -83,7 +85,8 @@ function trendAt(points: readonly Point[], last: number, ranks: number): number 
   const gap = (point: Point): number => Math.abs(Math.log2(to.ranks / point.ranks) - 1);
   const from = points.slice(0, last).reduce((best, point) => (gap(point) < gap(best) ? point : best));
   const span = Math.log(to.ranks / from.ranks);
-  return to.value * (to.value / from.value) ** (Math.log(ranks / to.ranks) / Math.max(span, Math.log(1.25)));
+  const steps = Math.log(ranks / to.ranks) / Math.max(span, Math.log(1.25));
+  return to.value * (to.value / from.value) ** (to.value < from.value ? DAMPING * steps : steps);
 }
 
 /**

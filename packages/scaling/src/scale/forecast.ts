@@ -57,7 +57,7 @@ export function forecastOf<P extends Point>(series: Series<P>, design: Design<P>
     const bend = alongRanks(points, place.ranks, (point) => point.value / model.at(point));
     return model.at(place) * (Number.isFinite(bend) ? bend : 1);
   };
-  const surprise = Math.max(series.surprise, [0.4, 0.4, 0.35, 0.25][points.length] ?? 0);
+  const surprise = Math.max(series.surprise, [0.4, 0.4, 0.4, 0.35][points.length] ?? 0);
   const heldOutError = heldOutErrorOf(series, points);
   // A curve's own error includes that on the largest run. The errors of parts leave out how they were put together.
   const error = model.parts ? Math.max(model.error, Math.log1p(heldOutError ?? 0)) : model.error;

@@ -39,7 +39,7 @@ export async function seriesOfTables(
   const series = merged.map(
     (one): Series => ({
       ...one,
-      surprise: 0.1,
+      surprise: 0.12,
       fit(points) {
         const curve = fitCurve(points, quick.has(one) ? "quick" : "full");
         return { ...curve, formula: curve.format(formatTime) };
