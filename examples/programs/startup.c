@@ -7,7 +7,7 @@ static int rank;
 
 void read_input(void) {
   int cells = 1000;
-  if (rank == 0) work(2);
+  if (rank == 0) work(2.0 / SLOWDOWN); /* only the steps are slowed down */
   MPI_Bcast(&cells, 1, MPI_INT, 0, MPI_COMM_WORLD);
 }
 

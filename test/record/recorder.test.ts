@@ -12,12 +12,14 @@ import {
   env,
   example,
   expectNear,
+  expectPlanted,
   MPIS,
   matchedWaits,
   mpirun,
   program,
   record,
   regionsOf,
+  SLOW,
   TIMED,
 } from "./support.js";
 
@@ -28,7 +30,7 @@ const pairsOf = (run) =>
     .tables.pairs.map(({ sender, receiver, messages, bytes }) => [sender, receiver, messages, bytes])
     .sort();
 
-describe.runIf(hasMpi).each(MPIS)("under %s", (mpi) => {
+describe.runIf(hasMpi).each(MPIS)("under %s", SLOW, (mpi) => {
   test("the library compiles without a warning", async () => {
     const header = execFileSync(`mpicc.${mpi}`, ["-E", "-x", "c", "-"], {
       input: "#include <mpi.h>",
@@ -55,7 +57,7 @@ describe.runIf(hasMpi).each(MPIS)("under %s", (mpi) => {
 
   test("patterns.c shows every planted delay", TIMED, () => {
     const run = record(
-      [...mpirun(4, mpi), build(example("patterns.c"), { mpi, flags: ["-DDELAY=0.25"] })],
+      [...mpirun(4, mpi), build(example("patterns.c"), { mpi, flags: ["-DSLOWDOWN=5"] })],
       ["--level", "callpath"],
     );
     const { callPaths } = matchedWaits(run).tables;
@@ -76,7 +78,7 @@ describe.runIf(hasMpi).each(MPIS)("under %s", (mpi) => {
       ["split_communicator", "late-sender", 2],
     ]) {
       const rows = callPaths.filter((row) => row.callPath[1] === name && row.pattern === pattern);
-      expectNear(
+      expectPlanted(
         rows.reduce((sum, row) => sum + row.seconds, 0),
         waits * 0.25,
         `${pattern} in ${name}`,
@@ -110,7 +112,7 @@ describe.runIf(hasMpi).each(MPIS)("under %s", (mpi) => {
   });
 });
 
-describe.runIf(hasMpi)("what is recorded", () => {
+describe.runIf(hasMpi)("what is recorded", SLOW, () => {
   test("a polling loop is one call, and the totals keep its count", TIMED, () => {
     const run = record([...mpirun(2), cases(), "polling"]);
     expect(regionsOf(run).MPI_Test.calls).toBe(1);
@@ -169,7 +171,7 @@ describe.runIf(hasMpi)("what is recorded", () => {
   });
 });
 
-describe.runIf(hasMpi)("bounds", () => {
+describe.runIf(hasMpi)("bounds", SLOW, () => {
   test("--start-after pairs the right messages, though the sender runs ahead", TIMED, () => {
     const run = record([...mpirun(2), cases(), "pipeline", "200"], ["--start-after", "330ms", "--duration", "400ms"]);
     const events = execFileSync("otf2-print", [path.join(run, "traces.otf2")], { encoding: "utf8" });
@@ -223,7 +225,7 @@ describe.runIf(hasMpi)("bounds", () => {
   });
 });
 
-describe.runIf(hasMpi)("the launcher", () => {
+describe.runIf(hasMpi)("the launcher", SLOW, () => {
   const attempt = (args, options) => cli(["record", ...args], { env, cwd: temporaryFolder(), ...options });
 
   test("passes input, output and the exit code through, from a folder with a space", () => {

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import os from "node:os";
 import path from "node:path";
 import { expect } from "vitest";
 import { cli, cliJson, root, temporaryFolder } from "../support.js";
@@ -31,12 +32,13 @@ export function build(source, { mpi = "openmpi", flags = [], libraries = [], nam
 export const mpirun = (ranks, mpi = "openmpi") => [`mpirun.${mpi}`, "-n", `${ranks}`];
 
 /** Records a command that must succeed, and returns the recording's folder. */
-export function record(command, flags = [], { cwd = temporaryFolder(), variables = {} } = {}) {
+export function record(command, flags = [], { cwd = temporaryFolder(), variables = {}, onOutput } = {}) {
   const output = path.join(cwd, "run");
   const args = ["record", "--no-summary", "--output", output, ...flags, "--", ...command];
-  const { status, stderr } = cli(args, { cwd, env: { ...env, ...variables } });
+  const { status, stdout, stderr } = cli(args, { cwd, env: { ...env, ...variables } });
   expect(status, stderr).toBe(0);
   expect(stderr).toContain("Recorded in");
+  onOutput?.(stdout);
   return output;
 }
 
@@ -52,10 +54,19 @@ export function matchedWaits(run) {
 export const regionsOf = (run) =>
   Object.fromEntries(cliJson(["profile", run]).tables.regions.map((row) => [row.region, row]));
 
+/** A first recording compiles the recorder, which takes a busy machine a minute or two. */
+export const SLOW = { timeout: 600_000 };
+
 /** A busy machine wakes sleepers late, so planted times are met only roughly, and a test gets another try. */
-export const TIMED = { retry: 2, timeout: 300_000 };
+export const TIMED = { ...SLOW, retry: 2 };
 
 export function expectNear(seconds, planted, what = "") {
   expect(seconds, what).toBeGreaterThan(planted * 0.7);
   expect(seconds, what).toBeLessThan(planted * 1.4);
+}
+
+/** Within 10% where there is a core for every process, and within up to 40% as the queue for the cores grows. */
+export function expectPlanted(seconds, planted, what = "") {
+  const tolerance = Math.min(0.4, 0.1 * Math.max(1, os.loadavg()[0] / os.availableParallelism()));
+  expect(Math.abs(seconds / planted - 1), `${seconds} s for ${planted} s: ${what}`).toBeLessThan(tolerance);
 }
