@@ -48,7 +48,7 @@ export {
   shortName,
 } from "./format.js";
 export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "./keys/counters.js";
-export { type Dimension, type Placement, READ_PLACEMENT, type Topology } from "./keys/placement.js";
+export { type Dimension, MAKE_TORUS, type Placement, READ_PLACEMENT, type Topology } from "./keys/placement.js";
 export {
   CALL_PATH_DETAIL,
   CALL_SITES,

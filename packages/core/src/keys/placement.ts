@@ -33,3 +33,6 @@ export interface Placement {
  */
 export const READ_PLACEMENT =
   key<(path: string, dimensions?: readonly Dimension[]) => Promise<Placement>>("read-placement");
+
+/** Makes a torus or mesh with dimension-ordered routing. Provided by @rankscope/metrics. */
+export const MAKE_TORUS = key<(dimensions: readonly Dimension[]) => Topology>("make-torus");

@@ -1,15 +1,12 @@
 import {
   CallKind,
   COMMUNICATION,
-  type Communication,
   callKindOf,
   EXTENTS,
   firstLocations,
-  isMpiCall,
   PROFILE,
   type ProfileTable,
   ROOT,
-  ROW_MASK,
   type Run,
   SCOPE,
 } from "@rankscope/core";
@@ -140,32 +137,24 @@ export async function idealTotals(run: Run, wantsWholeRun: boolean): Promise<Ide
   };
 }
 
-/** The ticks that a location spends in MPI calls. */
-function mpiTicks({ calls }: Communication, location: number): number {
-  let ticks = 0;
-  for (let block = calls.first[location]; block < calls.end[location]; block += ROW_MASK + 1) {
-    const [enter, leave, kind] = [calls.enter.page(block), calls.leave.page(block), calls.kind.page(block)];
-    for (let at = 0; at < kind.length; at++) if (isMpiCall(kind[at])) ticks += leave[at] - enter[at];
-  }
-  return ticks;
-}
-
-/** The efficiencies from the first event to the last. They need neither a timeline nor call paths. */
+/** The efficiencies from the first event to the last. They need no timeline. */
 export async function wholeRunEfficiency(run: Run): Promise<Efficiency> {
-  const [communication, extents, span] = await Promise.all([
+  const [communication, extents, profile, span] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(EXTENTS),
+    run.get(PROFILE),
     spanOf(run, true),
   ]);
   const { calls } = communication;
+  const insideMpi = outsideMpiPaths(run).map((isOutside) => 1 - isOutside);
   const ranks = new RankTimes();
   let rankCount = 0;
   for (const location of firstLocations(run.definitions).subarray(0, -1)) {
     const { start } = extents.locations[location];
     if (Number.isNaN(start)) continue;
     const [first, last] = [calls.first[location], calls.end[location] - 1];
-    const ticks = calls.enter.get(last) - Math.min(start, calls.enter.get(first)) - mpiTicks(communication, location);
-    ranks.add(ticks / run.ticksPerSecond, 0, 0);
+    const ticks = calls.enter.get(last) - Math.min(start, calls.enter.get(first));
+    ranks.add(Math.max(0, ticks / run.ticksPerSecond - secondsOn(profile.callPaths, location, insideMpi)), 0, 0);
     rankCount++;
   }
   return ranks.efficiency(

@@ -8,8 +8,9 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
-import { blindWarnings } from "../replay/blind.js";
+import { IDEAL_TIMELINE } from "../keys.js";
+import { type Blindness, blindnessOf, UNKNOWN_SHARE } from "../replay/blind.js";
+import { spanOf } from "../replay/span.js";
 import type { Efficiency } from "./efficiency.js";
 import { type IdealTotals, idealTotals, wholeRunEfficiency } from "./ideal-totals.js";
 
@@ -36,10 +37,27 @@ const SPLIT_COLUMNS = {
   otherSeconds: { unit: "seconds", label: "Other" },
 } as const;
 
-type Split = Record<keyof typeof SPLIT_COLUMNS, number>;
+type Split = Record<keyof typeof SPLIT_COLUMNS | "blindSeconds", number>;
+
+/** Sums of doubles leave such a share over where they should cancel. */
+const ROUNDING = 1e-9;
+
+function splitCells({ blindSeconds, ...split }: Split) {
+  const known = (part: number): number | null =>
+    blindSeconds > UNKNOWN_SHARE * split.seconds ? null : part > ROUNDING * split.seconds ? part : 0;
+  return { ...split, networkSeconds: known(split.networkSeconds), waitingSeconds: known(split.waitingSeconds) };
+}
+
+/** Blind calls keep their length in a replay, which would pass for serialization. */
+function withoutGuesses(efficiency: Efficiency, { share }: Blindness): Efficiency {
+  return share > UNKNOWN_SHARE ? { ...efficiency, serialization: null, transfer: null } : efficiency;
+}
 
 /** Each MPI call path's time: what the ideal network removes, the waiting that it leaves, and what no network touches. */
-function splitByCallPath({ calls, seconds, idealSeconds, ownSeconds }: IdealTotals): Map<number, Split> {
+function splitByCallPath(
+  { calls, seconds, idealSeconds, ownSeconds }: IdealTotals,
+  { shares }: Blindness,
+): Map<number, Split> {
   const splits = new Map<number, Split>();
   for (const [path, count] of calls.entries()) {
     if (count === 0) continue;
@@ -50,6 +68,7 @@ function splitByCallPath({ calls, seconds, idealSeconds, ownSeconds }: IdealTota
       networkSeconds: seconds[path] - left,
       waitingSeconds: Math.max(0, left - ownSeconds[path]),
       otherSeconds: ownSeconds[path],
+      blindSeconds: shares[path] * seconds[path],
     });
   }
   return splits;
@@ -63,13 +82,13 @@ function splitTables({ callTree, definitions: { regions } }: Run, splits: Readon
     if (sum) for (const column of Object.keys(sum) as (keyof Split)[]) sum[column] += split[column];
     else functions.set(name, { ...split });
   }
-  const longestFirst = (a: Split, b: Split): number => b.seconds - a.seconds;
+  const longestFirst = (a: { seconds: number }, b: { seconds: number }): number => b.seconds - a.seconds;
   return [
     table(
       "functions",
       "MPI time, summed over ranks",
       { function: "text", ...SPLIT_COLUMNS },
-      [...functions].map(([name, split]) => ({ function: name, ...split })).sort(longestFirst),
+      [...functions].map(([name, split]) => ({ function: name, ...splitCells(split) })).sort(longestFirst),
       {
         topRows: 6,
         note:
@@ -81,18 +100,23 @@ function splitTables({ callTree, definitions: { regions } }: Run, splits: Readon
       "callPaths",
       "MPI time by call path",
       { callPath: "callPath", ...SPLIT_COLUMNS, otherSeconds: { ...SPLIT_COLUMNS.otherSeconds, detail: true } },
-      [...splits].map(([path, split]) => ({ callPath: callTree.names(path, regions), ...split })).sort(longestFirst),
+      [...splits]
+        .map(([path, split]) => ({ callPath: callTree.names(path, regions), ...splitCells(split) }))
+        .sort(longestFirst),
       { topRows: 6 },
     ),
   ];
 }
 
-function regionTable({ definitions }: Run, { regions }: IdealTotals): Table {
+function regionTable({ definitions }: Run, { regions }: IdealTotals, blindness: Blindness): Table {
   const lost = ({ seconds, parallel }: Efficiency): number => seconds * (1 - (parallel ?? 1));
   const rows = [...regions]
     .filter(([, { seconds }]) => seconds > 0)
     .sort(([, a], [, b]) => lost(b) - lost(a))
-    .map(([region, efficiency]) => ({ region: definitions.regions[region].name, ...efficiency }));
+    .map(([region, efficiency]) => ({
+      region: definitions.regions[region].name,
+      ...withoutGuesses(efficiency, blindness),
+    }));
   const communication = { ...EFFICIENCY_COLUMNS.communication, detail: true };
   return table("regions", "Efficiency by region", { region: "text", ...EFFICIENCY_COLUMNS, communication }, rows, {
     topRows: 6,
@@ -109,6 +133,12 @@ function factorTable({ parallel, loadBalance, serialization, transfer }: Efficie
 function verdictOf(efficiency: Efficiency, subject: string): string {
   const { seconds, idealSeconds, parallel, loadBalance, serialization, transfer } = efficiency;
   if (parallel === null) return "The selection holds no time.";
+  if (transfer === null) {
+    return (
+      `Parallel efficiency is ${formatPercent(parallel)}. The trace names too few partners to tell how much of ` +
+      `${subject} the network costs; without it, ${formatSeconds(seconds)} would become at most ${formatSeconds(idealSeconds)}.`
+    );
+  }
   const losses = Object.entries({ "load imbalance": loadBalance, serialization, "the network": transfer });
   const [cause, least] = losses.reduce((a, b) => ((b[1] ?? 1) < (a[1] ?? 1) ? b : a));
   return (
@@ -140,19 +170,22 @@ const CHARTS: Chart[] = [
 /** The part of `summary`. */
 export async function idealInBrief(run: Run): Promise<Outcome> {
   const { isWhole } = await run.get(SCOPE);
-  const efficiency = isWhole ? await wholeRunEfficiency(run) : (await idealTotals(run, true)).efficiency;
+  const replayed = isWhole ? await wholeRunEfficiency(run) : (await idealTotals(run, true)).efficiency;
+  const blindness = await blindnessOf(run, await spanOf(run, true));
+  const efficiency = withoutGuesses(replayed, blindness);
   return {
     tables: [table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency]), factorTable(efficiency)],
-    warnings: await blindWarnings(run, await run.get(GRAPH)),
+    warnings: blindness.warnings,
     charts: CHARTS.slice(0, 1),
   };
 }
 
 export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Promise<Outcome> {
   const totals = await idealTotals(run, wholeRun === true);
-  const [graph, scope] = await Promise.all([run.get(GRAPH), run.get(SCOPE)]);
+  const scope = await run.get(SCOPE);
+  const blindness = await blindnessOf(run, await spanOf(run, wholeRun === true));
   if (write !== undefined) await (await (await run.get(IDEAL_TIMELINE)).retime(run)).export("otf2", write);
-  const { efficiency } = totals;
+  const efficiency = withoutGuesses(totals.efficiency, blindness);
   return {
     verdict:
       verdictOf(efficiency, scope.isWhole ? "the run" : "the selection") +
@@ -161,11 +194,11 @@ export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Prom
       table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], {
         note: "Parallel = balance × communication. Communication = serialization × transfer.",
       }),
-      ...splitTables(run, splitByCallPath(totals)),
-      regionTable(run, totals),
+      ...splitTables(run, splitByCallPath(totals, blindness)),
+      regionTable(run, totals, blindness),
       factorTable(efficiency),
     ],
-    warnings: await blindWarnings(run, graph),
+    warnings: blindness.warnings,
     charts: CHARTS,
   };
 }

@@ -13,10 +13,9 @@ import {
   type Warning,
 } from "@rankscope/core";
 import type { Calibration } from "../calibration/calibrate.js";
-import { GRAPH } from "../keys.js";
 import type { PredictOptions } from "../prediction/options.js";
 import { createPredictor, type Predictor } from "../prediction/predictor.js";
-import { blindWarnings } from "../replay/blind.js";
+import { blindnessOf } from "../replay/blind.js";
 import type { Setup } from "../simulation/setup.js";
 import { gridOutcome, gridSetups, PAYLOAD_SHARE } from "./grid.js";
 
@@ -153,8 +152,15 @@ function chartsOf(predictions: readonly Prediction[]): Chart[] {
 }
 
 export async function predictOf(run: Run, options: PredictOptions, files: Files): Promise<Outcome> {
-  if (options.grid && (options.latency ?? options.bandwidth ?? options.ranksPerNode ?? options.placement)) {
-    throw new InputError("--grid has its own --latency, --bandwidth and --ranks-per-node. Give either it or them.");
+  if (
+    options.grid &&
+    (options.latency ?? options.bandwidth ?? options.ranksPerNode ?? options.placement ?? options.torus ?? options.mesh)
+  ) {
+    throw new InputError("--grid has its own latencies, bandwidths and placements. Give either it or flags for them.");
+  }
+  const { from, to, ranks, within } = run.selection;
+  if (run.settings.productionSteps !== undefined && [from, to, ranks, within].some((part) => part !== undefined)) {
+    throw new InputError("--production-steps predicts the whole job. Choose its typical steps with --steps alone.");
   }
   const predictor = await createPredictor(run, options, files);
   const isGrid = options.grid === true || !predictor.isSpecific;
@@ -166,6 +172,7 @@ export async function predictOf(run: Run, options: PredictOptions, files: Files)
     seconds: seconds[index],
     unchangedSeconds: unchanged?.[index],
   }));
+  const blindness = await blindnessOf(run, predictor.calibration.sources.span);
   const grid = isGrid ? await gridOutcome(predictor, setups, seconds) : undefined;
   return {
     verdict: grid?.verdict ?? verdictOf(run, predictor, predictions),
@@ -174,7 +181,7 @@ export async function predictOf(run: Run, options: PredictOptions, files: Files)
       ...(grid?.tables ?? []),
       calibrationTable(predictor.calibration),
     ],
-    warnings: [...calibrationWarnings(predictor.calibration), ...(await blindWarnings(run, await run.get(GRAPH)))],
+    warnings: [...calibrationWarnings(predictor.calibration), ...blindness.warnings],
     charts: [...chartsOf(predictions), ...(grid?.charts ?? [])],
   };
 }

@@ -124,13 +124,18 @@ export async function recordedNetwork(
 /** Every combination of the lists. What no flag gives comes from the machine, or else stays as it was recorded. */
 export function targetNetworks(
   { network, isOneNode }: Recorded,
-  options: NetworkOptions,
+  options: NetworkOptions & { readonly torus?: unknown; readonly mesh?: unknown },
   machine: Machine = {},
 ): Network[] {
   const described = machine.network ?? {};
-  const hasLink = [options.latency, options.bandwidth, described.latency, described.bandwidth].some(
-    (value) => value !== undefined,
-  );
+  const hasLink = [
+    options.latency,
+    options.bandwidth,
+    options.torus,
+    options.mesh,
+    described.latency,
+    described.bandwidth,
+  ].some((value) => value !== undefined);
   const {
     latency = [described.latency ?? network.latency],
     bandwidth = [described.bandwidth ?? network.bandwidth],

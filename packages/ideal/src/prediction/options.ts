@@ -31,8 +31,8 @@ export const predictOptions = z.object({
     .optional()
     .meta({ placeholder: "FILE" })
     .describe("a rankfile, host file or coordinates"),
-  torus: torus().optional().describe("the torus of --placement, such as 4x4x2"),
-  mesh: mesh().optional().describe("the mesh of --placement"),
+  torus: torus().optional().describe("nodes form a torus, such as 4x4x2"),
+  mesh: mesh().optional().describe("nodes form a mesh"),
   hopLatency: linkLatency().optional().describe("added latency for each hop after the first"),
   wholeRun,
 });

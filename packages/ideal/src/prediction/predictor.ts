@@ -1,5 +1,5 @@
-import { type Files, InputError, READ_PLACEMENT, type Run } from "@rankscope/core";
-import { loadMachine, type Machine } from "@rankscope/core/schema";
+import { type Files, InputError, type Run } from "@rankscope/core";
+import { loadMachine } from "@rankscope/core/schema";
 import { type Calibration, calibrate } from "../calibration/calibrate.js";
 import { recordedNetwork, sourcesOf, targetNetworks } from "../calibration/networks.js";
 import { GRAPH } from "../keys.js";
@@ -11,6 +11,7 @@ import type { Changes } from "../what-if/changes.js";
 import { changesFor, type WhatIf } from "../what-if/what-if.js";
 import { measureOf } from "./measure.js";
 import type { PredictOptions } from "./options.js";
+import { placerOf } from "./placement.js";
 import { type Program, recordedProgram, simulatedProgram } from "./program.js";
 
 /** Those that ask about another network. The others describe the recorded one too. */
@@ -52,29 +53,11 @@ function whatIfOf(run: Run, { balance, speedUp, nonBlocking }: PredictOptions): 
   };
 }
 
-async function placementOf(
-  run: Run,
-  options: PredictOptions,
-  machine: Machine,
-): Promise<(Partial<Setup> & { ranksPerNode: number }) | undefined> {
-  const dimensions = options.torus ?? options.mesh;
-  if (options.torus && options.mesh) throw new InputError("Give either --torus or --mesh.");
-  if (options.placement === undefined) {
-    if (!dimensions && options.hopLatency === undefined) return undefined;
-    throw new InputError('--torus, --mesh and --hop-latency need --placement FILE. "rankscope placement" writes one.');
-  }
-  if (options.ranksPerNode)
-    throw new InputError("Give either --placement or --ranks-per-node: a placement has its own.");
-  const read = await run.get(READ_PLACEMENT);
-  const placement = await read(options.placement, dimensions ?? machine.network?.dimensions);
-  return { ...placement, hopLatency: options.hopLatency ?? machine.network?.hopLatency };
-}
-
 export async function createPredictor(run: Run, given: PredictOptions, files: Files): Promise<Predictor> {
   const machine = given.machine === undefined ? {} : await loadMachine(given.machine, files);
   const options = { ...given, eagerLimit: given.eagerLimit ?? machine.network?.eagerLimit };
   const sources = await sourcesOf(run.whole, options, options.wholeRun === true);
-  const placement = await placementOf(run, options, machine);
+  const placer = options.grid ? undefined : await placerOf(run, options, machine);
   const whatIf = whatIfOf(run, options);
   const changes = await changesFor(run, whatIf, sources.span.isWholeRun);
   if (whatIf.nonBlocking && !changes.deferred) {
@@ -96,12 +79,12 @@ export async function createPredictor(run: Run, given: PredictOptions, files: Fi
     forcesEagerLimit,
   });
   const targets = targetNetworks(recorded, options, machine).map((network): Setup => {
-    if (placement) return { ...place({ ...network, ranksPerNode: placement.ranksPerNode }), ...placement };
+    if (placer) return { ...placer(network), forcesEagerLimit };
     const staysPut = !options.ranksPerNode && network.ranksPerNode === recorded.network.ranksPerNode;
     return staysPut ? { network, nodeOfRank: recorded.nodeOfRank, forcesEagerLimit } : place(network);
   });
   const isChanged = Boolean(changes.gaps ?? changes.deferred);
-  const hasNetwork = Boolean(placement ?? machine.network) || NETWORK_FLAGS.some((flag) => given[flag] !== undefined);
+  const hasNetwork = Boolean(placer ?? machine.network) || NETWORK_FLAGS.some((flag) => given[flag] !== undefined);
   const isSpecific = isChanged || hasNetwork || run.settings.productionSteps !== undefined;
   // Non-blocking messages may meet on links, which only a simulation sees.
   const keepsCosts =

@@ -3,8 +3,8 @@ import { type Changes, lastOfExchange } from "../what-if/changes.js";
 import { CHUNK_SHIFT, Dependence, type Graph, INFERRED } from "./dependence.js";
 import type { Costs } from "./pacer.js";
 
-/** An item is a row of the graph as four numbers: call, kind, on, and the location of a call that is waited for. */
-export const ITEM = 4;
+/** An item is a row of the graph as three numbers: call, kind and on. */
+export const ITEM = 3;
 /** The kind of a location's last item. */
 export const DONE = 7;
 const ITEMS_AHEAD = 128;
@@ -55,18 +55,17 @@ export class Agenda {
     const call = rows.call.page(row);
     const kind = rows.kind.page(row);
     const on = rows.on.page(row);
-    const isChanged = this.changes.deferred !== undefined || this.changes.removed !== undefined;
     const from = row & ROW_MASK;
     const to = Math.min(call.length, from + ITEMS_AHEAD);
     let item = start;
+    let mustAdapt = this.changes.deferred !== undefined || this.changes.removed !== undefined;
     for (let at = from; at < to; at++, item += ITEM) {
-      const plain = kind[at] & ~INFERRED;
       items[item] = call[at];
       items[item + 1] = kind[at];
       items[item + 2] = on[at];
-      if (plain >= Dependence.Call) items[item + 3] = calls.locationOf(on[at]);
-      if (isChanged || plain === Dependence.RecordedCall) this.adapt(item, plain);
+      if (kind[at] === (Dependence.RecordedCall | INFERRED)) mustAdapt = true;
     }
+    for (let place = start; mustAdapt && place < item; place += ITEM) this.adapt(place, items[place + 1] & ~INFERRED);
     this.row[location] += to - from;
     this.end[location] = item;
     return start;

@@ -1,37 +1,77 @@
-import { COMMUNICATION, formatList, formatPercent, type Run, type Warning } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  type Communication,
+  formatList,
+  formatPercent,
+  ROW_MASK,
+  type Run,
+  type Warning,
+} from "@rankscope/core";
+import { GRAPH } from "../keys.js";
 import { Dependence, type Graph, Keeps } from "./dependence.js";
+import type { Span } from "./span.js";
 
 /** Of the ranks' time. */
 const WARNING_SHARE = 0.02;
+/** With more of its time in blind calls, we cannot tell what the network costs a run or a call path. */
+export const UNKNOWN_SHARE = 0.05;
 const NAMED_FUNCTIONS = 3;
 
-/** Says so if much time lies in calls that communicate with partners whom the trace does not name. */
-export async function blindWarnings(run: Run, { rows, keeps, hasBlindCalls }: Graph): Promise<Warning[]> {
-  if (!hasBlindCalls) return [];
-  const { calls, start, end } = await run.get(COMMUNICATION);
-  const byRegion = new Map<number, number>();
-  for (let location = 0; location < calls.first.length; location++) {
-    let row = rows.first[location];
-    for (let call = calls.first[location]; call < calls.end[location]; call++) {
-      const callPath = calls.callPath.get(call);
-      const firstRow = row;
-      let isBlind = false;
-      for (; row < rows.end[location] && rows.call.get(row) === call; row++) {
+/** The time in blind calls: those that communicate with partners whom the trace does not name. */
+export interface Blindness {
+  /** Of the ranks' time. */
+  readonly share: number;
+  /** Of each call path's time. */
+  readonly shares: Float64Array;
+  readonly warnings: Warning[];
+}
+
+function addTicks(
+  { calls }: Communication,
+  graph: Graph,
+  location: number,
+  blind: Float64Array,
+  all: Float64Array,
+): void {
+  const { rows, keeps } = graph;
+  const endRow = rows.end[location];
+  let row = rows.first[location];
+  let nextCall = row < endRow ? rows.call.get(row) : -1;
+  for (let block = calls.first[location]; block < calls.end[location]; block += ROW_MASK + 1) {
+    const [enter, leave, callPath] = [calls.enter.page(block), calls.leave.page(block), calls.callPath.page(block)];
+    for (let at = 0; at < enter.length; at++) {
+      let isBlind = nextCall !== block + at && keeps[callPath[at]] === Keeps.AllIfNoRows;
+      for (; nextCall === block + at; nextCall = ++row < endRow ? rows.call.get(row) : -1) {
         isBlind ||= rows.kind.get(row) === Dependence.Unknown;
       }
-      if (!isBlind && (row > firstRow || keeps[callPath] !== Keeps.AllIfNoRows)) continue;
-      const region = run.callTree.region[callPath];
-      byRegion.set(region, (byRegion.get(region) ?? 0) + calls.leave.get(call) - calls.enter.get(call));
+      all[callPath[at]] += leave[at] - enter[at];
+      if (isBlind) blind[callPath[at]] += leave[at] - enter[at];
     }
   }
-  const share = [...byRegion.values()].reduce((sum, ticks) => sum + ticks, 0) / (end - start) / run.definitions.ranks;
-  if (!(share > WARNING_SHARE)) return [];
+}
+
+export async function blindnessOf(run: Run, span: Span): Promise<Blindness> {
+  const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
+  const [blind, all] = [new Float64Array(run.callTree.length), new Float64Array(run.callTree.length)];
+  if (graph.hasBlindCalls) {
+    for (const location of communication.rankOf.keys()) addTicks(communication, graph, location, blind, all);
+  }
+  const share = Math.min(1, blind.reduce((sum, ticks) => sum + ticks, 0) / span.ticks / run.definitions.ranks || 0);
+  const shares = blind.map((ticks, path) => ticks / all[path] || 0);
+  return { share, shares, warnings: share > WARNING_SHARE ? [warningOf(run, share, blind)] : [] };
+}
+
+function warningOf({ callTree, definitions }: Run, share: number, blind: Float64Array): Warning {
+  const byRegion = new Map<number, number>();
+  for (const [path, ticks] of blind.entries()) {
+    if (ticks > 0) byRegion.set(callTree.region[path], (byRegion.get(callTree.region[path]) ?? 0) + ticks);
+  }
   const names = [...byRegion]
     .sort(([, a], [, b]) => b - a)
     .slice(0, NAMED_FUNCTIONS)
-    .flatMap(([region]) => run.definitions.regions[region]?.name ?? []);
+    .flatMap(([region]) => definitions.regions[region]?.name ?? []);
   const message =
-    `${formatPercent(Math.min(1, share))} of the run lies in calls whose partners the trace does not name ` +
+    `${formatPercent(share)} of the run lies in calls whose partners the trace does not name ` +
     `(${formatList(names)}). They keep their length in a replay, so the network may cost more than is shown.`;
-  return [{ code: "not-replayed", message }];
+  return { code: "not-replayed", message };
 }

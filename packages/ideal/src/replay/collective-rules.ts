@@ -35,6 +35,7 @@ export class CollectiveRules {
   private readonly rootCall: Int32Array;
   private readonly firstScanJoin: Int32Array;
   private readonly members: Members;
+  private readonly enters = new Float64Array(ROW_MASK + 1);
   /** The members of an instance, in the order of their arrival; sorted when they are first needed. */
   private arrivals?: { readonly calls: Int32Array; readonly isSorted: Uint8Array };
 
@@ -96,10 +97,11 @@ export class CollectiveRules {
     for (let block = collectives.first[location]; block < collectives.end[location]; block += ROW_MASK + 1) {
       const [call, root] = [collectives.call.page(block), collectives.root.page(block)];
       const [instances, operation] = [collectives.instance.page(block), collectives.operation.page(block)];
+      const enters = calls.enter.gather(call, call.length, this.enters);
       for (let at = 0; at < call.length; at++) {
         const instance = instances[at];
         if (instance < 0) continue;
-        latest[instance] = Math.max(latest[instance], calls.enter.get(call[at]));
+        latest[instance] = Math.max(latest[instance], enters[at]);
         if (root[at] === rankOf[location]) this.rootCall[instance] = call[at];
         if (operation[at] !== CollectiveOp.Scan && operation[at] !== CollectiveOp.Exscan) continue;
         if (collectives.completeCall.get(block + at) !== call[at]) firstScanJoin[instance] = -1;

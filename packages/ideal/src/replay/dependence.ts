@@ -1,22 +1,22 @@
 import type { RowTable } from "@rankscope/core";
 
 /** What a row of the dependence graph says about its call. A join is a point that several calls arrive at. */
-export const Dependence = {
+export enum Dependence {
   /** It waits for nothing, and we know that. */
-  None: 0,
+  None = 0,
   /** Its partner is not in the trace, so it keeps its length. */
-  Unknown: 1,
+  Unknown = 1,
   /** It arrives at the join `on`. */
-  Arrive: 2,
+  Arrive = 2,
   /** It ends no sooner than the last arrival at the join `on`. */
-  Join: 3,
+  Join = 3,
   /** Arrive, and then Join. */
-  Meet: 4,
+  Meet = 4,
   /** It ends no sooner than the call `on` begins. */
-  Call: 5,
+  Call = 5,
   /** As Call, but only for the recorded library: MPI does not ask for it. */
-  RecordedCall: 6,
-} as const;
+  RecordedCall = 6,
+}
 
 /** Added to a kind that was read off the times. Equal times can make a cycle of those, and then one may be dropped. */
 export const INFERRED = 8;
@@ -24,7 +24,11 @@ export const INFERRED = 8;
 export const DEPENDENCES = { call: "int32", on: "int32", kind: "uint8" } as const;
 
 /** What is left of a call on the ideal network, apart from its waiting. */
-export const Keeps = { Nothing: 0, AllIfNoRows: 1, OwnTime: 2 } as const;
+export enum Keeps {
+  Nothing = 0,
+  AllIfNoRows = 1,
+  OwnTime = 2,
+}
 
 /** A replay takes a location's calls in chunks, which divide the blocks of their table. */
 export const CHUNK_SHIFT = 9;

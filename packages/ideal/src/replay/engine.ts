@@ -10,6 +10,8 @@ import { Waiters } from "./waiters.js";
 /** A location's ring holds its present chunk of calls and the one before. */
 const RING_CALLS = 2 * CHUNK_CALLS;
 const RING_MASK = RING_CALLS - 1;
+/** Locations keep pace with each other, so rings a power of two apart would fight for the same cache sets. */
+const RING_PADDING = 8;
 
 /**
  * Replays the dependence graph. A location's latest calls have their times in a small ring. A chunk that leaves the
@@ -22,6 +24,7 @@ class Engine {
   readonly kept: Times;
   /** By chunk: how many more times it will be read. */
   readonly readers: Int32Array;
+  private readonly locationOfChunk: Int32Array;
   private readonly pacer: Pacer;
   private readonly agenda: Agenda;
   private readonly rings: Float64Array;
@@ -36,6 +39,8 @@ class Engine {
   /** All its waiting so far, and the time at which the present call's waiting ends. */
   private readonly waited: Float64Array;
   private readonly time: Float64Array;
+  /** The call that it last found not to have begun. */
+  private readonly retried: Int32Array;
   /** The next location, plus one, that waits for the same join. */
   private readonly nextWaiter: Int32Array;
   /** A queue, so that no location runs far ahead of those that read its times. */
@@ -59,12 +64,13 @@ class Engine {
     this.origin = communication.start;
     this.kept = calls.alongside(TIMES);
     this.readers = graph.readers.slice();
+    this.locationOfChunk = this.readers.map((_, chunk) => calls.locationOf(chunk << CHUNK_SHIFT));
     this.pacer = new Pacer(communication, graph, costs, changes, this.origin);
     this.waiters = new Waiters(locations);
     this.agenda = new Agenda(communication, graph, costs, changes, this.readers);
     this.ring = new Int32Array(locations + 1);
     for (const [location, first] of calls.first.entries()) {
-      this.ring[location + 1] = this.ring[location] + Math.min(RING_CALLS, calls.end[location] - first);
+      this.ring[location + 1] = this.ring[location] + Math.min(RING_CALLS + RING_PADDING, calls.end[location] - first);
     }
     this.rings = new Float64Array(this.ring[locations]);
     this.oldest = Int32Array.from(calls.first);
@@ -72,6 +78,7 @@ class Engine {
     this.reached = this.oldest.map((first) => first - 1);
     this.waited = new Float64Array(locations);
     this.time = new Float64Array(locations);
+    this.retried = new Int32Array(locations).fill(-1);
     this.nextWaiter = new Int32Array(locations);
     this.runnable = new Int32Array(2 ** Math.ceil(Math.log2(locations + 1)));
     this.missing = graph.joinSizes.slice();
@@ -121,9 +128,9 @@ class Engine {
 
   /** Goes on until the location is blocked, done, or has begun a new chunk. */
   private advance(location: number): void {
-    const { rings, reached, agenda, missing, readers, oldest } = this;
+    const { rings, reached, agenda, missing, readers, oldest, locationOfChunk, ring: ringOf } = this;
     const { items } = agenda;
-    const ring = this.ring[location];
+    const ring = ringOf[location];
     const paced = this.paced[location];
     let call = reached[location];
     let waited = this.waited[location];
@@ -149,12 +156,15 @@ class Engine {
       const on = items[item + 2];
       let until = time;
       if (kind === Dependence.Call) {
-        const partner = items[item + 3];
+        const partner = locationOfChunk[on >>> CHUNK_SHIFT];
         if (on > reached[partner]) {
-          this.waiters.add(location, partner, on);
+          // Most often the partner only has yet to take its turn, and a second try costs less than its list.
+          if (this.retried[location] === on) this.waiters.add(location, partner, on);
+          else this.wake(location);
+          this.retried[location] = on;
           break;
         }
-        until = on < oldest[partner] ? this.kept.ticks.get(on) : rings[this.ring[partner] + (on & RING_MASK)];
+        until = on < oldest[partner] ? this.kept.ticks.get(on) : rings[ringOf[partner] + (on & RING_MASK)];
         readers[on >>> CHUNK_SHIFT]--;
       } else if (kind === Dependence.Arrive) this.arrive(on, time);
       else if (kind === Dependence.Join || kind === Dependence.Meet) {

@@ -62,6 +62,8 @@ describe("on the ideal network", () => {
   test("a receive without a send keeps its length, with a warning", async () => {
     const result = await runFromDiagram("rank 0 (..)\nrank 1 (RRRR.) from 0", { plugins }).analyze(ideal);
     expect(rowsOf(result, "efficiency")[0].idealSeconds).toBe(5);
+    expect(rowsOf(result, "efficiency")[0]).toMatchObject({ loadBalance: 0.75, serialization: null, transfer: null });
+    expect(rowsOf(result, "functions")[0]).toMatchObject({ seconds: 4, networkSeconds: null, waitingSeconds: null });
     expect(result.warnings.map(({ code }) => code)).toContain("not-replayed");
   });
 });

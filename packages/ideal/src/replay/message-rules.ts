@@ -14,15 +14,18 @@ export function lastsUntil({ calls }: Communication, call: number, time: number)
   return time < leave || (time === leave && calls.enter.get(call) < leave);
 }
 
+const sendCalls = new Int32Array(ROW_MASK + 1);
+
 /** A receive ends once its send has started. */
 export function addReceives(entries: CallOrder, { sends, receives }: Communication, location: number): void {
   const end = receives.end[location];
   for (let block = receives.first[location]; block < end; block += ROW_MASK + 1) {
     const completeCall = receives.completeCall.page(block);
     const send = receives.send.page(block);
+    sends.call.gather(send, send.length, sendCalls);
     for (let at = 0; at < send.length; at++) {
       if (completeCall[at] < 0) continue;
-      if (send[at] >= 0) entries.add(completeCall[at], Dependence.Call, sends.call.get(send[at]));
+      if (send[at] >= 0) entries.add(completeCall[at], Dependence.Call, sendCalls[at]);
       else if (receives.peer.get(block + at) >= 0) entries.add(completeCall[at], Dependence.Unknown, 0);
     }
   }

@@ -13,7 +13,11 @@ import {
 } from "@rankscope/core";
 import { hasCallsOf } from "./call-paths.js";
 
-export const Access = { Put: 0, Get: 1, Lock: 2 } as const;
+export enum Access {
+  Put = 0,
+  Get = 1,
+  Lock = 2,
+}
 
 /** `call` counts from the location's first row of `calls`. An atomic operation counts as a put. */
 const ACCESSES = { call: "int32", access: "uint8", peer: "int32", bytes: "float64" } as const;

@@ -1,5 +1,5 @@
-import { type Communication, firstSegment, ROW_MASK } from "@rankscope/core";
-import { type Changes, lastOfExchange } from "../what-if/changes.js";
+import { type Communication, Prefetcher, ROW_MASK } from "@rankscope/core";
+import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
 import { CHUNK_CALLS, Dependence, type Graph, INFERRED, Keeps } from "./dependence.js";
 
 /**
@@ -15,13 +15,15 @@ function recordedTime({ calls }: Communication, { joinTimes }: Graph, kind: numb
   return plain >= Dependence.Join ? joinTimes[on] : Number.NEGATIVE_INFINITY;
 }
 
-/** How long a call waited for its partners in the recording. */
-export function recordedWaiting(communication: Communication, graph: Graph, call: number): number {
+/** How long a call waited for its partners in the recording. `hint` is a row of the graph near the call's. */
+export function recordedWaiting(communication: Communication, graph: Graph, call: number, hint = -1): number {
   const { calls } = communication;
   const location = calls.locationOf(call);
   const { rows } = graph;
+  const end = rows.end[location];
   let until = calls.enter.get(call);
-  for (let row = firstSegment(rows, location, call); row < rows.end[location] && rows.call.get(row) === call; row++) {
+  for (let row = rows.call.search(rows.first[location], end, call, hint); row < end; row++) {
+    if (rows.call.get(row) !== call) break;
     until = Math.max(until, recordedTime(communication, graph, rows.kind.get(row), rows.on.get(row)));
   }
   return Math.min(until, calls.leave.get(call)) - calls.enter.get(call);
@@ -35,7 +37,9 @@ export class Pacer {
   /** A `Keeps` for each call path. */
   private readonly keeps: Uint8Array;
   private readonly dropsCalls: boolean;
-  private readonly hasOtherKeeps: boolean;
+  private readonly prefetcher: Prefetcher;
+  /** For one block of rows: when what each waits for happened. */
+  private readonly awaited = new Float64Array(ROW_MASK + 1);
   /** For each call of the chunk and the one after it: how much later it begins than the call before it implies. */
   private readonly moves = new Float64Array(CHUNK_CALLS + 1);
 
@@ -58,8 +62,9 @@ export class Pacer {
     this.keeps = graph.keeps.map((keeps, path) =>
       changes.removed?.[path] ? Keeps.Nothing : costs === "ideal" ? keeps : Keeps.OwnTime,
     );
-    this.dropsCalls = this.keeps.includes(Keeps.Nothing);
-    this.hasOtherKeeps = this.keeps.some((keeps) => keeps !== Keeps.OwnTime);
+    this.dropsCalls = this.keeps.some((keeps) => keeps !== Keeps.OwnTime);
+    const { enter, leave, callPath } = communication.calls;
+    this.prefetcher = new Prefetcher(this.dropsCalls ? [enter, leave, callPath] : [enter, leave]);
     this.row = Int32Array.from(graph.rows.first);
     this.change = Int32Array.from(changes.gaps?.first ?? graph.rows.first);
     this.offset = new Float64Array(locations).fill(-origin);
@@ -73,11 +78,16 @@ export class Pacer {
 
   /** Writes the times of a location's next `count` calls, from `first`, into `times` at `place`. */
   fill(location: number, first: number, count: number, times: Float64Array, place: number): void {
-    const { moves } = this;
-    moves.fill(0);
+    this.prefetcher.around(first);
+    this.prefetcher.around(first + count - 1);
     if (!this.dropsCalls || this.dropCalls(first, count)) this.dropWaiting(location, first, count);
     this.settle(location, first, first + count);
-    if (this.changes.gaps) this.changeGaps(location, first, count);
+    if (this.changes.gaps) this.changeGaps(this.changes.gaps, location, first, count);
+    this.addUp(location, first, count, times, place);
+  }
+
+  private addUp(location: number, first: number, count: number, times: Float64Array, place: number): void {
+    const { moves } = this;
     const enter = this.communication.calls.enter.page(first);
     const from = first & ROW_MASK;
     let offset = this.offset[location];
@@ -86,6 +96,7 @@ export class Pacer {
       times[place + index] = enter[from + index] + offset;
     }
     this.offset[location] = offset + moves[count];
+    moves.fill(0);
   }
 
   /** Takes out the calls of which nothing is left. False if that is all of them. */
@@ -105,44 +116,78 @@ export class Pacer {
 
   /** Takes the recorded waiting out of the calls that have rows. */
   private dropWaiting(location: number, first: number, count: number): void {
-    const { communication, graph } = this;
-    const { rows } = graph;
-    const end = rows.end[location];
-    let row = firstSegment(rows, location, first, this.row[location]);
-    let waiting = -1;
-    let until = Number.NEGATIVE_INFINITY;
-    while (row < end && rows.call.get(row) < first + count) {
-      const call = rows.call.page(row);
-      const kind = rows.kind.page(row);
-      const on = rows.on.page(row);
-      for (let at = row & ROW_MASK; at < call.length && call[at] < first + count; at++, row++) {
-        if (call[at] !== waiting) {
-          if (waiting >= 0) this.shorten(location, first, waiting, until);
-          waiting = call[at];
-          until = Number.NEGATIVE_INFINITY;
-        }
-        const time = recordedTime(communication, graph, kind[at], on[at]);
-        if (time > until) until = time;
-      }
-    }
-    if (waiting >= 0) this.shorten(location, first, waiting, until);
-    this.row[location] = row;
+    const { rows } = this.graph;
+    const hint = this.row[location];
+    const start = rows.call.search(hint, rows.end[location], first, hint);
+    const end = rows.call.search(start, rows.end[location], first + count, start);
+    if (this.dropsCalls) this.dropNetwork(first, start, end);
+    else this.keepOwnTimes(location, first, start, end);
+    this.row[location] = end;
   }
 
-  private shorten(location: number, first: number, call: number, until: number): void {
-    const { calls } = this.communication;
-    const enter = calls.enter.get(call);
-    const leave = calls.leave.get(call);
-    const hasOwnTime = until < leave && (!this.hasOtherKeeps || this.keepsOwnTime(call));
-    let own = hasOwnTime ? leave - Math.max(until, enter) : 0;
-    const { deferred } = this.changes;
-    if (deferred && deferred.isDeferred.get(call) === 1) {
-      this.settle(location, first, call);
-      this.owed[location] += own;
-      this.owing[location] = lastOfExchange(deferred, call);
-      own = 0;
+  /** Where few calls keep their own time, only those look at their partners. */
+  private dropNetwork(first: number, start: number, end: number): void {
+    const { communication, graph, keeps, moves } = this;
+    const enter = communication.calls.enter.page(first);
+    const leave = communication.calls.leave.page(first);
+    const callPath = communication.calls.callPath.page(first);
+    for (let row = start, last = -1; row < end; ) {
+      const calls = graph.rows.call.page(row);
+      for (let at = row & ROW_MASK; at < calls.length && row < end; at++, row++) {
+        const call = calls[at];
+        if (call === last) continue;
+        last = call;
+        const place = call & ROW_MASK;
+        moves[call - first + 1] =
+          keeps[callPath[place]] === Keeps.OwnTime
+            ? -recordedWaiting(communication, graph, call, row)
+            : enter[place] - leave[place];
+      }
     }
-    this.moves[call - first + 1] = own - (leave - enter);
+  }
+
+  private keepOwnTimes(location: number, first: number, start: number, end: number): void {
+    const { communication, graph, moves } = this;
+    const enter = communication.calls.enter.page(first);
+    const leave = communication.calls.leave.page(first);
+    for (let row = start; row < end; ) {
+      const calls = graph.rows.call.page(row);
+      const from = row & ROW_MASK;
+      const to = Math.min(calls.length, from + end - row);
+      const awaited = this.gatherAwaited(row, from, to);
+      for (let at = from; at < to; at++) {
+        const place = calls[at] & ROW_MASK;
+        const move = enter[place] - Math.min(awaited[at], leave[place]);
+        const index = calls[at] - first + 1;
+        moves[index] = Math.min(moves[index], move);
+      }
+      row += to - from;
+    }
+    if (this.changes.deferred) this.defer(this.changes.deferred, location, first, start, end);
+  }
+
+  /** In a loop of their own, the reads of other locations' times wait for memory together. */
+  private gatherAwaited(row: number, from: number, to: number): Float64Array {
+    const { communication, graph, awaited } = this;
+    const kind = graph.rows.kind.page(row);
+    const on = graph.rows.on.page(row);
+    for (let at = from; at < to; at++) awaited[at] = recordedTime(communication, graph, kind[at], on[at]);
+    return awaited;
+  }
+
+  /** Moves the own time of each deferred call behind the waiting of its exchange. */
+  private defer(deferred: Deferred, location: number, first: number, start: number, end: number): void {
+    const { calls } = this.communication;
+    for (let row = start, last = -1; row < end; row++) {
+      const call = this.graph.rows.call.get(row);
+      if (call === last || deferred.isDeferred.get(call) === 0) continue;
+      last = call;
+      this.settle(location, first, call);
+      const length = calls.leave.get(call) - calls.enter.get(call);
+      this.owed[location] += length + this.moves[call - first + 1];
+      this.owing[location] = lastOfExchange(deferred, call);
+      this.moves[call - first + 1] = -length;
+    }
   }
 
   /** Spends what is owed, if its exchange ends before the call `end`. */
@@ -152,11 +197,11 @@ export class Pacer {
     this.owed[location] = 0;
   }
 
-  private changeGaps(location: number, first: number, count: number): void {
-    const { gaps } = this.changes;
+  private changeGaps({ call, ticks, end }: Gaps, location: number, first: number, count: number): void {
+    const { moves } = this;
     let row = this.change[location];
-    for (; gaps && row < gaps.end[location] && gaps.call.get(row) < first + count; row++) {
-      this.moves[gaps.call.get(row) - first] += gaps.ticks.get(row);
+    for (const last = end[location]; row < last && call.get(row) < first + count; row++) {
+      moves[call.get(row) - first] += ticks.get(row);
     }
     this.change[location] = row;
   }

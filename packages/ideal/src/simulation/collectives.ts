@@ -5,7 +5,7 @@ import { type Schedule, scheduleOf } from "./schedule.js";
 import { type Actor, type Scheduler, UNKNOWN } from "./scheduler.js";
 import type { CollectiveTable } from "./script.js";
 import type { Setup } from "./setup.js";
-import { Message, type Transport } from "./transport.js";
+import type { Message, Transport } from "./transport.js";
 
 /** Only the members know their own sizes, so no one can pass on another's data. */
 const DIRECT: Readonly<Record<number, Algorithm>> = {
@@ -43,6 +43,7 @@ export class Part implements Actor {
   /** What it sends to each member, where the trace has that. */
   shares: Map<number, number> | null = null;
   private step = 0;
+  private endStep = 0;
   private isInStep = false;
   private outgoing: Message | null = null;
   private incoming: Message | null = null;
@@ -51,15 +52,18 @@ export class Part implements Actor {
     private readonly owner: Collectives,
     private readonly instance: Instance,
     private readonly index: number,
-  ) {}
+  ) {
+    const { ranks, root, schedule } = instance;
+    if (!schedule) return;
+    const member = index < root ? index - root + ranks.length : index - root;
+    this.step = schedule.first[member];
+    this.endStep = schedule.first[member + 1];
+  }
 
   resume(): void {
-    const { ranks, root } = this.instance;
-    const schedule = this.instance.schedule as Schedule;
-    const member = (this.index - root + ranks.length) % ranks.length;
-    const first = schedule.first[member];
-    for (; first + this.step < schedule.first[member + 1]; this.step++) {
-      if (!this.isInStep) this.begin(schedule, first + this.step);
+    const { transport } = this.owner;
+    for (; this.step < this.endStep; this.step++) {
+      if (!this.isInStep) this.begin(this.instance.schedule as Schedule, this.step);
       const { outgoing, incoming } = this;
       if (outgoing && outgoing.sentAt < 0) {
         outgoing.sender = this;
@@ -69,8 +73,14 @@ export class Part implements Actor {
         incoming.receiver = this;
         return;
       }
-      if (incoming) this.time = Math.max(this.time, incoming.arrivedAt) + this.owner.transport.overhead;
-      if (outgoing) this.time = Math.max(this.time, outgoing.sentAt);
+      if (incoming) {
+        this.time = Math.max(this.time, incoming.arrivedAt) + transport.overhead;
+        transport.close(incoming);
+      }
+      if (outgoing) {
+        this.time = Math.max(this.time, outgoing.sentAt);
+        transport.close(outgoing);
+      }
       this.isInStep = false;
     }
     this.finish(this.time);
@@ -87,13 +97,13 @@ export class Part implements Actor {
     this.isInStep = true;
     this.outgoing = this.incoming = null;
     if (receives[step] === 1) {
-      this.incoming = messages[step] ??= new Message(transport, -1);
+      this.incoming = messages[step] ??= transport.open();
       transport.post(this.incoming, this.time);
     }
     if (target[step] < 0) return;
-    const to = (target[step] + root) % ranks.length;
+    const to = target[step] + root - (target[step] + root < ranks.length ? 0 : ranks.length);
     const bytes = this.shares ? (this.shares.get(ranks[to]) ?? 0) : share[step] * this.bytes;
-    this.outgoing = messages[targetStep[step]] ??= new Message(transport, -1);
+    this.outgoing = messages[targetStep[step]] ??= transport.open();
     this.outgoing.isRendezvous = bytes >= setup.network.eagerLimit;
     this.time += transport.overhead;
     transport.send(this.outgoing, ranks[this.index], ranks[to], bytes * contention, this.time);

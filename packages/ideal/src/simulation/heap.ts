@@ -1,7 +1,9 @@
-/** A binary min-heap. */
+/** A binary min-heap. Items stay in their slots and only numbers move, which spares the garbage collector's barriers. */
 export class Heap<T> {
   size = 0;
   private readonly keys: number[] = [0.5];
+  /** From `size` on, the slots that are free. */
+  private readonly slots: number[] = [0];
   private readonly items: (T | undefined)[] = [undefined];
 
   get firstKey(): number {
@@ -9,35 +11,41 @@ export class Heap<T> {
   }
 
   push(key: number, item: T): void {
-    const { keys, items } = this;
+    const { keys, slots } = this;
     let at = this.size++;
-    if (at === keys.length) {
-      keys.push(key);
-      items.push(item);
-    }
+    if (at === keys.length) this.grow();
+    const slot = slots[at];
+    this.items[slot] = item;
     for (let parent = (at - 1) >> 1; at > 0 && keys[parent] > key; at = parent, parent = (at - 1) >> 1) {
       keys[at] = keys[parent];
-      items[at] = items[parent];
+      slots[at] = slots[parent];
     }
     keys[at] = key;
-    items[at] = item;
+    slots[at] = slot;
   }
 
   pop(): T {
-    const { keys, items } = this;
-    const first = items[0] as T;
+    const { keys, slots } = this;
+    const first = slots[0];
     const size = --this.size;
     const key = keys[size];
     let at = 0;
     for (let child = 1; child < size; at = child, child = 2 * at + 1) {
-      if (child + 1 < size && keys[child + 1] < keys[child]) child++;
+      // Without a branch, which the processor could not guess. A child at `size` is `key` itself, and ends the loop.
+      child += +(keys[child + 1] < keys[child]);
       if (keys[child] >= key) break;
       keys[at] = keys[child];
-      items[at] = items[child];
+      slots[at] = slots[child];
     }
     keys[at] = key;
-    items[at] = items[size];
-    items[size] = undefined;
-    return first;
+    slots[at] = slots[size];
+    slots[size] = first;
+    return this.items[first] as T;
+  }
+
+  private grow(): void {
+    this.slots.push(this.keys.length);
+    this.keys.push(0.5);
+    this.items.push(undefined);
   }
 }

@@ -4,7 +4,11 @@ import type { Gaps } from "../what-if/changes.js";
 import { Action, type Script } from "./script.js";
 
 /** What a call did on the recorded network. One that `Works` does so whether or not it waited. */
-const State = { Works: 0, Waited: 1, WasReady: 2 } as const;
+enum State {
+  Works = 0,
+  Waited = 1,
+  WasReady = 2,
+}
 
 /** Alongside the calls: the part of each that the recorded network does not explain, and its `State`. */
 const OWN_TIMES = { ticks: "float64", state: "uint8" } as const;

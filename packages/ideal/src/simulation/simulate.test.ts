@@ -146,6 +146,13 @@ describe("placement", () => {
     expect(await secondsOf(run, { placement: "ring", mesh: "4", hopLatency: 0.25 })).toBeCloseTo(1 + 0.25 + 4, 6);
   });
 
+  test("without a placement, ranks fill a mesh in order", async () => {
+    expect(await secondsOf(run, { mesh: "4", hopLatency: 0.25 })).toBeCloseTo(1 + 0.25 + 4, 6);
+    const machine = { network: { mesh: "4", hopLatency: "0.5s" } };
+    expect(await secondsOf(run, { machine })).toBeCloseTo(1 + 0.5 + 4, 6);
+    await expect(secondsOf(run, { torus: "3" })).rejects.toThrow("it needs 4 nodes, and the network has 3 nodes");
+  });
+
   test("a machine gives the defaults, and flags come first", async () => {
     const machine = { machine: "machine.json", latency: undefined, bandwidth: undefined };
     expect(await secondsOf(run, machine)).toBeCloseTo(2 + 2, 6);

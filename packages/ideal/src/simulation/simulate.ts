@@ -1,10 +1,10 @@
-import type { Communication } from "@rankscope/core";
+import { type Communication, Prefetcher, ROW_MASK } from "@rankscope/core";
 import type { Times } from "../replay/timeline.js";
 import { Collectives } from "./collectives.js";
 import { type Actor, Scheduler, UNKNOWN } from "./scheduler.js";
 import { Action, AWAITED, PROTOCOL_MASK, Protocol, type Script } from "./script.js";
 import type { Habits, Setup } from "./setup.js";
-import { type HoldRule, Message, Transport } from "./transport.js";
+import { type HoldRule, type Message, Transport } from "./transport.js";
 
 /** What sets the time of each step. */
 export type Pace =
@@ -15,13 +15,13 @@ export type Pace =
 
 /** A location that only sends must let the clock catch up now and then, or all its messages are in memory at once. */
 const SENDS_AHEAD = 256;
+const PREFETCHED_STEPS = 256;
 
 /** The program's own messages, from their first mention until both ends are done with them. */
 class OpenMessages {
   /** By message: its place plus one. */
   private readonly places: Int32Array;
   private readonly messages: (Message | null)[] = [];
-  private readonly ends: number[] = [];
   private readonly free: number[] = [];
 
   constructor(
@@ -34,17 +34,16 @@ class OpenMessages {
   get(id: number): Message {
     if (this.places[id] > 0) return this.messages[this.places[id] - 1] as Message;
     const place = this.free.pop() ?? this.messages.length;
-    const message = new Message(this.transport, id);
+    const message = this.transport.open(id);
     this.places[id] = place + 1;
     this.messages[place] = message;
-    this.ends[place] = 2;
     return message;
   }
 
   /** One end is done with it. */
   close(id: number): void {
     const place = this.places[id] - 1;
-    if (--this.ends[place] > 0) return;
+    if (!this.transport.close(this.messages[place] as Message)) return;
     this.places[id] = 0;
     this.messages[place] = null;
     this.free.push(place);
@@ -59,6 +58,7 @@ class Simulation {
   readonly missing: Int32Array;
   readonly joinTime: Float64Array;
   readonly joinWaiters = new Map<number, Actor[]>();
+  readonly prefetcher: Prefetcher;
   lastMark = UNKNOWN;
 
   constructor(
@@ -78,6 +78,8 @@ class Simulation {
       script.ticksPerSecond,
     );
     this.messages = new OpenMessages(this.transport, script.firstMessage[script.rankOf.length]);
+    const { action, id, peer, bytes, call } = script.steps;
+    this.prefetcher = new Prefetcher([action, id, peer, bytes, "delays" in pace ? pace.delays.ticks : call]);
     this.missing = script.joinSizes.slice();
     this.joinTime = new Float64Array(this.missing.length);
   }
@@ -109,25 +111,30 @@ class Walker implements Actor {
   }
 
   resume(): void {
-    const { script, after, scheduler } = this.simulation;
+    const { script, after, scheduler, prefetcher } = this.simulation;
     const { steps } = script;
-    for (const end = steps.end[this.location]; this.row < end; this.row++) {
-      const { row } = this;
-      if (!this.isPaced) {
-        if (this.delays) this.time += this.delays.ticks.get(row);
-        else this.pin(steps.call.get(row));
-        this.isPaced = true;
+    for (const end = steps.end[this.location]; this.row < end; ) {
+      const actions = steps.action.page(this.row);
+      const ids = steps.id.page(this.row);
+      const delays = this.delays?.ticks.page(this.row);
+      for (let at = this.row & ROW_MASK; at < actions.length; at++, this.row++) {
+        if (!this.isPaced) {
+          if (at % PREFETCHED_STEPS === 0) prefetcher.around(this.row);
+          if (delays) this.time += delays[at];
+          else this.pin(steps.call.get(this.row));
+          this.isPaced = true;
+        }
+        const action = actions[at];
+        if (action < Action.Send) {
+          if (!this.take(action, ids[at])) return;
+        } else if (++this.sendsAhead > SENDS_AHEAD) {
+          this.sendsAhead = 0;
+          scheduler.wakeAt(this.time, this);
+          return;
+        } else this.send(action - Action.Send, ids[at]);
+        after?.ticks.set(this.row, this.time);
+        this.isPaced = false;
       }
-      const action = steps.action.get(row);
-      if (action < Action.Send) {
-        if (!this.take(action, steps.id.get(row))) return;
-      } else if (++this.sendsAhead > SENDS_AHEAD) {
-        this.sendsAhead = 0;
-        scheduler.wakeAt(this.time, this);
-        return;
-      } else this.send(action - Action.Send, steps.id.get(row));
-      after?.ticks.set(row, this.time);
-      this.isPaced = false;
     }
   }
 
@@ -224,7 +231,7 @@ class Walker implements Actor {
   private access(isGet: boolean): void {
     const { script, transport } = this.simulation;
     const [rank, target] = [script.rankOf[this.location], script.steps.peer.get(this.row)];
-    const message = new Message(transport, -1);
+    const message = transport.open();
     this.accesses.push(message);
     this.time += transport.overhead;
     if (isGet) transport.fetch(message, target, rank, script.steps.bytes.get(this.row), this.time);

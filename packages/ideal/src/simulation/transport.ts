@@ -42,11 +42,19 @@ export class Message implements Actor, Flow {
   held: Message | null = null;
   linksLeft = 0;
 
-  /** `id` is its number among the program's own messages, or -1. */
-  constructor(
-    private readonly transport: Transport,
-    public id: number,
-  ) {}
+  /** Its number among the program's own messages, or -1. */
+  id = -1;
+  /** How many of its sender and its receiver still need it. */
+  ends = 2;
+
+  constructor(private readonly transport: Transport) {}
+
+  reset(): void {
+    this.sentAt = this.arrivedAt = this.announcedAt = this.postedAt = this.heardUntil = UNKNOWN;
+    this.isRendezvous = this.isBuffered = false;
+    this.sender = this.receiver = this.pair = this.held = null;
+    this.ends = 2;
+  }
 
   resume(): void {
     this.transport.start(this);
@@ -72,6 +80,8 @@ export class Transport {
   private readonly pairNumbers = new ChannelTable();
   private readonly pairs: Pair[] = [];
   private readonly links = new Map<number, Link>();
+  /** Messages are used again: making one costs as much as carrying it. */
+  private readonly spare: Message[] = [];
   private readonly route: Int32Array;
   private readonly negligibleTicks: number;
 
@@ -85,6 +95,22 @@ export class Transport {
     this.overhead = overhead * ticksPerSecond;
     this.negligibleTicks = (NEGLIGIBLE * latency * ticksPerSecond) / ranksPerNode;
     this.route = new Int32Array(setup.topology?.longestRoute ?? 0);
+  }
+
+  open(id = -1): Message {
+    const message = this.spare.pop() ?? new Message(this);
+    message.id = id;
+    return message;
+  }
+
+  /** One end is done with it. True if the other is too. */
+  close(message: Message): boolean {
+    if (--message.ends > 0) return false;
+    // A location that is pinned to the recording may be done with a message that is still under way.
+    if (message.arrivedAt < 0) return true;
+    message.reset();
+    this.spare.push(message);
+    return true;
   }
 
   send(message: Message, source: number, target: number, bytes: number, time: number): void {

@@ -5,14 +5,15 @@ export const GAPS = { call: "int32", ticks: "float64" } as const;
 export type Gaps = RowTable<typeof GAPS>;
 
 export const DEFERRED = { isDeferred: "uint8" } as const;
+export type Deferred = RowTable<typeof DEFERRED>;
 
 /** How a replayed program differs from the recorded one. */
 export interface Changes {
   /** Computation that is added, or taken away. */
   readonly gaps?: Gaps;
   /** Alongside the calls: 1 for a call that starts its messages and leaves the waiting to the next call. */
-  readonly deferred?: RowTable<typeof DEFERRED>;
-  /** 1 for each call path whose MPI call is left out. */
+  readonly deferred?: Deferred;
+  /** 1 for each call path whose MPI call is left out. It does not go together with `deferred`. */
   readonly removed?: Uint8Array;
 }
 

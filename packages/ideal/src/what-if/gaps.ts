@@ -5,6 +5,7 @@ import {
   createTable,
   EXTENTS,
   isMpiCall,
+  ROW_MASK,
   RowWriter,
   type Run,
   SEGMENTS,
@@ -43,7 +44,7 @@ export function writeGaps(
  */
 export async function weighGaps(
   run: Run,
-  weights: ArrayLike<number>,
+  weights: Float64Array,
   countsStartUp: boolean,
   before?: Uint8Array,
 ): Promise<Gaps> {
@@ -68,9 +69,16 @@ export async function weighGaps(
     let row = segments.first[location];
     while (row < end && first + segments.call.get(row) < from) row++;
     if (!hasCallers) {
-      for (; row < end; row++) {
-        const weight = weights[segments.callPath.get(row)];
-        if (weight !== 0) add(first + segments.call.get(row), weight * segments.ticks.get(row));
+      while (row < end) {
+        const [call, callPath, ticks] = [
+          segments.call.page(row),
+          segments.callPath.page(row),
+          segments.ticks.page(row),
+        ];
+        for (let at = row & ROW_MASK; at < call.length; at++, row++) {
+          const weight = weights[callPath[at]];
+          if (weight !== 0) add(first + call[at], weight * ticks[at]);
+        }
       }
       return;
     }

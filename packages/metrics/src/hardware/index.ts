@@ -1,4 +1,13 @@
-import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE, type Provider, READ_PLACEMENT } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  type Dimension,
+  defineAnalysis,
+  MAKE_TORUS,
+  type Plugin,
+  PROFILE,
+  type Provider,
+  READ_PLACEMENT,
+} from "@rankscope/core";
 import { countersOptions, isHardwareCounter, placementOptions } from "./options.js";
 
 // Every command loads this file, so the analyses themselves are imported only when they run.
@@ -32,8 +41,16 @@ const placementReader: Provider = {
   compute: async (run) => (await import("./placement/read.js")).readPlacement.bind(undefined, run),
 };
 
+const torusMaker: Provider = {
+  key: MAKE_TORUS,
+  compute: async () => {
+    const { Torus } = await import("./placement/topology.js");
+    return (dimensions: readonly Dimension[]) => new Torus(dimensions);
+  },
+};
+
 export const hardwarePlugin: Plugin = {
   name: "hardware",
   analyses: [counters, placement],
-  providers: [placementReader],
+  providers: [placementReader, torusMaker],
 };
