@@ -14,7 +14,8 @@ import { GROUPS, SYNC_POINTS, WAITING } from "../keys.js";
 import { PairTable } from "../pair-table.js";
 import { IS_MESSAGE } from "../patterns.js";
 import type { Groups } from "./groups.js";
-import { Intervals, PathTicks } from "./interval.js";
+import { Intervals } from "./interval.js";
+import { IntervalCache, PathTicks } from "./path-ticks.js";
 import { PERIODS, type Periods, periodsOf } from "./periods.js";
 import type { SyncPoints } from "./sync-points.js";
 
@@ -42,6 +43,20 @@ export interface DelayCosts {
  */
 const PROGRESS = { pending: "int32", rate: "float64" } as const;
 
+/** Waits per location in a window of time. */
+const WINDOW_WAITS = 256;
+
+/** Falling times. Between two of them all locations' rows fit in the cache, where their partners find them. */
+function windowFloors(waits: WaitStates): number[] {
+  const counts = waits.end.map((end, location) => end - waits.first[location]);
+  const busiest = counts.indexOf(counts.reduce((a, b) => Math.max(a, b), 0));
+  const stride = Math.ceil((WINDOW_WAITS * counts.length * counts[busiest]) / waits.length);
+  const floors: number[] = [];
+  for (let row = waits.end[busiest] - stride; row > waits.first[busiest]; row -= stride)
+    floors.push(waits.start.get(row));
+  return [...floors, Number.NEGATIVE_INFINITY];
+}
+
 /** Takes the waits latest first, as docs/waiting.md describes. */
 class DelaySweep implements DelayCosts {
   readonly charges = new PairTable(2);
@@ -51,6 +66,8 @@ class DelaySweep implements DelayCosts {
   private readonly progress: RowTable<typeof PROGRESS>;
   private readonly nearWaits: Prefetcher;
   private readonly difference: PathTicks;
+  /** All members of a collective wait for the same interval. */
+  private readonly lateArrivals = new IntervalCache();
   /** By location: its latest unprocessed wait, and the sum of the rates so far. */
   private readonly next: Int32Array;
   private readonly rates: Float64Array;
@@ -84,13 +101,12 @@ class DelaySweep implements DelayCosts {
         const last = points.endCauseWait.get(row) - 1;
         if (last >= points.firstCauseWait.get(row)) pending.set(last, pending.get(last) + 1);
       }
-      ready.push(location);
     }
-    for (let stuck = 0; stuck < next.length; ) {
-      for (let location = ready.pop(); location !== undefined; location = ready.pop()) {
-        while (next[location] >= waits.first[location] && pending.get(next[location]) <= 0)
-          this.process(location, next[location]--);
-      }
+    for (const floor of windowFloors(waits)) {
+      for (let location = 0; location < next.length; location++) ready.push(location);
+      this.drain(floor);
+    }
+    for (let stuck = 0; stuck < next.length; this.drain(Number.NEGATIVE_INFINITY)) {
       // Only clocks that contradict the messages make waits depend on each other in a circle.
       while (stuck < next.length && next[stuck] < waits.first[stuck]) stuck++;
       if (stuck === next.length) break;
@@ -98,6 +114,18 @@ class DelaySweep implements DelayCosts {
       ready.push(stuck);
     }
     this.progress.release();
+  }
+
+  /** Processes every wait that ends after `floor`, as soon as nothing is left to pass cost on to it. */
+  private drain(floor: number): void {
+    const { waits, next, ready } = this;
+    const { pending } = this.progress;
+    for (let location = ready.pop(); location !== undefined; location = ready.pop()) {
+      for (let row = next[location]; row >= waits.first[location]; row = next[location]) {
+        if (pending.get(row) > 0 || waits.start.get(row) + waits.ticks.get(row) < floor) break;
+        this.process(location, next[location]--);
+      }
+    }
   }
 
   private process(location: number, row: number): void {
@@ -143,7 +171,10 @@ class DelaySweep implements DelayCosts {
     const waiterFrom = points.waiterFrom.get(row);
     const causeFrom = points.causeFrom.get(row);
     difference.clear();
-    intervals.add(difference, 1, other, causeFrom, cause, points.endCauseWait.get(row) - 1);
+    if (!this.lateArrivals.restore(difference, causeFrom, cause)) {
+      intervals.add(difference, 1, other, causeFrom, cause, points.endCauseWait.get(row) - 1);
+      if (IS_MESSAGE[pattern] === 0) this.lateArrivals.keep(difference, causeFrom, cause);
+    }
     if (causeFrom >= 0) difference.add(calls.callPath.get(causeFrom), points.causeCompletion.get(row));
     const { count, paths, ticks } = difference;
     let total = difference.waited;

@@ -8,41 +8,11 @@ import {
   type WaitStates,
 } from "@rankscope/core";
 import { firstWhere } from "../search.js";
+import { PathTicks } from "./path-ticks.js";
 
 /** A longer interval is taken from checkpoints, so that a rank with many partners is not scanned once for each. */
 const LONG_INTERVAL = 512;
 const MIN_CHECKPOINT_STRIDE = 128;
-
-/** Ticks by call path, with a list of the call paths that have any. */
-export class PathTicks {
-  readonly ticks: Float64Array;
-  readonly paths: Int32Array;
-  count = 0;
-  /** The ticks of waits, which are left out of `ticks`. */
-  waited = 0;
-  private readonly isListed: Uint8Array;
-
-  constructor(size: number) {
-    this.ticks = new Float64Array(size);
-    this.paths = new Int32Array(size);
-    this.isListed = new Uint8Array(size);
-  }
-
-  add(callPath: number, ticks: number): void {
-    this.ticks[callPath] += ticks;
-    if (this.isListed[callPath] === 1) return;
-    this.isListed[callPath] = 1;
-    this.paths[this.count++] = callPath;
-  }
-
-  clear(): void {
-    for (let k = 0; k < this.count; k++) {
-      this.ticks[this.paths[k]] = 0;
-      this.isListed[this.paths[k]] = 0;
-    }
-    this.count = this.waited = 0;
-  }
-}
 
 /** A location's running totals at the leave of some of its calls. Each has a value for the first so many `paths`. */
 interface Checkpoints {
