@@ -41,7 +41,9 @@ test.each(Object.keys(TARGETS))("%s", { timeout: 120_000 + 1000 * COUNT }, async
     const kind = fault?.replace(/-?[\d.]+(e[+-]?\d+)?/g, "0");
     if (fault && !faults.has(kind)) faults.set(kind, `seed ${seed}: ${fault}`);
   }
-  if (process.env.RANKSCOPE_FUZZ) console.log(`${name}: ${results} results and ${COUNT - results} refusals`);
+  // A long run shows what it found at once, not only at its end.
+  const tally = `${name}: ${results} results and ${COUNT - results} refusals`;
+  if (process.env.RANKSCOPE_FUZZ) console.log([tally, ...faults.values()].join("\n  "));
   expect([...faults.values()]).toEqual([]);
   // Otherwise the changes would test only the recognition of the format.
   expect(results).toBeGreaterThanOrEqual(Math.floor(COUNT / 20));
