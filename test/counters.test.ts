@@ -70,6 +70,16 @@ describe.runIf(needs("shared"))("counters of public samples", () => {
     }
   });
 
+  test("memory traffic that helper processes read counts once, and only for the whole run", async () => {
+    const result = await countersOf("paraver/lulesh-two-applications");
+    const [useful, , all] = rowsOf(result, "totals");
+    // Summed from the .prv text: the 24 UNC_M_CAS_COUNT events after their first reading, and the 8 working ranks' time.
+    expect(all.memoryBytesPerSecond / ((64 * 217836237) / (4.2523 / 8))).toBeCloseTo(1, 2);
+    expect(useful.memoryBytesPerSecond).toBeNull();
+    expect(result.findings.flatMap(({ ranks = [] }) => ranks).filter((rank) => rank > 7)).toEqual([]);
+    expect(result.findings.map(({ title }) => title).join()).not.toContain("the others none");
+  });
+
   test.each([
     ["cubex/kripke-8-bluegene", "peakBandwidthFraction", "PEVT_CYCLES"],
     ["cubex/kripke-128-counters", "PAPI_L2_DCM", "PAPI_TOT_INS"],

@@ -71,6 +71,8 @@ async function computeBreakdown(run: Run): Promise<TimeBreakdown> {
   const firstOf = firstLocations(run.definitions);
   const isMeasured = (rank: number): boolean =>
     scope.callPaths !== null || first[firstOf[rank]] < first[firstOf[rank + 1]];
+  // So would a tracer's helper process that only reads counters.
+  const isHelper = (rank: number): boolean => locations[firstOf[rank]]?.kind === "metric";
   const seconds = classes.reduce((sum, entry) => sum + entry.seconds, 0);
   const mpiSeconds = classes.reduce((sum, entry) => sum + (entry.isMpi ? entry.seconds : 0), 0);
   return {
@@ -78,7 +80,7 @@ async function computeBreakdown(run: Run): Promise<TimeBreakdown> {
     seconds,
     mpiSeconds,
     mpiFraction: seconds > 0 ? mpiSeconds / seconds : null,
-    ranks: [...scope.ranks.keys()].filter((rank) => scope.ranks[rank] === 1 && isMeasured(rank)),
+    ranks: [...scope.ranks.keys()].filter((rank) => scope.ranks[rank] === 1 && isMeasured(rank) && !isHelper(rank)),
     counted,
     timeClass,
     owner,

@@ -1,4 +1,4 @@
-import { EventKind, EventLog, RegionTable, Run, rowsOf, traceFromLogs } from "@rankscope/core";
+import { EventKind, EventLog, RegionTable, Run, rowsOf, STEPS, traceFromLogs } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
 import { expect, test } from "vitest";
 import { devices, io, profile } from "../analyses.js";
@@ -92,8 +92,19 @@ test("threads that wait at the same time count once in shares and for a kernel",
     ["cudaStreamSynchronize", 6, 10],
   ];
   const result = await runOf(2, thread, thread, [["stencil", 5, 9]]).analyze(devices);
-  expect(result.verdict).toContain("8.00 s over all ranks, 40% of the run");
+  expect(result.verdict).toContain("40% of the run: 8.00 s, summed over threads");
   expect(rowsOf(result, "kernels")).toMatchObject([{ seconds: 4, awaitedSeconds: 3 }]);
+});
+
+test("a long copy call during which the device hardly copies is not blamed on the copy", async () => {
+  const { findings } = await runOf([["cudaMemcpy", 0, 100]], [["CopyHostToDevice", 98, 99]]).analyze(devices);
+  expect(findings[0].advice).toContain("starts the runtime");
+});
+
+test("a few calls of a device's runtime are no main loop", async () => {
+  const four = (name, at) => [0, 1, 2, 3].map((k) => [name, at + 10 * k, at + 10 * k + 9]);
+  expect(await runOf(four("cudaMalloc", 0)).get(STEPS)).toBeNull();
+  expect(await runOf(four("work", 0)).get(STEPS)).toMatchObject({ count: 4 });
 });
 
 test("time in NCCL's kernels is a finding, although the host never waits", async () => {

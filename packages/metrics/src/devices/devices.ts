@@ -1,4 +1,4 @@
-import { formatPercent, formatSeconds, type Outcome, type Run, table } from "@rankscope/core";
+import { formatPercent, formatSeconds, type Outcome, type Run, table, type Warning } from "@rankscope/core";
 import { largestFirst } from "../profile/totals.js";
 import { sum } from "../statistics.js";
 import { weighBySteps } from "../steps/weigh.js";
@@ -6,6 +6,14 @@ import { deviceWaitOf, hasDevices } from "./calls.js";
 import { deviceFindings } from "./findings.js";
 import { workRegions } from "./overlap.js";
 import { deviceUseOf, longestKernels, type Wait } from "./waits.js";
+
+/** A target construct holds the runtime's own work, copies and waiting, and a trace does not tell them apart. */
+function offloadWarnings(run: Run): Warning[] {
+  if (!hasDevices(run) || !run.definitions.regions.some(({ name }) => name.startsWith("!$omp target"))) return [];
+  const message =
+    'Waiting for a device inside OpenMP target constructs is not counted, unless a call of the device\'s runtime shows it. "rankscope profile" has their time.';
+  return [{ code: "offload-waiting", message, blind: true }];
+}
 
 export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
   const use = await deviceUseOf(run);
@@ -41,7 +49,7 @@ export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
   return {
     verdict:
       total > 0
-        ? `The host waits for a device for ${formatSeconds(total)} over all ranks, ${formatPercent(use.shareOf())} of the run.`
+        ? `The host waits for a device during ${formatPercent(use.shareOf())} of the run: ${formatSeconds(total)}, summed over threads.`
         : hasDevices(run)
           ? "No waiting for a device was recorded."
           : "This run has no device streams, and no calls that wait for one.",
@@ -71,6 +79,7 @@ export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
       ),
     ],
     findings,
+    warnings: offloadWarnings(run),
     charts:
       kernels.length > 0
         ? [

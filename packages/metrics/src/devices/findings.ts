@@ -9,7 +9,7 @@ import {
 } from "@rankscope/core";
 import { minShareOf } from "../run-time.js";
 import { sum } from "../statistics.js";
-import { deviceWaitOf, isAsynchronousCopy, isCommunicationKernel } from "./calls.js";
+import { deviceWaitOf, isAsynchronousCopy, isCommunicationKernel, isCopyOnStream } from "./calls.js";
 import { type DeviceUse, longestKernels, type Wait } from "./waits.js";
 
 /** Far above the few microseconds that it takes to queue a copy. */
@@ -17,7 +17,23 @@ const BLOCKED_CALL_SECONDS = 100e-6;
 /** As for MPI calls whose waiting cannot be analysed. */
 const NOTABLE_COMMUNICATION = 0.05;
 
-function waitFinding(run: Run, { region, callPath, seconds, meanwhile }: Wait, share: string): Finding {
+/** Whether the streams show their copies, and are idle for nearly all of a wait all the same. */
+function isDeviceIdle({ definitions }: Run, { onStreams }: DeviceUse, { seconds, meanwhile }: Wait): boolean {
+  const copies = onStreams.keys.filter((id) => isCopyOnStream(definitions.regions[id].name));
+  const copying = sum(copies.map((id) => onStreams.exclusive[id]));
+  return copies.length > 0 && meanwhile !== null && copying + meanwhile.busy < seconds / 10;
+}
+
+function waitAdvice(run: Run, use: DeviceUse, wait: Wait): string {
+  if (isDeviceIdle(run, use, wait))
+    return "The device hardly copies either, so the time goes into the calls themselves. The first call starts the runtime; if there are many, make fewer.";
+  return deviceWaitOf(wait.region) === "blocking copy"
+    ? "The time goes into the copies. Copy less or in fewer pieces, from pinned memory, and asynchronously."
+    : "The time goes into copies or into the calls themselves. Synchronise less often.";
+}
+
+function waitFinding(run: Run, use: DeviceUse, wait: Wait, share: string): Finding {
+  const { region, callPath, seconds, meanwhile } = wait;
   const kernels = longestKernels(run, meanwhile).filter(([, spent]) => spent >= seconds / 50);
   const names = formatList(kernels.map(([name, spent]) => `${shortName(name)} (${formatSeconds(spent)})`));
   const isBusy = !meanwhile || meanwhile.busy >= seconds / 2;
@@ -33,9 +49,7 @@ function waitFinding(run: Run, { region, callPath, seconds, meanwhile }: Wait, s
     title: `${share} is spent waiting for a device in ${region}${where}.${ran}`,
     advice: isBusy
       ? "The device sets the pace. Speed up its kernels, or give the host work or communication to do meanwhile."
-      : deviceWaitOf(region) === "blocking copy"
-        ? "The time goes into the copies. Copy less or in fewer pieces, from pinned memory, and asynchronously."
-        : "The time goes into copies or into the calls themselves. Synchronise less often.",
+      : waitAdvice(run, use, wait),
     seconds,
     callPath,
   };
@@ -84,7 +98,7 @@ export function deviceFindings(run: Run, use: DeviceUse, whole: string): Finding
     ...use.functions.flatMap((wait) => {
       const share = use.shareOf(wait.region);
       const isNotable = share > 0 && share >= minShareOf(run);
-      return isNotable ? waitFinding(run, wait, `${formatPercent(share)} of ${whole}`) : [];
+      return isNotable ? waitFinding(run, use, wait, `${formatPercent(share)} of ${whole}`) : [];
     }),
     ...slowCopyFindings(run, use, whole),
     ...communicationFindings(run, use, whole),

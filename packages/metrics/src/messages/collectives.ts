@@ -3,12 +3,14 @@ import {
   CollectiveOp,
   communicatorSize,
   MESSAGE_TOTALS,
+  PROFILE,
   type Run,
   regionNameAt,
   SCOPE,
   type Table,
   table,
 } from "@rankscope/core";
+import { sumProfile } from "../profile/totals.js";
 import { sentRows } from "./traffic.js";
 
 interface Row {
@@ -82,6 +84,10 @@ async function rowsOfProfile(run: Run): Promise<Row[]> {
     total.seconds += seconds[row];
     rows.set(region[row], total);
   }
+  // Most tools keep the time with the function, and not with the sizes.
+  const { regions } = await run.get(PROFILE);
+  const { inclusive } = sumProfile(run, regions, run.definitions.ranks, { size: run.definitions.regions.length });
+  for (const [id, total] of rows) if (Number.isNaN(total.seconds)) total.seconds = inclusive[id] || Number.NaN;
   return [...rows.values()];
 }
 
@@ -100,6 +106,10 @@ export async function collectivesTable(run: Run): Promise<Table> {
       seconds: { unit: "seconds", label: "Time" },
     },
     rows.sort((a, b) => b.seconds - a.seconds || b.bytes - a.bytes).map((row) => ({ ...row })),
-    { note: run.trace && "Summed over the members. Bytes are those sent to every member, the sender included." },
+    {
+      note:
+        run.trace &&
+        "Summed over the members. Score-P and rankscope count the bytes sent to every member, the sender included.",
+    },
   );
 }

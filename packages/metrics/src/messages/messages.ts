@@ -4,6 +4,7 @@ import {
   formatBytes,
   InputError,
   type Outcome,
+  PROFILE,
   plural,
   ROOT,
   type Run,
@@ -37,10 +38,20 @@ function sendersTable(run: Run, { messages, bytes }: Traffic): Table {
   return table("callPaths", "Sent from", columns, rows, { topRows: 5 });
 }
 
-function verdictOf(run: Run, { pairs, messages, bytes }: Traffic): string {
+const SENDS = /^MPI_(I?[bsr]?send|Sendrecv|Start)/i;
+const HOW_TO_RECORD = "TAU counts them with TAU_TRACK_MESSAGE=1, and a trace has every message.";
+
+async function noMessages(run: Run): Promise<string> {
+  if (run.trace) return "No point-to-point message was recorded.";
+  const { id } = (await run.get(PROFILE)).regions;
+  return id.some((region) => SENDS.test(run.definitions.regions[region].name))
+    ? `The run sends point-to-point messages, but this profile does not hold their sizes. ${HOW_TO_RECORD}`
+    : "This profile counts no point-to-point message.";
+}
+
+async function verdictOf(run: Run, { pairs, messages, bytes }: Traffic): Promise<string> {
   const [count, volume] = [sum(messages), sum(bytes)];
-  if (count === 0)
-    return run.trace ? "No point-to-point message was recorded." : "This profile counts no point-to-point message.";
+  if (count === 0) return noMessages(run);
   const what = Number.isNaN(count) ? "Point-to-point messages" : plural(count, "point-to-point message");
   const carried = Number.isNaN(volume) ? "went" : `carried ${formatBytes(volume)}`;
   return pairs
@@ -76,7 +87,7 @@ export async function messagesOf(run: Run, { each }: { readonly each?: boolean }
     { kind: "bar", name: "sizes", title: "Message sizes", table: "sizes", category: "size", values: ["messages"] },
   ];
   return {
-    verdict: verdictOf(run, traffic),
+    verdict: await verdictOf(run, traffic),
     tables: [
       ...(each ? [await eachMessageTable(run, sum(traffic.messages))] : []),
       ...totals.map((total) => ({ ...total, detail: each || rowCount(total) === 0 })),

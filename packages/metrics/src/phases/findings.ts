@@ -67,6 +67,11 @@ async function culpritOf(
   return { sentence: `${name}${where}`, callPath: callPathNamer(run)(node), ranks, source: sourceOf(region) };
 }
 
+/** "by 80%", or "32-fold". */
+export function growthText(growth: number): string {
+  return growth < 2 ? `by ${formatPercent(Math.abs(growth))}` : `${Number((growth + 1).toPrecision(2))}-fold`;
+}
+
 export async function driftFinding(
   run: Run,
   phase: Phase,
@@ -84,7 +89,8 @@ export async function driftFinding(
     {
       id: "phase-drift",
       title:
-        `${phase.name === STEP ? "A step" : shortName(phase.name)} gets slower: it grows by ${formatPercent(drift.last / drift.first - 1)} over ${plural(length, "instance")}, ` +
+        `${phase.name === STEP ? "The steps get slower: they grow" : `${shortName(phase.name)} gets slower: it grows`} ${growthText(drift.last / drift.first - 1)} ` +
+        `over ${plural(length, phase.name === STEP ? "step" : "instance")}, ` +
         `from ${formatSeconds(drift.first)} to ${formatSeconds(drift.last)}.${sentence ? ` The growth is in ${sentence}.` : ""}`,
       advice:
         where.ranks && where.ranks.length < run.definitions.ranks

@@ -2,7 +2,6 @@ import {
   type Chart,
   type Finding,
   findRegions,
-  formatPercent,
   formatSeconds,
   InputError,
   type Outcome,
@@ -19,7 +18,7 @@ import { timeBreakdown } from "../breakdown.js";
 import { minShareOf } from "../run-time.js";
 import { median, sum } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
-import { driftFinding, slowFinding } from "./findings.js";
+import { driftFinding, growthText, slowFinding } from "./findings.js";
 import { meanSecondsOf, type Phase, STEP } from "./phase.js";
 import { phasesOfProfile, splitInstance } from "./profiled.js";
 import { phaseOfRegions, phaseOfSteps } from "./traced.js";
@@ -169,9 +168,7 @@ function verdictOf(phases: readonly Judged[], isLoop: boolean): string {
       : ", which this profile holds only as a sum";
   const growth = drift ? drift.last / drift.first - 1 : 0;
   const trend =
-    Math.abs(growth) < 0.05
-      ? ""
-      : ` They ${growth > 0 ? "grow" : "shrink"} by ${formatPercent(Math.abs(growth))} from first to last.`;
+    Math.abs(growth) < 0.05 ? "" : ` They ${growth > 0 ? "grow" : "shrink"} ${growthText(growth)} from first to last.`;
   return `${phases.length > 1 ? `There are ${phases.length} phases. ` : ""}${subject}${usual}.${trend}`;
 }
 

@@ -14,6 +14,7 @@ import {
   table,
 } from "@rankscope/core";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
+import { programsOf } from "../programs.js";
 import { minShareOf } from "../run-time.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
@@ -125,16 +126,6 @@ async function mpiShareFindings(run: Run, explained: number): Promise<Finding[]>
       callPath: callPathNamer(run)(callPath),
     },
   ];
-}
-
-/** The ranks of each program of a coupled code; empty if there is only one. */
-function programsOf({ settings, definitions }: Run): (readonly number[])[] {
-  if (settings.groups) return Object.values(settings.groups);
-  const ranksOf = new Map<string, number[]>();
-  for (const [rank, executable] of (definitions.rankProperties?.executable ?? []).entries()) {
-    if (executable) ranksOf.get(executable)?.push(rank) ?? ranksOf.set(executable, [rank]);
-  }
-  return ranksOf.size > 1 ? [...ranksOf.values()] : [];
 }
 
 /** What totals alone say about waiting. Ranks of different programs are not held against each other. */

@@ -49,11 +49,15 @@ async function profileOfOne(run: Run, options: ProfileOptions): Promise<Outcome>
     ...(run.trace ? [] : await balanceFindings(run)),
     ...(await callPathFindings(run, Math.max(NOTABLE_FUNCTION_SHARE, minShareOf(run)))),
   ];
+  const spent = `${plural(ranks.length, "rank")} spent ${formatSeconds(seconds)} in all`;
+  const hasMpi = run.definitions.regions.some(({ paradigm }) => paradigm === "mpi");
   return {
     verdict:
       mpiFraction === null
         ? "No time was measured, so only calls are shown."
-        : `${plural(ranks.length, "rank")} spent ${formatSeconds(seconds)} in all, ${formatPercent(mpiFraction)} of it in MPI.`,
+        : hasMpi
+          ? `${spent}, ${formatPercent(mpiFraction)} of it in MPI.`
+          : `${spent}. No MPI calls were recorded.`,
     tables,
     // Having nothing to say about call paths is no clean bill of health.
     findings: findings.length > 0 ? findings : undefined,

@@ -113,7 +113,9 @@ function commonCaller(
     const share = (seconds.get(region[node]) ?? 0) / total;
     if (share < 0.5) continue;
     // That MPI is called from main tells nobody anything.
-    const isTrivial = parent[node] <= ROOT && !(inclusive[node] < 0.9 * inclusive[ROOT]);
+    const isTrivial =
+      (parent[node] <= ROOT && !(inclusive[node] < 0.9 * inclusive[ROOT])) ||
+      /^main_*$/i.test(shortName(regionNameAt(run, node)));
     return isTrivial || regionNameAt(run, node) === UNKNOWN_CALLERS ? undefined : { node, share };
   }
   return undefined;

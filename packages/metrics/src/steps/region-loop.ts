@@ -5,6 +5,7 @@ import { classifyCallPaths, TIME_CLASSES } from "../time-classes.js";
 export const MIN_STEPS = 3;
 /** A step may hold this many like stages, as in a Runge-Kutta scheme. More are steps, with occasional extra work. */
 export const MAX_STAGES = 3;
+const MIN_RUNTIME_CALLS = 8;
 /** Ranks that sit in MPI while one of them starts up must not make the start-up look like the main loop. */
 const MPI_WEIGHT = 0.05;
 
@@ -39,7 +40,7 @@ function tally(run: Run, { callPaths }: Profile): { counts: Float64Array; own: F
 
 /** The outermost repeated regions that do the most work, or null if no region repeats. */
 export function findRegionLoop(run: Run, profile: Profile): RegionLoop | null {
-  const { parent, length } = run.callTree;
+  const { parent, region, length } = run.callTree;
   const { counts, own, isMpi } = tally(run, profile);
   const work = own.slice();
   const repeatsMpi = Uint8Array.from(counts, (count, node) => Number(count >= MIN_STEPS) & isMpi[node]);
@@ -56,6 +57,8 @@ export function findRegionLoop(run: Run, profile: Profile): RegionLoop | null {
     isRepeated[node] = isRepeated[parent[node]] || Number(count >= MIN_STEPS);
     if (!isRepeated[node] && repeatsMpi[node]) unmarkedWork = Math.max(unmarkedWork, own[node]);
     if (!isRepeated[node] || isRepeated[parent[node]] || isMpi[node]) continue;
+    // A program allocates a few buffers and records a few events without any loop.
+    if (count < MIN_RUNTIME_CALLS && run.definitions.regions[region[node]].paradigm === "device") continue;
     const group = groups.get(`${parent[node]} ${count}`) ?? { count, head: node, work: 0 };
     group.work += work[node];
     if (work[node] > work[group.head]) group.head = node;

@@ -32,6 +32,13 @@ describe("from regions", () => {
     });
   });
 
+  test("the many calls of two exchanges are no steps", async () => {
+    const exchange = (rank) => times(8, () => [work(1e-5, "pack"), swap(rank)]);
+    expect(
+      await loopOf((rank) => [...exchange(rank), work(1, "a"), ...exchange(rank), work(1, "b"), ...exchange(rank)]),
+    ).toBeNull();
+  });
+
   test("occasional extra work stays in its step", async () => {
     const extra = { region: "output", steps: [work(1, "pack"), { collective: "Reduce" }] };
     const loop = await loopOf(() => times(12, (index) => [work(2), allreduce, ...(index % 4 === 1 ? [extra] : [])]));

@@ -14,6 +14,9 @@ import { findNumberedLoop } from "./numbered-loop.js";
 import { enteredBoundaries, markedBoundaries } from "./region-boundaries.js";
 import { findRegionLoop } from "./region-loop.js";
 
+/** In seconds. */
+const LEAST_UNEVEN_STEP = 100e-6;
+
 /**
  * A short trace may be mostly start-up, so a loop of many steps needs only a small share of it. Without MPI calls to
  * back it up, any function that is called often would pass for one.
@@ -40,8 +43,11 @@ function ifMainLoop(run: Run, steps: Steps | null, { init, finalize, calls, star
   // A few calls of very unlike length are no loop either.
   const isEven = longest <= (count < 8 ? 5 * usualTicks(times) : 0.9 * (times[count] - times[1]));
   const ticks = times[count] - times[0];
+  // Nor are the calls of a few exchanges, each of which would pass for a step of some microseconds.
+  const isExchange =
+    usualTicks(times) < LEAST_UNEVEN_STEP * run.ticksPerSecond && usualTicks(times) * count < ticks / 20;
   const hasCalls = run.definitions.regions.some(({ paradigm }) => paradigm === "mpi");
-  return isEven && ticks > 0 && ticks >= leastShare(count, hasCalls) * (to - from) ? steps : null;
+  return isEven && !isExchange && ticks > 0 && ticks >= leastShare(count, hasCalls) * (to - from) ? steps : null;
 }
 
 /** Most "steps" are tiny where a region is called several times in a row within each real step. */

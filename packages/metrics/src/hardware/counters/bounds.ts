@@ -21,6 +21,9 @@ const ISSUE_BOUND = 0.7;
 const STALLED = 1 / 3;
 /** What today's server cores sustain, for runs without a machine. */
 const USUAL_IPC_LIMIT = 3;
+const SLOWEST_CLOCK = 1e9;
+/** With fewer cycles stalled than this, a low IPC is not the fault of memory. */
+const FEW_STALLS = 0.15;
 
 export interface Limits {
   readonly bound?: "bandwidth" | "latency" | "stalls" | "issue";
@@ -45,16 +48,20 @@ export function limitsOf({ tally, derived }: Work, hardware: Hardware): Limits {
   const bandwidth = isMeasured ? derived.peakBandwidthFraction : derived.missBytesPerSecond / peak;
   const limits = { ipc, reachable, coreLimit, bandwidth };
   if (bandwidth >= BANDWIDTH_BOUND) return { ...limits, bound: "bandwidth" };
-  if (ipc >= ISSUE_BOUND * reachable) return { ...limits, bound: "issue" };
+  // A core that stalls this often is not short of issue slots, whatever its IPC.
+  if (ipc >= ISSUE_BOUND * reachable)
+    return derived.stallFraction > 1 - ISSUE_BOUND ? limits : { ...limits, bound: "issue" };
   if (!(ipc <= STALLED * reachable)) return limits;
   return { ...limits, bound: isMeasured && bandwidth < BANDWIDTH_TO_SPARE ? "latency" : "stalls" };
 }
 
 /** The time that the region would save if it issued as fast as one that does not stall. */
-function stalledSeconds({ tally }: Work, { ipc, reachable }: Limits): number {
+function stalledSeconds({ tally, derived }: Work, { ipc, reachable }: Limits): number {
+  // A thread counts no cycles while it sleeps or is in the kernel, so the IPC says nothing of that time.
+  const running = Math.min(1, derived.cyclesPerSecond / SLOWEST_CLOCK) || 1;
   const stalled = 1 - ipc / (ISSUE_BOUND * reachable);
   // Memory may be saturated while the IPC is fair or unknown.
-  return tally.seconds * Math.max(stalled || 0, 1 - ISSUE_BOUND);
+  return tally.seconds * running * Math.max(stalled || 0, 1 - ISSUE_BOUND);
 }
 
 function evidenceOf({ tally, derived }: Work): string[] {
@@ -107,8 +114,11 @@ export function boundFinding(work: Work, limits: Limits, { events, machine }: Ha
       return {
         ...common,
         id: "low-ipc",
-        title: `${name} stalls: it completes ${rate}.`,
-        advice: `Memory is the usual cause, so look at how its loops walk their data.${next}`,
+        title: `${name} has a low IPC: it completes ${rate}.`,
+        advice:
+          derived.stallFraction < FEW_STALLS
+            ? "Few cycles wait for data, so look for mispredicted branches, system calls and code that is run for the first time."
+            : `Memory is the usual cause, so look at how its loops walk their data.${next}`,
       };
     }
     case "issue":

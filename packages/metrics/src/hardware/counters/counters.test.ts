@@ -91,6 +91,20 @@ describe("derived metrics", () => {
     expect(await first(unplaced, "regions", { ranksPerNode: 1 })).toMatchObject({ PEVT_L2_FETCH_LINE: 20 });
   });
 
+  test("a node's counter that only one rank reads is not spread over the others", async () => {
+    const run = profileOf(["UNC_M_CAS_COUNT:ALL", "skx_unc_imc0::CLOCKTICKS"], [{ f: [2, 100, 7] }, { f: [2, 0, 0] }]);
+    const expected = { "UNC_M_CAS_COUNT:ALL": 100, memoryBytesPerSecond: 3200, peakBandwidthFraction: 0.5 };
+    expect(await first(run, "regions", { machine: { memoryBandwidth: 6400 } })).toMatchObject(expected);
+    expect((await first(run.narrow({ ranks: [1] }))).memoryBytesPerSecond).toBeNull();
+  });
+
+  test("a region with more cycles than time has no metrics, and one that sleeps is not judged", async () => {
+    const result = await profileOf(IPC, [{ f: [0.001, 1e8, 1e9], sleeps: [1, 1e3, 1e5] }]).analyze(counters);
+    expect(rowsOf(result, "regions")[1]).toMatchObject({ region: "f", PAPI_TOT_CYC: 1e9, ipc: null });
+    expect(result.warnings).toMatchObject([{ code: "misplaced-counts" }]);
+    expect(result.findings).toEqual([]);
+  });
+
   test("a metric without its counters is null and names them", async () => {
     const result = await profileOf(["PAPI_TOT_INS"], [{ f: [1, 5] }]).analyze(counters);
     expect(rowsOf(result, "regions")[0].ipc).toBeNull();

@@ -16,7 +16,7 @@ import {
 import { weighBySteps } from "../../steps/weigh.js";
 import type { CountersOptions } from "../options.js";
 import { derive, type MetricName } from "./derived.js";
-import { eventReport, missingTable } from "./gaps.js";
+import { eventReport, misplacedCounts, missingTable } from "./gaps.js";
 import { guidance, workOf } from "./guidance.js";
 import { type Hardware, hardwareOf } from "./hardware.js";
 import { roofline } from "./roofline.js";
@@ -58,19 +58,22 @@ function callPathRows(hardware: Hardware, { callPaths }: Profile, side: Side): R
 /** A rank's counts are as it recorded them, a node's counters included, and its metrics are of its useful work. */
 function rankRows(hardware: Hardware, { callPaths }: Profile): Row[] {
   const partOf = partFinder(hardware);
-  const alone = { ...hardware, ranks: hardware.ranks.map((share) => ({ ...share, selectedOnNode: 1 })) };
+  const ofNode = hardware.readers.ofNode.map(
+    (readers) => readers && { ...readers, ofSelected: readers.ofAll.map((weight) => Number(weight !== 0)) },
+  );
+  const alone = { ...hardware, readers: { ...hardware.readers, ofNode } };
   const useful = tallyBy(hardware, callPaths, (id, rank, isMain) => (partOf(id, isMain) === USEFUL ? rank : -1));
-  return [...tallyBy(alone, callPaths, (_, rank) => rank)]
+  return [...tallyBy(alone, callPaths, (_, rank) => rank, "whole")]
     .sort(([a], [b]) => a - b)
-    .map(([rank, tally]) => ({ ...rowOf(hardware, rank, useful.get(rank) ?? new Tally(hardware.events)), tally }));
+    .map(([rank, tally]) => ({ ...rowOf(hardware, rank, useful.get(rank) ?? new Tally(hardware)), tally }));
 }
 
 /** Useful work comes first, and the whole run last. */
 function partRows(hardware: Hardware, { callPaths }: Profile): Row[] {
   const partOf = partFinder(hardware);
   const parts = tallyBy(hardware, callPaths, (id, _, isMain) => partOf(id, isMain));
-  const none = new Tally(hardware.events);
-  const all = tallyBy(hardware, callPaths, () => 0).get(0) ?? none;
+  const none = new Tally(hardware);
+  const all = tallyBy(hardware, callPaths, () => 0, "whole").get(0) ?? none;
   const isShown = (part: number): boolean => part === USEFUL || hasCounts(parts.get(part) ?? none);
   return [
     ...PARTS.flatMap((name, part) => (isShown(part) ? [rowOf(hardware, name, parts.get(part) ?? none)] : [])),
@@ -90,8 +93,14 @@ function verdictOf([{ derived }, ...others]: readonly Row[]): string {
     ...phrase("flopsPerSecond", "", "peakFlopsFraction"),
     ...phrase("memoryBytesPerSecond", " of memory traffic", "peakBandwidthFraction"),
   ];
-  if (phrases.length === 0) return "These counters give no IPC, FLOP rate or memory bandwidth.";
-  return `${others.length > 1 ? "Its useful work" : "The run"} reaches ${formatList(phrases)}.`;
+  const whole = others[others.length - 1].derived;
+  const isSampled = Number.isNaN(derived.memoryBytesPerSecond) && whole.memoryBytesPerSecond >= 0;
+  const sentences = [
+    phrases.length > 0 && `${others.length > 1 ? "Its useful work" : "The run"} reaches ${formatList(phrases)}.`,
+    isSampled &&
+      `Over the whole run, memory delivers ${formatMetric("memoryBytesPerSecond", whole.memoryBytesPerSecond)}.`,
+  ];
+  return sentences.filter(Boolean).join(" ") || "These counters give no IPC, FLOP rate or memory bandwidth.";
 }
 
 export async function countersOf(run: Run, options: CountersOptions, context: AnalysisContext): Promise<Outcome> {
@@ -121,8 +130,9 @@ export async function countersOf(run: Run, options: CountersOptions, context: An
   const ofRun = await findingsOf(run);
   const isWeighed = isSummary || run.settings.productionSteps !== undefined;
   const findings = isWeighed ? await weighBySteps(run, ofRun, findingsOf) : ofRun;
-  const plotted = roofline(hardware, all.tally, [...work.values()]);
-  const warnings = [...hardware.warnings, ...events.warnings];
+  const wholeRun = { ...all, name: "The run", place: { callPath: ["whole run"] } };
+  const plotted = roofline(hardware, all.tally, useful.derived.flopsPerByte >= 0 ? [...work.values()] : [wholeRun]);
+  const warnings = [...hardware.warnings, ...events.warnings, ...misplacedCounts([...work.values()], all.tally)];
   const totals = totalsTable(hardware, parts);
   if (context.isSummary) return { tables: [{ ...totals, name: "counters", detail: true }], findings, warnings };
 
@@ -138,7 +148,11 @@ export async function countersOf(run: Run, options: CountersOptions, context: An
       totals,
       counterTable(
         hardware,
-        { name: "regions", title: `Regions, ${side}`, detail: regions.length < 2 },
+        {
+          name: "regions",
+          title: `Regions, ${side}`,
+          detail: regions.length < 2 || !regions.some(({ tally }) => hasCounts(tally)),
+        },
         { name: "region", unit: "text" },
         regions,
       ),

@@ -78,7 +78,8 @@ export const METRICS = {
     unit: "number",
     needs: ["cycles"],
     needsTime: true,
-    value: (count, tally) => count("cycles") / (count("cpuSeconds") || (tally.threads > 0 ? tally.seconds : UNKNOWN)),
+    value: (count, tally) =>
+      (count("cycles") || UNKNOWN) / (count("cpuSeconds") || (tally.threads > 0 ? tally.seconds : UNKNOWN)),
   },
   stallFraction: shareOf("Stalled cycles", "stallCycles", "cycles"),
   floatFraction: shareOf("Float instructions", "floatInstructions", "instructions"),
@@ -165,9 +166,17 @@ export type Derived = Record<MetricName, number>;
 
 export const METRIC_LIST = Object.entries(METRICS) as [MetricName, Metric][];
 
+/** No processor is faster. */
+const MAX_CLOCK = 10e9;
+
+/** Whether there are more cycles than fit into the time, as when counters were not read where regions start and end. */
+export function isMisplaced(tally: Tally): boolean {
+  return METRICS.cyclesPerSecond.value((quantity) => tally.quantity(quantity), tally) > MAX_CLOCK;
+}
+
 /** Always a ratio of sums, never a mean of ratios. */
 export function derive(tally: Tally, hardware: Hardware): Derived {
-  const count: Count = (quantity) => tally.quantity(quantity);
+  const count: Count = isMisplaced(tally) ? () => UNKNOWN : (quantity) => tally.quantity(quantity);
   const derived = {} as Derived;
   for (const [name, metric] of METRIC_LIST) {
     const value = metric.value(count, tally, hardware);

@@ -5,13 +5,16 @@ import {
   formatList,
   formatPercent,
   type ProfileTable,
+  plural,
   type Table,
   table,
   type Warning,
 } from "@rankscope/core";
-import { type Derived, METRIC_LIST, METRICS, type MetricName } from "./derived.js";
+import type { Work } from "./bounds.js";
+import { type Derived, isMisplaced, METRIC_LIST, METRICS, type MetricName } from "./derived.js";
 import { eventsToRecord } from "./events.js";
 import type { Hardware } from "./hardware.js";
+import type { Tally } from "./tally.js";
 import type { Family } from "./vocabulary.js";
 
 /** The metrics whose absence text points out. */
@@ -22,7 +25,8 @@ const MAIN_METRICS: readonly MetricName[] = [
   "l1Fraction",
   "memoryBytesPerSecond",
 ];
-const NAMED_EVENTS = 6;
+const NAMED_EVENTS = 4;
+const NOTABLE_CYCLES = 0.02;
 const NAMING: Partial<Record<Family, string>> = {
   perf: 'These are the names on Intel processors; "perf list" shows those of yours.',
   likwid: "These are the names on Intel processors; the groups FLOPS_DP and MEM choose them for yours.",
@@ -66,12 +70,23 @@ function listed(names: readonly string[]): string {
   return formatList(more > 1 ? [...names.slice(0, NAMED_EVENTS), `${more} more`] : names);
 }
 
+/** A warning if regions with more cycles than time have a notable share of all cycles. */
+export function misplacedCounts(work: readonly Work[], whole: Tally): Warning[] {
+  const misplaced = work.filter(({ tally }) => isMisplaced(tally));
+  const share = misplaced.reduce((sum, { tally }) => sum + tally.quantity("cycles"), 0) / whole.quantity("cycles");
+  if (!(share >= NOTABLE_CYCLES)) return [];
+  const message =
+    `${listed(misplaced.map(({ name }) => name))}: ${formatPercent(share)} of all cycles are counted here, more than fit into ` +
+    "the time. The counters were not read at every call, so some counts belong to other regions or to MPI.";
+  return [{ code: "misplaced-counts", message, blind: true }];
+}
+
 /** Each event with what it is used for and how well it was counted, and warnings about those not to be trusted. */
 export async function eventReport(
   hardware: Hardware,
   regions: ProfileTable,
 ): Promise<{ table: Table; warnings: Warning[] }> {
-  const { run, events, ranks } = hardware;
+  const { run, events, ranks, readers } = hardware;
   const coverage = run.has(COUNTER_COVERAGE) ? await run.get(COUNTER_COVERAGE) : new Map<string, number>();
   const recorded = events.counters.map((counter) => {
     const { name } = run.definitions.counters[counter];
@@ -105,6 +120,12 @@ export async function eventReport(
     "negative-counts",
     negative,
     "negative in some regions, whose callees counted more than they did. A negative sum is shown as unknown.",
+  );
+  const sampled = readers.isSampled.filter(Boolean).length;
+  warn(
+    "sampled-counters",
+    sampled > 0 ? [plural(sampled, "counter")] : [],
+    "sampled beside the program, so known only for the whole run.",
   );
   if (ranks.some(({ node }) => node < 0)) {
     warn("shared-counters", shared, "to be counted once a node, but the run names no nodes. Give --ranks-per-node.");

@@ -1,6 +1,7 @@
 import { callPathNamer, type Finding, type ProfileTable, ROOT, shortName, sourceOf } from "@rankscope/core";
+import { programsOf } from "../../programs.js";
 import { boundFinding, type Limits, limitsOf, simdFinding, threadsFinding, type Work } from "./bounds.js";
-import { derive } from "./derived.js";
+import { derive, isMisplaced } from "./derived.js";
 import type { Hardware } from "./hardware.js";
 import { imbalanceFinding } from "./imbalance.js";
 import { partFinder, type Tally, tallyBy, USEFUL } from "./tally.js";
@@ -48,21 +49,20 @@ function imbalances(hardware: Hardware, callPaths: ProfileTable, work: ReadonlyM
   const { ranks: rankCount } = hardware.run.definitions;
   const partOf = partFinder(hardware);
   const regionAt = regionFinder(hardware);
-  const heaviest = [...work.keys()].slice(0, MAX_IMBALANCE_REGIONS);
+  const heaviest = [...work.keys()]
+    .filter((region) => !isMisplaced((work.get(region) as Work).tally))
+    .slice(0, MAX_IMBALANCE_REGIONS);
   const byRegion = new Map(heaviest.map((region) => [region, new Map<number, Tally>()]));
   const keyOf = (id: number, rank: number, isMain: boolean): number =>
     byRegion.has(regionAt(id)) && partOf(id, isMain) === USEFUL ? regionAt(id) * rankCount + rank : -1;
   for (const [key, tally] of tallyBy(hardware, callPaths, keyOf)) {
     byRegion.get(Math.floor(key / rankCount))?.set(key % rankCount, tally);
   }
-  const selected = hardware.ranks.map(({ rank }) => rank);
-  const { groups } = hardware.run.settings;
+  const selected = hardware.ranks.filter(({ isWorking }) => isWorking).map(({ rank }) => rank);
   // Ranks that run different programs are not compared.
-  const peers = groups
-    ? Object.values(groups)
-        .map((group) => new Set(group))
-        .map((group) => selected.filter((rank) => group.has(rank)))
-    : [selected];
+  const programs = programsOf(hardware.run).map((members) => new Set(members));
+  const peers =
+    programs.length > 0 ? programs.map((members) => selected.filter((rank) => members.has(rank))) : [selected];
   return [...byRegion].flatMap(([region, byRank]) =>
     peers.flatMap((ranks) => imbalanceFinding(work.get(region) as Work, ranks, byRank) ?? []),
   );

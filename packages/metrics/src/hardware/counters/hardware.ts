@@ -1,6 +1,7 @@
 import { type Files, firstLocations, PROFILE, ROOT, type Run, SCOPE, type Warning } from "@rankscope/core";
 import { loadMachine, type Machine, type MachineOption } from "@rankscope/core/schema";
 import { type Events, eventsOf } from "./events.js";
+import { type Readers, readersOf } from "./readers.js";
 
 export interface HardwareOptions {
   readonly machine?: MachineOption;
@@ -13,8 +14,9 @@ export interface RankShare {
   readonly rank: number;
   /** -1 if unknown. */
   readonly node: number;
+  /** False for a tracer's helper process, which has no threads and takes no share of the node. */
+  readonly isWorking: boolean;
   readonly ranksOnNode: number;
-  readonly selectedOnNode: number;
   /** The threads that one location stands for: more than 1 where perf has summed them. */
   readonly threadsPerLocation: number;
   readonly threadsPerCore: number;
@@ -26,6 +28,7 @@ export interface RankShare {
 export interface Hardware {
   readonly run: Run;
   readonly events: Events;
+  readonly readers: Readers;
   readonly machine: Machine;
   /** The selected ranks, node by node. */
   readonly ranks: readonly RankShare[];
@@ -69,26 +72,26 @@ export async function hardwareOf(run: Run, options: HardwareOptions, files: File
   const threadsOf = new Float64Array(nodeOfRank.length);
   for (const [location, { rank, kind }] of locations.entries())
     if (kind === "thread") threadsOf[rank] += cpusOf(location);
-  const nodes = new Map<number, { ranks: number; selected: number; threads: number }>();
+  const isWorking = (rank: number): boolean => locations[first[rank]]?.kind !== "metric";
+  const nodes = new Map<number, { ranks: number; threads: number }>();
   for (const [rank, node] of nodeOfRank.entries()) {
-    const { ranks = 0, selected = 0, threads = 0 } = nodes.get(node) ?? {};
-    if (node < 0) continue;
-    nodes.set(node, { ranks: ranks + 1, selected: selected + scope.ranks[rank], threads: threads + threadsOf[rank] });
+    const { ranks = 0, threads = 0 } = nodes.get(node) ?? {};
+    if (node >= 0 && isWorking(rank)) nodes.set(node, { ranks: ranks + 1, threads: threads + threadsOf[rank] });
   }
 
   const shares = [...nodeOfRank].map((node, rank): RankShare => {
-    const { ranks = Number.NaN, selected = Number.NaN, threads = Number.NaN } = nodes.get(node) ?? {};
+    const { ranks = Number.NaN, threads = Number.NaN } = nodes.get(node) ?? {};
     const threadsPerCore = options.threadsPerCore ?? Math.max(1, threads / (machine.cores ?? Number.NaN));
     return {
       rank,
       node,
+      isWorking: isWorking(rank),
       ranksOnNode: ranks,
-      selectedOnNode: selected,
       threadsPerLocation: cpusOf(first[rank]),
       threadsPerCore,
       cores: threadsOf[rank] / threadsPerCore,
     };
   });
   const ranks = shares.filter(({ rank }) => scope.ranks[rank] === 1).sort((a, b) => a.node - b.node);
-  return { run, events, machine, ranks, warnings };
+  return { run, events, readers: await readersOf(run, events, nodeOfRank), machine, ranks, warnings };
 }

@@ -53,7 +53,8 @@ function shownColumns({ run, events }: Hardware, rows: readonly Row[]): TableCol
       const format = { label, unit: "number" } as const;
       return column(name, format, rows, ({ derived }) => formatMetric(name, derived[name]));
     });
-  const counts = events.counters.slice(0, Math.max(0, SHOWN_COLUMNS_WITH_COUNTS - metrics.length)).map((counter) => {
+  const known = events.counters.filter((counter) => rows.some(({ tally }) => countOf(tally, counter) >= 0));
+  const counts = known.slice(0, Math.max(0, SHOWN_COLUMNS_WITH_COUNTS - metrics.length)).map((counter) => {
     const { name } = run.definitions.counters[counter];
     const text = ({ tally }: Row): Cell => (countOf(tally, counter) >= 0 ? formatScaled(tally.counts[counter]) : null);
     return column(name, { label: name, unit: "number" }, rows, text);

@@ -1,6 +1,5 @@
 import { type CounterQuantity, firstLocations, type ProfileTable, ROOT } from "@rankscope/core";
 import { classifyCallPaths, TIME_CLASSES, TimeClass } from "../../time-classes.js";
-import type { Events } from "./events.js";
 import type { Hardware, RankShare } from "./hardware.js";
 
 /** Counts over some rows of a profile, with the time and the hardware that they were counted on. NaN is unknown. */
@@ -16,15 +15,15 @@ export class Tally {
   nodes = 0;
   /** As `nodes`, but each rank brings only its share of its node. */
   nodeShares = 0;
-  /** As `counts`, but each rank brings only its share of a node's counter, even if the others are not selected. */
+  /** For a node's counter: as `counts`, but over all who read it, selected or not, and the share of them seen here. */
   private readonly shares: Float64Array;
+  private readonly readShares: Float64Array;
   private rankSeconds = 0;
   private latestNode = -1;
   private open = { threads: 0, seconds: 0, location: -1, longest: 0 };
 
-  constructor(private readonly events: Events) {
-    this.counts = new Float64Array(events.perNode.length);
-    this.shares = new Float64Array(events.perNode.length);
+  constructor(private readonly hardware: Pick<Hardware, "events" | "readers">) {
+    [this.counts, this.shares, this.readShares] = [0, 1, 2].map(() => new Float64Array(hardware.events.perNode.length));
   }
 
   /** The mean time of a rank's busiest thread: what a clock on the wall would show. */
@@ -32,9 +31,15 @@ export class Tally {
     return this.rankSeconds / this.ranks;
   }
 
+  /** Of a node's counter, each rank has an equal part, whichever of them read it. */
   quantity(name: CounterQuantity): number {
-    const terms = this.events.sources.get(name)?.terms;
-    const sum = terms?.reduce((total, { counter, weight }) => total + weight * this.shares[counter], 0) ?? Number.NaN;
+    const { events, readers } = this.hardware;
+    const countOf = (counter: number): number =>
+      readers.ofNode[counter]
+        ? (this.shares[counter] / this.readShares[counter]) * this.nodeShares
+        : this.counts[counter];
+    const terms = events.sources.get(name)?.terms;
+    const sum = terms?.reduce((total, { counter, weight }) => total + weight * countOf(counter), 0) ?? Number.NaN;
     return sum >= 0 ? sum : Number.NaN;
   }
 
@@ -46,6 +51,8 @@ export class Tally {
       open.location = location;
       open.seconds = 0;
       open.threads += Number(isThread);
+      for (const [counter, readers] of this.hardware.readers.ofNode.entries())
+        this.readShares[counter] += readers?.ofAll[location] ?? 0;
     }
     if (!isThread) return isFirst;
     this.seconds += seconds;
@@ -54,14 +61,15 @@ export class Tally {
     return isFirst;
   }
 
-  addCount(counter: number, value: number, isMainThread: boolean, rank: RankShare): void {
-    const isPerNode = this.events.perNode[counter];
-    if (isPerNode && !isMainThread) return;
-    this.counts[counter] += isPerNode ? value / rank.selectedOnNode : value;
-    this.shares[counter] += isPerNode ? value / rank.ranksOnNode : value;
+  addCount(counter: number, value: number, location: number): void {
+    const readers = this.hardware.readers.ofNode[counter];
+    this.counts[counter] += readers ? value * readers.ofSelected[location] : value;
+    if (readers) this.shares[counter] += value * readers.ofAll[location];
   }
 
-  endRank({ node, ranksOnNode, cores, threadsPerLocation }: RankShare): void {
+  endRank({ node, isWorking, ranksOnNode, cores, threadsPerLocation }: RankShare): void {
+    this.open.location = -1;
+    if (!isWorking) return;
     const threads = this.open.threads * threadsPerLocation;
     this.ranks++;
     this.threads += threads;
@@ -71,20 +79,21 @@ export class Tally {
     this.rankSeconds += this.open.longest;
     this.latestNode = node;
     this.open.threads = this.open.longest = 0;
-    this.open.location = -1;
   }
 }
 
 /** The key that a row counts for, or -1. */
 export type KeyOf = (id: number, rank: number, isMainThread: boolean) => number;
 
-/** Sums a profile table by key, in one pass. */
+/** Sums a profile table by key, in one pass. Sampled counters are known only on the side `whole`, of whole ranks. */
 export function tallyBy(
-  { run, events, ranks }: Hardware,
+  hardware: Hardware,
   table: ProfileTable,
   keyOf: KeyOf,
-  side: "exclusive" | "inclusive" = "exclusive",
+  of: "exclusive" | "inclusive" | "whole" = "exclusive",
 ): Map<number, Tally> {
+  const { run, events, ranks, readers } = hardware;
+  const side = of === "whole" ? "exclusive" : of;
   const tallies = new Map<number, Tally>();
   const first = firstLocations(run.definitions);
   const seconds = table.seconds?.[side];
@@ -93,17 +102,19 @@ export function tallyBy(
     const touched: Tally[] = [];
     for (let location = first[share.rank]; location < first[share.rank + 1]; location++) {
       const isMain = location === first[share.rank];
-      const isThread = run.definitions.locations[location].kind === "thread";
+      const { kind } = run.definitions.locations[location];
+      if (kind === "metric" && of !== "whole") continue;
       for (let row = table.first[location]; row < table.first[location + 1]; row++) {
         const key = keyOf(table.id[row], share.rank, isMain);
         if (key < 0) continue;
         let tally = tallies.get(key);
         if (!tally) {
-          tally = new Tally(events);
+          tally = new Tally(hardware);
+          if (of !== "whole") for (const [at, is] of readers.isSampled.entries()) if (is) tally.counts[at] = Number.NaN;
           tallies.set(key, tally);
         }
-        if (tally.addTime(location, isThread, seconds ? seconds[row] : Number.NaN)) touched.push(tally);
-        for (const counter of events.counters) tally.addCount(counter, values[counter][row], isMain, share);
+        if (tally.addTime(location, kind === "thread", seconds ? seconds[row] : Number.NaN)) touched.push(tally);
+        for (const counter of events.counters) tally.addCount(counter, values[counter][row], location);
       }
     }
     for (const tally of touched) tally.endRank(share);

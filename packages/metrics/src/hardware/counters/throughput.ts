@@ -8,7 +8,7 @@ async function measure(run: Run, options: CountersOptions, threadsPerCore: numbe
   const hardware = await hardwareOf(run, { ...options, threadsPerCore }, files);
   const { callPaths } = await run.get(PROFILE);
   const partOf = partFinder(hardware);
-  const none = new Tally(hardware.events);
+  const none = new Tally(hardware);
   const all = tallyBy(hardware, callPaths, () => 0).get(0) ?? none;
   const useful = tallyBy(hardware, callPaths, (id, _, isMain) => partOf(id, isMain)).get(USEFUL) ?? none;
   if (!(all.cores > 0)) {
