@@ -41,14 +41,14 @@ const collectShard: Task<ShardSetup, readonly ScanTarget[], ShardOutput> = async
       locations.push({ extent, outputs: collectors.map((collector) => collector.end()) });
     }
     const { length, parent, region } = callTree;
-    const transfer = locations.flatMap(({ outputs }) =>
+    const buffers = locations.flatMap(({ outputs }) =>
       outputs.flatMap(({ tables }) =>
         Object.values(tables).flatMap(({ blocks }) => blocks.map(({ buffer }) => buffer)),
       ),
     );
     return {
       value: { callTree: { parent: parent.slice(0, length), region: region.slice(0, length) }, locations },
-      transfer,
+      transfer: [...new Set(buffers)],
     };
   };
 };

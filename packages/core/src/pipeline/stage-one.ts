@@ -93,13 +93,13 @@ class Joiner implements Collected<Layouts, unknown> {
     this.values.push(value);
   }
 
-  private renumber({ layout, blocks }: Rows, shape: BlockShape<Layout>, callPaths: Int32Array | null): void {
+  private renumber({ blocks }: Rows, shape: BlockShape<Layout>, callPaths: Int32Array | null): void {
     for (const block of blocks) {
-      for (const name in layout) {
-        const type = layout[name];
-        if (type === "callPath" && callPaths) translate(shape.column(block, name) as Int32Array, callPaths);
+      for (let index = 0; index < shape.columns.length; index++) {
+        const { type } = shape.columns[index];
+        if (type === "callPath" && callPaths) translate(shape.column(block, index) as Int32Array, callPaths);
         if (type.startsWith("row:"))
-          rebase(shape.column(block, name) as Int32Array, this.tables[type.slice(4)].nextRow);
+          rebase(shape.column(block, index) as Int32Array, this.tables[type.slice(4)].nextRow);
       }
     }
   }

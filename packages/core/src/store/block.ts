@@ -13,11 +13,16 @@ export type Layout = Readonly<Record<string, ColumnType>>;
 type ArrayOf<T extends ColumnType> = T extends "float64" ? Float64Array : T extends "uint8" ? Uint8Array : Int32Array;
 export type BlockColumns<L extends Layout> = { readonly [Name in keyof L]: ArrayOf<L[Name]> };
 
-/** Up to BLOCK_ROWS rows of one location, column after column in one buffer. */
+/** Up to BLOCK_ROWS rows of one location, column after column from `start` on. Small blocks share a buffer. */
 export interface Block {
   readonly rows: number;
   readonly buffer: ArrayBufferLike;
+  readonly start: number;
 }
+
+/** With thousands of ranks most blocks are small, and a buffer for each would cost more than filling it. */
+const MAX_POOLED_BYTES = 8 << 10;
+const BLOCKS_PER_POOL = 8;
 
 function arrayTypeOf(type: ColumnType): Float64ArrayConstructor | Int32ArrayConstructor | Uint8ArrayConstructor {
   if (type === "float64") return Float64Array;
@@ -27,12 +32,14 @@ function arrayTypeOf(type: ColumnType): Float64ArrayConstructor | Int32ArrayCons
 /** Where a layout's columns lie in a block. */
 export class BlockShape<L extends Layout> {
   readonly rowBytes: number;
-  private readonly columns;
+  readonly columns;
+  private pool = new ArrayBuffer(0);
+  private pooled = 0;
 
   constructor(layout: L) {
     let offset = 0;
     this.columns = Object.entries(layout)
-      .map(([name, type]) => ({ name, ArrayType: arrayTypeOf(type), offset: 0 }))
+      .map(([name, type]) => ({ name, type, ArrayType: arrayTypeOf(type), offset: 0 }))
       // Widest first keeps every column aligned, whatever the number of rows.
       .sort((a, b) => b.ArrayType.BYTES_PER_ELEMENT - a.ArrayType.BYTES_PER_ELEMENT);
     for (const column of this.columns) {
@@ -43,28 +50,40 @@ export class BlockShape<L extends Layout> {
   }
 
   allocate(rows: number): Block {
-    return { rows, buffer: new ArrayBuffer(rows * this.rowBytes) };
+    const bytes = Math.ceil((rows * this.rowBytes) / 8) * 8;
+    if (bytes > MAX_POOLED_BYTES || rows === BLOCK_ROWS) return { rows, buffer: new ArrayBuffer(bytes), start: 0 };
+    // A pool that went to another thread has no bytes left.
+    if (this.pooled + bytes > this.pool.byteLength) {
+      this.pool = new ArrayBuffer(bytes * BLOCKS_PER_POOL);
+      this.pooled = 0;
+    }
+    this.pooled += bytes;
+    return { rows, buffer: this.pool, start: this.pooled - bytes };
   }
 
-  view({ rows, buffer }: Block): BlockColumns<L> {
+  bytes({ rows, buffer, start }: Block): Uint8Array {
+    return new Uint8Array(buffer, start, rows * this.rowBytes);
+  }
+
+  view(block: Block): BlockColumns<L> {
     const views: Record<string, unknown> = {};
-    for (const { name, ArrayType, offset } of this.columns) {
-      views[name] = new ArrayType(buffer as ArrayBuffer, offset * rows, rows);
-    }
+    for (const [index, { name }] of this.columns.entries()) views[name] = this.column(block, index);
     return views as BlockColumns<L>;
   }
 
-  column({ rows, buffer }: Block, name: string): Float64Array | Int32Array | Uint8Array {
-    const { ArrayType, offset } = this.columns[this.columns.findIndex((column) => column.name === name)];
-    return new ArrayType(buffer as ArrayBuffer, offset * rows, rows);
+  /** `index` is the column's place in `columns`. */
+  column({ rows, buffer, start }: Block, index: number): Float64Array | Int32Array | Uint8Array {
+    const { ArrayType, offset } = this.columns[index];
+    return new ArrayType(buffer as ArrayBuffer, start + offset * rows, rows);
   }
 
   /** A block of exactly the first `rows` rows of `block`. */
   shrink(block: Block, rows: number): Block {
     const small = this.allocate(rows);
-    const target = new Uint8Array(small.buffer);
+    const target = this.bytes(small);
     for (const { ArrayType, offset } of this.columns) {
-      target.set(new Uint8Array(block.buffer, offset * block.rows, rows * ArrayType.BYTES_PER_ELEMENT), offset * rows);
+      const start = block.start + offset * block.rows;
+      target.set(new Uint8Array(block.buffer, start, rows * ArrayType.BYTES_PER_ELEMENT), offset * rows);
     }
     return small;
   }

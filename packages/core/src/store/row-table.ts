@@ -28,7 +28,8 @@ export class PagedTable {
   /** Not a method: tables differ in shape, so code that they share would be slow. */
   readonly locationOf: (row: number) => number;
   private readonly shape: BlockShape<Layout>;
-  private readonly columns: [string, Column<unknown>][];
+  /** In the order of the shape's columns. */
+  private readonly columns: Column<unknown>[];
   private readonly locations: number[] = [];
   private readonly rows: number[] = [];
   private readonly resident: (Block | undefined)[] = [];
@@ -38,16 +39,16 @@ export class PagedTable {
 
   constructor(
     private readonly store: Store,
-    private readonly layout: Layout,
+    layout: Layout,
   ) {
     const { locations } = this;
     this.locationOf = (row) => locations[row >>> BLOCK_SHIFT];
     this.shape = new BlockShape(layout);
     const pager: Pager = { load: (block) => this.load(block), dirty: this.dirty };
-    this.columns = Object.entries(layout).map(([name, type]) => [name, createColumn(type, pager)]);
+    this.columns = this.shape.columns.map(({ type }) => createColumn(type, pager));
     const taken = Object.keys(layout).find((name) => name in this);
     if (taken) throw new TypeError(`A column cannot be named "${taken}", because the table uses that name.`);
-    Object.assign(this, Object.fromEntries(this.columns));
+    Object.assign(this, Object.fromEntries(this.shape.columns.map(({ name }, index) => [name, this.columns[index]])));
   }
 
   /** The id that the next appended location's first row will have. */
@@ -81,10 +82,10 @@ export class PagedTable {
   evict(block: number): void {
     const data = this.resident[block];
     if (!data) return;
-    if (this.dirty[block]) this.positions[block] = this.store.save(data.buffer, this.positions[block]);
+    if (this.dirty[block]) this.positions[block] = this.store.save(this.shape.bytes(data), this.positions[block]);
     this.resident[block] = undefined;
-    for (const [, column] of this.columns) column.pages[block] = undefined;
-    this.store.left(data.buffer.byteLength);
+    for (const column of this.columns) column.pages[block] = undefined;
+    this.store.left(data.rows * this.shape.rowBytes);
   }
 
   private reserve(rows: number): void {
@@ -101,7 +102,7 @@ export class PagedTable {
       this.resident.push(undefined);
       this.positions.push(-1);
       this.dirty.push(0);
-      for (const [, column] of this.columns) column.pages.push(undefined);
+      for (const column of this.columns) column.pages.push(undefined);
     }
   }
 
@@ -109,20 +110,20 @@ export class PagedTable {
     if (!(block < this.rows.length)) throw new RangeError(`There is no block ${block}.`);
     const data = this.shape.allocate(this.rows[block]);
     const isNew = this.positions[block] < 0;
-    if (!isNew) this.store.restore(data.buffer, this.positions[block]);
+    if (!isNew) this.store.restore(this.shape.bytes(data), this.positions[block]);
     this.admit(block, data, 0);
     if (!isNew) return;
-    for (const [name, column] of this.columns) {
-      if (this.layout[name].startsWith("row:")) (column.pages[block] as Int32Array).fill(-1);
+    for (const [index, { type }] of this.shape.columns.entries()) {
+      if (type.startsWith("row:")) (this.columns[index].pages[block] as Int32Array).fill(-1);
     }
   }
 
   private admit(block: number, data: Block, dirty: number): void {
-    this.store.entered(this, block, data.buffer.byteLength);
+    this.store.entered(this, block, data.rows * this.shape.rowBytes);
     this.resident[block] = data;
     this.dirty[block] = dirty;
-    const views = this.shape.view(data);
-    for (const [name, column] of this.columns) column.pages[block] = views[name];
+    for (let index = 0; index < this.columns.length; index++)
+      this.columns[index].pages[block] = this.shape.column(data, index);
   }
 }
 

@@ -40,14 +40,14 @@ export class Store {
   }
 
   /** Writes a block to `position`, or to a new place if that is -1, and returns where it lies. */
-  save(buffer: ArrayBufferLike, position: number): number {
+  save(bytes: Uint8Array, position: number): number {
     const place = position < 0 ? this.scratchBytes : position;
-    if (position < 0) this.scratchBytes += buffer.byteLength;
-    this.scratch?.write(new Uint8Array(buffer), place);
+    if (position < 0) this.scratchBytes += bytes.length;
+    this.scratch?.write(bytes, place);
     return place;
   }
 
-  restore(buffer: ArrayBufferLike, position: number): void {
-    this.scratch?.read(new Uint8Array(buffer), position);
+  restore(into: Uint8Array, position: number): void {
+    this.scratch?.read(into, position);
   }
 }

@@ -1,5 +1,5 @@
 import { COMMUNICATION, CRITICAL_PATH, rowsOf } from "@rankscope/core";
-import { randomPrograms, runFromDiagram, runFromPrograms } from "@rankscope/core/testing";
+import { randomPrograms, runFromDiagram, runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { causes, imbalancePlugin, waits } from "../index.js";
@@ -28,6 +28,23 @@ describe("delay costs", () => {
   test("the critical path's imbalance is its time less the mean over ranks", async () => {
     expect(rowsOf(await relay().analyze(causes), "criticalPath")).toEqual([
       { callPath: ["main", "foo"], seconds: 5, imbalanceSeconds: expect.closeTo(5 - 8 / 3) },
+    ]);
+  });
+
+  test("no call path is blamed for a rank that starts late", async () => {
+    const trace = new TraceBuilder(2, options);
+    for (const [rank, start, arrival] of [
+      [0, 0, 1],
+      [1, 7, 10],
+    ]) {
+      trace.enter(rank, start, "main");
+      trace.collective(rank, [arrival, 11], "Barrier", {});
+      trace.leave(rank, 11, "main");
+    }
+    // Of 9 s of waiting, 7 s pass before rank 1 starts.
+    expect(costs(await trace.finish().analyze(causes)).map(([name, , direct]) => [name, direct])).toEqual([
+      ["(unattributed)", 7],
+      ["main", 2],
     ]);
   });
 

@@ -27,8 +27,8 @@ export interface DelayCosts {
   /** By call path and location × FILINGS + filing: direct, indirect. */
   readonly charges: PairTable;
   /**
-   * By causing call path × FILINGS + filing, and waiting call path × number of patterns + pattern: the ticks of the
-   * waits that have it as their main cause, the longest's ticks, and that one's row.
+   * By causing call path × FILINGS + filing, and waiting call path × number of patterns + pattern: the ticks that
+   * it is charged for those waits, the largest charge, and that one's row.
    */
   readonly symptoms: PairTable;
   /** By waiting group and causing group. */
@@ -43,6 +43,8 @@ export interface DelayCosts {
  */
 const PROGRESS = { pending: "int32", rate: "float64" } as const;
 
+/** A call path with less than this share of a wait is not named as a cause of it. */
+const MIN_SYMPTOM_SHARE = 0.02;
 /** Waits per location in a window of time. */
 const WINDOW_WAITS = 256;
 
@@ -180,11 +182,9 @@ class DelaySweep implements DelayCosts {
     let total = difference.waited;
     intervals.add(difference, -1, location, waiterFrom, call, row);
     if (waiterFrom >= 0) difference.add(calls.callPath.get(waiterFrom), -points.waiterCompletion.get(row));
-    let main = paths[0];
-    for (let k = 0; k < count; k++) {
-      if (ticks[paths[k]] > 0) total += ticks[paths[k]];
-      if (ticks[paths[k]] > ticks[main]) main = paths[k];
-    }
+    for (let k = 0; k < count; k++) if (ticks[paths[k]] > 0) total += ticks[paths[k]];
+    // No call path is to blame for the time before a location's first event.
+    if (causeFrom < 0 && waiterFrom < 0) total += Math.max(0, locationStart[other] - locationStart[location]);
     if (!(total > 0)) return 0;
 
     const length = waits.ticks.get(row);
@@ -195,24 +195,20 @@ class DelaySweep implements DelayCosts {
     const causing = groupOfRank[rankOf[other]];
     const middle = ((causeFrom < 0 ? locationStart[other] : calls.leave.get(causeFrom)) + calls.enter.get(cause)) / 2;
     const filing = this.periods.of(rankOf[other], middle) + (waiting === causing ? 0 : PERIODS);
+    const symptom = calls.callPath.get(call) * PATTERNS.length + pattern;
     for (let k = 0; k < count; k++) {
       const extra = ticks[paths[k]];
       if (extra <= 0) continue;
       const at = charges.at(paths[k], other * FILINGS + filing);
       charges.sums[at] += direct * extra;
       charges.sums[at + 1] += indirect * extra;
+      if (extra >= total * MIN_SYMPTOM_SHARE)
+        this.noteSymptom(paths[k] * FILINGS + filing, symptom, row, (direct + indirect) * extra);
     }
     if (waiting !== causing) {
       const at = this.betweenGroups.at(waiting, causing);
       this.betweenGroups.sums[at] += selected + inherited;
     }
-    if (ticks[main] > 0)
-      this.noteSymptom(
-        main * FILINGS + filing,
-        calls.callPath.get(call) * PATTERNS.length + pattern,
-        row,
-        (direct + indirect) * ticks[main],
-      );
     return direct + indirect;
   }
 

@@ -26,6 +26,14 @@ test("load imbalance names the region and the ranks, and is worth the others' wa
   expect(found[0].title).not.toMatch(/grows|moves|shrinks/);
 });
 
+test("a second, smaller imbalance behind the same waits is a finding too", async () => {
+  const found = await findings(2, (rank) => [work(1 + 2 * rank), work(1 + rank, "smooth"), allreduce]);
+  expect(found).toMatchObject([
+    { callPath: ["main", "solve"], seconds: expect.closeTo(2 * 20) },
+    { callPath: ["main", "smooth"], seconds: expect.closeTo(20) },
+  ]);
+});
+
 test.each([
   ["grows", (rank, index) => (rank === 1 ? 1.2 + index / 10 : 1)],
   ["shrinks", (rank, index) => (rank === 1 ? 3.2 - index / 10 : 1)],

@@ -14,6 +14,7 @@ import { hotspotsTable, mpiFunctionsTable } from "../profile/top.js";
 import { partsOverview, runOverview } from "./overview.js";
 
 const TOP_ROWS = 3;
+const MAIN_THREADS = 'These are the times of the main threads; "rankscope profile" counts all threads.';
 
 /** A part that fails is named, and the others still run. */
 async function runPart(part: Analysis, run: Run, context: AnalysisContext): Promise<Outcome> {
@@ -36,12 +37,13 @@ export async function summaryOf(run: Run, parts: readonly Analysis[], context: A
   const breakdown = await timeBreakdown(run);
   const overview = await runOverview(run, breakdown);
   const steps = await partsOverview(run);
+  const hasOtherThreads = run.definitions.locations.some(({ kind }, at) => kind === "thread" && !breakdown.counted[at]);
   const timed =
     breakdown.seconds > 0
       ? [
           breakdownTable(breakdown),
           await mpiFunctionsTable(run, TOP_ROWS),
-          await hotspotsTable(run, TOP_ROWS),
+          { ...(await hotspotsTable(run, TOP_ROWS)), ...(hasOtherThreads && { note: MAIN_THREADS }) },
           rankBreakdownTable(breakdown),
         ]
       : [];
