@@ -20,9 +20,11 @@ export interface HostOptions extends Pick<Host, "onProgress" | "shardExecutor"> 
 /** A login node has many cores, and many users. */
 const DEFAULT_MAX_JOBS = 8;
 const DEFAULT_MEMORY_SHARE = 0.5;
-/** The rest is for Node itself, the shards in flight and blocks that wait for the garbage collector. */
-const COLUMN_SHARE = 0.65;
-const MIN_COLUMN_BYTES = 4 << 20;
+/** For Node itself, its threads and the shards in flight. */
+const BASE_BYTES = 192 << 20;
+
+/** An evicted block stays resident until it is collected and its place is used again, so columns count twice. */
+const columnBudget = (memory: number): number => Math.max(memory / 4, (memory - BASE_BYTES) / 2, 4 << 20);
 
 /** A host with the disk, worker threads and a scratch file. */
 export function nodeHost(options: HostOptions = {}): Host {
@@ -32,7 +34,7 @@ export function nodeHost(options: HostOptions = {}): Host {
   return {
     files: diskFiles,
     outputs: diskOutputs(options.force),
-    store: new Store(Math.max(MIN_COLUMN_BYTES, memory * COLUMN_SHARE), scratchFile(options.scratch)),
+    store: new Store(columnBudget(memory), scratchFile(options.scratch)),
     executor: threadExecutor(jobs),
     shardExecutor: options.shardExecutor,
     onProgress: options.onProgress,

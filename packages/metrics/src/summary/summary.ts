@@ -17,9 +17,9 @@ const TOP_ROWS = 3;
 const MAIN_THREADS = 'These are the times of the main threads; "rankscope profile" counts all threads.';
 
 /** A part that fails is named, and the others still run. */
-async function runPart(part: Analysis, run: Run, context: AnalysisContext): Promise<Outcome> {
+async function runPart(part: Analysis, run: Run, options: object, context: AnalysisContext): Promise<Outcome> {
   try {
-    const outcome = await part.run([run], parseOptions(part.options, {}), { ...context, isSummary: true });
+    const outcome = await part.run([run], parseOptions(part.options, options), { ...context, isSummary: true });
     return {
       ...outcome,
       tables: outcome.tables.filter(
@@ -33,7 +33,13 @@ async function runPart(part: Analysis, run: Run, context: AnalysisContext): Prom
   }
 }
 
-export async function summaryOf(run: Run, parts: readonly Analysis[], context: AnalysisContext): Promise<Outcome> {
+/** Each part takes those of the `options` that it knows. */
+export async function summaryOf(
+  run: Run,
+  parts: readonly Analysis[],
+  options: object,
+  context: AnalysisContext,
+): Promise<Outcome> {
   const breakdown = await timeBreakdown(run);
   const overview = await runOverview(run, breakdown);
   const steps = await partsOverview(run);
@@ -55,7 +61,7 @@ export async function summaryOf(run: Run, parts: readonly Analysis[], context: A
   const charts: Chart[] = breakdownCharts(breakdown);
   const warnings: Warning[] = [];
   const outcomes = new Map<Analysis, Outcome>();
-  for (const part of parts) outcomes.set(part, await runPart(part, run, context));
+  for (const part of parts) outcomes.set(part, await runPart(part, run, options, context));
 
   for (const [part, outcome] of outcomes) {
     const names = new Map(
