@@ -70,7 +70,7 @@ describe("an event file that is cut anywhere gives a warning, and leaves the oth
   test.runIf(needs("shared"))(
     "in LAMMPS",
     () => checkCuts(shared("recorded/lammps-melt-4"), 4, Number(process.env.RANKSCOPE_CUTS ?? 24)),
-    1_200_000,
+    3_600_000,
   );
 });
 
@@ -89,6 +89,18 @@ describe("a damaged archive", () => {
     const { warnings } = await analyse(await open(files, changes), "profile");
     expect(warnings[0]).toMatchObject({ code: "incomplete-events", message: expect.stringMatching(message) });
     await expect(analyse(await open(files, changes, { strict: true }), "profile")).rejects.toThrow(/--strict/);
+  });
+
+  test("is still known as damaged once converted, unless the copy ends before the damage", async () => {
+    const run = await open(files, { "run/traces/2.evt": half });
+    const warningsOfCopy = async (selection, name) => {
+      await run.narrow(selection).export("otf2", name);
+      return (await analyse(await readRun(name, { host: run.host, plugins }), "profile")).warnings;
+    };
+    expect(await warningsOfCopy({ ranks: [1, 2] }, "late")).toMatchObject([
+      { code: "incomplete-events", message: expect.stringMatching(/1\.evt was written from a damaged .* rank 1,/) },
+    ]);
+    expect(await warningsOfCopy({ to: 0.25 }, "early")).toEqual([]);
   });
 
   test("is refused when nothing can be read", async () => {

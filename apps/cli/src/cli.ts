@@ -41,6 +41,9 @@ async function loadApp(args: string[]): Promise<App> {
 
 /** The arguments with the command in front, or null if they name no input and no command. */
 function commandFirst(args: readonly string[], commands: readonly string[]): string[] | null {
+  if (args[0] === "help" && /^\w/.test(args[1] ?? "") && !commands.includes(args[1])) {
+    throw new InputError(`${args[1]}: no such command.${suggestion(args[1], commands)}`);
+  }
   // Only flags may come before the command, and the word after one may be its value.
   for (let at = 0; at < args.length && args[at] !== "--"; at++) {
     if (commands.includes(args[at])) return [args[at], ...args.toSpliced(at, 1)];

@@ -5,6 +5,9 @@ import * as z from "zod";
 /** The values of a command's flags, by their names in camel case. */
 export type Flags = Record<string, unknown>;
 
+const HELP_WIDTH = 80;
+const CONTINUED = "     ";
+
 interface Property {
   readonly type?: string;
   readonly description?: string;
@@ -52,7 +55,16 @@ export function flagsFor(schema: z.ZodType | undefined, flags: Flags): Flags {
   return shape ? Object.fromEntries(Object.entries(flags).filter(([name]) => name in shape)) : flags;
 }
 
+/** Breaks a long example before a flag, in such a way that it can still be pasted. */
+function exampleLines(example: string): string[] {
+  if (example.length <= HELP_WIDTH) return [example];
+  const at = example.lastIndexOf(" --", HELP_WIDTH - 2);
+  return at > CONTINUED.length
+    ? [`${example.slice(0, at)} \\`, ...exampleLines(CONTINUED + example.slice(at))]
+    : [example];
+}
+
 export function addExamples(command: Command, examples: readonly string[]): void {
-  const lines = examples.map((example) => `  rankscope ${command.name()} ${example}`);
+  const lines = examples.flatMap((example) => exampleLines(`  rankscope ${command.name()} ${example}`));
   command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
 }

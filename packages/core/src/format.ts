@@ -12,7 +12,9 @@ function scaled(value: number, step: number, units: readonly string[]): string {
 }
 
 export function formatSeconds(seconds: number): string {
-  if (Math.abs(seconds) >= 0.9995 || seconds === 0) return `${threeDigits(seconds)} s`;
+  // What is left of a difference of equal times.
+  if (Math.abs(seconds) < 5e-13) return "0 s";
+  if (Math.abs(seconds) >= 0.9995) return `${threeDigits(seconds)} s`;
   return scaled(Number((seconds * 1e9).toPrecision(6)), 1000, ["ns", "µs", "ms"]);
 }
 

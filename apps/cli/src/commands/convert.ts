@@ -31,7 +31,6 @@ export const convertCommand: CommandDefinition = {
       checkOutput(output, flags.force === true);
       const run = await startSession(app, { ...flags, to: to.findLast(isTime) }).open(input);
       if (run.trace && (flags.clockCorrection || flags.strict)) await run.corrected();
-      run.refuseRepairsIfStrict();
       await run.export(format, output);
       for (const warning of run.warnings) warn(warning);
       tell(`Wrote ${output}.`);

@@ -14,6 +14,10 @@ function silentSenders({ callTree, definitions: { regions } }: Run, { calls, sen
     if (!isInMpi[callTree.parent[node]]) silent.add(callTree.region[node]);
   for (const region of silent) if (!SENDING.includes(callKindOf(regions[region]))) silent.delete(region);
   for (let location = 0; location < sends.first.length; location++) {
+    // A call that the run never left may lack its record for that reason alone. The location's End follows it.
+    const last = calls.end[location] - 2;
+    if (last >= calls.first[location] && calls.leave.get(last) === calls.enter.get(last + 1))
+      silent.delete(callTree.region[calls.callPath.get(last)]);
     for (let row = sends.first[location]; row < sends.end[location] && silent.size > 0; row++) {
       silent.delete(callTree.region[calls.callPath.get(sends.call.get(row))]);
     }

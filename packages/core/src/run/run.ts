@@ -13,6 +13,7 @@ import type { Portable } from "../pipeline/portable.js";
 import { createScanner, type Extent } from "../pipeline/scanner.js";
 import { scanSetup, scanTarget } from "../pipeline/stage-one.js";
 import type { TimeMaps } from "../pipeline/time-map.js";
+import { suggestion } from "../suggest.js";
 import { analyze, outputsOf } from "./analyze.js";
 import { narrowProfile } from "./profile.js";
 import { scopeProvider, traceProviders } from "./providers.js";
@@ -215,6 +216,7 @@ export class Run {
   /** The same events on another timeline. The maps start from the times of COMMUNICATION. */
   async retimed(timeMaps: TimeMaps): Promise<Run> {
     await this.corrected();
+    this.refuseRepairsIfStrict();
     const whole = createWhole(this.setup, this.callTree, [...this.passes.source.timeMaps, timeMaps]);
     return new Run(this.setup, whole, {}).narrow(this.selection);
   }
@@ -227,8 +229,12 @@ export class Run {
   async export(format: string, path: string): Promise<void> {
     const exporters = this.plugins.flatMap((plugin) => plugin.exporters ?? []);
     const exporter = exporters.find(({ name }) => name === format.toLowerCase());
-    const known = exporters.map(({ name }) => name).join(", ");
-    if (!exporter) throw new InputError(`Cannot write "${format}". The formats are: ${known}.`);
+    const known = exporters.map(({ name }) => name);
+    if (!exporter)
+      throw new InputError(
+        `Cannot write "${format}". The formats are: ${known.join(", ")}.${suggestion(format, known)}`,
+      );
+    this.refuseRepairsIfStrict();
     await exporter.write(this, path, outputsOf(this.host));
   }
 

@@ -1,7 +1,7 @@
 import { EXECUTABLES, formatRanks, type Outputs, type Run, type Sink, type WriteFile } from "@rankscope/core";
 import { type SelectedTrace, selectTrace } from "../export/selection.js";
+import { ENDINGS, endingsProperty } from "../otf2/kept-endings.js";
 import { warningProperties } from "../otf2/kept-warnings.js";
-import { LEFT_OPEN, leftOpenProperty } from "../otf2/left-open.js";
 import { anchorFile } from "./anchor.js";
 import { FieldWriter } from "./bytes.js";
 import { DefinitionWriter } from "./definitions.js";
@@ -61,7 +61,7 @@ export async function writeOtf2(run: Run, path: string, outputs: Outputs): Promi
     const trace = await selectTrace(run);
     const rankProperties = { ...run.definitions.rankProperties };
     if (run.has(EXECUTABLES)) rankProperties.executable = await run.get(EXECUTABLES);
-    rankProperties[LEFT_OPEN] = await leftOpenProperty(run);
+    rankProperties[ENDINGS] = await endingsProperty(run);
     if (trace.ranks.some((rank, place) => rank !== place)) {
       rankProperties["original rank"] ??= Array.from({ length: run.definitions.ranks }, (_, rank) => `${rank}`);
       const message = `The written trace numbers ${formatRanks([...trace.ranks])} from 0, in that order.`;

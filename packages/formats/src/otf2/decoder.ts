@@ -3,6 +3,7 @@ import { ChunkReader, type ChunkVisitor } from "./chunks.js";
 import { LocationClock } from "./clock.js";
 import { Malformed } from "./cursor.js";
 import { EventDecoder } from "./events.js";
+import type { KeptEnding } from "./kept-endings.js";
 import { LocationIds } from "./location-ids.js";
 import { LAST_EVENT_AT } from "./records.js";
 import type { IdTables } from "./resolve.js";
@@ -19,13 +20,12 @@ export interface Archive {
 /** A file is `missing` if it should be there, and `none` if the location needs none. */
 type Presence = "present" | "missing" | "none";
 
-export interface LocationFiles {
+export interface LocationFiles extends KeptEnding {
   /** The files' name without its extension. */
   readonly name: string;
   readonly rank: number;
   readonly events: Presence;
   readonly definitions: Presence;
-  readonly leftOpen?: readonly number[];
 }
 
 /** A chunk's header gives the number of its last event. Zeros left by a crash would otherwise pass for padding. */
@@ -43,14 +43,14 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
   const ids = new LocationIds(archive.tables);
   const plainClock = new LocationClock(archive.origin, []);
 
-  return async ({ name, rank, events, definitions, leftOpen }, batch, emit) => {
+  return async ({ name, rank, events, definitions, leftOpen, wasIncomplete }, batch, emit) => {
     const eventFile = `${archive.folder}/${name}.evt`;
     if (events !== "present")
       return events === "none" ? { records: 0 } : { records: 0, damage: `${eventFile} is missing` };
     let path = `${archive.folder}/${name}.def`;
     if (definitions === "missing") return { records: 0, damage: `${path} is missing` };
     let decoder: EventDecoder | undefined;
-    let damage: string | undefined;
+    let damage = wasIncomplete ? `${eventFile} was written from a damaged or missing file` : undefined;
     ids.begin(rank);
     try {
       if (definitions === "present") {

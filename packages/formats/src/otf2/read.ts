@@ -16,8 +16,8 @@ import { ChunkReader } from "./chunks.js";
 import { Malformed } from "./cursor.js";
 import { type Archive, type LocationFiles, otf2Decoder } from "./decoder.js";
 import { GlobalDefinitions } from "./global-definitions.js";
+import { keptEndings } from "./kept-endings.js";
 import { splitWarnings } from "./kept-warnings.js";
-import { leftOpenRegions } from "./left-open.js";
 import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker } from "./records.js";
 import { resolveIds } from "./resolve.js";
 import { resolveSystem, type System } from "./system.js";
@@ -99,6 +99,13 @@ function executablesProvider(strings: ReadonlyMap<number, string>): Provider {
 
 /** Reads an archive's definitions, given its anchor file. Events are read when something asks for them. */
 export async function readOtf2(path: string, { files }: Host): Promise<RunData> {
+  if (!(await files.stat(path))) {
+    throw new InputError(
+      `${path.replace(/\.otf2$/, "")}: these are the event files of an OTF2 trace. Give its anchor file, such as ` +
+        "traces.otf2. If there is none, the run was killed before the trace was written: record it with " +
+        '"rankscope record", which keeps what a killed run did.',
+    );
+  }
   const { metadata, ...chunkSizes } = await orRefuse(path, async () =>
     parseAnchor(path, await readBytes(files, path, MAX_ANCHOR_BYTES)),
   );
@@ -116,8 +123,8 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
   const { regions, counters, tables } = resolveIds(raw, system);
   // Score-P numbers regions for each process, so its events mean nothing without their location's definitions.
   const parts = await locationFiles(folder, raw, system, files, /^Score-P/.test(metadata.creator ?? ""));
-  for (const [location, leftOpen] of leftOpenRegions(system, tables).entries()) {
-    if (leftOpen) parts[location] = { ...parts[location], leftOpen };
+  for (const [location, ending] of keptEndings(system, tables).entries()) {
+    parts[location] = { ...parts[location], ...ending };
   }
   const bytes = Float64Array.from(
     system.ids,

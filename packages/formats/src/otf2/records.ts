@@ -2,6 +2,7 @@
 
 export const ANCHOR_MAGIC = "OTF2\0";
 export const LITTLE_ENDIAN = 0x42;
+export const BIG_ENDIAN = 0x23;
 /** A marker, the byte order, and the numbers of the first and last event. */
 export const CHUNK_HEADER_BYTES = 18;
 export const LAST_EVENT_AT = 10;

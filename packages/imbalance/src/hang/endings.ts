@@ -14,6 +14,14 @@ export interface Ending {
   readonly call: number;
 }
 
+/** Whom a blocked call waits for. */
+export interface Partners {
+  /** Empty if the trace does not tell. Ranks in the same collective share one array. */
+  readonly ranks: readonly number[];
+  /** Whether it rests on the rank's earlier calls: a source or a communicator is recorded only when a call returns. */
+  readonly isInferred: boolean;
+}
+
 /** Calls that return whatever the other ranks do. */
 const NEVER_BLOCK: readonly number[] = [
   CallKind.None,

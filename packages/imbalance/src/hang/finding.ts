@@ -1,7 +1,8 @@
 import { type Finding, formatRanks } from "@rankscope/core";
 import { capitalised, place } from "../findings/wording.js";
+import type { Partners } from "./endings.js";
 import type { Group } from "./groups.js";
-import type { PartnerFinder, Partners } from "./partners.js";
+import type { Unreceived } from "./partners.js";
 
 const GROUPS_NAMED = 4;
 
@@ -42,57 +43,61 @@ function describe({ state, ranks, callPath, partners }: Group): string {
   return `${subject} ${was} blocked in ${place(callPath)}, ${whom}`;
 }
 
+const isAtTheEnd = ({ state, callPath }: Group): boolean =>
+  state === "finished" || callPath.some((name) => /^p?mpi_finalize/i.test(name));
+
+/** The ranks that others wait for, and that wait for no message themselves. */
+function findCulprit(groups: readonly Group[]): [whole: Group, awaited: Group] | [] {
+  const lists = new Set(
+    groups.flatMap((group) => (isAtTheEnd(group) || !group.partners ? [] : [group.partners.ranks])),
+  );
+  const awaited = new Set([...lists].flat());
+  const suspects = [...groups.filter(({ state }) => state !== "blocked"), ...groups.filter(isAtTheEnd)];
+  for (const group of suspects) {
+    const ranks = group.ranks.filter((rank) => awaited.has(rank));
+    if (ranks.length > 0) return [group, { ...group, ranks, ...(isAtTheEnd(group) && { state: "finished" }) }];
+  }
+  return [];
+}
+
+function adviceFor(culprit: Group | undefined, groups: readonly Group[]): string {
+  const suspect = culprit ?? groups.find(({ state }) => state === "running");
+  if (!suspect) {
+    return (
+      "Check that all ranks make these calls in the same order, with matching peers, tags and communicators. " +
+      "Where two ranks send to each other first, use MPI_Sendrecv or MPI_Isend."
+    );
+  }
+  const who = formatRanks(suspect.ranks);
+  return suspect.state === "finished"
+    ? `${capitalised(who)} skipped a call that the others wait for. Check the conditions around it.`
+    : `Find out why ${who} did not go on: look in the job's output for a crash, an abort or an endless loop.`;
+}
+
 export function hangFinding(
   groups: readonly Group[],
   partners: readonly (Partners | undefined)[],
-  finder: PartnerFinder,
+  stray: Unreceived | undefined,
 ): Pick<Finding, "title" | "advice" | "evidence" | "callPath" | "ranks"> {
   const blocked = groups.filter(({ state }) => state === "blocked");
-  const awaited = new Set(blocked.flatMap((group) => group.partners?.ranks ?? []));
-  const circle = findCircle(partners);
-  const culprits = groups.flatMap((group) => {
-    const ranks = group.state === "blocked" ? [] : group.ranks.filter((rank) => awaited.has(rank));
-    return ranks.length > 0 ? [{ ...group, ranks }] : [];
-  });
-  const largest = blocked.reduce((a, b) => (b.ranks.length > a.ranks.length ? b : a));
-  const others = groups.filter((group) => group !== largest);
-  const [stray] = blocked.flatMap(({ ranks, callPath }) =>
-    /recv|probe/i.test(callPath[callPath.length - 1]) && !/sendrecv/i.test(callPath[callPath.length - 1])
-      ? ranks.flatMap(
-          (rank) =>
-            finder.unreceived
-              .get(rank)
-              ?.slice(0, 1)
-              .map((send) => ({ ...send, to: rank })) ?? [],
-        )
-      : [],
-  );
+  // Ranks in MPI_Finalize wait for whoever is stuck, so they are the least telling.
+  const weight = (group: Group): number => (isAtTheEnd(group) ? 0 : group.ranks.length);
+  const largest = blocked.reduce((a, b) => (weight(b) > weight(a) ? b : a));
   // A rank outside MPI may yet release a circle that rests on inference, so it comes first.
-  const [culprit] = culprits;
+  const [culpritGroup, culprit] = findCulprit(groups);
+  const circle = culprit ? [] : findCircle(partners);
   const isDeadlock = !culprit && (circle.length > 0 || blocked.length === groups.length);
-  const cause = culprit
-    ? ` ${capitalised(describe(culprit))}.`
-    : circle.length > 1
-      ? ` ${capitalised(formatRanks(circle))} wait for each other.`
-      : "";
+  const cause = culprit ? describe(culprit) : circle.length > 1 ? `${formatRanks(circle)} wait for each other` : "";
+  const others = groups.filter((group) => group !== largest && group !== culpritGroup);
   return {
-    title: `The run ${isDeadlock ? "deadlocked" : "hung"}: ${describe(largest)}.${cause}`,
+    title: `The run ${isDeadlock ? "deadlocked" : "hung"}: ${describe(largest)}.${cause && ` ${capitalised(cause)}.`}`,
     evidence: [
-      ...others
-        .filter((group) => group.callPath !== culprit?.callPath)
-        .slice(0, GROUPS_NAMED)
-        .map((group) => `${capitalised(describe(group))}.`),
+      ...others.slice(0, GROUPS_NAMED).map((group) => `${capitalised(describe(group))}.`),
       ...(stray
-        ? [`Rank ${stray.to} never received a message that rank ${stray.rank} sent it with tag ${stray.tag}.`]
+        ? [`Rank ${stray.to} never received a message that rank ${stray.from} sent it with tag ${stray.tag}.`]
         : []),
     ],
-    advice:
-      culprit?.state === "finished"
-        ? "That rank skipped a call that the others make. Check the conditions around the call."
-        : culprit
-          ? "Find out why that rank did not go on: look in the job's output for a crash, an abort or an endless loop."
-          : "Check that all ranks make these calls in the same order, with matching peers, tags and communicators. " +
-            "Where two ranks send to each other first, use MPI_Sendrecv or MPI_Isend.",
+    advice: adviceFor(culprit, groups),
     callPath: largest.callPath,
     ranks: blocked.flatMap(({ ranks }) => ranks).sort((a, b) => a - b),
   };

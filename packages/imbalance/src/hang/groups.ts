@@ -1,6 +1,5 @@
 import type { Communication } from "@rankscope/core";
-import type { Ending, State } from "./endings.js";
-import type { Partners } from "./partners.js";
+import type { Ending, Partners, State } from "./endings.js";
 
 const STATES: readonly State[] = ["blocked", "running", "lost", "finished"];
 

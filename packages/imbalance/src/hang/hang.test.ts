@@ -82,6 +82,50 @@ test("a message with the wrong tag is pointed out", async () => {
   expect(findings[0].evidence).toContain("Rank 0 never received a message that rank 2 sent it with tag 99.");
 });
 
+test("an unreceived message does not make its sender the source", async () => {
+  const trace = begin(3);
+  trace.enter(2, 1, "MPI_Isend");
+  trace.add(2, EventKind.Isend, 1, 0, 0, 5, 8, 1);
+  trace.leave(2, 2, "MPI_Isend");
+  trace.enter(0, 1, "MPI_Recv");
+  expect((await report(trace)).rows[0]).toMatchObject({ ranks: [0], waitingFor: null });
+});
+
+test.each([
+  [1, 0],
+  [9, 1],
+])("in a Wait, a message with tag %i after others with tag 1 is pointed out %i times", async (tag, times) => {
+  const trace = begin(3);
+  for (const time of [1, 2]) message(trace, 2, 0, time, 1);
+  trace.add(2, EventKind.Send, 3, 0, 0, tag, 8);
+  trace.add(0, EventKind.IrecvRequest, 3, 0, -1, 0, 0, 1);
+  trace.enter(0, 4, "MPI_Waitall");
+  const { findings } = await report(trace);
+  expect(findings[0].evidence.filter((line) => line.includes("never received"))).toHaveLength(times);
+});
+
+test("a Wait for a non-blocking collective waits for those who have not started it", async () => {
+  const trace = begin(4);
+  for (const rank of [0, 2, 3]) {
+    trace.enter(rank, 1, "MPI_Iallreduce");
+    trace.add(rank, EventKind.CollectiveRequest, 1, 0, -1, 0, 0, 1);
+    trace.leave(rank, 2, "MPI_Iallreduce");
+  }
+  for (const rank of [0, 2]) trace.enter(rank, 3, "MPI_Wait");
+  expect((await report(trace)).rows[0]).toMatchObject({ ranks: [0, 2], waitingFor: [1] });
+});
+
+test("ranks that skip a collective and go on to MPI_Finalize are the cause", async () => {
+  const trace = begin(3);
+  trace.enter(0, 1, "MPI_Barrier");
+  for (const rank of [1, 2]) trace.enter(rank, 1, "MPI_Finalize");
+  const { findings, title } = await report(trace);
+  expect(title).toBe(
+    "The run hung: rank 0 was blocked in MPI_Barrier (main), waiting for ranks 1 and 2. Ranks 1 and 2 had reached MPI_Finalize.",
+  );
+  expect(findings[0].advice).toMatch(/^Ranks 1 and 2 skipped a call/);
+});
+
 test("a collective waits only for the members of the communicator that it used before", async () => {
   const trace = begin(4, { communicators: [[0, 3]] });
   for (const rank of [0, 3]) trace.collective(rank, [1, 2], "Barrier", { communicator: 1 });

@@ -1,12 +1,12 @@
 import { CallKind, type Communication, type Run } from "@rankscope/core";
-import type { Ending } from "./endings.js";
+import { Absentees } from "./absentees.js";
+import type { Ending, Partners } from "./endings.js";
 
-/** Whom a blocked call waits for. */
-export interface Partners {
-  /** Empty if the trace does not tell. Ranks in the same collective share one array. */
-  readonly ranks: readonly number[];
-  /** Whether it rests on the rank's earlier calls: a source or a communicator is recorded only when a call returns. */
-  readonly isInferred: boolean;
+/** A message that was sent to a blocked rank and never received. */
+export interface Unreceived {
+  readonly from: number;
+  readonly to: number;
+  readonly tag: number;
 }
 
 /** A location's last sends or receives. */
@@ -22,28 +22,23 @@ const UNKNOWN: Partners = { ranks: [], isInferred: true };
 
 /** Finds the partners of blocked calls. */
 export class PartnerFinder {
-  /** By rank: the sends to it that were never received, as their senders and tags. */
-  readonly unreceived = new Map<number, { rank: number; tag: number }[]>();
-  /** By communicator: how many collectives each rank has completed on it. */
-  private readonly completed = new Map<number, Map<number, number>>();
-  private readonly absent = new Map<string, readonly number[]>();
+  /** By receiver. */
+  private readonly unreceived = new Map<number, Unreceived[]>();
+  private readonly absentees: Absentees;
 
   constructor(
-    private readonly run: Run,
+    run: Run,
     private readonly communication: Communication,
     private readonly endings: readonly Ending[],
   ) {
-    const { sends, collectives, rankOf } = communication;
+    this.absentees = new Absentees(run, communication, endings);
+    const { sends, rankOf } = communication;
     for (const [location, rank] of rankOf.entries()) {
       for (let row = sends.first[location]; row < sends.end[location]; row++) {
         const peer = sends.peer.get(row);
         if (peer < 0 || sends.receive.get(row) >= 0 || endings[peer].state !== "blocked") continue;
-        const send = { rank, tag: sends.tag.get(row) };
+        const send = { from: rank, to: peer, tag: sends.tag.get(row) };
         this.unreceived.get(peer)?.push(send) ?? this.unreceived.set(peer, [send]);
-      }
-      for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
-        const counts = this.completed.get(collectives.communicator.get(row)) ?? new Map<number, number>();
-        this.completed.set(collectives.communicator.get(row), counts.set(rank, (counts.get(rank) ?? 0) + 1));
       }
     }
   }
@@ -52,6 +47,27 @@ export class PartnerFinder {
     const partners = this.byKind(ending);
     const isPair = partners.ranks.length === 0 && partners.isInferred && this.endings.length === 2;
     return isPair ? { ranks: [1 - ending.rank], isInferred: true } : partners;
+  }
+
+  /**
+   * A message that a blocked receive did not take, which hints at a wrong tag or source. A Waitall records nothing until
+   * it returns, so there only a tag that the rank has never received before counts.
+   */
+  strayMessage({ rank, location, call }: Ending): Unreceived | undefined {
+    const { calls, receives } = this.communication;
+    const waiting = this.unreceived.get(rank);
+    const kind = calls.kind.get(call);
+    if (!waiting || kind === CallKind.Recv || kind === CallKind.Probe) return waiting?.[0];
+    if (kind !== CallKind.Wait && kind !== CallKind.Sendrecv) return undefined;
+    const tags = new Set<number>();
+    let isLastTagNew = true;
+    for (let row = receives.first[location]; row < receives.end[location]; row++) {
+      if (receives.peer.get(row) < 0) continue;
+      isLastTagNew = !tags.has(receives.tag.get(row));
+      tags.add(receives.tag.get(row));
+    }
+    // Where tags count the steps, a new one means nothing.
+    return isLastTagNew ? undefined : waiting.find(({ tag }) => !tags.has(tag));
   }
 
   private byKind(ending: Ending): Partners {
@@ -69,12 +85,15 @@ export class PartnerFinder {
         return this.requests(ending);
       case CallKind.Init:
       case CallKind.Finalize:
-        return { ranks: this.notIn(ending, -1), isInferred: false };
+        return this.absentees.ofInitOrFinalize(ending);
       case CallKind.Collective:
       case CallKind.CommunicatorCreation:
-        return this.members(ending);
+        return this.absentees.ofCollective(ending, ending.call);
       default:
-        return this.lastCommunicator(ending) < 0 ? UNKNOWN : this.members(ending);
+        // Such as MPI_File_write_all or MPI_Win_fence.
+        return this.absentees.lastCommunicator(ending.location, ending.call) < 0
+          ? UNKNOWN
+          : this.absentees.ofCollective(ending, ending.call);
     }
   }
 
@@ -104,11 +123,10 @@ export class PartnerFinder {
 
   /** A source whose message is already there is not what holds the rank up, unless every source's is. */
   private senders({ rank }: Ending, sources: readonly number[]): Partners {
-    const sent = new Set(this.unreceived.get(rank)?.map((send) => send.rank));
+    const sent = new Set(this.unreceived.get(rank)?.map((send) => send.from));
     const known = sources.filter((source) => source >= 0);
     const silent = known.filter((source) => !sent.has(source));
-    const likely = silent.length > 0 ? silent : known.length > 0 ? known : [...sent];
-    return { ranks: sorted(new Set(likely)), isInferred: true };
+    return { ranks: sorted(silent.length > 0 ? silent : known), isInferred: true };
   }
 
   private requests(ending: Ending): Partners {
@@ -120,6 +138,8 @@ export class PartnerFinder {
     const fromReceives = sources.length > 0 ? this.senders(ending, sources) : UNKNOWN;
     // A Waitall records no completion until it returns, so an open send may well be done.
     if (fromReceives.ranks.length > 0) return fromReceives;
+    const [collective] = this.absentees.openCollectives(ending.location);
+    if (collective !== undefined) return { ...this.absentees.ofCollective(ending, collective), isInferred: true };
     const ranks = this.openReceivers(ending);
     return { ranks, isInferred: sources.length > 0 || ranks.length === 0 };
   }
@@ -141,50 +161,10 @@ export class PartnerFinder {
   private nextSource(ending: Ending): number {
     return likelyPeer(this.recentReceives(ending), this.communication.calls.callPath.get(ending.call));
   }
-
-  private members(ending: Ending): Partners {
-    const { communicators, ranks } = this.run.definitions;
-    const last = this.lastCommunicator(ending);
-    const communicator = last >= 0 ? last : communicators.findIndex((one) => one.ranks.length === ranks);
-    const hasSmaller = communicators.some((one) => one.ranks.length > 1 && one.ranks.length < ranks);
-    return { ranks: this.notIn(ending, communicator), isInferred: hasSmaller };
-  }
-
-  /** The communicator of the latest collective at the blocked call's call path, or -1. */
-  private lastCommunicator({ location, call }: Ending): number {
-    const { calls, collectives } = this.communication;
-    for (let row = collectives.end[location] - 1; row >= collectives.first[location]; row--) {
-      if (calls.callPath.get(collectives.call.get(row)) === calls.callPath.get(call)) {
-        return collectives.communicator.get(row);
-      }
-    }
-    return -1;
-  }
-
-  /** The members, of all ranks for a communicator of -1, that have neither entered this collective nor passed it. */
-  private notIn(ending: Ending, communicator: number): readonly number[] {
-    const { calls, init, finalize } = this.communication;
-    const { callTree, definitions } = this.run;
-    const regionOf = ({ call }: Ending): number => (call < 0 ? -1 : callTree.region[calls.callPath.get(call)]);
-    const countOf = (rank: number): number => (communicator >= 0 && this.completed.get(communicator)?.get(rank)) || 0;
-    const name = `${communicator} ${regionOf(ending)} ${countOf(ending.rank)}`;
-    let absent = this.absent.get(name);
-    if (!absent) {
-      const entered = [init, finalize].find((rows) => rows[ending.rank] === ending.call);
-      const hasCome = (rank: number): boolean =>
-        entered
-          ? entered[rank] >= 0
-          : countOf(rank) + Number(regionOf(this.endings[rank]) === regionOf(ending)) > countOf(ending.rank);
-      const { ranks = this.endings.keys(), remoteRanks = [] } = definitions.communicators[communicator] ?? {};
-      absent = sorted([...ranks, ...remoteRanks].filter((rank) => rank >= 0 && !hasCome(rank)));
-      this.absent.set(name, absent);
-    }
-    return absent;
-  }
 }
 
 function sorted(ranks: Iterable<number>): number[] {
-  return [...ranks].sort((a, b) => a - b);
+  return [...new Set(ranks)].sort((a, b) => a - b);
 }
 
 /** The peer of the earlier operation at `callPath` whose own past is most like the present; -1 if there is none. */

@@ -77,7 +77,7 @@ export async function hangReport(run: Run): Promise<Outcome> {
   const first = groups.reduce((time, { state, since }) => (state === "blocked" ? Math.min(time, since) : time), end);
   const finding = {
     id: "hang",
-    ...hangFinding(groups, partners, finder),
+    ...hangFinding(groups, partners, blocked.map((ending) => finder.strayMessage(ending)).find(Boolean)),
     // A run that never ends is lost as a whole.
     seconds: (endings.length * (end - start)) / run.ticksPerSecond,
     instance: instanceOf(run, communication, first, end),
