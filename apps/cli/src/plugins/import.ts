@@ -1,6 +1,8 @@
 import * as core from "@rankscope/core";
 import * as schema from "@rankscope/core/schema";
-import * as z from "zod";
+
+// A second copy, from the CommonJS build. Handing out ours would keep all of zod in the bundle that every start loads.
+const z: typeof import("zod") = require("zod");
 
 /**
  * A module's default export. If that is a function, it is handed what it would otherwise import, so that a single
