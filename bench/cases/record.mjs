@@ -3,10 +3,9 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { folder, median, printTable, rankscope } from "../measure.mjs";
+import { folder, MPI_ENV, median, meltInput, printTable, rankscope } from "../measure.mjs";
 
 const MELT_STEPS = 2000;
-const env = { ...process.env, OMPI_ALLOW_RUN_AS_ROOT: "1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1", OMP_NUM_THREADS: "1" };
 const launcher = (ranks) => ["mpirun.openmpi", "-n", `${ranks}`];
 const recorded =
   (...flags) =>
@@ -26,7 +25,7 @@ const TOOLS = {
 function timeOnce(words) {
   const cwd = fs.mkdtempSync(path.join(folder, "record-"));
   try {
-    const printed = execFileSync(words[0], words.slice(1), { cwd, env, encoding: "utf8", stdio: "pipe" });
+    const printed = execFileSync(words[0], words.slice(1), { cwd, env: MPI_ENV, encoding: "utf8", stdio: "pipe" });
     return Number(/^(?:seconds|Loop time of) ([\d.]+)/m.exec(printed)[1]);
   } finally {
     fs.rmSync(cwd, { recursive: true });
@@ -41,10 +40,8 @@ function medians(ranks, program) {
 }
 
 export default async function benchRecord() {
-  const [pingPong, melt] = ["ping-pong", "in.melt"].map((name) => path.join(folder, name));
+  const [pingPong, melt] = [path.join(folder, "ping-pong"), meltInput(MELT_STEPS)];
   execFileSync("mpicc.openmpi", ["-O2", fileURLToPath(new URL("../ping-pong.c", import.meta.url)), "-o", pingPong]);
-  const input = fs.readFileSync("/usr/share/lammps/examples/melt/in.melt", "utf8");
-  fs.writeFileSync(melt, input.replace(/^run\s+\d+/m, `run ${MELT_STEPS}`));
 
   const calls = [2, 1].map((ranks) => medians(ranks, [pingPong]));
   const lammps = medians(2, ["lmp", "-in", melt, "-log", "none"]);

@@ -23,7 +23,7 @@ import {
   TIMED,
 } from "./support.js";
 
-const hasMpi = needs("mpicc.openmpi", "mpicc.mpich", "gfortran", "otf2-print");
+const hasMpi = needs("mpicc.openmpi", "mpicc.mpich", "g++", "gfortran", "otf2-print");
 const cases = (options) => build(program("cases.c"), options);
 const pairsOf = (run) =>
   cliJson(["messages", run])
@@ -120,6 +120,15 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Test.calls).toBeGreaterThan(10);
   });
 
+  test("a send that the library refuses is no message", () => {
+    const run = record([...mpirun(2), cases(), "refused"]);
+    expect(regionsOf(run).MPI_Send.calls).toBe(8);
+    expect(pairsOf(run)).toEqual([
+      [0, 1, 1, 4],
+      [1, 0, 1, 4],
+    ]);
+  });
+
   test("MPI_Pcontrol marks phases and switches tracing off", () => {
     const run = record([...mpirun(2), cases(), "phases"]);
     const calls = cliJson(["profile", run]).tables.callPaths.filter(({ callPath }) => callPath.at(-1) === "MPI_Isend");
@@ -143,6 +152,31 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     const run = record([...mpirun(1), build(example("hotspot.c")), "1000"], ["--sample"]);
     const { compute_forces, integrate } = regionsOf(run);
     expectNear(compute_forces.exclusiveSeconds / integrate.exclusiveSeconds, 4);
+  });
+
+  test("samples of C++ name the method, also for the time in the maths library and the way there", TIMED, () => {
+    const run = record([...mpirun(2), build(program("grid.cpp"), { flags: ["-O2"] })], ["--sample"]);
+    const [{ callPath, source, ranks }] = cliJson(["summary", run]).findings;
+    expect([callPath, ranks]).toEqual([["main", "model::Grid<double>::relax"], [1]]);
+    expect(source).toMatch(/^grid\.cpp:\d+$/);
+    expect(Object.keys(regionsOf(run)).filter((name) => /@plt|\(app\)|^__GI/.test(name))).toEqual([]);
+  });
+
+  test.each([
+    ["GCC's", []],
+    ["LLVM's", ["-l:libomp.so.5"]],
+  ])("samples cover every thread, and spinning in %s OpenMP runtime is no work", TIMED, (_, libraries) => {
+    const app = build(program("team.c"), { flags: ["-fopenmp"], libraries });
+    const variables = { OMP_NUM_THREADS: "2", OMP_WAIT_POLICY: "active" };
+    const run = record([...mpirun(1), "--bind-to", "none", app], ["--sample"], { variables });
+    const [first] = cliJson(["summary", run]).findings;
+    expect([first.id, first.callPath.at(-1)]).toEqual(["thread-imbalance", "refine"]);
+    const regions = regionsOf(run);
+    const barriers = Object.values(regions).filter(({ region }) => /^!\$omp.*barrier/.test(region));
+    expectNear(
+      barriers.reduce((sum, { exclusiveSeconds }) => sum + exclusiveSeconds, 0),
+      regions.refine.inclusiveSeconds,
+    );
   });
 
   test("counters are charged to functions, or their absence is explained", () => {
@@ -200,11 +234,10 @@ describe.runIf(hasMpi)("bounds", SLOW, () => {
     expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Isend.calls).toBe(300_000);
   });
 
-  test.each(["SIGTERM", "SIGKILL"])("a job that hangs and gets %s leaves its trace", TIMED, async (signal) => {
+  /** Records a case whose two ranks print their process ids and hang, and ends it with a signal. */
+  async function recordUntil(signal, name) {
     const run = path.join(temporaryFolder(), "run");
-    const job = spawn(process.execPath, [main, "record", "--output", run, "--", ...mpirun(2), cases(), "deadlock"], {
-      env,
-    });
+    const job = spawn(process.execPath, [main, "record", "--output", run, "--", ...mpirun(2), cases(), name], { env });
     const ended = once(job, "exit");
     let printed = "";
     job.stdout.on("data", (text) => {
@@ -212,15 +245,34 @@ describe.runIf(hasMpi)("bounds", SLOW, () => {
     });
     job.stderr.resume();
     const ranks = () => Array.from(printed.matchAll(/process (\d+)/g), ([, id]) => Number(id));
+    const saved = (rank) => {
+      const status = fs.readFileSync(path.join(run, `raw/ranks/${rank}.status`), "utf8");
+      return Number(/^saved (\d+)/m.exec(status)?.[1]) / 1e9;
+    };
     while (ranks().length < 2 && job.exitCode === null) await sleep(50);
-    await sleep(1500);
+    // Flushes are a second apart at most, so the hang is then in the trace for over a second.
+    const enough = [0, 1].map((rank) => saved(rank) + 2.5);
+    while (job.exitCode === null && !enough.every((seconds, rank) => saved(rank) > seconds)) await sleep(50);
     // A batch system signals every process of the job; a user, the one that they started.
     for (const id of signal === "SIGKILL" ? [job.pid, ...ranks()] : [job.pid]) process.kill(id, signal);
     await ended;
+    return run;
+  }
+
+  test("a send that never returns names its receiver", async () => {
+    const { endings } = cliJson(["hang", await recordUntil("SIGKILL", "send_first")]).tables;
+    expect(endings).toMatchObject([
+      { ranks: [0], callPath: ["MPI_Send"], waitingFor: [1], inferred: false },
+      { ranks: [1], callPath: ["MPI_Send"], waitingFor: [0], inferred: false },
+    ]);
+  });
+
+  test.each(["SIGTERM", "SIGKILL"])("a job that hangs and gets %s leaves its trace", TIMED, async (signal) => {
+    const run = await recordUntil(signal, "deadlock");
     expect(fs.existsSync(path.join(run, "traces.otf2"))).toBe(signal === "SIGTERM");
     const waits = cliJson(["waits", run]);
     expect(codesOf(waits)).toContain("recording-unfinished");
-    expectNear(waits.tables.patterns.find(({ pattern }) => pattern === "wait-at-barrier").seconds, 0.3);
+    expectNear(waits.tables.patterns.find(({ pattern }) => pattern === "wait-at-barrier").seconds, 1);
     expect(regionsOf(run).MPI_Recv.inclusiveSeconds).toBeGreaterThan(1);
   });
 });

@@ -19,9 +19,11 @@ export const env = {
 export const example = (name) => path.join(root, "examples/programs", name);
 export const program = (name) => path.join(root, "test/record/programs", name);
 
+const COMPILERS = { ".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90" };
+
 export function build(source, { mpi = "openmpi", flags = [], libraries = [], name = "app" } = {}) {
   const folder = temporaryFolder();
-  const compiler = `${source.endsWith(".F90") ? "mpif90" : "mpicc"}.${mpi}`;
+  const compiler = `${COMPILERS[path.extname(source)]}.${mpi}`;
   execFileSync(compiler, ["-g", "-pthread", ...flags, source, "-o", name, ...libraries], {
     cwd: folder,
     stdio: "pipe",

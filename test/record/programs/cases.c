@@ -43,11 +43,27 @@ static void pipeline(void) {
   }
 }
 
-/* Rank 1 comes late to 10 barriers. Then both say who they are, and wait for each other for ever. */
+/* Rank 1 comes late to 5 barriers. Then both say who they are, and wait for each other for ever. */
 static void deadlock(void) {
-  for (int step = 0; step < 10; step++) work(rank * 0.03), MPI_Barrier(MPI_COMM_WORLD);
+  for (int step = 0; step < 5; step++) work(rank * 0.2), MPI_Barrier(MPI_COMM_WORLD);
   printf("process %d\n", (int)getpid()), fflush(stdout);
   MPI_Recv(NULL, 0, MPI_INT, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Each sends first, and the messages are too large to be buffered. */
+static void send_first(void) {
+  static char bytes[1 << 22];
+  printf("process %d\n", (int)getpid()), fflush(stdout);
+  MPI_Send(bytes, sizeof bytes, MPI_BYTE, !rank, 7, MPI_COMM_WORLD);
+}
+
+static void refused(void) {
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Send(&rank, 1, MPI_INT, 2, 0, MPI_COMM_WORLD);
+  MPI_Send(&rank, -1, MPI_INT, !rank, 0, MPI_COMM_WORLD);
+  MPI_Send(&rank, 1, MPI_INT, !rank, MPI_ANY_TAG, MPI_COMM_WORLD);
+  MPI_Send(&rank, 1, MPI_DATATYPE_NULL, !rank, 0, MPI_COMM_WORLD);
+  swap(0);
 }
 
 static void phases(void) {
@@ -91,7 +107,7 @@ int main(int argc, char **argv) {
   number = argc > 2 ? atoi(argv[2]) : 0;
 #define CASE(name) if (!strcmp(argv[1], #name)) name()
   CASE(threads); CASE(polling); CASE(pipeline); CASE(deadlock); CASE(phases);
-  CASE(throttle); CASE(touch_pages); CASE(locks); CASE(echo);
+  CASE(throttle); CASE(touch_pages); CASE(locks); CASE(echo); CASE(send_first); CASE(refused);
   if (!strcmp(argv[1], "swaps")) swap_often(NULL);
   MPI_Finalize();
   return strcmp(argv[1], "echo") ? 0 : number;

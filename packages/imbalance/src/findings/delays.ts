@@ -159,10 +159,11 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
     cause: because,
     advice,
   } = (isMpiCall(kind) && !ofThreads ? UNEVEN_COMMUNICATION : (BY_SYMPTOM[pattern] ?? LOAD_IMBALANCE))(words);
+  const symptomTicks = [...cause.symptoms.values()].reduce((sum, { ticks }) => sum + ticks, 0);
   const where =
     pattern === "idle-threads"
       ? "idle"
-      : `waiting${symptom.ticks < cause.ticks * 0.8 ? ", most of it" : ""} in ${place(names(symptom.callPath))}`;
+      : `waiting${symptom.ticks < symptomTicks * 0.8 ? ", most of it" : ""} in ${place(names(symptom.callPath))}`;
   const start = waits.start.get(symptom.worst);
   return {
     id,

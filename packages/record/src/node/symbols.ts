@@ -10,18 +10,21 @@ interface FunctionSymbol {
   readonly name: string;
 }
 
+/** A function with its size, or the stub through which another file's function is called. */
+const SYMBOL = /^([\da-f]+) (?:([\da-f]+) [tTwWi] ([^@\n]+)|[tTwW] (.+@plt)$)/gm;
+const STUB_SIZE = "10";
+
 /** Sorted by address. A stripped file still has the symbols that it exports. Undefined without nm. */
 async function functionsOf(file: string): Promise<FunctionSymbol[] | undefined> {
   for (const table of [[], ["--dynamic"]]) {
-    const { isOk, stdout } = await runTool("nm", [...table, "--defined-only", "-S", "-C", "-n", file]);
+    const { isOk, stdout } = await runTool("nm", [...table, "--defined-only", "--synthetic", "-S", "-C", "-n", file]);
     if (!isOk) return undefined;
-    const symbols = Array.from(stdout.matchAll(/^([\da-f]+) ([\da-f]+) [tTwWi] ([^@\n]+)/gm), ([, at, size, name]) => {
+    const symbols = Array.from(stdout.matchAll(SYMBOL), ([, at, size = STUB_SIZE, name, stub]) => {
       const start = Number.parseInt(at, 16);
-      return { start, end: start + Number.parseInt(size, 16), name };
+      return { start, end: start + Number.parseInt(size, 16), name: name ?? stub };
     });
-    if (symbols.length > 0) return symbols;
+    if (table.length > 0 || symbols.some(({ name }) => !name.endsWith("@plt"))) return symbols;
   }
-  return [];
 }
 
 /** For each offset, its function and those inlined there, outermost first. */

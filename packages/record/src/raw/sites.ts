@@ -139,7 +139,7 @@ export class SiteResolver {
     for (const [depth, source] of known.entries()) {
       const [symbol, file, line] = source;
       if (depth > 0 && (owner === "system" || isLibraryInline(source))) break;
-      if (/^(_start$|\.omp_)/.test(symbol)) continue;
+      if (/^(_start$|\.omp_)|@plt$/.test(symbol)) continue;
       const name = functionName(symbol);
       const region =
         owner === "system"

@@ -30,6 +30,8 @@ const meet = (operation: string, on: string): string => `end_collective(t, meeti
 const OWN_STATUS = "MPI_Status own; if (status == MPI_STATUS_IGNORE) status = &own;";
 const COMM = "communicator_of(comm)";
 const SEND = "comm, dest, tag, count, type";
+/** A blocking send is written before the call, so that the trace of a job that hangs in it names the receiver. */
+const SENDING = `write_send(t, ${SEND});`;
 const RECEIVED = `write_receive(t, ${COMM}->id, status);`;
 const RECEIVE_REQUEST = `receive_request(${COMM}->id, source)`;
 const MATCHED = "uint32_t on = take_message(*message);";
@@ -45,17 +47,16 @@ const LIFECYCLE = [
 ];
 
 function exchange(name: string, parameters: string, received: string): Wrapped[] {
-  const started = `write_send(t, ${SEND});`;
   return [
-    ...wrap(name, `${parameters} status`, { before: OWN_STATUS, started, finished: RECEIVED }),
+    ...wrap(name, `${parameters} status`, { before: `${OWN_STATUS} ${SENDING}`, finished: RECEIVED }),
     ...wrap(nonBlocking(name), `${parameters} handle`, {
-      started: `${started} ${start(`exchange_request(comm, source, recvtag, ${received})`)}`,
+      started: `${SENDING} ${start(`exchange_request(comm, source, recvtag, ${received})`)}`,
     }),
   ];
 }
 
 const POINT_TO_POINT = [
-  ...wrap("Send Ssend Bsend Rsend", "buffer count type dest tag comm", { started: `write_send(t, ${SEND});` }),
+  ...wrap("Send Ssend Bsend Rsend", "buffer count type dest tag comm", { before: SENDING }),
   ...wrap("Isend Issend Ibsend Irsend", "buffer count type dest tag comm handle", {
     started: start(`send_request(${SEND})`),
   }),

@@ -155,10 +155,12 @@ static inline uint64_t status_bytes(const MPI_Status *status) {
 }
 
 static inline void write_send(thread *t, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type) {
-  uint32_t id = communicator_of(comm)->id;
-  if (peer < 0 || !id) return;
-  skip(t, SKIPPED_SEND, id, peer, tag);
-  RECORD(t, SEND, id, (uint32_t)peer, (uint32_t)tag, bytes_of(count, type));
+  const communicator *on = communicator_of(comm);
+  /* The library has yet to refuse these. */
+  int is_valid = peer < on->peers && tag >= 0 && count >= 0 && (type != MPI_DATATYPE_NULL || count == 0);
+  if (peer < 0 || !on->id || !is_valid) return;
+  skip(t, SKIPPED_SEND, on->id, peer, tag);
+  RECORD(t, SEND, on->id, (uint32_t)peer, (uint32_t)tag, bytes_of(count, type));
 }
 
 static inline void write_receive(thread *t, uint32_t comm, const MPI_Status *status) {
