@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { COUNTER_COVERAGE, findRuns, PROFILE, readRun } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
@@ -62,6 +63,10 @@ describe("perf stat", () => {
       "plain, in French": decimalCommas(PLAIN.replace(/(?<=\d),(?=\d)/g, "\u202f")),
       "plain, with Slurm's labels": PLAIN.replace(/^/gm, "0: "),
       "plain, in UTF-16": new Uint8Array(Buffer.from(`\uFEFF${PLAIN}`, "utf16le")),
+      "plain, gzipped": new Uint8Array(gzipSync(PLAIN)),
+      "plain, in a log with a zero byte": `step\0 1\n${PLAIN}`,
+      "plain, pasted from a web page": PLAIN.replaceAll(" ", "\u00a0"),
+      "-j with exponents": JSON_LINES.replace("100.00", "1.0000E+02"),
       "-x,": CSV,
       "-x, with decimal commas": decimalCommas(CSV),
       "-x; with decimal commas": decimalCommas(CSV.replaceAll(",", ";")),
@@ -106,6 +111,8 @@ describe("perf stat", () => {
 
   test.each([
     [CSV.replace("75.00", "n/a"), 4],
+    [CSV.replace("6000000123", "NaN"), 4],
+    [CSV.replace("6000000123", ""), 4],
     [PLAIN.replace("6,000,000,123", "6,0OO"), 7],
   ])("a count that cannot be read is named, not dropped in silence (%#)", async (text, line) => {
     const unread = async (file) => (await read(file)).run.warnings.filter(({ code }) => code === "unread-lines");
@@ -162,6 +169,10 @@ describe("LIKWID", () => {
       tables: TABLES,
       "tables below the program's output, with CRLF": `Group 7 of 9\na,b,c\n${TABLES}`.replaceAll("\n", "\r\n"),
       "an old version's tables": TABLES.replaceAll("HWThread", "Core"),
+      "tables with colours and no-break spaces": TABLES.replace("Region a", "\x1b[1mRegion a").replaceAll(
+        " ",
+        "\u00a0",
+      ),
       CSV: LIKWID_CSV,
       "CSV from a German spreadsheet": decimalCommas(LIKWID_CSV.replaceAll(",", ";")),
     }),

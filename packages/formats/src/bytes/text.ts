@@ -50,7 +50,7 @@ export async function* streamUtf8(files: Files, path: string): AsyncGenerator<Ui
 
 /** A terminal's colours, and the zeros that a file system leaves where two ranks wrote to one log. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
-const NOISE = /\x1b\[[\d;]{0,40}m|\0/g;
+export const NOISE = /\x1b\[[\d;]{0,40}m|\0/g;
 
 /** Shows `visit` each line that is not empty, trimmed. A last line with no line end may have been cut short. */
 export async function eachLine(

@@ -1,5 +1,5 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
-import { readText } from "@rankscope/core/tables";
+import { readReport } from "../counter-report.js";
 import { type CountedThread, counterRun, type RegionCounts, WHOLE_RUN } from "../counter-run.js";
 import { MEMORY_VOLUME, type Measurement, parseSections } from "./tables.js";
 
@@ -48,7 +48,7 @@ function fillUncore(threads: readonly CountedThread[]): CountedThread[] {
 }
 
 export async function readLikwid(path: string, files: Files): Promise<RunData> {
-  const text = await readText(files, path);
+  const text = await readReport(files, path);
   /** By thread, then region, then group. */
   const measured = new Map<string, Map<string, Map<string, Measurement>>>();
   for (const { region = WHOLE_RUN, group, threads } of parseSections(text, path)) {

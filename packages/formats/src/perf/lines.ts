@@ -81,7 +81,7 @@ function countOf(fields: Record<string, string | undefined>, percent: string | u
 
 /** Not JSON.parse: some versions of perf leave out commas and braces, and all write the locale's decimal mark. */
 function countOfJson(line: string): Count | undefined {
-  const pairs = line.matchAll(/"([a-z-]+)"\s*:\s*(?:"([^"]*)"|(\d+(?:[.,]\d+)?))/g);
+  const pairs = line.matchAll(/"([a-z-]+)"\s*:\s*(?:"([^"]*)"|(\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?))/g);
   const fields = new Map([...pairs].map(([, name, text, number]) => [name, text ?? number]));
   const [event, value] = [fields.get("event"), fields.get("counter-value")];
   if (!event || value === undefined) return undefined;
@@ -112,9 +112,13 @@ export function parseRecord(line: string): Count | undefined {
   return undefined;
 }
 
+/** What follows the value on a line of -x: a unit, an event, the time for which it ran and the share of that. */
+const RECORD_TAIL = /([,;|\t])\w*\1[a-z][^\s,;|]*\1\d{5,}\1\d+[.,]\d\d\b/i;
+
 /** Whether a line that could not be read starts as a count does. A metric's own line starts with separators or "#". */
 export function looksLikeCount(line: string, isPlain: boolean): boolean {
   if (line.includes('"counter-value"')) return true;
+  if (RECORD_TAIL.test(line)) return true;
   return isPlain
     ? /^\d\S*\s+\S/.test(line) && !/\(\d+ runs|^\S+ \([+-]/.test(line)
     : /^"?[\d<](?:[^,;|\t]*[,;|\t]){4,}/.test(line) && /[a-z]{3}/i.test(line);

@@ -1,5 +1,5 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
-import { readText } from "@rankscope/core/tables";
+import { readReport } from "../counter-report.js";
 import { type CountedThread, counterRun, WHOLE_RUN } from "../counter-run.js";
 import {
   type Count,
@@ -96,7 +96,7 @@ function threadOf(counts: readonly Count[], rank: number, elapsed: number | unde
 }
 
 export async function readPerfStat(path: string, files: Files): Promise<RunData> {
-  const output = parseOutput(await readText(files, path));
+  const output = parseOutput(await readReport(files, path));
   const { counts, commands, elapsed, unread } = output;
   const unreadable = `${path}, line ${unread[0]}: this is not a count as perf stat writes it.`;
   if (counts.every(({ value }) => value === null) && unread.length > 0) {

@@ -69,9 +69,11 @@ function findingsOf(
         part: part.launch,
         advice: part.launch
           ? "This varies from launch to launch. Repeat the runs, or compare only the iterations of traces with --steps."
-          : isSlower
-            ? "Look at what changed in this code, in its input or in the settings."
-            : "Keep what changed here.",
+          : before.ranks !== after.ranks
+            ? '"rankscope profile BEFORE AFTER" tells how far each region is from perfect scaling.'
+            : isSlower
+              ? "Look at what changed in this code, in its input or in the settings."
+              : "Keep what changed here.",
         seconds: Math.abs(part.changeSeconds) * Math.max(before.ranks, after.ranks),
         callPath: part.callPath,
       };

@@ -57,6 +57,11 @@ function changeColumns(
   };
 }
 
+function threadsNote(sides: Sides): string | undefined {
+  const hasThreads = sides.some(({ runs: [{ definitions }] }) => definitions.locations.length > definitions.ranks);
+  return hasThreads ? "A rank's time is the sum over its threads and streams." : undefined;
+}
+
 function regionsTable(pairing: Pairing, sides: Sides): Table {
   const rows = changes(sides, "regions").map((change) => ({
     ...change,
@@ -71,7 +76,10 @@ function regionsTable(pairing: Pairing, sides: Sides): Table {
     "Regions (exclusive, mean over ranks)",
     { region: "text", ...changeColumns(sides), only, beforeCalls: calls, afterCalls: calls },
     rows,
-    { topRows: Math.min(10, Math.max(3, rows.filter((row) => row.changeMeanSeconds !== 0).length)) },
+    {
+      topRows: Math.min(10, Math.max(3, rows.filter((row) => row.changeMeanSeconds !== 0).length)),
+      note: threadsNote(sides),
+    },
   );
 }
 
@@ -139,6 +147,7 @@ export function changeTables(pairing: Pairing, sides: Sides): Table[] {
     messagesTable(pairing, sides, treesAgree(pairing, sides)),
     table("waits", "Wait states (mean over ranks)", { pattern: "text", ...columns }, waits, {
       topRows: 5,
+      note: threadsNote(sides),
       detail: waits.length === 0,
     }),
   ];

@@ -23,8 +23,8 @@ async function profileOfOne(run: Run, options: ProfileOptions): Promise<Outcome>
   const breakdown = await timeBreakdown(run);
   const { ranks, seconds, mpiFraction, mpiSeconds } = breakdown;
   const tables: Table[] = [
-    { ...breakdownTable(breakdown), detail: seconds === 0 },
     await regionsTable(run, ungroup),
+    { ...breakdownTable(breakdown), detail: seconds === 0 },
     { ...(await mpiFunctionsTable(run, 10)), detail: ungroup || (mpiSeconds === 0 && seconds > 0) },
     await callPathsTable(run),
     ...(await extraTables(run)),

@@ -10,6 +10,7 @@ import {
   type Warning,
 } from "@rankscope/core";
 import { breakdownCharts, breakdownTable, rankBreakdownTable, timeBreakdown } from "../breakdown.js";
+import { explainImbalances } from "../hardware/counters/explain.js";
 import { hotspotsTable, mpiFunctionsTable } from "../profile/top.js";
 import { partsOverview, runOverview } from "./overview.js";
 
@@ -83,5 +84,11 @@ export async function summaryOf(
   const findings = [...outcomes].flatMap(([{ name }, outcome]) =>
     superseded.includes(name) ? [] : (outcome.findings ?? []),
   );
-  return { verdict: [overview.verdict, steps?.verdict].filter(Boolean).join(" "), tables, findings, warnings, charts };
+  return {
+    verdict: [overview.verdict, steps?.verdict].filter(Boolean).join(" "),
+    tables,
+    findings: explainImbalances(findings),
+    warnings,
+    charts,
+  };
 }

@@ -11,6 +11,8 @@ import {
 } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
+import { metricsPlugin } from "../../plugin.js";
+import { summary } from "../../summary/index.js";
 import { counters, hardwarePlugin } from "../index.js";
 import { counterScaling, usefulWork } from "../scaling.js";
 import { canonicalName } from "./events.js";
@@ -178,6 +180,16 @@ describe("guidance", () => {
     expect(findings).toMatchObject([
       { id, ranks: [2], seconds: 3, callPath: ["f"], advice: expect.stringMatching(advice) },
     ]);
+  });
+
+  test("in the summary, counters explain an imbalance and do not repeat it", async () => {
+    const usual = { f: [1, 2e9, 1e9], MPI_Barrier: [1, 0, 1e9] };
+    const run = profileOf(IPC, [usual, usual, { f: [2, 2e9, 2e9] }, usual], { plugins: [metricsPlugin] });
+    const { findings } = await run.analyze(summary);
+    expect(findings).toMatchObject([
+      { id: "likely-imbalance", ranks: [2], advice: expect.stringMatching(/^Their IPC/) },
+    ]);
+    expect(findings[0].evidence.join()).toContain("more slowly");
   });
 });
 

@@ -1,5 +1,6 @@
 import { type Finding, formatPercent, formatRanks } from "@rankscope/core";
 import type { Work } from "./bounds.js";
+import { SHARE_THE_WORK } from "./explain.js";
 import type { Tally } from "./tally.js";
 import { formatScaled } from "./units.js";
 
@@ -73,13 +74,12 @@ export function imbalanceFinding(
   }
   const common = { ...place, ranks: slowRanks, seconds: (longest - mean) * ranks.length, evidence };
   const start = `${name} is imbalanced: ${who} ${time}`;
-  const share = "Share the work out more evenly.";
   if (byWork >= MAIN_CAUSE) {
     return {
       ...common,
       id: "imbalance-of-instructions",
       title: `${start}, executing more instructions.`,
-      advice: share,
+      advice: SHARE_THE_WORK,
     };
   }
   const advice = speedAdvice(slow, rest);
@@ -89,6 +89,6 @@ export function imbalanceFinding(
         ...common,
         id: "imbalance-of-both",
         title: `${start}, executing more instructions and more slowly.`,
-        advice: `${share} ${advice}`,
+        advice: `${SHARE_THE_WORK} ${advice}`,
       };
 }
