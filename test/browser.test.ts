@@ -118,6 +118,9 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     const ends = (await ideal.evaluate(waitEnds, channelsOf(COLOURS.waiting))).slice(2);
     expect(Math.min(...ends), `${ends}`).toBeGreaterThan(Math.max(0, Math.max(...ends) - 30));
 
+    await page.getByRole("button", { name: "Replay with the fix" }).click();
+    await lane(page, "Predicted: exchange_serial non-blocking").locator("canvas").waitFor();
+
     await page.getByLabel("Compare with").selectOption({ label: "poisson-overlap-8" });
     const fixed = lane(page, "poisson-overlap-8");
     await shows(fixed.getByLabel("Legend"), "MPI_Waitall");
@@ -161,7 +164,7 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     await shows(page.getByRole("alert"), "latency");
     await page.getByLabel("Latency").fill("50us");
     await page.keyboard.press("Enter");
-    await lane(page, "Predicted: 50us").locator("canvas").waitFor();
+    await lane(page, "Predicted: 50us latency").locator("canvas").waitFor();
 
     await page.getByRole("button", { name: "Analyses" }).click();
     for (const entry of await page.getByLabel("Analyses").getByRole("button").all()) {

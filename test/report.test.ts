@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, sample, temporaryFolder } from "./support.js";
+import { cli, needs, sample, shared, temporaryFolder } from "./support.js";
 import { awkwardTrace, fixedSample } from "./viewing.js";
 
 function report(...args) {
@@ -29,7 +29,17 @@ describe("report", () => {
     const { sections } = report(sample, fixedSample, "--skip", "predict,graph");
     expect([...sections.keys()].slice(0, 2)).toEqual(["summary", "summary-2"]);
     expect(sections.get("compare-all")).toContain("exchange_overlap");
-    expect(sections.has("graph")).toBe(false);
+    expect(sections.get("compare-all")).toMatch(/The two timelines.*poisson-serial-8: .*poisson-overlap-8: /s);
+    // Runs of one size show no scaling, and nobody said that they differ only in how they were measured.
+    for (const name of ["graph", "profile-all", "overhead-all"]) expect(sections.has(name), name).toBe(false);
+  });
+
+  test.runIf(needs("shared"))("of a folder of runs opens with their scaling, and calls them by their names", () => {
+    const { html, sections } = report(shared("simulated/scaling/poisson-serial"), "--skip", "predict,graph");
+    expect([...sections.keys()].slice(0, 2)).toEqual(["profile-all", "scale-all"]);
+    expect(sections.get("profile-all")).toMatch(/Time against rank count.*>p64<.*--set profile.weak/s);
+    expect(sections.has("compare-all")).toBe(false);
+    expect(html).not.toContain("simulated/scaling");
   });
 
   test("of a profile says what needs a trace", () => {
@@ -62,6 +72,7 @@ describe("report", () => {
     [["--set", "at=256"], /not an analysis and its flag/],
     [["--set", "scale.near=256"], /unknown option/],
     [["--set", "predict.latency=soon"], /predict: --latency/],
+    [["--machine", "absent.json"], /absent.json: no such machine/],
     [["--output", "report.md"], /the report is HTML/],
   ])("refuses %j", (args, message) => {
     const cwd = temporaryFolder();

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { Connection, useReply } from "./connection.js";
 import { Failure, Loading } from "./status.js";
-import { alignedAt, showInstance } from "./timeline/navigate.js";
+import { alignedAt, showInstance, showRemedy } from "./timeline/navigate.js";
 import type { ViewProps } from "./view.js";
 
 /** The verdict and the ranked findings. A click on one leads the timeline to it. */
@@ -21,6 +21,13 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
     const shown = { ...(await showInstance(ask, view.run, finding, run.ranks)), search: "", finding: number };
     change(shown, true);
     if (view.compare) change({ offset: await alignedAt(ask, { ...view, ...shown }, finding.instance.startSeconds) });
+  };
+
+  const replay = async (finding: Finding): Promise<void> => {
+    const shown = { ...view, ...showRemedy(finding) };
+    change(shown, true);
+    if (view.to > view.from)
+      change({ offset: await alignedAt(ask, shown, finding.instance?.startSeconds ?? view.from) });
   };
 
   return (
@@ -50,6 +57,13 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
                   )}
                 </button>
                 {view.finding === index + 1 && <FindingBody finding={finding} />}
+                {view.finding === index + 1 && run.canReplay && showRemedy(finding) && (
+                  <p>
+                    <button type="button" onClick={() => replay(finding)}>
+                      Replay with the fix
+                    </button>
+                  </p>
+                )}
               </li>
             ))}
           </ol>

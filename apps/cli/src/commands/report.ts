@@ -1,9 +1,10 @@
-import { InputError, type Run } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
 import { checkOutput } from "@rankscope/core/node";
 import { addExamples, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import { showProgress, tell, warn } from "../terminal.js";
-import { addSetFlag, analysisSettings, checkAnalysisName } from "../viewer/settings.js";
+import { openInputs } from "../viewer/inputs.js";
+import { addAnalysisFlags, analysisSettings, checkAnalysisName } from "../viewer/settings.js";
 import type { CommandDefinition } from "./command.js";
 
 const OTHER_FORMAT = /\.(md|pdf|txt|json|csv|svg|png)$/i;
@@ -11,16 +12,15 @@ const OTHER_FORMAT = /\.(md|pdf|txt|json|csv|svg|png)$/i;
 async function writeReport(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { output, skip = [] } = flags as { output: string; skip?: string[] };
   for (const name of skip) checkAnalysisName("--skip", name, app);
-  const settings = analysisSettings(app, flags);
+  const settings = await analysisSettings(app, flags);
   if (OTHER_FORMAT.test(output)) {
     throw new InputError(
       `--output: the report is HTML, so name it FILE.html. A browser prints it as PDF, and "rankscope summary RUN --format markdown" suits a pull request.`,
     );
   }
   checkOutput(output, flags.force === true);
-  const { host, open } = startSession(app, flags);
-  const runs: Run[] = [];
-  for (const input of inputs) runs.push(await open(input));
+  const session = startSession(app, flags);
+  const runs = await openInputs(app, session, inputs);
 
   const { renderReport } = await import("@rankscope/report/html");
   let steps = 0;
@@ -34,7 +34,7 @@ async function writeReport(app: App, inputs: readonly string[], flags: Flags): P
     for (const { message } of warnings) warn({ message: runs.length > 1 ? `${path}: ${message}` : message });
   }
   for (const { analysis, message } of failures) warn({ message: `The analysis ${analysis} failed: ${message}` });
-  await host.outputs?.file(output, (sink) => sink(html));
+  await session.host.outputs?.file(output, (sink) => sink(html));
   tell(`Wrote ${output}.`);
 }
 
@@ -49,7 +49,7 @@ export const reportCommand: CommandDefinition = {
         ...earlier,
         ...text.split(",").map((name) => name.trim()),
       ]);
-    addSetFlag(command);
+    addAnalysisFlags(command);
     addRunFlags(command);
     addExamples(command, [
       "RUN --output report.html",

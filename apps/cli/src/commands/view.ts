@@ -1,12 +1,13 @@
 import os from "node:os";
-import { InputError, parseOptions, type Run } from "@rankscope/core";
+import { InputError, parseOptions } from "@rankscope/core";
 import type { Progress } from "@rankscope/report/session";
 import * as z from "zod";
 import { addExamples, addFlags, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import { showProgress, tell } from "../terminal.js";
 import { viewerFiles } from "../viewer/files.js";
-import { addSetFlag, analysisSettings } from "../viewer/settings.js";
+import { openInputs } from "../viewer/inputs.js";
+import { addAnalysisFlags, analysisSettings } from "../viewer/settings.js";
 import type { CommandDefinition } from "./command.js";
 
 const PORT = "expected a port from 0 to 65535.";
@@ -28,18 +29,17 @@ async function exportViewer(app: App, inputs: readonly string[], folder: string)
 async function view(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { port = 0, export: folder } = parseOptions(viewFlags, flags);
   if (folder !== undefined) return exportViewer(app, inputs, folder);
-  const settings = analysisSettings(app, flags);
+  const settings = await analysisSettings(app, flags);
   let progress: Progress | null = null;
-  const { host, open } = startSession(app, flags);
+  const session = startSession(app, flags);
   // The page shows the progress too.
-  Object.assign(host, {
+  Object.assign(session.host, {
     onProgress(label: string, fraction: number): void {
       progress = fraction < 1 ? { label, fraction } : null;
       showProgress(label, fraction);
     },
   });
-  const runs: Run[] = [];
-  for (const input of inputs) runs.push(await open(input));
+  const runs = await openInputs(app, session, inputs);
 
   const [{ Explorer }, { serveViewer }] = await Promise.all([
     import("@rankscope/report/session"),
@@ -68,7 +68,7 @@ export const viewCommand: CommandDefinition = {
   setUp(command, app) {
     command.argument("[INPUT...]", "traces or profiles; without any, drop them on the page");
     addFlags(command, viewFlags);
-    addSetFlag(command);
+    addAnalysisFlags(command);
     addRunFlags(command);
     addExamples(command, ["RUN", "BEFORE AFTER --port 8800", "--export viewer/"]);
     command.action((inputs: string[], flags: Flags) => view(app, inputs, flags));

@@ -1,11 +1,14 @@
 import { InputError, isInputError, parseOptions, suggestion } from "@rankscope/core";
+import { diskFiles } from "@rankscope/core/node";
+import { loadMachine } from "@rankscope/core/schema";
 import type { ReportOptions } from "@rankscope/report/html";
 import { Command } from "commander";
 import { addFlags, type Flags } from "../flags.js";
 import type { App } from "../session.js";
 
 /** For the commands that run every analysis. */
-export function addSetFlag(command: Command): void {
+export function addAnalysisFlags(command: Command): void {
+  command.option("--machine <MACHINE>", "bluegene-q or a machine file, for the roofline and the network");
   command.option(
     "--set <ANALYSIS.FLAG=VALUE>",
     "give one analysis a flag, as in scale.at=256,1024",
@@ -35,11 +38,13 @@ function parseFlags(app: App, name: string, args: readonly string[]): Flags {
   }
 }
 
-/** The analyses' options, from the configuration and from `--set`. */
-export function analysisSettings(
+/** The analyses' options, from the configuration and the flags. */
+export async function analysisSettings(
   app: App,
-  { set = [] }: { set?: string[] },
-): Pick<ReportOptions, "options" | "optionsOf"> {
+  flags: { set?: string[]; machine?: string },
+): Promise<Pick<ReportOptions, "options" | "optionsOf">> {
+  const { set = [], machine = app.config.machine } = flags;
+  if (flags.machine !== undefined) await loadMachine(flags.machine, diskFiles);
   const args = new Map<string, string[]>();
   for (const setting of set) {
     const [, name, flag] = /^([^.=]+)\.([^-=].*)$/s.exec(setting) ?? [];
@@ -47,7 +52,7 @@ export function analysisSettings(
     args.set(name, [...(args.get(name) ?? []), `--${flag}`]);
   }
   return {
-    options: { machine: app.config.machine },
+    options: { machine },
     optionsOf: Object.fromEntries([...args].map(([name, flags]) => [name, parseFlags(app, name, flags)])),
   };
 }

@@ -59,10 +59,15 @@ export function ChainView({ chain: { waits, origin } }: { chain: Chain }): VNode
       )}
       <ol>
         {waits.map(({ pattern, callPath, start, seconds, cause }, step) => {
-          if (folded > 0 && step === MAX_STEPS / 2) return <li key={step}>{folded} more ranks pass it on.</li>;
+          if (folded > 0 && step === MAX_STEPS / 2)
+            return (
+              <li key={step} class="folded muted">
+                {folded} more ranks pass it on.
+              </li>
+            );
           return (
             (step < MAX_STEPS / 2 || step >= MAX_STEPS / 2 + folded) && (
-              <li key={step} title={`${idInWords(pattern)} in ${callPath.join(" > ")}`}>
+              <li key={step} value={step + 1} title={`${idInWords(pattern)} in ${callPath.join(" > ")}`}>
                 Rank {who(start)} waits {formatSeconds(seconds)} in {lastName(callPath)}
                 {cause && ` for rank ${who(cause.start)}`}
               </li>

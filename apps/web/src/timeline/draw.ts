@@ -23,6 +23,7 @@ const CHAIN = "#ffe45c";
 const PATH = "#5df2c0";
 /** Past this many arrows, heads and outlines are only clutter. */
 const FEW_ARROWS = 160;
+const OUTLINED_ROW = 12;
 
 function drawCaption(context: Context, { text, ink, ground, middle }: Caption, left: number, right: number): void {
   const room = right - left - 10;
@@ -99,10 +100,14 @@ export function drawScene(context: Context, { frame, painting, layout, painted, 
   stroke(context, polyline(frame.criticalPath.map(place)), PATH, isBusy ? 1 : 2.5, isBusy ? undefined : DARK);
 
   const marks = new Path2D();
+  context.fillStyle = `${CHAIN}70`;
   for (const { start, seconds, cause } of chain?.waits ?? []) {
     const { top, height } = bandOf(start);
-    marks.rect(xOf(start[2]), top + 1, Math.max(1, xOf(start[2] + seconds) - xOf(start[2])), Math.max(1, height - 2));
-    if (cause) addArrow(marks, [xOf(start[2] + seconds), top + height / 2], place(cause.start), 7);
+    const [from, to] = [xOf(start[2]), xOf(start[2] + seconds)];
+    // Outlines around thin rows would run together.
+    if (height < OUTLINED_ROW) context.fillRect(from, top, Math.max(1, to - from), height - (height > 3 ? 1 : 0));
+    else marks.rect(from, top + 1, Math.max(1, to - from), height - 2);
+    if (cause) addArrow(marks, [to, top + height / 2], place(cause.start), height < OUTLINED_ROW ? 0 : 7);
   }
   stroke(context, marks, CHAIN, 1.75, DARK);
 }

@@ -20,7 +20,7 @@ export interface Layout {
 const THINNEST = 2;
 /** Lines between thinner rows would outweigh them. */
 const RULED = 10;
-const LABELLED = 13;
+const LABELLED = 11;
 const THICKEST = 72;
 const OPENED = 18;
 const MAX_DEPTH = 48;

@@ -1,6 +1,14 @@
 // Where the window goes. Nothing here touches the page.
-import type { Finding } from "@rankscope/core";
-import type { Chain, LaneId, RankRange, TimeRange } from "@rankscope/report/display";
+import { type Finding, isMpiName } from "@rankscope/core";
+import {
+  type Chain,
+  type LaneId,
+  type RankRange,
+  READABLE_RANKS,
+  ranksAround,
+  ranksOfInstance,
+  type TimeRange,
+} from "@rankscope/report/display";
 import type { Ask } from "../connection.js";
 import type { View } from "../view.js";
 
@@ -8,8 +16,8 @@ export type Window = TimeRange & RankRange;
 
 /** The room on each side of something that is zoomed to, as a share of its length. */
 const MARGIN = 0.15;
-/** As many ranks as get a row of their own that can still be read. */
-const READABLE_RANKS = 64;
+/** The callers that name a remedy's region with it. */
+const REMEDY_CALLERS = 3;
 const SHORTEST_SECONDS = 1e-8;
 export const PREDICTION_OPTIONS = ["latency", "bandwidth", "balance", "nonBlocking"] as const;
 
@@ -47,29 +55,26 @@ export function around(from: number, to: number): TimeRange {
   return { from: Math.max(0, from - margin), to: to + margin };
 }
 
-/** Ranks that are few enough to read and hold the first of `wanted`, and all of them if they lie close together. */
-export function ranksAround(wanted: readonly number[], allRanks: number): RankRange {
-  if (allRanks <= READABLE_RANKS || wanted.length === 0) return { rank: 0, ranks: allRanks };
-  const sorted = wanted.toSorted((a, b) => a - b);
-  const [low, high] = [sorted[0], sorted[sorted.length - 1]];
-  const middle = high - low < READABLE_RANKS ? (low + high + 1) / 2 : wanted[0];
-  return { rank: Math.max(0, Math.floor(middle - READABLE_RANKS / 2)), ranks: READABLE_RANKS };
-}
-
-/** Zooms to a finding's instance. Of many ranks it shows those around the one that the longest wait there is for. */
+/** Zooms to a finding's instance. */
 export async function showInstance(ask: Ask, run: number, finding: Finding, allRanks: number): Promise<Partial<View>> {
   const { instance: { startSeconds: from = 0, endSeconds: to = 0 } = {}, ranks = [] } = finding;
-  const named = ranks.length > allRanks / 2 ? [] : ranks;
-  const chain =
+  const longest =
     allRanks > READABLE_RANKS
       ? await ask("chain", { lane: { run }, from, to, rank: 0, ranks: allRanks }).catch(() => null)
       : null;
-  const culprit = chain?.waits.map(({ cause }) => cause?.start[0] ?? -1).find((rank) => named.includes(rank));
-  return {
-    ...around(from, to),
-    ...ranksAround(culprit === undefined ? named : [culprit, ...named], allRanks),
-    wait: "",
-  };
+  return { ...around(from, to), ...ranksOfInstance(ranks, longest, allRanks), wait: "" };
+}
+
+/** Puts the replay of a finding's remedy under the timeline. Null if `predict` has no option for it. */
+export function showRemedy({ remedy, gainSeconds = 0 }: Finding): Partial<View> | null {
+  if (!remedy || remedy.kind === "remove" || !(gainSeconds > 0)) return null;
+  const isBalance = remedy.kind === "balance";
+  // An exchange is all the MPI calls of one caller.
+  const isCall = !isBalance && remedy.callPath.length > 1 && isMpiName(remedy.callPath.at(-1) ?? "");
+  const path = remedy.callPath.slice(0, isCall ? -1 : undefined);
+  const region = path.slice(path.some((name) => name.includes(">")) ? -1 : -REMEDY_CALLERS - 1).join(" > ");
+  const [balance, nonBlocking] = isBalance ? [region, ""] : ["", region];
+  return { compare: "predicted", latency: "", bandwidth: "", balance, nonBlocking, lower: false, offset: 0, wait: "" };
 }
 
 /** Selects a chain's first wait, and moves the window if the chain is not plain to see in it. */

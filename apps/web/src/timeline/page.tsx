@@ -18,7 +18,16 @@ interface Props extends ViewProps {
 
 function titleOf({ run, replay }: LaneId, { runs }: Overview): string {
   if (!replay) return runs[run]?.name ?? "";
-  return replay === "ideal" ? "Ideal network" : `Predicted: ${Object.values(replay).join(", ")}`;
+  if (replay === "ideal") return "Ideal network";
+  const { latency, bandwidth, balance, nonBlocking } = replay;
+  const region = (path = ""): string => path.replace(/^.* > /, "");
+  const changes = [
+    latency && `${latency} latency`,
+    bandwidth,
+    balance && `${region(balance)} balanced`,
+    nonBlocking && `${region(nonBlocking)} non-blocking`,
+  ];
+  return `Predicted: ${changes.filter(Boolean).join(", ")}`;
 }
 
 function chainRequest({ wait }: View, lane: LaneId): Request<"chain"> | null {

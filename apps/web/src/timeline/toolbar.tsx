@@ -174,7 +174,13 @@ export function Toolbar(props: Props): VNode {
           {PREDICTION_OPTIONS.map((name) => (
             <label key={name}>
               {FIELDS[name][0]}{" "}
-              <input name={name} defaultValue={view[name]} placeholder={FIELDS[name][1]} maxLength={1000} />
+              <input
+                key={view[name]}
+                name={name}
+                defaultValue={view[name]}
+                placeholder={FIELDS[name][1]}
+                maxLength={1000}
+              />
             </label>
           ))}
           <button type="submit">Predict</button>

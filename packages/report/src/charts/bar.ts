@@ -127,25 +127,29 @@ function visibleBars({ bars }: Bars): Bars["bars"] {
   const first = bars.slice(0, MAX_BARS);
   const lengths = first.map(({ values }) => sum(values.map(Math.abs)));
   const least = extent(lengths)[1] * INVISIBLE_SHARE;
-  return first.slice(0, Math.max(MIN_BARS, lengths.findLastIndex((length) => length > least) + 1));
+  const upToLast = (limit: number): number => lengths.findLastIndex((length) => length > limit) + 1;
+  return first.slice(0, Math.max(Math.min(MIN_BARS, upToLast(0)), upToLast(least), 1));
 }
 
-/** A call path that is too long loses its callers first. */
+/** A call path that is too long loses its callers first, and a file's path its folders. */
 function fittedLabel(label: string, pixels: number): string {
   const line = label.replaceAll("\n", " ");
-  return clipText(textWidth(line) > pixels ? line.replace(/^.* > /, "") : line, pixels);
+  return clipText(textWidth(line) > pixels ? line.replace(/^.* > |^\S*\/(?=\S+$)/, "") : line, pixels);
 }
 
 function namedBars(data: Bars, { palette, width }: ChartContext): Drawing {
   const { category, quantity, series } = data;
   const bars = visibleBars(data);
   const cells = bars.map(({ row }) => category.values[row]);
-  const labels = cells.map((cell) => labelOf(cell, category));
+  const labels = cells.map((cell) =>
+    category.unit === "count" ? `${columnHeading(category)}: ${labelOf(cell, category)}` : labelOf(cell, category),
+  );
   const colours = palette.series(series);
   // Where a bar is a region or a class of time, it has that one's colour.
   const names = cells.map((cell) => String(Array.isArray(cell) ? cell.at(-1) : cell));
   const areNamed = names.some((name) => palette.knows(name) || /^mpi[ _]/i.test(name));
-  const ownColours = series.length === 1 && areNamed ? palette.series(names) : undefined;
+  const distinct = series.length === 1 && areNamed ? palette.series(names) : undefined;
+  const ownColours = distinct?.map((colour, bar) => (palette.knows(names[bar]) ? palette.region(names[bar]) : colour));
   const ends = bars.map(({ values }) => sum(values.filter((value) => value > 0)));
   const axis = linearAxis(
     columnHeading(quantity),
@@ -206,6 +210,7 @@ export function drawBars(chart: BarChart, context: ChartContext): Drawing | null
   const data = gatherBars(table, chart);
   const { category, bars } = data;
   if (bars.every(({ values }) => values.every((value) => value === 0))) return null;
-  const isByRank = category.unit === "rank" && bars.every(({ row }) => !Number.isNaN(numberAt(category, row)));
+  const isByRank =
+    category.unit === "rank" && bars.length > 1 && bars.every(({ row }) => !Number.isNaN(numberAt(category, row)));
   return isByRank ? rankBars(data, context) : namedBars(data, context);
 }

@@ -52,6 +52,22 @@ test("a logarithmic axis leaves out what it cannot show", async () => {
   expect(svg).not.toMatch(/NaN|Infinity/);
 });
 
+test("a logarithmic axis labels every tick", async () => {
+  const ranks = [4, 8, 16, 32, 64, 128, 256];
+  const columns = { ranks: ["count", ranks], seconds: ["seconds", ranks.map((count) => 1 / count)] };
+  const { texts } = await draw(columns, { kind: "line", x: "ranks", y: "seconds", log: "xy" });
+  expect(texts).toEqual(expect.arrayContaining([...ranks.map(String), "10 ms", "100 ms"]));
+});
+
+test.each([
+  [[100, 101, 102, 104], true],
+  [[10, 101, 102, 104], false],
+])("lines of %j leave out zero only if they are close, and say so", async (seconds, isZoomed) => {
+  const columns = { x: ["number", [1, 2, 1, 2]], seconds: ["seconds", seconds], by: ["text", [..."aabb"]] };
+  const { texts } = await draw(columns, { kind: "line", x: "x", y: "seconds", series: "by" });
+  expect([texts.includes("The axis does not start at 0."), texts.includes("0")]).toEqual([isZoomed, !isZoomed]);
+});
+
 test("a chart of a missing column says which", async () => {
   await expect(draw({ region: ["text", ["a"]] }, BARS)).rejects.toThrow('a column "seconds"');
 });
@@ -61,6 +77,18 @@ test("a region keeps its colour, whichever chart asks", () => {
   const colours = ["solve", "MPI_Recv", "halo"].map((name) => palette.region(name));
   expect(new Set(colours).size).toBe(3);
   expect(palette.series(["halo", "MPI_Recv", "solve"])).toEqual(colours.toReversed());
+  const [first, second] = palette.series(["main > solve", "setup > solve"]);
+  expect([first, second === first]).toEqual([colours[0], false]);
+});
+
+test("a second run's regions differ from each other, however many colours the first took", () => {
+  const regions = (...names) => names.map((name) => ({ name, paradigm: "user" as const }));
+  const palette = new Palette();
+  palette.learn(regions(..."abcdefghijklmnop"));
+  const first = palette.region("a");
+  palette.learn(regions(..."stuvwxya"));
+  expect(new Set([..."stuvwxya"].map((name) => palette.region(name))).size).toBe(8);
+  expect(palette.region("a")).toBe(first);
 });
 
 test("time ticks have the decimals that tell them apart", () => {

@@ -37,13 +37,17 @@ export function clipText(text: string, pixels: number): string {
 }
 
 function layOutLegend(legend: readonly Swatch[], width: number, top: number): { nodes: VNode[]; height: number } {
+  const widths = legend.map(({ name }) => 26 + textWidth(clipText(name, 260)));
+  const widest = Math.max(...widths);
+  // Several lines read best in columns, unless one long name would leave too few.
+  const hasColumns = widths.reduce((sum, each) => sum + each, 0) > width && widest < 1.5 * Math.min(...widths);
   let x = PADDING;
   let y = 0;
   const nodes = legend.map(({ name, colour }) => {
     const label = clipText(name, 260);
     if (x > PADDING && x + 16 + textWidth(label) > width) [x, y] = [PADDING, y + LINE];
     const transform = `translate(${Math.round(x)} ${top + y})`;
-    x += 26 + textWidth(label);
+    x += hasColumns ? widest : 26 + textWidth(label);
     return (
       <g key={name} transform={transform}>
         <title>{name}</title>

@@ -28,6 +28,7 @@ const MAX_POINTS = 600;
 const MAX_DOTS = 24;
 const MAX_LABELS = 12;
 const HEIGHT = 290;
+const CLOSE_LINES = 0.7;
 const MARGINS = { marginLeft: 62, marginRight: 28, marginTop: 26, marginBottom: 38 };
 
 /** Keeps the lowest and the highest of each stretch, so that no spike is lost. */
@@ -60,11 +61,11 @@ function scaleOf(
   values: readonly number[],
   isLog: boolean,
   count: number,
-): Axis & { scale: Plot.ScaleOptions } {
+): Axis & { scale: Plot.ScaleOptions; ticks: number | number[] } {
   const label = columnHeading(column);
   const axis = isLog ? logAxis(label, column.unit) : linearAxis(label, column.unit, extent(values.map(Math.abs))[1]);
   const ticks = isLog ? logTicks(values, column, count) : count;
-  return { ...axis, scale: { ...axis.options, type: isLog ? "log" : "linear", grid: true, ticks, inset: 6 } };
+  return { ...axis, scale: { type: isLog ? "log" : "linear", inset: 6 }, ticks };
 }
 
 /** The first points whose labels do not run into each other. `place` gives a point's pixels. */
@@ -141,14 +142,23 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
       { ...at, text: ({ label }: Point) => clipText(label, 170), dy: -11, textAnchor },
     );
 
+  // From zero, lines that differ by a few percent would lie on each other.
+  const [lowest, highest] = extent(ys);
+  const isZoomed = !isLogY && lines.length > 1 && lowest > highest * CLOSE_LINES && lowest < highest;
+
   const body = plot({
     width,
     height: HEIGHT,
     ...MARGINS,
-    x: { ...x.scale, labelAnchor: "center" },
-    y: { ...y.scale, zero: !isLogY, nice: !isLogY, insetBottom: isLogY ? 6 : 0 },
+    x: x.scale,
+    y: { ...y.scale, zero: !isLogY && !isZoomed, nice: !isLogY, insetBottom: isLogY ? 6 : 0 },
     color: { type: "identity" },
     marks: [
+      Plot.gridX({ ticks: x.ticks }),
+      Plot.gridY({ ticks: y.ticks }),
+      // Given as a `tickFormat`, some labels of a logarithmic axis would be dropped.
+      Plot.axisX({ ...x.options, ticks: x.ticks, text: x.options.tickFormat, labelAnchor: "center" }),
+      Plot.axisY({ ...y.options, ticks: y.ticks, text: y.options.tickFormat }),
       lines.map((line, index) => [
         Plot.areaY(
           line.filter(({ low, high }) => fits(low, isLogY) && fits(high, isLogY)),
@@ -174,10 +184,17 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
       labelMark("end", 0.85, 2),
     ],
   });
+  const notes = [
+    groups.size > names.length && `The first ${names.length} of ${formatCount(groups.size)} series.`,
+    isZoomed && "The axis does not start at 0.",
+    band &&
+      lines.some((line) => line.some(({ low, high }) => high > low)) &&
+      `The band spans ${band.map((column) => columnHeading(column).toLowerCase()).join(" to ")}.`,
+  ];
   return {
     body,
     height: HEIGHT,
-    note: groups.size > names.length ? `The first ${names.length} of ${formatCount(groups.size)} series.` : undefined,
-    legend: by ? names.map((name, index) => ({ name, colour: colours[index] })) : [],
+    note: notes.filter(Boolean).join(" "),
+    legend: names.length > 1 ? names.map((name, index) => ({ name, colour: colours[index] })) : [],
   };
 }

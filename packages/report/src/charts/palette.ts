@@ -1,10 +1,21 @@
 import { isMpiName, OUTSIDE, PATTERNS, type Region } from "@rankscope/core";
 
+interface Family {
+  readonly distinct: readonly string[];
+  /** Taken in turn by the regions that find the others used up, so that neighbours can still be told apart. */
+  readonly spare: readonly string[];
+}
+
 // MPI is warm and the program's own code is cool: blue against orange is told apart with every common kind of colour
-// blindness. Neighbours in a list differ in lightness too. The last of each is for the regions that find it used up.
-const OWN = ["#3d7ec2", "#8fd0ec", "#2a9d8f", "#6b5bb5", "#a8dcc5", "#1f4e8c", "#b9aae6", "#17706e", "#93a4b8"];
-const MPI = ["#ee7f22", "#f2d45c", "#e58fb0", "#f7c39b", "#a87b1e", "#b5539c", "#f9e8b8", "#7d5a3a", "#c4a484"];
-const OPENMP = ["#9aa63a", "#cdd68a", "#6c7526", "#b3b88f"];
+// blindness. Neighbours in a list differ in lightness too.
+const OWN = ["#3d7ec2", "#8fd0ec", "#2a9d8f", "#6b5bb5", "#a8dcc5", "#1f4e8c", "#b9aae6", "#17706e"];
+const MPI = ["#ee7f22", "#f2d45c", "#e58fb0", "#f7c39b", "#a87b1e", "#b5539c", "#f9e8b8", "#7d5a3a"];
+const OPENMP = ["#9aa63a", "#cdd68a", "#6c7526"];
+const FAMILIES: Readonly<Record<string, Family>> = {
+  user: { distinct: OWN, spare: ["#93a4b8", "#5f7489", "#c3cfdc", "#7f9c9c", "#a49fbd"] },
+  mpi: { distinct: MPI, spare: ["#d8b48a", "#a38b72", "#e3d3bd"] },
+  openmp: { distinct: OPENMP, spare: ["#b3b88f", "#878c66"] },
+};
 /** Okabe and Ito's colours, then some of Paul Tol's, for series that are not regions. */
 const SERIES = [
   "#3d7ec2",
@@ -19,10 +30,11 @@ const SERIES = [
   "#93a4b8",
 ];
 
-/** By pattern. Those that often come together differ most. */
-const WAITING = ["#9c2430", "#cc79a7", "#6b5bb5", "#ee7f22", "#f2d45c", "#2a9d8f", "#8fd0ec", "#a87b1e", "#f7c39b"];
+/** By pattern. Those that often come together differ most, and none is a region's colour. */
+const WAITING = ["#9c2430", "#aa4499", "#4b3f9e", "#f0969b", "#ddcc77", "#44aa99", "#9bbbe8", "#999933", "#d9604c"];
 /** Often long and seldom of interest, so they are not given a strong colour. */
-const START_UP = ["MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI start-up and shutdown"];
+const START_UP = ["MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI start-up and shutdown", "MPI start/end"];
+const START_UP_COLOUR = "#c4a484";
 
 export const COLOURS = { computation: OWN[0], mpi: "#f0a23a", waiting: "#9c2430", muted: "#8a94a3" } as const;
 /** The classes that a run's time is broken down into. */
@@ -36,7 +48,7 @@ const TIME_CLASSES = {
   "File I/O outside MPI": OWN[3],
   "Waiting for a device": OWN[2],
   "OpenMP barriers": OPENMP[0],
-  Measurement: OWN[8],
+  Measurement: FAMILIES.user.spare[0],
 };
 export const MAX_SERIES = SERIES.length;
 
@@ -47,26 +59,34 @@ export class Palette {
     ["MPI (all functions)", COLOURS.mpi],
     [OUTSIDE, COLOURS.muted],
     ...Object.entries(TIME_CLASSES),
-    ...START_UP.map((name) => [name, MPI[MPI.length - 1]] as const),
+    ...START_UP.map((name) => [name, START_UP_COLOUR] as const),
     ...PATTERNS.map((name, index) => [name, WAITING[index % WAITING.length]] as const),
   ]);
-  private readonly used = new Map<readonly string[], number>();
+  /** How many regions of each family have asked for a colour. */
+  private readonly used = new Map<Family, number>();
 
-  /** Regions that come first get the most distinct colours, so give them in order of their time. */
-  learn(regions: Iterable<Pick<Region, "name" | "paradigm">>): void {
+  /**
+   * Colours the regions of one run. Those that come first get the most distinct colours, so give them in order of
+   * their time. Once all are used, a region takes one that only other runs' regions have.
+   */
+  learn(regions: readonly Pick<Region, "name" | "paradigm">[]): void {
+    const taken = new Set(regions.map(({ name }) => this.colours.get(name)));
     for (const { name, paradigm } of regions) {
       if (this.colours.has(name)) continue;
-      const family = paradigm === "mpi" ? MPI : paradigm === "openmp" ? OPENMP : OWN;
+      const family = FAMILIES[paradigm] ?? FAMILIES.user;
       const count = this.used.get(family) ?? 0;
       this.used.set(family, count + 1);
-      this.colours.set(name, family[Math.min(count, family.length - 1)]);
+      const reused = regions.length > 1 ? family.distinct.find((colour) => !taken.has(colour)) : undefined;
+      const colour = family.distinct[count] ?? reused ?? family.spare[count % family.spare.length];
+      taken.add(colour);
+      this.colours.set(name, colour);
     }
   }
 
   /** Where only MPI calls were recorded, the time in no region is the computation. */
   showOutsideAsComputation(): void {
-    if (this.used.has(OWN)) return;
-    this.used.set(OWN, 1);
+    if (this.used.has(FAMILIES.user)) return;
+    this.used.set(FAMILIES.user, 1);
     this.colours.set(OUTSIDE, COLOURS.computation);
   }
 
@@ -82,10 +102,13 @@ export class Palette {
 
   /** Colours for the series of one chart. Regions keep theirs, and classes of time follow the same scheme. */
   series(names: readonly string[]): string[] {
-    const own = names.map((name) => {
+    const wanted = names.map((name) => {
       if (/^(computation|calculation)$/i.test(name)) return COLOURS.computation;
-      return /^(other|others|rest)$/i.test(name) ? COLOURS.muted : this.colours.get(name);
+      if (/^(other|others|rest)$/i.test(name)) return COLOURS.muted;
+      return this.colours.get(name) ?? this.colours.get(name.replace(/^.* > /, ""));
     });
+    // Only the legend tells series apart, so no two may have one colour.
+    const own = wanted.map((colour, index) => (wanted.indexOf(colour) === index ? colour : undefined));
     const warm = MPI.filter((colour) => !own.includes(colour));
     const isMpi = (name: string): boolean => /^mpi[ _]/i.test(name);
     const free = (names.some(isMpi) ? OWN : SERIES).filter((colour) => !own.includes(colour));

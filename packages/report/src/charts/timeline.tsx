@@ -1,6 +1,7 @@
 import { formatCount, shortName } from "@rankscope/core";
 import type { VNode } from "preact";
 import type { Figure } from "../session/section.js";
+import { findLinks, type Point } from "../timeline/links.js";
 import { drawPicture, type LegendEntry, type Picture } from "../timeline/picture.js";
 import { forEachStretch, type Row, rankRows, WAIT_STEPS } from "../timeline/rows.js";
 import type { RankRange, Timeline, TimeRange } from "../timeline/timeline.js";
@@ -22,6 +23,8 @@ const MAX_ROWS = 64;
 const MAX_LEGEND = 12;
 const HEADING = 22;
 const AXIS = 30;
+const MAX_ARROWS = 160;
+const ARROW_ROW_PIXELS = 10;
 
 /** A path of level strokes for each paint, which is far smaller than a rectangle for each stretch. */
 function strokes(
@@ -98,23 +101,55 @@ function Axes({ rows, pitch, range }: { rows: readonly Row[]; pitch: number; ran
   );
 }
 
-/** Timelines one above the other, on one scale of `seconds` across. */
-export function timelineFigure(
-  name: string,
-  title: string,
-  strips: readonly Strip[],
-  seconds: number,
-  ranks: RankRange,
-  palette: Palette,
-): Figure {
+/** The messages between the rows' ranks, unless there are too many to follow. */
+function Arrows({
+  timeline,
+  window,
+  pitch,
+}: {
+  timeline: Timeline;
+  window: TimeRange & RankRange;
+  pitch: number;
+}): VNode {
+  const place = ([rank, , time]: Point): [x: number, y: number] => [
+    Math.round(((time - window.from) / (window.to - window.from)) * COLUMNS),
+    (rank - window.rank + 0.5) * pitch,
+  ];
+  const isInside = ([x, y]: number[]): boolean => x >= 0 && x <= COLUMNS && y > 0 && y < window.ranks * pitch;
+  const lines = (findLinks(timeline, window, MAX_ARROWS).messages ?? [])
+    .map((ends) => ends.map(place))
+    .filter((ends) => ends.every(isInside));
+  return (
+    <g stroke="#10151c" stroke-linecap="round" opacity="0.8">
+      <path stroke-width="0.8" d={lines.map(([from, to]) => `M${from}L${to}`).join("")} />
+      <path stroke-width="4" d={lines.map(([, to]) => `M${to}h0`).join("")} />
+    </g>
+  );
+}
+
+export interface TimelineChart extends RankRange {
+  readonly name: string;
+  readonly title: string;
+  readonly strips: readonly Strip[];
+  /** The time across. */
+  readonly seconds: number;
+  /** A close-up tells MPI functions apart, and shows messages. */
+  readonly isCloseUp?: boolean;
+}
+
+/** Timelines one above the other, on one scale. */
+export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
+  const { name, title, strips, seconds, isCloseUp = false } = chart;
+  const ranks = { rank: chart.rank, ranks: chart.ranks };
   const rows = rankRows(ranks, MAX_ROWS);
   const pitch = Math.max(4, Math.min(22, Math.floor(200 / rows.length)));
+  const hasArrows = isCloseUp && pitch >= ARROW_ROW_PIXELS;
   const stripHeight = HEADING + rows.length * pitch + AXIS;
   const legend = new Map<string, LegendEntry>();
   let sampled: number | undefined;
   const body = strips.map(({ label, timeline, from }, index) => {
     const range = { from, to: from + seconds };
-    const picture = drawPicture(timeline, { ...range, columns: COLUMNS, rows, grouped: true }, palette);
+    const picture = drawPicture(timeline, { ...range, columns: COLUMNS, rows, grouped: !isCloseUp }, palette);
     for (const entry of picture.legend) legend.set(entry.name, legend.get(entry.name) ?? entry);
     sampled ??= picture.sampled;
     return (
@@ -124,6 +159,7 @@ export function timelineFigure(
         </text>
         <rect width={COLUMNS} height={rows.length * pitch} opacity="0.05" />
         <Rows picture={picture} pitch={pitch} />
+        {hasArrows && <Arrows timeline={timeline} window={{ ...range, ...ranks }} pitch={pitch} />}
         <Axes rows={rows} pitch={pitch} range={range} />
       </g>
     );
@@ -136,7 +172,7 @@ export function timelineFigure(
   const svg = frameSvg(title, WIDE, {
     body,
     height: strips.length * stripHeight,
-    note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}`,
+    note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}${hasArrows ? " A line is a message, and its dot the receive." : ""}`,
     legend: [
       ...regions.map(({ name, colour }) => ({ name: shortName(name), colour })),
       ...(strips[0].timeline.waits ? [{ name: "Waiting", colour: COLOURS.waiting }] : []),

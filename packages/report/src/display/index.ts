@@ -18,6 +18,7 @@ export type { Details, Frame, LaneInfo, Overview, Progress, Reply, RunInfo, Wait
 export type { LaneId, Method, Request } from "../session/requests.js";
 export type { Section } from "../session/section.js";
 export type { Chain, Wait } from "../timeline/cause.js";
+export { READABLE_RANKS, ranksAround, ranksOfInstance } from "../timeline/focus.js";
 export type { Point } from "../timeline/links.js";
 export type { LegendEntry } from "../timeline/picture.js";
 export type { Probe } from "../timeline/probe.js";

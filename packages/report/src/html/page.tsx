@@ -59,7 +59,7 @@ function Page({ parts, names }: PageProps): VNode {
   const shown = parts.filter(({ section }) => hasContent(section));
   const absent = parts.filter((part) => !shown.includes(part));
   const heading = ({ section, run }: Part): string =>
-    analysisTitle(section.analysis) + (names.length > 1 && run !== undefined ? ` of ${names[run]}` : "");
+    analysisTitle(section.analysis) + (names.length > 1 && run !== undefined ? `: ${names[run]}` : "");
   return (
     <html lang="en">
       <head>
@@ -100,7 +100,7 @@ function Page({ parts, names }: PageProps): VNode {
           )}
         </main>
         <footer>
-          Times in tables are summed over ranks and threads unless a column says otherwise. <code>rankscope view</code>{" "}
+          Times in tables are summed over ranks and threads unless a table says otherwise. <code>rankscope view</code>{" "}
           opens the same runs in a timeline that zooms.
         </footer>
       </body>

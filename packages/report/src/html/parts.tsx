@@ -10,15 +10,18 @@ export const analysisTitle = (name: string): string => (name === "io" ? "I/O" : 
 /** Tables of at most this many characters across go side by side. */
 const NARROW_TABLE = 64;
 
+const SPELLINGS: readonly (readonly [RegExp, string])[] = [
+  [/\bnxn\b/, "N×N"],
+  [/\bmpi\b/, "MPI"],
+  [/\bomp\b/, "OpenMP"],
+  [/\bipc\b/, "IPC"],
+  [/\bsimd\b/, "SIMD"],
+  [/^imbalance of both$/, "imbalance of instructions and speed"],
+];
+
 /** The id of a finding or a pattern, in words. */
 export const idInWords = (id: string): string =>
-  capitalised(
-    String(id)
-      .replaceAll("-", " ")
-      .replace("nxn", "N×N")
-      .replace(/\bmpi\b/, "MPI")
-      .replace(/\bomp\b/, "OpenMP"),
-  );
+  capitalised(SPELLINGS.reduce((text, [from, to]) => text.replace(from, to), String(id).replaceAll("-", " ")));
 
 export function Swatch({ colour }: { colour: string }): VNode {
   return <i class="swatch" style={{ background: colour }} />;
@@ -104,7 +107,7 @@ function TableView({ table, analysis }: { table: ShownTable; analysis: string })
       <Grid table={table} rows={rows.slice(0, top)} />
       {top < rows.length ? (
         <details class="more">
-          <summary>{formatCount(rowCount - top)} more rows</summary>
+          <summary>{formatCount(rows.length - top)} more rows</summary>
           <Grid table={table} rows={rows.slice(top)} />
           {rest}
         </details>
@@ -174,11 +177,11 @@ export function FindingHead({
       <span class="badge">{number}</span>
       <strong>{idInWords(id)}</strong>
       {seconds !== null && (
-        <span class="muted" title="Summed over ranks">
-          {formatSeconds(seconds)} at stake
+        <span class="muted" title="The time at stake">
+          {formatSeconds(seconds)} over all ranks
         </span>
       )}
-      {gainSeconds > 0 && <span class="gain">fix saves {formatSeconds(gainSeconds)}</span>}
+      {gainSeconds > 0 && <span class="gain">a fix saves {formatSeconds(gainSeconds)} of run time</span>}
     </span>
   );
 }
@@ -217,7 +220,20 @@ interface SectionProps {
 /** Any analysis' result, without a heading. */
 export function SectionBody({ section, afterFinding }: SectionProps): VNode {
   const { analysis, problem, verdict, findings, findingsNote, warnings, figures, tables } = section;
-  if (problem) return <Problem problem={problem} />;
+  const flagNote = section.flag && (
+    <p class="note">
+      With <code>rankscope report</code> and <code>view</code>, <code>--{section.flag}</code> is written{" "}
+      <code>{`--set ${analysis}.${section.flag}`}</code>, with any value after an <code>=</code>.
+    </p>
+  );
+  if (problem) {
+    return (
+      <>
+        <Problem problem={problem} />
+        {flagNote}
+      </>
+    );
+  }
   const tiles = tables.slice(0, 1).find(isTiles);
   const others = tables.filter((table) => table !== tiles).sort((a, b) => Number(a.isDetail) - Number(b.isDetail));
   return (
@@ -238,18 +254,15 @@ export function SectionBody({ section, afterFinding }: SectionProps): VNode {
         </ol>
       )}
       {findingsNote && <p class="note">{findingsNote}</p>}
-      {figures.length > 0 && (
-        <div class="figures">
-          {figures.map((figure) => (
-            <FigureView key={figure.name} figure={figure} />
-          ))}
-        </div>
-      )}
-      <div class="tables">
+      <div class="exhibits">
+        {figures.map((figure) => (
+          <FigureView key={figure.name} figure={figure} />
+        ))}
         {others.map((table) => (
           <TableView key={table.name} table={table} analysis={analysis} />
         ))}
       </div>
+      {flagNote}
     </>
   );
 }

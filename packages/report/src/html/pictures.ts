@@ -1,8 +1,10 @@
 import { formatSeconds, isInputError, messageOf, REPLAY, type Run } from "@rankscope/core";
 import type { Palette } from "../charts/palette.js";
 import { type Strip, timelineFigure } from "../charts/timeline.js";
-import { NO_CONTENT, type Section } from "../session/section.js";
+import { type Figure, NO_CONTENT, type Section } from "../session/section.js";
 import { alignment } from "../timeline/align.js";
+import { findChain } from "../timeline/cause.js";
+import { ranksOfInstance } from "../timeline/focus.js";
 import { Timeline } from "../timeline/timeline.js";
 
 export const TIMELINE = { ...NO_CONTENT, analysis: "timeline", description: "what each rank did, and when it waited" };
@@ -31,10 +33,10 @@ export async function timelineSection(
   const warnings: string[] = [];
   const ideal = await idealOf(run, warnings);
   const selected = await timeline.selected(run);
-  const strips = async (from: number, anchor: number, labels: readonly string[]): Promise<Strip[]> => [
+  const strips = async (from: number, anchor: number, rank: number, labels: readonly string[]): Promise<Strip[]> => [
     { label: labels[0], timeline, from },
     ...(ideal
-      ? [{ label: labels[1], timeline: ideal, from: from + (await alignment(timeline, ideal, selected.rank, anchor)) }]
+      ? [{ label: labels[1], timeline: ideal, from: from + (await alignment(timeline, ideal, rank, anchor)) }]
       : []),
   ];
   const [recorded, replayed] = [timeline, ideal ?? timeline].map((each) => {
@@ -47,6 +49,7 @@ export async function timelineSection(
   const whole = await strips(
     selected.from,
     selected.from,
+    selected.rank,
     isNarrowed ? labels : [`${labels[0]}: ${recorded}`, `${labels[1]}: ${replayed}`],
   );
   const title = isNarrowed
@@ -54,24 +57,47 @@ export async function timelineSection(
     : working.from > 0
       ? "From MPI_Init to MPI_Finalize"
       : "The whole run";
-  const figures = [timelineFigure("timeline", title, whole, selected.to - selected.from, selected, palette)];
+  const figures = [
+    timelineFigure(
+      { ...selected, name: "timeline", title, strips: whole, seconds: selected.to - selected.from },
+      palette,
+    ),
+  ];
 
   const number = findings.findIndex(({ instance }) => instance && instance.endSeconds > instance.startSeconds);
   const { startSeconds = 0, endSeconds = 0 } = findings[number]?.instance ?? {};
   const seconds = (endSeconds - startSeconds) * (1 + 2 * CONTEXT);
   if (number >= 0 && seconds < (selected.to - selected.from) / 2) {
     const from = Math.max(0, startSeconds - (endSeconds - startSeconds) * CONTEXT);
-    const close = await strips(from, startSeconds, labels);
+    const all = run.definitions.ranks;
+    const longest = findChain(timeline, { from: startSeconds, to: endSeconds, rank: 0, ranks: all });
+    const ranks = selected.ranks < all ? selected : ranksOfInstance(findings[number].ranks ?? [], longest, all);
+    const close = await strips(from, startSeconds, ranks.rank, labels);
+    const title = `The worst instance of finding ${number + 1}`;
     figures.push(
-      timelineFigure(
-        "worst-instance",
-        `The worst instance of finding ${number + 1}`,
-        close,
-        seconds,
-        selected,
-        palette,
-      ),
+      timelineFigure({ ...ranks, name: "worst-instance", title, strips: close, seconds, isCloseUp: true }, palette),
     );
   }
   return { ...TIMELINE, warnings, figures };
+}
+
+/** Two traces one above the other, each from its end of start-up. */
+export async function comparisonFigure(
+  runs: readonly Run[],
+  timelines: readonly Timeline[],
+  names: readonly string[],
+  palette: Palette,
+): Promise<Figure> {
+  const parts = await Promise.all(timelines.map((timeline, index) => timeline.selected(runs[index])));
+  const strips = parts.map(({ from, to }, index) => ({
+    label: `${names[index]}: ${formatSeconds(to - from)}`,
+    timeline: timelines[index],
+    from,
+  }));
+  const seconds = Math.max(...parts.map(({ from, to }) => to - from));
+  const ranks = Math.max(...parts.map(({ ranks }) => ranks));
+  return timelineFigure(
+    { name: "timelines", title: "The two timelines", strips, seconds, rank: parts[0].rank, ranks },
+    palette,
+  );
 }

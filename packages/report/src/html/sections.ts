@@ -4,7 +4,7 @@ import { profileTotals, viewProfile } from "../session/call-tree.js";
 import { type Results, SUMMARY } from "../session/results.js";
 import type { Section } from "../session/section.js";
 import { Timeline } from "../timeline/timeline.js";
-import { TIMELINE, timelineSection } from "./pictures.js";
+import { comparisonFigure, TIMELINE, timelineSection } from "./pictures.js";
 
 /** A section of the report, with the run that it is about unless it is about all. */
 export interface Part {
@@ -42,13 +42,11 @@ async function sectionsOfRun(
   results: Results,
   index: number,
   isDetailed: boolean,
+  timeline: Promise<Timeline> | null,
   onStep: (name: string) => void,
 ): Promise<Section[]> {
   const { palette, single, runs } = results;
   const run = runs[index];
-  // Asked for in the tick in which the first analysis starts, so that they share a pass over the events.
-  const timeline = isDetailed && run.trace ? Timeline.of(run.whole) : null;
-  timeline?.catch(() => undefined);
   const sections: Section[] = [];
   for (const analysis of single.filter(({ name }) => isDetailed || name === SUMMARY)) {
     onStep(analysis.name);
@@ -76,7 +74,18 @@ async function sectionsOfRun(
   );
 }
 
-/** Each run's summary, then what compares the runs, then each one's details. */
+/** Some analyses answer for any runs, and mean something only for those that their command is meant for. */
+function suits({ name }: Analysis, results: Results): boolean {
+  const { runs } = results;
+  if (runs.length === 1 || results.hasOwnOptions(name)) return true;
+  const isSeries = new Set(runs.map(({ definitions }) => definitions.ranks)).size > 1;
+  if (name === "profile") return isSeries;
+  if (name === "compare") return runs.length === 2;
+  // These take every difference between the runs for the cost of measuring, or of sharing a core.
+  return name !== "overhead" && name !== "counters";
+}
+
+/** The runs' summaries and what compares the runs, then each one's details. */
 export async function reportParts(results: Results, onStep: (name: string) => void): Promise<Part[]> {
   const { runs, joint } = results;
   const largest = runs.reduce(
@@ -84,14 +93,26 @@ export async function reportParts(results: Results, onStep: (name: string) => vo
     0,
   );
   const parts: Part[] = [];
+  const timelines: Timeline[] = [];
   for (const run of runs.keys()) {
-    const sections = await sectionsOfRun(results, run, runs.length <= MAX_DETAILED_RUNS || run === largest, onStep);
+    const isDetailed = runs.length <= MAX_DETAILED_RUNS || run === largest;
+    // Asked for in the tick in which the first analysis starts, so that they share a pass over the events.
+    const timeline = isDetailed && runs[run].trace ? Timeline.of(runs[run].whole) : null;
+    // Its section tells of a failure.
+    timeline?.then(
+      (loaded) => timelines.push(loaded),
+      () => undefined,
+    );
+    const sections = await sectionsOfRun(results, run, isDetailed, timeline, onStep);
     parts.push(...sections.map((section) => ({ section, run })));
   }
   const together: Part[] = [];
-  for (const analysis of joint) {
+  for (const analysis of joint.filter((analysis) => suits(analysis, results))) {
     onStep(analysis.name);
-    together.push({ section: await results.section(analysis) });
+    const section = await results.section(analysis);
+    const hasPair = analysis.name === "compare" && timelines.length === 2;
+    const pair = hasPair ? [await comparisonFigure(runs, timelines, results.names, results.palette)] : [];
+    together.push({ section: { ...section, figures: [...section.figures, ...pair] } });
   }
   const summaries = parts.filter(({ section }) => section.analysis === SUMMARY);
   const details = parts.filter((part) => !summaries.includes(part));
@@ -104,5 +125,6 @@ export async function reportParts(results: Results, onStep: (name: string) => vo
         ? { ...section, figures: [], tables: section.tables.slice(0, 1) }
         : section,
   }));
-  return [...brief, ...together, ...details];
+  // Of a series, the trend is the answer.
+  return runs.length > MAX_DETAILED_RUNS ? [...together, ...brief, ...details] : [...brief, ...together, ...details];
 }

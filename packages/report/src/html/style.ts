@@ -10,7 +10,7 @@ export const STYLE = `
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--ink);
   font: 14px/1.5 system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif; }
-p, li, h1, h2, h3 { overflow-wrap: anywhere; }
+p, li, h1, h2, h3 { overflow-wrap: anywhere; text-wrap: pretty; }
 h2 { margin: 0 0 10px; font-size: 19px; }
 h2 small { margin-left: 10px; font-size: 13px; font-weight: 400; color: var(--muted); }
 h3, .table > summary { margin: 0 0 4px; font-size: 14px; font-weight: 600; }
@@ -36,17 +36,16 @@ summary { cursor: pointer; }
   font-size: 12px; font-weight: 700; line-height: 20px; text-align: center; }
 .gain { padding: 0 8px; border-radius: 10px; background: var(--good-tint); color: var(--good); font-size: 12px; }
 .evidence { margin: 6px 0 0; padding-left: 18px; color: var(--muted); }
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr)); gap: 18px 20px;
-  margin: 18px 0; }
-figure { position: relative; min-width: 0; margin: 0; }
+.exhibits { display: grid; grid-auto-flow: dense; gap: 0 28px;
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr)); }
+figure { position: relative; min-width: 0; margin: 14px 0 0; }
 figure.wide { grid-column: 1 / -1; }
 .drawing > svg { display: block; max-width: 100%; height: auto; color: var(--ink) !important; }
 .drawing .paper { fill: none; }
 .save { position: absolute; top: 2px; right: 0; padding: 0 6px; background: var(--card); color: var(--muted);
   font-size: 11px; }
 .save:hover { color: var(--accent); }
-.tables { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr)); gap: 0 36px; }
-.table { grid-column: 1 / -1; min-width: 0; margin-top: 18px; }
+.table { grid-column: 1 / -1; min-width: 0; margin-top: 16px; }
 .table.narrow { grid-column: auto; }
 details.table { margin-top: 10px; }
 .more > summary { padding-top: 4px; color: var(--accent); font-size: 13px; }
@@ -84,7 +83,7 @@ footer { padding-bottom: 32px; color: var(--muted); font-size: 12px; }
   .scroll { overflow: visible; }
   .tiles div { flex-basis: 70px; border: 1px solid var(--line); }
   .tiles dd { font-size: 14px; }
-  .figures, .tables { grid-template-columns: 1fr 1fr; }
+  .exhibits { grid-template-columns: 1fr 1fr; }
   figure, tr, .tiles, .finding > p { break-inside: avoid; }
   h2, h3 { break-after: avoid; }
 }

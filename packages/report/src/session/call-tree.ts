@@ -69,10 +69,10 @@ export async function learnColours(run: Run, palette: Palette): Promise<void> {
   const byName = new Map(run.definitions.regions.map((region) => [region.name, region]));
   const names = flatProfile(run, totals, false).map(({ name }) => name);
   if (names.find((name) => byName.get(name)?.paradigm !== "mpi") === OUTSIDE) palette.showOutsideAsComputation();
-  palette.learn(names.flatMap((name) => byName.get(name) ?? []));
-  palette.learn(
-    Array.from(run.callTree.region.subarray(1, run.callTree.length), (region) => run.definitions.regions[region]),
-  );
+  palette.learn([
+    ...names.flatMap((name) => byName.get(name) ?? []),
+    ...Array.from(run.callTree.region.subarray(1, run.callTree.length), (region) => run.definitions.regions[region]),
+  ]);
 }
 
 function largestNodes({ callTree, definitions }: Run, totals: CallPathTotals, palette: Palette): TreeNode[] {

@@ -1,6 +1,7 @@
-import { type Analysis, analyze, isInputError, messageOf, type Result, type Run } from "@rankscope/core";
+import { type Analysis, analyze, flagOf, isInputError, messageOf, type Result, type Run } from "@rankscope/core";
 import { Palette } from "../charts/palette.js";
 import { learnColours } from "./call-tree.js";
+import { renamed, renamer, runNames } from "./run-names.js";
 import { NO_CONTENT, type Section, showResult } from "./section.js";
 
 export const SUMMARY = "summary";
@@ -22,21 +23,7 @@ export function remembered<Key, Value>(cache: Map<Key, Value>, key: Key, compute
   return cache.get(key) as Value;
 }
 
-/** Short names for runs: the ends of their paths, as long as it takes to tell them apart. */
-function runNames(paths: readonly string[]): string[] {
-  const parts = paths.map((path) => {
-    const names = path.split("/").filter((name) => name !== "" && name !== ".");
-    // Every Score-P run has files of these names.
-    return names.length > 1 && /^(traces\.otf2|profile\.cubex)$/.test(names[names.length - 1])
-      ? names.slice(0, -1)
-      : names;
-  });
-  for (let length = 1; parts.some((names) => names.length >= length); length++) {
-    const names = parts.map((names, run) => names.slice(-length).join("/") || paths[run]);
-    if (new Set(names).size === names.length) return names;
-  }
-  return parts.map((names, run) => (names.at(-1) ?? paths[run]) + (paths.length > 1 ? ` (${run + 1})` : ""));
-}
+const optionNames = ({ options }: Analysis): string[] => Object.keys((options as { shape?: object })?.shape ?? {});
 
 /** Every analysis that the runs' plugins have, each run at most once and on request. */
 export class Results {
@@ -45,6 +32,7 @@ export class Results {
   /** The analyses of one run, and those of all the runs together. One may be both. */
   readonly single: readonly Analysis[];
   readonly joint: readonly Analysis[];
+  private readonly rename: (text: string) => string;
   private readonly sections = new Map<string, Promise<Section>>();
   private readonly colours = new Map<number, Promise<void>>();
 
@@ -57,7 +45,9 @@ export class Results {
       .flatMap((plugin) => plugin.analyses ?? [])
       .filter(({ name }) => !settings.skip?.includes(name))
       .sort((a, b) => place(a) - place(b));
-    this.names = runNames(runs.map(({ path }) => path));
+    const paths = runs.map(({ path }) => path);
+    this.names = runNames(paths);
+    this.rename = renamer(paths, this.names);
     // One that takes several runs or a table may count the table as its one input.
     this.single = analyses.filter(({ inputs }) => !inputs || inputs.max === 1 || (inputs.min <= 1 && !inputs.tables));
     this.joint = analyses.filter(
@@ -77,18 +67,22 @@ export class Results {
       const { name, description } = analysis;
       try {
         const [result] = await Promise.all([this.analyse(analysis, indices), this.coloured(indices[0])]);
-        return await showResult(result, description, this.palette);
+        const shown = indices.length > 1 ? renamed(result, this.rename) : result;
+        return this.withFlag(analysis, await showResult(shown, description, this.palette));
       } catch (error) {
-        const problem = { message: this.withNames(messageOf(error)), isFailure: !isInputError(error) };
-        return { ...NO_CONTENT, analysis: name, description, problem };
+        const problem = { message: this.rename(messageOf(error)), isFailure: !isInputError(error) };
+        return this.withFlag(analysis, { ...NO_CONTENT, analysis: name, description, problem });
       }
     });
   }
 
+  hasOwnOptions(analysis: string): boolean {
+    return Object.hasOwn(this.settings.optionsOf ?? {}, analysis);
+  }
+
   optionsOf(analysis: Analysis): Record<string, unknown> {
-    const { shape = {} } = (analysis.options ?? {}) as { shape?: object };
     const common = Object.entries(this.settings.options ?? {}).filter(
-      ([name, value]) => name in shape && value !== undefined,
+      ([name, value]) => optionNames(analysis).includes(name) && value !== undefined,
     );
     return { ...Object.fromEntries(common), ...this.settings.optionsOf?.[analysis.name] };
   }
@@ -100,8 +94,21 @@ export class Results {
     return analyze(analysis, { runs, options, host: { ...runs[0].host, outputs: undefined } });
   }
 
-  private withNames(message: string): string {
-    const run = this.runs.findIndex(({ path }) => message.startsWith(`${path}: `));
-    return run < 0 ? message : this.names[run] + message.slice(this.runs[run].path.length);
+  private withFlag(analysis: Analysis, section: Section): Section {
+    const { problem, verdict, warnings, findings, tables } = section;
+    const words = [
+      problem?.message,
+      verdict,
+      ...warnings,
+      ...findings.map(({ advice }) => advice),
+      ...tables.map(({ note }) => note),
+    ];
+    const own = optionNames(analysis).map(flagOf);
+    // A flag that writes a file does nothing here.
+    const flag = words
+      .join(" ")
+      .match(/--[a-z-]+\b(?![ -](FILE|DIR))/g)
+      ?.find((flag) => own.includes(flag));
+    return { ...section, flag: flag?.slice(2) };
   }
 }

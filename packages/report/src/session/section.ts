@@ -53,6 +53,8 @@ export interface Section {
   readonly verdict?: string;
   readonly findings: readonly Finding[];
   readonly findingsNote?: string;
+  /** One of the analysis' own flags that its text asks for, without the dashes. */
+  readonly flag?: string;
   readonly warnings: readonly string[];
   readonly figures: readonly Figure[];
   readonly tables: readonly ShownTable[];
@@ -63,7 +65,7 @@ export const NO_CONTENT = { findings: [], warnings: [], figures: [], tables: [] 
 const MAX_ROWS = 60;
 const TOP_ROWS = 10;
 const MAX_TOP_ROWS = 16;
-/** A table with more columns loses those that are marked as detail. */
+/** Of the columns that are marked as detail, a table with more than this loses all, and another its numbers. */
 const MAX_COLUMNS = 9;
 const MAX_FINDINGS = 12;
 const MAX_WARNINGS = 20;
@@ -99,7 +101,9 @@ function showTable(table: Table, palette: Palette): ShownTable {
   const count = rowCount(table.display ?? table);
   const listed = Array.from({ length: Math.min(count, MAX_ROWS) }, (_, row) => row);
   const known = all.filter(({ values, unit }) => listed.some((row) => !/^-?$/.test(formatCell(values[row], unit))));
-  const columns = known.filter(({ detail }) => !detail || known.length <= MAX_COLUMNS);
+  const columns = known.filter(
+    (column) => !column.detail || (known.length <= MAX_COLUMNS && (table.detail || !isNumeric(column))),
+  );
   return {
     name: table.name,
     title,
