@@ -1,5 +1,5 @@
 import { PATTERNS, type Run } from "@rankscope/core";
-import { type DelayCosts, FILINGS } from "./delay.js";
+import { type DelayCosts, FILINGS, Payer } from "./delay.js";
 import { PERIODS, SHUTDOWN, START_UP } from "./periods.js";
 
 export type Part = "start-up" | "steady" | "shutdown";
@@ -8,8 +8,7 @@ export type Part = "start-up" | "steady" | "shutdown";
 export interface Cause {
   readonly callPath: number;
   readonly part: Part;
-  /** Whether those who wait run another program. */
-  readonly isBetweenGroups: boolean;
+  readonly payer: Payer;
   ticks: number;
   readonly byRank: Map<number, number>;
   readonly byPeriod: Float64Array;
@@ -23,12 +22,14 @@ export interface Cause {
 /** A cost just outside the loop that is no larger than a few steps' is the loop's first or last turn. */
 const STEPS_IN_EDGE = 3;
 
+const payerOf = (filing: number): Payer => Math.floor(filing / PERIODS);
+
 /** Groups the delay costs into causes, costliest first. */
 export function causesOf({ definitions }: Run, { charges, symptoms, periods }: DelayCosts): Cause[] {
   const ticksAt = (row: number): number => charges.sums[2 * row] + charges.sums[2 * row + 1];
   const partOf = (filing: number): Part =>
     filing % PERIODS === START_UP ? "start-up" : filing % PERIODS === SHUTDOWN ? "shutdown" : "steady";
-  const nameOf = (callPath: number, filing: number, part: Part): string => `${callPath} ${filing >= PERIODS} ${part}`;
+  const nameOf = (callPath: number, filing: number, part: Part): string => `${callPath} ${payerOf(filing)} ${part}`;
   const totals = new Map<string, number>();
   const byFiling = new Map<number, number>();
   for (let row = 0; row < charges.length; row++) {
@@ -51,7 +52,7 @@ export function causesOf({ definitions }: Run, { charges, symptoms, periods }: D
     const cause = causes.get(name) ?? {
       callPath,
       part,
-      isBetweenGroups: filing >= PERIODS,
+      payer: payerOf(filing),
       ticks: 0,
       byRank: new Map(),
       byPeriod: new Float64Array(PERIODS),
@@ -87,5 +88,5 @@ export function causesOf({ definitions }: Run, { charges, symptoms, periods }: D
       ),
     );
   }
-  return [...causes.values()].sort((a, b) => b.ticks - a.ticks);
+  return [...causes.values()].filter(({ payer }) => payer !== Payer.Bystanders).sort((a, b) => b.ticks - a.ticks);
 }

@@ -37,7 +37,8 @@ const MIN_RANKS = 3;
 const PIPELINE_COMPUTE_SHARE = 0.25;
 /** Along a pipeline each rank waits longer than the one before; a passing delay keeps its length. */
 const PIPELINE_GROWTH = 0.3;
-const PIPELINE_LATE_SENDERS = 0.75;
+/** Where sends block, up to two waits in three are the pipeline's back pressure. */
+const PIPELINE_LATE_SENDERS = 1 / 3;
 const MAX_CALLS_IN_LINK = 64;
 
 const LINKS = { depth: "int32" } as const;

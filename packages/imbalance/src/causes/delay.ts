@@ -12,15 +12,25 @@ import {
 } from "@rankscope/core";
 import { GROUPS, SYNC_POINTS, WAITING } from "../keys.js";
 import { PairTable } from "../pair-table.js";
-import { IS_MESSAGE } from "../patterns.js";
+import { IS_MESSAGE, IS_THREAD } from "../patterns.js";
 import type { Groups } from "./groups.js";
 import { Intervals } from "./interval.js";
 import { IntervalCache, PathTicks } from "./path-ticks.js";
 import { PERIODS, type Periods, periodsOf } from "./periods.js";
 import type { SyncPoints } from "./sync-points.js";
 
-/** A charge is filed by period, and by whether the waiting rank runs another program. */
-export const FILINGS = 2 * PERIODS;
+/** Who pays for a delay. */
+export enum Payer {
+  Ranks = 0,
+  /** Ranks that run another program. */
+  OtherGroup = 1,
+  Threads = 2,
+  /** Threads that stand still because their rank waits. That is no problem of its own. */
+  Bystanders = 3,
+}
+
+/** A charge is filed at payer × PERIODS + period. */
+export const FILINGS = 4 * PERIODS;
 
 /** The selected waiting, charged to the work that caused it. All in ticks. */
 export interface DelayCosts {
@@ -74,6 +84,8 @@ class DelaySweep implements DelayCosts {
   private readonly next: Int32Array;
   private readonly rates: Float64Array;
   private readonly ready: number[] = [];
+  /** 1 while the waits of threads are charged, and 0 while those of ranks are. */
+  private ofThreads = 0;
 
   constructor(
     private readonly communication: Communication,
@@ -91,14 +103,18 @@ class DelaySweep implements DelayCosts {
       ...[points.firstCauseWait, points.endCauseWait],
     ]);
     this.difference = new PathTicks(intervals.callers.length);
-    this.next = Int32Array.from(waits.end, (end) => end - 1);
+    this.next = new Int32Array(waits.end.length);
     this.rates = new Float64Array(this.next.length);
   }
 
-  run(): void {
+  /** Ranks and threads take turns, so that the cost of a rank's wait never holds that of its idle threads. */
+  run(ofThreads: boolean): void {
     const { waits, points, next, ready } = this;
     const { pending } = this.progress;
+    this.ofThreads = Number(ofThreads);
+    this.rates.fill(0);
     for (const location of next.keys()) {
+      next[location] = waits.end[location] - 1;
       for (let row = waits.first[location]; row < waits.end[location]; row++) {
         const last = points.endCauseWait.get(row) - 1;
         if (last >= points.firstCauseWait.get(row)) pending.set(last, pending.get(last) + 1);
@@ -137,8 +153,8 @@ class DelaySweep implements DelayCosts {
     const length = waits.ticks.get(row);
     const other = calls.locationOf(waits.cause.get(row));
     this.rates[location] += progress.rate.get(row);
-    let selected = length;
-    if (!scope.isWhole) {
+    let selected = IS_THREAD[waits.pattern.get(row)] === this.ofThreads ? length : 0;
+    if (!scope.isWhole && selected > 0) {
       const start = waits.start.get(row);
       selected = scope.clip(rankOf[location], calls.callPath.get(waits.call.get(row)), start, start + length);
     }
@@ -194,7 +210,10 @@ class DelaySweep implements DelayCosts {
     const waiting = groupOfRank[rankOf[location]];
     const causing = groupOfRank[rankOf[other]];
     const middle = ((causeFrom < 0 ? locationStart[other] : calls.leave.get(causeFrom)) + calls.enter.get(cause)) / 2;
-    const filing = this.periods.of(rankOf[other], middle) + (waiting === causing ? 0 : PERIODS);
+    let payer = waiting === causing ? Payer.Ranks : Payer.OtherGroup;
+    if (IS_THREAD[pattern] === 1) payer = Payer.Threads;
+    else if (this.ofThreads === 1) payer = Payer.Bystanders;
+    const filing = payer * PERIODS + this.periods.of(rankOf[other], middle);
     const symptom = calls.callPath.get(call) * PATTERNS.length + pattern;
     for (let k = 0; k < count; k++) {
       const extra = ticks[paths[k]];
@@ -205,7 +224,7 @@ class DelaySweep implements DelayCosts {
       if (extra >= total * MIN_SYMPTOM_SHARE)
         this.noteSymptom(paths[k] * FILINGS + filing, symptom, row, (direct + indirect) * extra);
     }
-    if (waiting !== causing) {
+    if (payer === Payer.OtherGroup) {
       const at = this.betweenGroups.at(waiting, causing);
       this.betweenGroups.sums[at] += selected + inherited;
     }
@@ -233,7 +252,8 @@ export async function findDelayCosts(run: Run): Promise<DelayCosts> {
   ]);
   const intervals = new Intervals(communication, segments, waits, run.callTree);
   const sweep = new DelaySweep(communication, waits, points, intervals, scope, groups, await periodsOf(run));
-  sweep.run();
+  sweep.run(false);
+  if (communication.meetings.length > 0) sweep.run(true);
   const { charges, symptoms, betweenGroups, serverTicks, periods } = sweep;
   return { charges, symptoms, betweenGroups, serverTicks, periods };
 }

@@ -43,6 +43,19 @@ describe.runIf(needs("shared"))("causes", () => {
     expect((await analyse(folder)).findings.filter(({ id }) => ids.includes(id))).toEqual([]);
   });
 
+  test.each(["simulated/network/wavefront", "recorded/wavefront-9"])("%s is a pipeline", async (folder) => {
+    expect((await analyse(folder)).findings[0].id).toBe("pipeline-fill");
+  });
+
+  test("the threads that idle while their rank waits do not swell the findings about ranks", async () => {
+    const run = await open("corpus/otf2/cuda-jacobi-large");
+    const isOfRanks = (name) => !/thread|omp/.test(name);
+    const waiting = sum(rowsOf(await run.analyze(waits), "patterns"), (row) => row.seconds * isOfRanks(row.pattern));
+    const atStake = sum((await run.analyze(causes)).findings, ({ id, seconds }) => seconds * isOfRanks(id));
+    expect(atStake / waiting).toBeGreaterThan(0.5);
+    expect(atStake / waiting).toBeLessThanOrEqual(1);
+  });
+
   test.each(["amr-8", "poisson-serial-8", "wavefront-9"])("nearly all waiting in %s has a cause", async (name) => {
     const run = await open(`recorded/${name}`);
     const waiting = sum(rowsOf(await run.analyze(waits), "patterns"), (row) => row.seconds);

@@ -1,7 +1,7 @@
 import { formatList, type Table, table } from "@rankscope/core";
 import { PairTable } from "../pair-table.js";
 import { criticalPathProfile } from "./critical-path.js";
-import { FILINGS } from "./delay.js";
+import { FILINGS, Payer } from "./delay.js";
 import { type Diagnosis, judge } from "./diagnosis.js";
 import { loadOver } from "./loads.js";
 
@@ -121,7 +121,7 @@ export function imbalanceTable(diagnosis: Diagnosis): Table {
     .filter((node) => loads.total[node] >= least)
     .flatMap((node) => {
       const seconds = loads.byRank(node);
-      const cause = causes.find(({ callPath, isBetweenGroups }) => callPath === node && !isBetweenGroups);
+      const cause = causes.find(({ callPath, payer }) => callPath === node && payer !== Payer.OtherGroup);
       return groups.flatMap(({ name, ranks }) => {
         const { mean, max, standouts } = loadOver(seconds, ranks);
         if (max === 0) return [];

@@ -10,6 +10,7 @@ import {
 } from "@rankscope/core";
 import type { Cause } from "../causes/causes.js";
 import type { Chain } from "../causes/chains.js";
+import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";
 import { DIFFUSE_FACTOR, stakeOf } from "./stake.js";
@@ -22,11 +23,11 @@ const BALANCED = 1.1;
 export function explains(
   { run, loads, groups, groupOfRank }: Diagnosis,
   chain: Chain,
-  { callPath, isBetweenGroups }: Cause,
+  { callPath, payer }: Cause,
 ): boolean {
   const { parent, region } = run.callTree;
   const kind = callPath === ROOT ? CallKind.None : callKindOf(run.definitions.regions[region[callPath]]);
-  if (isBetweenGroups) return false;
+  if (payer !== Payer.Ranks) return false;
   if (kind !== CallKind.None)
     return kind >= CallKind.Send && kind <= CallKind.Probe && parent[callPath] === parent[chain.callPath];
   if (chain.kind !== "pipeline") return false;

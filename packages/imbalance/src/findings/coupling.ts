@@ -1,4 +1,5 @@
 import { type Finding, formatRanks, sourceOf } from "@rankscope/core";
+import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { stakeOf } from "./stake.js";
 import { instanceOf, place } from "./wording.js";
@@ -12,7 +13,7 @@ export function couplingFindings(diagnosis: Diagnosis): Finding[] {
       .filter((row) => second[row] === group)
       .sort((a, b) => sums[b] - sums[a]);
     const own = causes
-      .filter(({ isBetweenGroups }) => isBetweenGroups)
+      .filter(({ payer }) => payer === Payer.OtherGroup)
       .map((cause) => ({
         cause,
         ticks: [...cause.byRank].reduce((sum, [rank, ticks]) => sum + (groupOfRank[rank] === group ? ticks : 0), 0),

@@ -14,6 +14,7 @@ import {
   sourceOf,
 } from "@rankscope/core";
 import type { Cause } from "../causes/causes.js";
+import { Payer } from "../causes/delay.js";
 import { type Diagnosis, judge } from "../causes/diagnosis.js";
 import type { Imbalance } from "../causes/trend.js";
 import { IS_THREAD } from "../patterns.js";
@@ -74,6 +75,17 @@ const UNEVEN_COMMUNICATION: Wording = ({ who, s, work }) => ({
   advice: 'Even out what the ranks send and receive there ("rankscope messages"), or overlap it with computation.',
 });
 
+const IDLE_IN_MPI: Wording = ({ who, work }) => ({
+  id: "idle-threads",
+  cause: `On ${who.toLowerCase()}, the other threads have no work while the main thread is in ${work}.`,
+  advice: "Overlap that communication with a parallel region, or run more ranks with fewer threads each.",
+});
+
+function wordingFor(pattern: PatternName, isInMpi: boolean): Wording {
+  if (!isInMpi || pattern === "wait-at-omp-barrier") return BY_SYMPTOM[pattern] ?? LOAD_IMBALANCE;
+  return pattern === "idle-threads" ? IDLE_IN_MPI : UNEVEN_COMMUNICATION;
+}
+
 /** A parallel region has its source in its name. */
 const withSource = (name: string, source?: string): string =>
   source && !name.endsWith(source) ? `${name} (${source})` : name;
@@ -121,7 +133,7 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
   const kind = region ? callKindOf(region) : CallKind.None;
   // Nothing in the program decides how long MPI takes to start and to stop.
   if (!symptom || kind === CallKind.Init || kind === CallKind.Finalize) return undefined;
-  const ofThreads = IS_THREAD[symptom.pattern] === 1;
+  const ofThreads = cause.payer === Payer.Threads;
   if (!stakeOf(diagnosis, cause.ticks, { part: cause.part, ofThreads }).isSignificant) return undefined;
   const imbalance = judge(diagnosis, cause);
   const isMoving = imbalance.trend === "moving" && !ofThreads;
@@ -154,11 +166,7 @@ export function delayFinding(diagnosis: Diagnosis, cause: Cause): Finding | unde
     name,
   };
   const pattern = PATTERNS[symptom.pattern];
-  const {
-    id,
-    cause: because,
-    advice,
-  } = (isMpiCall(kind) && !ofThreads ? UNEVEN_COMMUNICATION : (BY_SYMPTOM[pattern] ?? LOAD_IMBALANCE))(words);
+  const { id, cause: because, advice } = wordingFor(pattern, isMpiCall(kind))(words);
   const symptomTicks = [...cause.symptoms.values()].reduce((sum, { ticks }) => sum + ticks, 0);
   const where =
     pattern === "idle-threads"

@@ -1,5 +1,6 @@
 import { CallKind, callKindOf, type Finding } from "@rankscope/core";
 import type { Cause } from "../causes/causes.js";
+import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { barrierFindings, pollingFindings, tinyMessageFindings } from "./calls.js";
 import { chainFinding, explains } from "./chains.js";
@@ -21,7 +22,7 @@ export function findingsOf(diagnosis: Diagnosis): Finding[] {
     ...pollingFindings(diagnosis),
     ...sharedCoreFindings(run),
   ];
-  let causes = diagnosis.causes.filter(({ isBetweenGroups }) => !isBetweenGroups).slice(0, MAX_CAUSES);
+  let causes = diagnosis.causes.filter(({ payer }) => payer !== Payer.OtherGroup).slice(0, MAX_CAUSES);
   const explain = (
     isExplained: (cause: Cause) => boolean,
     findingFor: (ticks: number) => Finding | undefined,

@@ -6,11 +6,13 @@ export const hasOnlyCallers = ({ metadata }: Run): boolean => metadata["recordin
 
 const hasSamples = ({ metadata }: Run): boolean => /\bsamples$/.test(metadata["recording level"] ?? "");
 
+const nameOf = ({ callPath, part, payer }: Cause): string => `${callPath} ${part} ${payer}`;
+
 function mainSymptom({ symptoms }: Cause): number | undefined {
   return [...symptoms].sort(([, a], [, b]) => b.ticks - a.ticks)[0]?.[0];
 }
 
-/** A cause that is never the largest of a wait has no symptom of its own. */
+/** A cause that is only ever a sliver of a wait has no symptom of its own. */
 function hasSameEffect(larger: Cause, cause: Cause): boolean {
   const symptom = mainSymptom(cause);
   const onSameRanks = [...cause.byRank].reduce(
@@ -44,10 +46,10 @@ export function joinScattered(run: Run, causes: readonly Cause[]): readonly Caus
   const isLibrary = (callPath: number): boolean => /\.so(\.\d+)*$/.test(regions[region[callPath]]?.file ?? "");
   const kept = new Map<string, Cause>();
   const hostOf = (cause: Cause): Cause | undefined => {
-    const own = kept.get(`${cause.callPath} ${cause.part}`);
+    const own = kept.get(nameOf(cause));
     if (own || regions[region[cause.callPath]]?.paradigm === "mpi") return own;
     for (let above = cause.callPath; above !== ROOT; above = parent[above]) {
-      const larger = kept.get(`${above} ${cause.part}`);
+      const larger = kept.get(nameOf({ ...cause, callPath: above }));
       if (larger && hasSameEffect(larger, cause)) return larger;
     }
     return undefined;
@@ -56,7 +58,7 @@ export function joinScattered(run: Run, causes: readonly Cause[]): readonly Caus
     const cause = isLibrary(found.callPath) ? { ...found, callPath: parent[found.callPath] } : found;
     const host = hostOf(cause);
     const result = host ? joined(host, cause) : cause;
-    kept.set(`${result.callPath} ${result.part}`, result);
+    kept.set(nameOf(result), result);
   }
   return [...kept.values()].sort((a, b) => b.ticks - a.ticks);
 }

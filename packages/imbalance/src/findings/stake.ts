@@ -28,7 +28,8 @@ export function stakeOf(
   const weighted = part === "steady" ? ticks * periods.weight : ticks;
   const whole = totals.rankTicks * threadsPerRank + steady * (periods.weight - 1);
   const fraction = Math.min(1, weighted / (part === "steady" && !isProduction ? steady : whole));
-  const what = isProduction ? "the production run" : part === "steady" && periods.hasSteps ? "the steps" : "the run";
+  const steadyName = periods.hasSteps ? "the steps" : steady < whole * 0.9 ? "the run after MPI_Init" : "the run";
+  const what = isProduction ? "the production run" : part === "steady" ? steadyName : "the run";
   return {
     isSignificant: fraction >= minShareOf(run) * factor,
     share: `${formatPercent(fraction)} of ${ofThreads ? "the threads' time in " : what === "the steps" ? "the time in " : ""}${what}`,
