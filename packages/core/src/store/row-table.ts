@@ -72,6 +72,19 @@ export class PagedTable {
     return table;
   }
 
+  /** A copy of each location's blocks for other threads, in memory that they share where the platform has it. */
+  sharedCopy(): Block[][] {
+    const copies = this.first.map((): Block[] => []);
+    for (const [block, rows] of this.rows.entries()) {
+      if (!this.resident[block]) this.load(block);
+      const bytes = this.shape.bytes(this.resident[block] as Block);
+      const buffer = new (globalThis.SharedArrayBuffer ?? ArrayBuffer)(bytes.length);
+      new Uint8Array(buffer).set(bytes);
+      copies[this.locations[block]].push({ rows, buffer, start: 0 });
+    }
+    return copies;
+  }
+
   /** Frees a table that is no longer needed. */
   release(): void {
     this.dirty.fill(0);

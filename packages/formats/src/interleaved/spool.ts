@@ -26,7 +26,7 @@ export class Spool {
     this.open[at] = value;
     if (at < BLOCK_VALUES - 1) return;
     this.blocks.push(this.table.nextRow);
-    this.table.append([{ rows: BLOCK_VALUES, buffer: this.open.buffer }]);
+    this.table.append([{ rows: BLOCK_VALUES, buffer: this.open.buffer, start: 0 }]);
     this.open = new Float64Array(BLOCK_VALUES);
   }
 

@@ -1,4 +1,4 @@
-import { createTable, portable, ROW_MASK, type RowTable, type Run, Store, type Task } from "@rankscope/core";
+import { createTable, portable, type RowTable, type Run, Store, type Task } from "@rankscope/core";
 import { TIMES, type Times } from "../replay/timeline.js";
 import { type Cast, type Script, STEPS } from "./script.js";
 import type { Habits, Setup } from "./setup.js";
@@ -17,21 +17,6 @@ interface Shared {
 const SECONDS_PER_STEP = 3e-7;
 /** A step's row and its delay. */
 const BYTES_PER_STEP = 29;
-
-/** A table's blocks, in memory that threads share where the platform has such memory. */
-function blocksOf(table: RowTable<typeof TIMES> | Script["steps"]): Blocks[] {
-  const column = "action" in table ? table.action : table.ticks;
-  return table.first.map((first, location) => {
-    const blocks: Blocks[number][] = [];
-    for (let row = first; row < table.end[location]; row += ROW_MASK + 1) {
-      const { length, buffer } = column.page(row);
-      const copy = new (globalThis.SharedArrayBuffer ?? ArrayBuffer)(buffer.byteLength);
-      new Uint8Array(copy).set(new Uint8Array(buffer));
-      blocks.push({ rows: length, buffer: copy });
-    }
-    return blocks;
-  });
-}
 
 const simulation = portable<Task<Shared, Setup, Simulated>>(import.meta.url, "ideal/simulate", async (shared) => {
   const store = new Store();
@@ -63,7 +48,7 @@ export async function simulateAll(
   }
   await host.executor({
     task: simulation,
-    shared: { cast, habits, steps: blocksOf(steps), delays: blocksOf(delays) },
+    shared: { cast, habits, steps: steps.sharedCopy(), delays: delays.sharedCopy() },
     inputs: setups,
     estimatedSeconds: setups.length * steps.length * SECONDS_PER_STEP,
     onOutput: note,
