@@ -60,9 +60,8 @@ export function printTable(headings, rows) {
   console.log();
 }
 
-/** Prints each named command's wall time over that of the C library reading the same trace. */
-export function besideC(title, anchor, commands, rounds) {
-  const [baseline, ...measured] = alternate([cProfile(anchor), ...Object.values(commands)], rounds);
+/** The first of `measured` is the C library reading the trace, and the others are the named commands. */
+export function printRatios(title, names, [baseline, ...measured]) {
   const row = (name, { seconds, mebibytes }) => [
     `\`${name}\``,
     `${seconds.toFixed(2)} s`,
@@ -71,8 +70,13 @@ export function besideC(title, anchor, commands, rounds) {
   ];
   printTable(
     [title, "Time", "Over C", "Memory"],
-    [row("c-profile", baseline), ...Object.keys(commands).map((name, at) => row(name, measured[at]))],
+    [row("c-profile", baseline), ...names.map((name, at) => row(name, measured[at]))],
   );
+}
+
+/** Prints each named command's wall time over that of the C library reading the same trace. */
+export function besideC(title, anchor, commands, rounds) {
+  printRatios(title, Object.keys(commands), alternate([cProfile(anchor), ...Object.values(commands)], rounds));
 }
 
 export const MPI_ENV = {
