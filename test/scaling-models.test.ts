@@ -117,7 +117,7 @@ test("--production-steps multiplies the steps and not the start-up", async () =>
   ];
   const result = await scaled(program, { at: "128" }, { settings: { productionSteps: 10000 } });
   expect(first(result).seconds).toEqual(near(2 + (10000 * 0.2) / 128));
-  expect(result.verdict).toContain("a run of 10,000 steps");
+  expect(result.verdict).toContain("for 10,000 steps, where the largest run has 20 steps of step");
 });
 
 test("warns of runs on one node, and of runs of other programs", async () => {

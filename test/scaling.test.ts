@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { evaluate } from "@rankscope/scaling";
 import { describe, expect, test } from "vitest";
+import { accuracyOf, measuredPredictions, simulatedPredictions } from "../bench/scaling-accuracy.mjs";
 import { wavefront } from "../packages/scaling/examples/wavefront.js";
 import { cli, cliJson, needs, sample, shared, temporaryFolder } from "./support.js";
 
@@ -35,38 +36,21 @@ test("a flag that cannot apply to a table is refused", () => {
 });
 
 describe.runIf(needs("shared"))("on reference runs", () => {
-  test.each(["poisson-serial", "transpose"])("%s is predicted at 128 and 256 ranks", (name) => {
-    const runs = [4, 8, 16, 32, 64].map((ranks) => shared(`simulated/scaling/${name}/p${ranks}`));
-    const { tables, findings } = cliJson(["scale", ...runs, "--at", "128,256"]);
-    const truths = rowsIn("simulated/scaling/truth.csv").filter(({ series, ranks }) => series === name && ranks > 64);
-    expect(truths).toHaveLength(2);
-    for (const [at, { seconds }] of truths.entries())
-      expect(errorOf(tables.predictions[at].seconds, seconds)).toBeLessThan(0.1);
-    if (name === "poisson-serial") expect(findings[0].title).toMatch(/fastest near 16 ranks.*exchange_serial/);
+  test("simulated programs are predicted at 128 and 256 ranks", () => {
+    const predictions = simulatedPredictions();
+    expect(predictions.length).toBeGreaterThanOrEqual(4);
+    expect(accuracyOf(predictions).worstError).toBeLessThan(0.1);
+  });
+
+  test("the serialized solver is fastest near 16 ranks, because of its exchange", () => {
+    const { findings } = cliJson(["scale", shared("simulated/scaling/poisson-serial"), "--at", "256"]);
+    expect(findings[0].title).toMatch(/fastest near 16 ranks.*exchange_serial/);
   });
 
   test("real series are predicted at their largest rank count", () => {
-    const rows = rowsIn("corpus/scaling/measured.csv");
-    const largest = rows.filter((row) => !rows.some(({ series, ranks }) => series === row.series && ranks > row.ranks));
-    const kept = rows
-      .filter((row) => !largest.includes(row))
-      .map(({ series, ranks, seconds }) => `${series},${ranks},${seconds}`);
-    const file = path.join(temporaryFolder(), "times.csv");
-    fs.writeFileSync(file, ["series,ranks,seconds", ...kept].join("\n"));
-    const { predictions } = cliJson([
-      "scale",
-      file,
-      "--at",
-      [...new Set(largest.map(({ ranks }) => ranks))].join(),
-    ]).tables;
-    const pairs = largest.map((truth) => [
-      predictions.find(({ series, ranks }) => series === truth.series && ranks === truth.ranks),
-      truth.seconds,
-    ]);
-    const errors = pairs.map(([{ seconds }, truth]) => errorOf(seconds, truth)).sort((a, b) => a - b);
-    expect((errors[errors.length >> 1] + errors[(errors.length - 1) >> 1]) / 2).toBeLessThanOrEqual(0.1);
-    const inside = pairs.filter(([{ lowSeconds, highSeconds }, truth]) => lowSeconds <= truth && truth <= highSeconds);
-    expect(inside.length / pairs.length).toBeGreaterThanOrEqual(0.8);
+    const { medianError, inside } = accuracyOf(measuredPredictions(temporaryFolder()));
+    expect(medianError).toBeLessThanOrEqual(0.1);
+    expect(inside).toBeGreaterThanOrEqual(0.8);
   });
 
   test("profiles are modelled too", () => {
@@ -83,6 +67,12 @@ describe.runIf(needs("shared"))("on reference runs", () => {
       [0, 1, 3, 4, 6, 7],
       [2, 5],
     ]);
+  });
+
+  test("the critical path through other threads is shown on their rank", () => {
+    const { tasks } = cliJson(["graph", shared("recorded/hybrid-2")]).tables;
+    const { seconds, criticalSeconds } = tasks.find(({ kind }) => kind === "loop");
+    expect(errorOf(criticalSeconds, seconds)).toBeLessThan(0.01);
   });
 
   test("the wavefront has four sweeps of eight blocks", () => {

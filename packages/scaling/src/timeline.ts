@@ -7,6 +7,7 @@ import {
   callerOf,
   EXTENTS,
   type Extents,
+  firstLocations,
   isMpiCall,
   type Run,
   SCOPE,
@@ -14,6 +15,7 @@ import {
   SEGMENTS,
   type Segments,
 } from "@rankscope/core";
+import { entryOf } from "./collections.js";
 
 /** Times are in ticks. `critical` is the part of them that lies on the critical path. */
 export interface Visitor {
@@ -49,9 +51,12 @@ export class Timeline {
     private readonly path: CriticalPath | null,
     /** Only what lies between these ticks is shown. */
     readonly span: readonly [number, number],
+    isByRank: boolean,
   ) {
+    const first = firstLocations(run.definitions);
     for (let index = 0; path && index < path.length; index++) {
-      if (!this.stretches.get(path.location[index])?.push(index)) this.stretches.set(path.location[index], [index]);
+      const location = isByRank ? first[communication.rankOf[path.location[index]]] : path.location[index];
+      entryOf(this.stretches, location, () => []).push(index);
     }
   }
 
@@ -59,13 +64,14 @@ export class Timeline {
     run.prefetch([COMMUNICATION, SEGMENTS, EXTENTS, CRITICAL_PATH]);
   }
 
-  static async of(run: Run, isWhole: boolean): Promise<Timeline> {
+  /** With `isByRank`, the critical path through a rank's other threads is charged to what its main thread does meanwhile. */
+  static async of(run: Run, isWhole: boolean, isByRank = false): Promise<Timeline> {
     Timeline.prefetch(run);
     const communication = await run.get(COMMUNICATION);
     const [scope, segments, extents] = await Promise.all([run.get(SCOPE), run.get(SEGMENTS), run.get(EXTENTS)]);
     const path = run.has(CRITICAL_PATH) ? await run.get(CRITICAL_PATH) : null;
     const span: [number, number] = isWhole ? [communication.start, communication.end] : workSpan(communication);
-    return new Timeline(run, communication, scope, segments, extents, path, span);
+    return new Timeline(run, communication, scope, segments, extents, path, span, isByRank);
   }
 
   get hasCriticalPath(): boolean {

@@ -12,6 +12,7 @@ export interface TableSpec<Column extends string> {
 }
 
 const MISSING = /^(|-+|n\/?a|#n\/a|nan|null|none)$/i;
+const SUMMARY = /^((grand )?totals?|sum|mean|average):?$/i;
 const SECONDS: readonly [RegExp, number][] = [
   [/^(s|secs?|seconds?)$/i, 1],
   [/^(ms|msecs?|milliseconds?)$/i, 1e-3],
@@ -151,6 +152,7 @@ export function parseTable<Column extends string>(
   path: string,
   { columns, required }: TableSpec<Column>,
 ): UserTable<Column> {
+  if (text.trim() === "") throw new InputError(`${path}: the file is empty.`);
   const written = text.split("\n");
   const header = findHeader(written, path, columns, required);
   const body = written.slice(header.line + 1).map((line) => (isFiller(line) ? "" : line));
@@ -178,6 +180,9 @@ export function parseTable<Column extends string>(
     rows.push(cells);
     lines.push(line);
   }
+  // A spreadsheet's closing row of totals is no measurement.
+  const isSummary = (cells: readonly string[]): boolean => SUMMARY.test(cells.find(Boolean) ?? "");
+  if (rows.length > 2 && rows.findIndex(isSummary) === rows.length - 1) rows.pop();
   if (rows.length === 0) throw new InputError(`${path}: no rows follow the header on line ${header.line + 1}.`);
   return new UserTable(path, header, rows, lines);
 }

@@ -27,7 +27,10 @@ export function formatSum({ terms, coefficients }: Sum, quantity: (value: number
 
 /** A product of formulas, with brackets around those that are sums outside any square brackets. */
 export function formatProduct(...factors: readonly string[]): string {
-  return factors.map((factor) => (/ [+−] /.test(factor.replace(/\[.*\]/, "")) ? `(${factor})` : factor)).join(" × ");
+  const kept = factors.filter((factor) => factor !== "1");
+  return kept.length === 0
+    ? "1"
+    : kept.map((factor) => (/ [+−] /.test(factor.replace(/\[.*\]/, "")) ? `(${factor})` : factor)).join(" × ");
 }
 
 /** Coefficients of large powers are far below a nanosecond. */

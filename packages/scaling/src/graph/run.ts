@@ -64,7 +64,7 @@ function build(items: readonly Item[], measured: Measured, maxNodes: number, max
 
 export async function runGraph(run: Run, { maxTasks }: { maxTasks: number }): Promise<Outcome> {
   const [timeline, profile, seconds] = await Promise.all([
-    Timeline.of(run, true),
+    Timeline.of(run, true, true),
     run.get(PROFILE),
     selectedSeconds(run),
   ]);

@@ -104,7 +104,7 @@ export function costOf(
   const rate = (isOneNode ? network.nodeBandwidth : network.bandwidth) / best.coefficients[1];
   const size = bytes.format((value) => (value >= 1 ? formatBytes(Math.round(value)) : `${formatNumber(value)} B`));
   const shared = collective || depth || network.ranksPerNode === 1 || isOneNode ? "1" : sharers.format(formatNumber);
-  const load = formatProduct(...[shared, size].filter((factor) => factor !== "1"));
+  const load = formatProduct(shared, size);
   const link = rate === Infinity || size === "0" ? latency : `${latency} + ${load} ÷ ${formatBytesPerSecond(rate)}`;
   const at = (place: Place): number => sumAt(best, place);
   return {

@@ -2,7 +2,7 @@ import { type Files, formatCount, InputError, plural, type Run, STEPS, type Warn
 import { type Network, resolveNetworks } from "@rankscope/ideal";
 import { sumOf } from "../collections.js";
 import type { ScaleOptions } from "../scale/options.js";
-import { mergeRepeats, type Series } from "../scale/series.js";
+import { type Inputs, mergeRepeats, type Series } from "../scale/series.js";
 import { Timeline } from "../timeline.js";
 import { composeModel, type RunPoint } from "./compose.js";
 import { hasStructure, partsOf } from "./measure.js";
@@ -24,17 +24,19 @@ function strangers(runs: readonly Run[], points: readonly RunPoint[], largest: n
   });
 }
 
-/** Steps are weighted run by run, which is only right if a step is the same thing in all. */
-async function unlikeSteps(runs: readonly Run[]): Promise<Warning[]> {
-  if (runs[0].settings.productionSteps === undefined) return [];
+/** Steps are weighted run by run, which is only right if a step is the same thing in all, and what the user means. */
+async function describeSteps(runs: readonly Run[], largest: number): Promise<Omit<Inputs, "series">> {
+  const { productionSteps } = runs[0].settings;
+  if (productionSteps === undefined) return { warnings: [] };
   const loops = await Promise.all(runs.map((run) => run.get(STEPS)));
-  const other = loops.findIndex((loop) => loop?.name !== loops[0]?.name);
-  if (other < 0) return [];
-  const [first, second] = [0, other].map(
-    (at) => `${runs[at].path} has ${plural(loops[at]?.count ?? 0, "step")} of ${loops[at]?.name}`,
-  );
-  const message = `${first}, but ${second}. Unless these are the same loop, --production-steps gives wrong times.`;
-  return [{ code: "unlike-steps", message }];
+  const stepsOf = (at: number): string => `${plural(loops[at]?.count ?? 0, "step")} of ${loops[at]?.name}`;
+  const remark = `Times are for ${plural(productionSteps, "step")}, where the largest run has ${stepsOf(largest)}.`;
+  const other = loops.findIndex((loop) => loop?.name !== loops[0]?.name && loop?.count !== loops[0]?.count);
+  if (other < 0) return { remark, warnings: [] };
+  const message =
+    `${runs[0].path} has ${stepsOf(0)}, but ${runs[other].path} has ${stepsOf(other)}. ` +
+    "Unless these are the same loop, --production-steps gives wrong times.";
+  return { remark, warnings: [{ code: "unlike-steps", message }] };
 }
 
 /** One series for each network that the options ask about. */
@@ -42,7 +44,7 @@ export async function seriesOfRuns(
   runs: readonly Run[],
   options: ScaleOptions,
   files: Files,
-): Promise<{ series: Series<RunPoint>[]; warnings: Warning[] }> {
+): Promise<Inputs<RunPoint>> {
   const { sizes, wholeRun = false } = options;
   if (sizes && sizes.length !== runs.length) {
     throw new InputError(
@@ -95,7 +97,8 @@ export async function seriesOfRuns(
     });
   }
 
-  const warnings = [...strangers(runs, own.map(pointOf), largest), ...(await unlikeSteps(runs))];
+  const steps = await describeSteps(runs, largest);
+  const warnings = [...strangers(runs, own.map(pointOf), largest), ...steps.warnings];
   const goesFurther = options.at ? options.at.some((count) => count > ranks) : !options.atSize;
   if (isOneNode && ranks > 1 && goesFurther) {
     const message =
@@ -111,9 +114,15 @@ export async function seriesOfRuns(
       `costs rest on the model more than on measurement. Add a run at ${formatCount(2 * Math.max(ranks, ranksPerNode))} ranks.`;
     warnings.push({ code: "few-nodes", message });
   }
+  if (isMoved && options.recordedOn === undefined && recorded.ranksPerNode < ranks) {
+    const message =
+      `The runs' network is taken to be ${nameOfNetwork(recorded)}. A trace with few message sizes cannot tell latency ` +
+      "from bandwidth, and the intervals do not allow for that. Name it with --recorded-on.";
+    warnings.push({ code: "estimated-network", message });
+  }
   if (isMoved && !byStructure) {
     const message = "Without traces only the transfers follow the new network, and waiting is kept as it was measured.";
     warnings.push({ code: "waiting-unchanged", message });
   }
-  return { series, warnings };
+  return { series, warnings, remark: steps.remark };
 }

@@ -66,7 +66,7 @@ function partTables(forecasts: readonly Forecast[], isSingle: boolean): Table[] 
     seconds: { unit: "seconds", label: "Target" },
     share: "fraction",
     waitingSeconds: { unit: "seconds", detail: true },
-    structure: { unit: "text", label: "Waiting" },
+    structure: { unit: "text", label: "Pattern" },
     formula: { unit: "text", wraps: true },
   } as const;
   const drawn = rows.filter(({ series }) => series === first.series.name).slice(0, DRAWN_PARTS);
@@ -162,11 +162,10 @@ function chartsOf(hasParts: boolean): Chart[] {
   return hasParts ? [total, parts] : [total];
 }
 
-function verdictOf(forecast: Forecast, { fastest, last }: Limits, productionSteps?: number): string {
+function verdictOf(forecast: Forecast, { fastest, last }: Limits): string {
   const target = farthest(forecast.design.targets);
   const { ranks, seconds, lowSeconds, highSeconds } = forecast.predict(target);
   const size = forecast.design.sizeOf(target);
-  const job = productionSteps === undefined ? "the run" : `a run of ${plural(productionSteps, "step")}`;
   const [time, low, high] = [seconds, lowSeconds, highSeconds].map(formatSeconds);
   const before = ladderOf(forecast).at(-2);
   const isFalling = before && last.seconds < forecast.predict(forecast.design.placeAt(before)).seconds;
@@ -175,7 +174,7 @@ function verdictOf(forecast: Forecast, { fastest, last }: Limits, productionStep
     : isFalling && !forecast.design.isWeak
       ? ` It still gets faster up to ${plural(last.ranks, "rank")}.`
       : "";
-  return `At ${plural(ranks, "rank")}${size === null ? "" : ` and size ${formatSize(size)}`} ${job} will take ${time}, likely between ${low} and ${high}.${trend}`;
+  return `At ${plural(ranks, "rank")}${size === null ? "" : ` and size ${formatSize(size)}`} the run will take ${time}, likely between ${low} and ${high}.${trend}`;
 }
 
 function capped(warnings: readonly Warning[]): Warning[] {
@@ -193,7 +192,7 @@ function capped(warnings: readonly Warning[]): Warning[] {
 export function scaleOutcome<P extends Point>(
   all: readonly Series<P>[],
   options: ScaleOptions,
-  productionSteps?: number,
+  remark?: string,
 ): Outcome {
   const designs = all.map((series) => ({ series, design: designOf(series, options) }));
   const about = ({ name }: Series, text: string): string =>
@@ -207,7 +206,7 @@ export function scaleOutcome<P extends Point>(
     design.targets.map(({ ranks }) => ({ series: series.name, ranks })),
   );
   return {
-    verdict: all.length === 1 ? verdictOf(forecasts[0], limits[0], productionSteps) : undefined,
+    verdict: [all.length === 1 && verdictOf(forecasts[0], limits[0]), remark].filter(Boolean).join(" ") || undefined,
     tables: tablesOf(forecasts, limits, unknown),
     charts: chartsOf(forecasts.some(({ model }) => model.parts?.length)),
     findings: forecasts.flatMap((forecast, index) =>

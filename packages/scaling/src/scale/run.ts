@@ -1,18 +1,18 @@
-import { type AnalysisContext, flagOf, InputError, type Outcome, type Run, type Warning } from "@rankscope/core";
+import { type AnalysisContext, flagOf, InputError, type Outcome, type Run } from "@rankscope/core";
 import type { Point } from "../fit/terms.js";
 import { networkFlags } from "../runs/networks.js";
 import { seriesOfRuns } from "../runs/series.js";
 import type { ScaleOptions } from "./options.js";
 import { scaleOutcome } from "./outcome.js";
-import type { Series } from "./series.js";
+import type { Inputs } from "./series.js";
 
 export async function runScale(
   runs: readonly Run[],
   options: ScaleOptions,
   { files, tables }: AnalysisContext,
 ): Promise<Outcome> {
-  const finish = <P extends Point>({ series, warnings }: { series: Series<P>[]; warnings: Warning[] }): Outcome => {
-    const outcome = scaleOutcome(series, options, runs[0]?.settings.productionSteps);
+  const finish = <P extends Point>({ series, warnings, remark }: Inputs<P>): Outcome => {
+    const outcome = scaleOutcome(series, options, remark);
     return { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] };
   };
   if (tables.length === 0) return finish(await seriesOfRuns(runs, options, files));

@@ -1,3 +1,4 @@
+import type { Warning } from "@rankscope/core";
 import type { Place, Point } from "../fit/terms.js";
 
 /** Why a call path holds up more than its own ranks. */
@@ -36,6 +37,14 @@ export interface Series<P extends Point = Point> {
   readonly surprise: number;
   /** Models some of the points. */
   fit(points: readonly P[]): Model;
+}
+
+/** What the runs or tables hold. */
+export interface Inputs<P extends Point = Point> {
+  readonly series: readonly Series<P>[];
+  readonly warnings: readonly Warning[];
+  /** Goes after the verdict. */
+  readonly remark?: string;
 }
 
 /** Keeps the repeat with the median time at each place, since a disturbed run is only ever slower. */

@@ -39,7 +39,7 @@ function parseText(text: string, path: string): Experiment {
     const [, word = "", rest = ""] = /^(\S+)\s*(.*)$/.exec(written.trim()) ?? [];
     const keyword = word.toUpperCase();
     if (keyword === "PARAMETER") parameters.push(...rest.split(/\s+/));
-    else if (parameters.length === 0 || word === "" || word.startsWith("#")) continue;
+    else if (parameters.length === 0 || word === "") continue;
     else if (keyword === "POINTS") {
       const flat = numbers(rest);
       const width = parameters.length;
@@ -109,6 +109,10 @@ function parseLines(text: string, path: string): Experiment {
     const where = `${path}, line ${index + 1}`;
     return line.trim() === "" ? [] : [checked(LINE, parseJson(line, where), where)];
   });
+  return fromLines(lines);
+}
+
+function fromLines(lines: readonly z.output<typeof LINE>[]): Experiment {
   const parameters = Object.keys(lines[0].params);
   const entries = lines.map(({ params, callpath, metric, value }) => ({
     callPath: callpath,
@@ -138,10 +142,12 @@ function fromIds({ parameters, callpaths, metrics, coordinates, measurements }: 
   return { parameters: parameters.map(({ name }) => name), entries };
 }
 
-/** Reads Extra-P's text, JSON or JSON Lines input. Undefined if `text` is none of them. */
-export function parseExtraP(text: string, path: string): Experiment | undefined {
+/** Reads Extra-P's text, JSON or JSON Lines input. Undefined if the text is none of them. */
+export function parseExtraP(written: string, path: string): Experiment | undefined {
+  const text = written.replace(/^[ \t]*(#|\/\/).*/gm, "");
   if (/^[ \t]*PARAMETER[ \t]/im.test(text) && /^[ \t]*POINTS[ \t]/im.test(text)) return parseText(text, path);
   const start = text.trimStart();
+  if (/^\[\s*\{/.test(start)) return fromLines(checked(z.array(LINE), parseJson(text, path), path));
   if (!start.startsWith("{")) return undefined;
   if (/"params"\s*:/.test(start.split("\n", 1)[0])) return parseLines(text, path);
   const data = parseJson(text, path) as { coordinates?: unknown };

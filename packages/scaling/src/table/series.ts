@@ -1,19 +1,25 @@
 import { type Files, formatCount, nameOf, type Warning } from "@rankscope/core";
+import { entryOf } from "../collections.js";
 import { fitCurve } from "../fit/curve.js";
 import { formatTime } from "../fit/formula.js";
 import type { Point } from "../fit/terms.js";
-import { mergeRepeats, type Series } from "../scale/series.js";
+import { type Inputs, mergeRepeats, type Series } from "../scale/series.js";
 import { readMeasurements } from "./read.js";
 
 /** Past this many series, those with the least time get the short list of formulas. */
 const FULLY_SEARCHED = 200;
 
+function alikeNames(names: readonly string[]): Warning[] {
+  const first = new Map<string, string>();
+  return names.flatMap((name) => {
+    const other = entryOf(first, name.toLowerCase().replace(/\s+/g, " "), () => name);
+    const message = `"${other}" and "${name}" are modelled as two series. If they are one, spell them alike.`;
+    return other === name ? [] : [{ code: "alike-series", message }];
+  });
+}
+
 /** The series of some tables. Rows with the same series name belong together, whichever file they are in. */
-export async function seriesOfTables(
-  files: Files,
-  paths: readonly string[],
-  metric?: string,
-): Promise<{ series: Series[]; warnings: Warning[] }> {
+export async function seriesOfTables(files: Files, paths: readonly string[], metric?: string): Promise<Inputs> {
   const groups = new Map<string, { points: Point[]; hasSizes: boolean }>();
   const warnings: Warning[] = [];
   const areNamesDistinct = new Set(paths.map(nameOf)).size === paths.length;
@@ -27,6 +33,7 @@ export async function seriesOfTables(
       group.points.push(row);
     }
   }
+  warnings.push(...alikeNames([...groups.keys()]));
   const merged = [...groups].map(([name, { points, hasSizes }]) => ({ name, hasSizes, ...mergeRepeats(points) }));
   const timeOf = ({ points }: { points: readonly Point[] }): number => points[points.length - 1].value;
   const quick = new Set(merged.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(FULLY_SEARCHED));

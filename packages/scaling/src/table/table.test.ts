@@ -106,6 +106,12 @@ test("whatever the times, a prediction is finite, not negative, and inside its i
   }
 });
 
+test("one name in two Unicode forms is one series, and in two letter cases gets a warning", async () => {
+  const result = await scaled("series,ranks,seconds\nr\u00e9,4,8\nre\u0301,8,4\nR\u00c9,16,2", { at: "32" });
+  expect(rowsOf(result, "models")).toMatchObject([{ points: 2 }]);
+  expect(codes(result)).toContain("alike-series");
+});
+
 const points = RANKS.map((p) => ({ point: [p], values: [64 / p] }));
 
 test.each([
@@ -115,6 +121,10 @@ test.each([
   ],
   ["JSON", JSON.stringify({ parameters: ["p"], measurements: { solve: { visits: points.slice(1), time: points } } })],
   ["JSON Lines", RANKS.map((p) => JSON.stringify({ params: { p }, callpath: "solve", value: 64 / p })).join("\n")],
+  [
+    "JSON Lines as an array",
+    `// by hand\n${JSON.stringify(RANKS.map((p) => ({ params: { p }, callpath: "solve", value: 64 / p })))}`,
+  ],
 ])("reads Extra-P's %s", async (_, text) => {
   expect(await predicted(text, { at: "256" })).toMatchObject([{ series: "solve", seconds: expect.closeTo(0.25) }]);
 });
