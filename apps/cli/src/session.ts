@@ -9,7 +9,7 @@ import {
 } from "@rankscope/core";
 import { nodeHost } from "@rankscope/core/node";
 import { bytes, count, fraction, range, ranks, seconds } from "@rankscope/core/schema";
-import { openRun } from "@rankscope/formats/node";
+import { listRuns, openRun } from "@rankscope/formats/node";
 import type { Command } from "commander";
 import * as z from "zod";
 import type { Config } from "./config.js";
@@ -75,6 +75,8 @@ function parseGroups(groups: readonly string[]): Settings["groups"] {
 export interface Session {
   readonly host: Host;
   open(path: string): Promise<Run>;
+  /** The runs in a folder or archive. */
+  list(path: string): Promise<string[]>;
 }
 
 export function startSession({ plugins, config }: App, flags: Flags): Session {
@@ -91,5 +93,9 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
   const host = nodeHost({ ...limits, shardExecutor: slurm?.executor, onProgress: showProgress });
   // An archive must be unpacked where the tasks can see it.
   const scratch = slurm?.folder ?? limits.scratch;
-  return { host, open: async (path) => (await openRun(path, { host, plugins, settings, scratch })).narrow(selection) };
+  return {
+    host,
+    open: async (path) => (await openRun(path, { host, plugins, settings, scratch })).narrow(selection),
+    list: (path) => listRuns(path, { host, plugins, scratch }),
+  };
 }

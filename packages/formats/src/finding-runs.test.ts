@@ -1,8 +1,11 @@
+import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { InputError, readRun } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
 import { packTar } from "modern-tar";
 import { expect, test } from "vitest";
+import { temporaryFolder } from "../../../test/support.js";
+import { openRun } from "./node/index.js";
 import { formatsPlugin } from "./plugin.js";
 import { openFiles, regionTotals } from "./profiles/testing.js";
 
@@ -15,6 +18,22 @@ test("several runs are listed in their order, by paths that open", async () => {
   await expect(openFiles(files, "s")).rejects.toThrow(
     "s holds 3 runs. Give the one you mean:\n  s/n2/t_rank0.json (chrome)\n  s/n4 (tau)\n  s/n16 (tau)",
   );
+});
+
+test("a profile beside a trace is another run, unless the trace's tool writes such profiles", async () => {
+  expect((await openFiles({ "t.json": CHROME, "profile.0.0.0": TAU })).format).toBe("chrome");
+  await expect(openFiles({ "s/t.json": CHROME, "s/a.mpiP": "@ mpiP\n" }, "s")).rejects.toThrow(
+    "s holds 2 runs. Give the one you mean:\n  s/t.json (chrome)\n  s/a.mpiP (mpip)",
+  );
+});
+
+test("links to folders are followed, and broken ones passed over", async () => {
+  const [folder, elsewhere] = [temporaryFolder(), temporaryFolder()];
+  fs.writeFileSync(`${elsewhere}/t.json`, CHROME);
+  for (const [name, target] of Object.entries({ loop: "loop", dangling: "gone", run: elsewhere })) {
+    fs.symlinkSync(target, `${folder}/${name}`);
+  }
+  expect((await openRun(folder, { jobs: 1 })).format).toBe("chrome");
 });
 
 test("counters in a job's output do not hide the profile below", async () => {
@@ -45,6 +64,6 @@ test("a file that may not be read is passed over, and named if there is nothing 
 
 test("a gzipped file that unpacks to a thousand times its size is refused", async () => {
   const blanks = gzipSync(Buffer.alloc(16 << 20, " "));
-  const bomb = Buffer.concat([gzipSync(`${CHROME.slice(0, -1)},`), ...Array(64).fill(blanks)]);
-  await expect(openFiles({ "t.json.gz": bomb })).rejects.toThrow("the limit for a file of its size");
+  const bomb = Buffer.concat([gzipSync(TAU), ...Array(17).fill(blanks)]);
+  await expect(openFiles({ "profile.0.0.0.gz": bomb })).rejects.toThrow("the limit for a file of its size");
 });

@@ -18,6 +18,9 @@ test("a profile beside it is opened instead", async () => {
 test.each([
   [{ "a.tar.xz": Uint8Array.of(0xfd, 0x37, 0x7a, 0x58, 0x5a, 0) }, /a\.tar\.xz: .*Unpack it/],
   [{ "1.cali": "__rec=node,id=12\n", "2.cali": "__rec=node,id=12\n" }, /1\.cali: .*Caliper/],
+  [{ "p.json": '{"data": [[1, 0]], "columns": ["time", "path"], "column_metadata": []}' }, /json-split/],
+  [{ "profile.cubex": "version https://git-lfs.github.com/spec/v1\nsize 12\n" }, /git lfs pull/],
+  [{ "traces/0.evt": "\x03B\x01" }, /0\.evt: .*its \.otf2 file/],
   [{ "job.xml": '<?xml version="1.0"?>\n<ipm_job_profile>' }, /IPM/],
   [{ "tautrace.0.0.0.trc": "\x01", "events.0.edf": "3 dynamic_trace_events" }, /TAU_TRACE_FORMAT=otf2/],
   [{ "TRACE.mpits": "set-0/TRACE@n1.mpit named" }, /mpi2prv/],

@@ -1,5 +1,7 @@
 import { InputError, type Reader } from "@rankscope/core";
 import { textAt } from "./bytes/content.js";
+import { textOf } from "./bytes/text.js";
+import { Marker } from "./otf2/records.js";
 
 const RECORD = "Record the run again with `rankscope record -- mpirun …`, which needs no rebuild";
 /** An index file `NAME.stf`, with parts such as `NAME.stf.pr.0` and `NAME.stf.dcl` unless it is a single file. */
@@ -35,6 +37,25 @@ export const unreadableFormats: readonly Reader[] = [
     "Caliper's own format, which cannot be read",
     `${RECORD}, or convert an event trace to Chrome JSON with Caliper's cali2traceevent.py`,
     ({ head }) => textAt(head, 0, 6) === "__rec=",
+  ),
+  unreadable(
+    "cali-json",
+    "a Caliper profile in json-split form, which cannot be read",
+    `${RECORD}, or convert an event trace to Chrome JSON with Caliper's cali2traceevent.py`,
+    async ({ head, tail }) =>
+      /^\{\s*"data"\s*:\s*\[/.test(textAt(head, 0, 80)) && /"(column_metadata|label)"\s*:/.test(textOf(await tail())),
+  ),
+  unreadable(
+    "git-lfs",
+    "only Git LFS's pointer to the file",
+    "Fetch the file itself with `git lfs pull`",
+    ({ head }) => textAt(head, 0, 23) === "version https://git-lfs",
+  ),
+  unreadable(
+    "otf2-part",
+    "only a part of an OTF2 trace",
+    "Give its .otf2 file, or the folder that holds that. If there is none, the run ended before it was written",
+    ({ path, head }) => /\.(evt|def)$/.test(path) && head[0] === Marker.ChunkHeader,
   ),
   unreadable("ipm", "an IPM profile, which cannot be read", RECORD, ({ head }) =>
     textAt(head, 0, 200).includes("<ipm_job_profile"),

@@ -22,13 +22,12 @@ async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string
   checkInputCount(analysis, inputs.length);
   parseOptions(analysis.options, options);
   const output = outputOptions(flags);
-  const { host, open } = startSession(app, flags);
+  const { host, open, list } = startSession(app, flags);
   const runs: Run[] = [];
   const tables: string[] = [];
   const runsIn = async (input: string): Promise<string[]> => {
-    const isFolder = analysis.inputs?.series && (await host.files.stat(input))?.isFolder;
-    const found = isFolder ? await findRuns(input, host.files, app.plugins) : [];
-    return found.length > 1 ? found.map(({ path }) => path) : [input];
+    const found = analysis.inputs?.series ? await list(input) : [];
+    return found.length > 1 ? found : [input];
   };
   for (const input of (await Promise.all(inputs.map(runsIn))).flat()) {
     const mayBeTable =

@@ -41,6 +41,11 @@ export interface Reader {
    * so that `read` can refuse it with advice.
    */
   readonly kind: "trace" | "profile" | "counters" | "unreadable";
+  /**
+   * For a trace: the formats of the profiles that its tool writes beside it. A profile of another format in its
+   * folder is another run. Without this, any profile is taken for the trace's own.
+   */
+  readonly companions?: readonly string[];
   /** Goes by content. It is asked about every input, so keep it light and import the parser in `read`. */
   recognise(file: Candidate): boolean | Promise<boolean>;
   /**

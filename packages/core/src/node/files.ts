@@ -8,6 +8,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   EPERM: "permission denied",
   EISDIR: "a folder, where a file is needed",
   ENOTDIR: "part of the path is not a folder",
+  ELOOP: "a symbolic link that leads back to itself",
   ENOSPC: "the disk is full",
   EDQUOT: "the disk quota is used up",
   EROFS: "the file system is read-only",
@@ -51,10 +52,11 @@ export const diskFiles: Files = {
     return stat && { isFolder: stat.isDirectory(), size: stat.size };
   },
   async list(folder) {
-    return onFile(folder, () => fs.readdirSync(folder, { withFileTypes: true })).map((entry) => {
-      const target = entry.isSymbolicLink() ? fs.statSync(`${folder}/${entry.name}`, { throwIfNoEntry: false }) : entry;
-      return { name: entry.name, isFolder: target?.isDirectory() ?? false };
-    });
+    return onFile(folder, () => fs.readdirSync(folder, { withFileTypes: true })).map((entry) => ({
+      name: entry.name,
+      // A link that loops, or leads where the user may not go, has no target that exists.
+      isFolder: entry.isSymbolicLink() ? fs.existsSync(`${folder}/${entry.name}/`) : entry.isDirectory(),
+    }));
   },
   open: async (path) => onFile(path, () => open(path)),
 };

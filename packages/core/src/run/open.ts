@@ -19,10 +19,13 @@ export interface FoundRun {
   readonly reader: Reader;
 }
 
-/** The runs of the best kind, each once. One piece of advice is enough. */
+/** The runs of the best kind, and the profiles that cannot be theirs, each once. One piece of advice is enough. */
 function best(found: readonly FoundRun[]): FoundRun[] {
   const kind = KINDS.find((one) => found.some(({ reader }) => reader.kind === one));
-  const runs = new Map(found.filter(({ reader }) => reader.kind === kind).map((run) => [run.whole, run]));
+  const first = found.filter(({ reader }) => reader.kind === kind);
+  const isOtherRun = ({ reader: { kind: own, name } }: FoundRun): boolean =>
+    own === "profile" && first.every(({ reader }) => reader.companions?.includes(name) === false);
+  const runs = new Map([...first, ...found.filter(isOtherRun)].map((run) => [run.whole, run]));
   return [...runs.values()].slice(0, kind === "unreadable" ? 1 : undefined);
 }
 

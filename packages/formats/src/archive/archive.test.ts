@@ -7,6 +7,7 @@ import { packTar } from "modern-tar";
 import { expect, test } from "vitest";
 import { sample, temporaryFolder } from "../../../../test/support.js";
 import { profileOf } from "../export/test-views.js";
+import { listRuns, openRun } from "../node/index.js";
 import { formatsPlugin } from "../plugin.js";
 import { readRunOrArchive } from "./index.js";
 
@@ -48,6 +49,16 @@ test("several runs are listed by paths that open", async () => {
   const file = saved(await tgz({ ...sampleUnder("a/"), ...sampleUnder("b/") }));
   await expect(open(file)).rejects.toThrow(`${file}/b/traces.otf2`);
   expect((await open(`${file}/b/traces.otf2`)).definitions.ranks).toBe(8);
+});
+
+test("a series is listed, and unpacked once for all its runs", async () => {
+  const file = saved(await tgz({ ...sampleUnder("s/n10/"), ...sampleUnder("s/n8/") }));
+  const options = { host: nodeHost({ jobs: 1 }), scratch: temporaryFolder() };
+  const paths = await listRuns(file, options);
+  expect(paths).toEqual([`${file}/s/n8/traces.otf2`, `${file}/s/n10/traces.otf2`]);
+  for (const each of paths) expect((await openRun(each, options)).path).toBe(each);
+  const copies = fs.readdirSync(options.scratch, { recursive: true }).filter((name) => name.endsWith(".otf2"));
+  expect(copies).toHaveLength(2);
 });
 
 test("a CUBE profile is no archive of ours", async () => {

@@ -2,6 +2,7 @@ import {
   type Files,
   findRuns,
   folderOf,
+  type Host,
   InputError,
   isInputError,
   joinPath,
@@ -45,28 +46,63 @@ async function archiveIn(folder: string, { host: { files }, plugins }: OpenOptio
   throw new InputError(`${folder} holds ${paths.length} archives. Give the one you mean:${listed.join("")}`);
 }
 
-/** As `readRun`, but a tar or zip archive opens like the folder in it. It is unpacked under `scratch`. */
-export async function readRunOrArchive(path: string, options: OpenOptions, scratch?: string): Promise<Run> {
+/** By host and archive, so that a series of runs is unpacked once. */
+const unpacked = new WeakMap<Host, Map<string, Promise<string>>>();
+
+interface Unpacked {
+  /** What the user's path leads to in the scratch folder. */
+  readonly inner: string;
+  /** Puts the archive's path for the scratch folder's. */
+  shown(text: string): string;
+}
+
+async function unpackFor(path: string, { file, kind }: Archive, host: Host, scratch?: string): Promise<Unpacked> {
+  const { unpack } = await import("./unpack.js");
+  const folders = unpacked.get(host) ?? new Map<string, Promise<string>>();
+  const pending = folders.get(file) ?? unpack(file, kind, scratch);
+  unpacked.set(host, folders.set(file, pending));
+  const folder = await pending;
+  let inner = folder + (path.startsWith(file) ? path.slice(file.length) : "");
+  // However deep the one result folder was when it was packed.
+  while ((await host.files.stat(inner))?.isFolder) {
+    const entries = await host.files.list(inner);
+    if (entries.length !== 1 || !entries[0].isFolder) break;
+    inner += `/${entries[0].name}`;
+  }
+  return { inner, shown: (text) => text.replaceAll(folder, () => file) };
+}
+
+/** Gives `use` what a path stands for, which for an archive is a folder under `scratch`. */
+async function inside<T>(
+  path: string,
+  options: OpenOptions,
+  scratch: string | undefined,
+  use: (place: Unpacked) => Promise<T>,
+): Promise<T> {
+  const archive = (await archiveOf(path, options.host.files)) ?? (await archiveIn(path, options));
+  if (!archive) return use({ inner: path, shown: (text) => text });
+  const place = await unpackFor(path, archive, options.host, scratch);
+  return use(place).catch((error) => {
+    throw isInputError(error) ? new InputError(place.shown(error.message)) : error;
+  });
+}
+
+/** The paths that open each run of a folder or archive. */
+export function pathsOfRuns(path: string, options: OpenOptions, scratch?: string): Promise<string[]> {
+  return inside(path, options, scratch, async ({ inner, shown }) =>
+    (await findRuns(inner, options.host.files, options.plugins)).map((run) => shown(run.path)),
+  );
+}
+
+/** As `readRun`, but a tar or zip archive opens like the folder in it. */
+export function readRunOrArchive(path: string, options: OpenOptions, scratch?: string): Promise<Run> {
   const { host, plugins } = options;
-  const archive = (await archiveOf(path, host.files)) ?? (await archiveIn(path, options));
-  if (!archive) return readRun(path, options);
-  const folder = await (await import("./unpack.js")).unpack(archive.file, archive.kind, scratch);
-  const shown = (message: string): string => message.replaceAll(folder, () => archive.file);
-  try {
-    let inner = folder + (path.startsWith(archive.file) ? path.slice(archive.file.length) : "");
-    // However deep the one result folder was when it was packed.
-    while ((await host.files.stat(inner))?.isFolder) {
-      const entries = await host.files.list(inner);
-      if (entries.length !== 1 || !entries[0].isFolder) break;
-      inner += `/${entries[0].name}`;
-    }
-    const found = await findRuns(inner, host.files, plugins);
+  return inside(path, options, scratch, async ({ inner, shown }) => {
+    const found = inner === path ? [] : await findRuns(inner, host.files, plugins);
     // With none or several, this says so.
-    if (found.length !== 1) return await readRun(inner, options);
+    if (found.length !== 1) return readRun(inner, options);
     const data = await found[0].reader.read(found[0].whole, host);
     const warnings = data.warnings?.map((warning) => ({ ...warning, message: shown(warning.message) }));
     return Run.create({ ...options, path, format: found[0].reader.name, data: { ...data, warnings } });
-  } catch (error) {
-    throw isInputError(error) ? new InputError(shown(error.message)) : error;
-  }
+  });
 }

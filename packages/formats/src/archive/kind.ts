@@ -11,5 +11,6 @@ export async function kindOf(file: string, files: Files): Promise<ArchiveKind | 
   const head = await readBytes(files, file, HEAD_BYTES);
   // Spreadsheets are zip files, and CUBE profiles are tar files.
   if (isZip(head)) return WORKBOOK_MEMBER.test(textAt(head, ZIP_NAME_AT, 20)) ? undefined : "zip";
-  return !isCubeArchive(head) && isTar(await contentHead(head)) ? "tar" : undefined;
+  const content = await contentHead(head);
+  return !isCubeArchive(content) && isTar(content) ? "tar" : undefined;
 }

@@ -78,9 +78,9 @@ export function joinBytes(pieces: readonly Uint8Array[]): Uint8Array {
 
 /** All of a file's content, unpacked if it is gzipped. */
 export async function readContent(files: Files, path: string, maxMebibytes: number): Promise<Uint8Array> {
-  const check = (bytes = 0): void => {
+  const check = (bytes = 0, state = ""): void => {
     if (bytes <= maxMebibytes * 2 ** 20) return;
-    throw new InputError(`${path}: larger than ${maxMebibytes} MiB, the limit for a file of this kind.`);
+    throw new InputError(`${path}: larger than ${maxMebibytes} MiB${state}, the limit for a file of this kind.`);
   };
   check((await files.stat(path))?.size);
   const stored = await readBytes(files, path);
@@ -89,7 +89,7 @@ export async function readContent(files: Files, path: string, maxMebibytes: numb
   let bytes = 0;
   for await (const piece of gunzip([stored], stored.length, path)) {
     bytes += piece.length;
-    check(bytes);
+    check(bytes, " when unpacked");
     pieces.push(piece);
   }
   return joinBytes(pieces);

@@ -64,10 +64,27 @@ test("calls that overlap are both kept, and reported", async () => {
   expect(codes(run)).toEqual(["overlapping-calls"]);
 });
 
-test("an overlap that rounding to microseconds explains is no overlap", async () => {
-  const run = await open(X("A", 0, 10), X("inner", 5, 6), X("B", 20, 11), X("next", 30, 10));
+test("an overlap that rounding to microseconds explains is trimmed, which is said if it matters", async () => {
+  const calls = [X("A", 0, 10), X("inner", 5, 6), X("B", 20, 11), X("next", 30, 10)];
+  const run = await open(...calls);
   expect(await times(run)).toEqual({ "0 A": 5, "0 A>inner": 5, "0 B": 10, "0 next": 10 });
-  expect(run.warnings).toEqual([]);
+  expect(run.warnings).toEqual([{ code: "trimmed-calls", message: expect.stringContaining("lost 2.00 µs") }]);
+  expect((await open(...calls, X("long", 50, 5000))).warnings).toEqual([]);
+});
+
+test("a file longer than any string loads", async () => {
+  // 600 times the same 10^6 bytes, so that the test need not hold them.
+  const piece = Buffer.from(` ${JSON.stringify(X("a", 0, 8))},`.repeat(10).padEnd(1e6));
+  const size = 600 * piece.length;
+  const read = async (into, position) => {
+    const length = Math.min(into.length, size - position);
+    for (let at = 0; at < length; ) at += piece.copy(into, at, (position + at) % piece.length);
+    if (position === 0) into[0] = "[".charCodeAt(0);
+    return length;
+  };
+  const files = { stat: async () => ({ size, isFolder: false }), open: async () => ({ size, read, close() {} }) };
+  const run = await readRun("t.json", { host: { ...memoryHost({}), files }, plugins });
+  expect([(await run.get(EXTENTS)).events, run.warnings]).toEqual([6000, []]);
 });
 
 test.each([
@@ -151,6 +168,16 @@ describe("the export", () => {
       await run.export("chrome", "out.json");
       expect(await profileOf(await readRun("out.json", { host: run.host, plugins }))).toEqual(await profileOf(run));
     }
+  });
+
+  test("is gzipped if its name says so", async () => {
+    const run = runFromPrograms(randomPrograms(1), { plugins, latency: 1e-4 });
+    for (const name of ["out.json", "out.json.gz"]) await run.export("chrome", name);
+    const [plain, packed] = [
+      await readBytes(run.host.files, "out.json"),
+      await readBytes(run.host.files, "out.json.gz"),
+    ];
+    expect(gunzipSync(packed).equals(plain)).toBe(true);
   });
 
   test("has an arrow inside the calls of each message that is not cut", async () => {

@@ -6,6 +6,7 @@ export const chromeReader: Reader = {
   name: "chrome",
   description: "Chrome trace-event JSON of PyTorch, rocprofiler, Caliper and others, gzipped too",
   kind: "trace",
+  companions: ["tau"],
   recognise: async ({ head }) => isChromeTrace(await headText(head)),
   runOf: runOfFile,
   read: async (path, host) => (await import("./read.js")).readChrome(path, host),

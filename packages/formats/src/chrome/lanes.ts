@@ -16,6 +16,9 @@ interface OpenCall {
 /** Calls that nest, as pairs of a time and a region: as it is for an Enter, and its complement for a Leave. */
 export class Lane {
   readonly events: Spool;
+  /** The time that calls lost to make them nest, and the time in outermost calls. */
+  trimmed = 0;
+  busy = 0;
   private readonly stack: OpenCall[] = [];
 
   constructor(table: SpoolTable) {
@@ -32,9 +35,12 @@ export class Lane {
       const [early, late] = [top.end - call.start, call.end - top.end];
       if (!hasEnded && Math.min(early, late) > slack) return false;
       if (!hasEnded && (late < early || slack === Number.POSITIVE_INFINITY)) {
+        // An unfinished call has no length to lose.
+        if (Number.isFinite(late)) this.trimmed += late;
         call.end = top.end;
         break;
       }
+      if (!hasEnded && Number.isFinite(early)) this.trimmed += early;
       top.end = Math.min(top.end, call.start);
       this.leave();
     }
@@ -59,7 +65,8 @@ export class Lane {
   }
 
   private leave(): void {
-    const { end, region } = this.stack.pop() as OpenCall;
+    const { start, end, region } = this.stack.pop() as OpenCall;
+    if (this.stack.length === 0 && Number.isFinite(end)) this.busy += end - start;
     this.emit(end, ~region);
   }
 

@@ -4,6 +4,7 @@ import {
   EventKind,
   formatList,
   formatRanks,
+  formatSeconds,
   type Host,
   type Location,
   nameOf,
@@ -25,6 +26,9 @@ import { NO_NAME, ROW_FIELDS, Tracks } from "./tracks.js";
 
 /** By how many nanoseconds rounding may make two calls overlap, with whole and with fractional microseconds. */
 const SLACK = { coarse: 1000, fine: 2 } as const;
+
+/** Trimming calls by more than this share of their time is worth a word. */
+const NOTABLE_TRIM = 0.001;
 
 interface Part {
   readonly events: Spool;
@@ -58,7 +62,7 @@ type Lanes = { readonly location: Omit<Location, "rank">; readonly part: Part }[
 class RunReader {
   readonly regions = new RegionTable();
   private readonly table: SpoolTable;
-  private readonly counts = { malformed: 0, strayEnds: 0, overlaps: 0 };
+  private readonly counts = { malformed: 0, strayEnds: 0, overlaps: 0, trimmed: 0, busy: 0 };
   private readonly damaged: string[] = [];
   private origin?: { readonly microseconds: number; readonly base: number };
 
@@ -87,7 +91,7 @@ class RunReader {
   }
 
   finish(path: string): Warning[] {
-    const { malformed, strayEnds, overlaps } = this.counts;
+    const { malformed, strayEnds, overlaps, trimmed, busy } = this.counts;
     const mpiCalls = this.regions.regions.filter(({ paradigm }) => paradigm === "mpi").map(({ name }) => name);
     const candidates: (Warning | false)[] = [
       this.damaged.length > 0 && {
@@ -110,6 +114,10 @@ class RunReader {
         code: "overlapping-calls",
         message: `${plural(overlaps, "call")} overlapped another on the same thread without nesting. Such calls are kept on a thread of their own, so the time of the overlap counts twice.`,
         repair: true,
+      },
+      trimmed > NOTABLE_TRIM * busy && {
+        code: "trimmed-calls",
+        message: `Calls that overlap slightly, as rounded times make them, were shortened so that they nest. Together they lost ${formatSeconds(trimmed / 1e9)}.`,
       },
       mpiCalls.length > 0 && {
         code: "no-messages",
@@ -143,6 +151,10 @@ class RunReader {
     const spans = spansOf(rows);
     const { lanes, overlaps } = lanesOf(spans, file.isCoarse ? SLACK.coarse : SLACK.fine, this.table);
     this.counts.strayEnds += spans.strayEnds;
+    for (const { trimmed, busy } of lanes) {
+      this.counts.trimmed += trimmed;
+      this.counts.busy += busy;
+    }
     // A device does run several kernels at once.
     if (kind === "thread") this.counts.overlaps += overlaps;
     const records = tracks.reduce((count, track) => count + track.records, others);

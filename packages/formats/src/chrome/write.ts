@@ -1,12 +1,10 @@
-import { type EventBatch, EventKind, type Outputs, type Run, type Sink } from "@rankscope/core";
+import { type EventBatch, EventKind, type Outputs, type Run } from "@rankscope/core";
 import type { Cut } from "../export/cut.js";
 import { cutTrace } from "../export/selection.js";
-
-const FLUSH_LENGTH = 1 << 16;
+import { type WriteText, writeTextFile } from "../export/text-file.js";
 
 /** Writes one event a line. A rank is a process, and a location a thread of it. */
 class ChromeWriter {
-  private text = '{"displayTimeUnit":"ns","traceEvents":[';
   private separator = "\n";
   /** By region: the members that name it. */
   private readonly regions: readonly string[];
@@ -15,12 +13,13 @@ class ChromeWriter {
   constructor(
     private readonly run: Run,
     private readonly start: number,
-    private readonly sink: Sink,
+    private readonly write: WriteText,
   ) {
     this.regions = run.definitions.regions.map(
       ({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`,
     );
     this.nanosecondsPerTick = 1e9 / run.ticksPerSecond;
+    write('{"displayTimeUnit":"ns","traceEvents":[');
   }
 
   describe(location: number): void {
@@ -64,7 +63,7 @@ class ChromeWriter {
   }
 
   finish(): void {
-    this.sink(`${this.text}\n]}\n`);
+    this.write("\n]}\n");
   }
 
   /** An arrow's end binds to the call that is open at its time, which at the call's own edge is another. */
@@ -84,19 +83,16 @@ class ChromeWriter {
   }
 
   private add(members: string): void {
-    this.text += `${this.separator}{${members}}`;
+    this.write(`${this.separator}{${members}}`);
     this.separator = ",\n";
-    if (this.text.length < FLUSH_LENGTH) return;
-    this.sink(this.text);
-    this.text = "";
   }
 }
 
 /** Writes the selected part of a trace. Times count from the whole run's first event, on corrected clocks. */
 export async function writeChrome(run: Run, path: string, outputs: Outputs): Promise<void> {
-  await outputs.file(path, async (sink) => {
+  await writeTextFile(outputs, path, async (write) => {
     const trace = await cutTrace(run);
-    const writer = new ChromeWriter(run, trace.start, sink);
+    const writer = new ChromeWriter(run, trace.start, write);
     let current = 0;
     await trace.visit({
       begin(location) {

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { MESSAGE_TOTALS } from "@rankscope/core";
 import { expect, test } from "vitest";
 import { callPathTotals, openFiles, providedRows, regionTotals } from "../profiles/testing.js";
@@ -22,6 +23,11 @@ test.each(LAYOUTS)("inclusive times become exclusive, without the artificial roo
   const run = await open(members(layout));
   expect(await callPathTotals(run)).toEqual(PATHS);
   expect((await regionTotals(run, 0)).g).toEqual([3, 5, 5]);
+});
+
+test("a gzipped archive reads the same, and is found in its folder", async () => {
+  const run = await openFiles({ "profile.cubex.gz": gzipSync(await archive(members())) });
+  expect(await callPathTotals(run)).toEqual(PATHS);
 });
 
 test("a worker thread hangs under its fork, but adds nothing to the regions above", async () => {

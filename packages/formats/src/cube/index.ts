@@ -1,4 +1,5 @@
 import { folderOf, joinPath, nameOf, type Reader } from "@rankscope/core";
+import { contentHead } from "../bytes/content.js";
 import { headText } from "../bytes/text.js";
 import { isArchive } from "./layout.js";
 
@@ -9,7 +10,8 @@ export const cubeReader: Reader = {
   name: "cube",
   description: "CUBE profile from Score-P or Scalasca (.cubex)",
   kind: "profile",
-  recognise: async ({ head }) => isArchive(head) || /^\s*(<\?xml[^>]*>\s*)?<cube\s+version=/.test(await headText(head)),
+  recognise: async ({ head }) =>
+    isArchive(await contentHead(head)) || /^\s*(<\?xml[^>]*>\s*)?<cube\s+version=/.test(await headText(head)),
   // Scalasca's `square` writes its report beside the profile that it was made from.
   runOf: (file, siblings) =>
     nameOf(file) === "summary.cubex" && siblings?.has(MEASURED) ? joinPath(folderOf(file), MEASURED) : file,

@@ -1,10 +1,13 @@
 import { type Files, folderOf, InputError, joinPath, nameOf, type OpenFile, readBytes } from "@rankscope/core";
+import { contentHead, HEAD_BYTES, isGzip, readContent } from "../bytes/content.js";
 import { isArchive } from "./layout.js";
 
 export const ANCHOR = "anchor.xml";
 const BLOCK = 512;
 const MAX_MEMBER = 2 ** 31 - 1;
 const MAX_MEMBERS = 100_000;
+/** A gzipped archive cannot be read out of order, so all of it is held. */
+const MAX_GZIPPED_MIB = 1024;
 
 /** A member's bytes, or undefined if there is none of that name. */
 export type ReadMember = (name: string) => Promise<Uint8Array | undefined>;
@@ -32,15 +35,28 @@ async function listMembers(file: OpenFile, path: string): Promise<Map<string, { 
   return members;
 }
 
+function inMemory(bytes: Uint8Array): OpenFile {
+  return {
+    size: bytes.length,
+    async read(into, position) {
+      const part = bytes.subarray(position, position + into.length);
+      into.set(part);
+      return part.length;
+    },
+    close: () => undefined,
+  };
+}
+
 /** Lends `use` the members of a .cubex archive, or the files beside the anchor.xml of an unpacked one. */
 export async function withMembers<T>(path: string, files: Files, use: (read: ReadMember) => Promise<T>): Promise<T> {
-  if (!isArchive(await readBytes(files, path, BLOCK))) {
+  const head = await readBytes(files, path, HEAD_BYTES);
+  if (!isArchive(await contentHead(head))) {
     return use(async (name) => {
       const member = name === ANCHOR ? path : joinPath(folderOf(path), name);
       return (await files.stat(member)) && readBytes(files, member);
     });
   }
-  const file = await files.open(path);
+  const file = isGzip(head) ? inMemory(await readContent(files, path, MAX_GZIPPED_MIB)) : await files.open(path);
   try {
     const members = await listMembers(file, path);
     return await use(async (name) => {

@@ -1,13 +1,12 @@
 import { InputError, type Outputs, PROFILE, type Run } from "@rankscope/core";
-
-const FLUSH_LENGTH = 1 << 16;
+import { writeTextFile } from "../export/text-file.js";
 
 /** A semicolon would start another frame, and a line end another stack. */
 const frameOf = (name: string): string => name.replaceAll(";", ",").replace(/\p{Cc}/gu, " ");
 
 /** Writes each call path with its exclusive microseconds, summed over the selected threads and streams. */
 export async function writeFolded(run: Run, path: string, outputs: Outputs): Promise<void> {
-  await outputs.file(path, async (sink) => {
+  await writeTextFile(outputs, path, async (write) => {
     const { first, id, seconds } = (await run.get(PROFILE)).callPaths;
     if (!seconds) throw new InputError(`${run.path}: it has no times by call path, which a flame graph needs.`);
     const { locations, regions } = run.definitions;
@@ -16,14 +15,9 @@ export async function writeFolded(run: Run, path: string, outputs: Outputs): Pro
       if (kind === "metric") continue;
       for (let row = first[location]; row < first[location + 1]; row++) totals[id[row]] += seconds.exclusive[row];
     }
-    let text = "";
     for (const [callPath, total] of totals.entries()) {
       const microseconds = Math.round(total * 1e6);
-      if (microseconds > 0) text += `${run.callTree.names(callPath, regions).map(frameOf).join(";")} ${microseconds}\n`;
-      if (text.length < FLUSH_LENGTH) continue;
-      sink(text);
-      text = "";
+      if (microseconds > 0) write(`${run.callTree.names(callPath, regions).map(frameOf).join(";")} ${microseconds}\n`);
     }
-    sink(text);
   });
 }

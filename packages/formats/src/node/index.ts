@@ -1,2 +1,2 @@
 export { isArchive } from "../archive/index.js";
-export { type OpenRunOptions, openRun } from "./open-run.js";
+export { listRuns, type OpenRunOptions, openRun } from "./open-run.js";

@@ -1,6 +1,6 @@
-import type { Host, Plugin, Run, Settings } from "@rankscope/core";
+import type { Host, OpenOptions, Plugin, Run, Settings } from "@rankscope/core";
 import { type HostOptions, nodeHost } from "@rankscope/core/node";
-import { readRunOrArchive } from "../archive/index.js";
+import { pathsOfRuns, readRunOrArchive } from "../archive/index.js";
 import { formatsPlugin } from "../plugin.js";
 
 export interface OpenRunOptions extends HostOptions {
@@ -11,12 +11,17 @@ export interface OpenRunOptions extends HostOptions {
   readonly host?: Host;
 }
 
+function withDefaults(options: OpenRunOptions): OpenOptions {
+  const { plugins = [], settings, host = nodeHost(options) } = options;
+  return { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] };
+}
+
 /** Opens a trace or profile of any format, by its file, by the folder that holds it, or by a tar or zip of that. */
 export async function openRun(path: string, options: OpenRunOptions = {}): Promise<Run> {
-  const { plugins = [], settings, host = nodeHost(options) } = options;
-  return readRunOrArchive(
-    path,
-    { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] },
-    options.scratch,
-  );
+  return readRunOrArchive(path, withDefaults(options), options.scratch);
+}
+
+/** A path for `openRun` to each run in a folder or archive. With the same `host`, an archive is unpacked once. */
+export async function listRuns(path: string, options: OpenRunOptions = {}): Promise<string[]> {
+  return pathsOfRuns(path, withDefaults(options), options.scratch);
 }

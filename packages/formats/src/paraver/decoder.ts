@@ -31,6 +31,7 @@ class ThreadDecoder implements WalkListener {
   private depth = 0;
   private stretch = -1;
   private collective?: CollectiveEvent;
+  private start = 0;
   private now = -1;
 
   constructor(
@@ -48,6 +49,7 @@ class ThreadDecoder implements WalkListener {
 
   time(time: number): void {
     if (this.now < 0) {
+      this.start = time;
       if (this.trace.startsAtZero) this.out.add(EventKind.Other, 0);
       this.emitLooseMessages(time);
       this.out.add(EventKind.Other, time);
@@ -58,7 +60,8 @@ class ThreadDecoder implements WalkListener {
   }
 
   counter(time: number, counter: number, growth: number): void {
-    this.totals[counter] += Math.max(0, growth);
+    // A thread's first reading covers time before the trace, which is long if the trace was cut from another.
+    if (time > this.start) this.totals[counter] += Math.max(0, growth);
     this.out.add(EventKind.Counter, time, counter, -1, 0, this.totals[counter]);
   }
 
