@@ -13,7 +13,7 @@ import {
   tableOf,
 } from "./columns.js";
 import { clipText, type Drawing, textWidth } from "./frame.js";
-import { MAX_SERIES } from "./palette.js";
+import { COLOURS, MAX_SERIES } from "./palette.js";
 import { plot } from "./plot.js";
 
 interface Point {
@@ -47,7 +47,7 @@ function logTicks(values: readonly number[], { unit }: TableColumn, count: numbe
   const base = unit === "bytes" || (unit !== "seconds" && values.every((value) => Math.log2(value) % 1 === 0)) ? 2 : 10;
   const [first, last] = [low, high].map((value) => Math.floor(Math.log(value) / Math.log(base) + 1e-9));
   const step = Math.ceil((last - first + 1) / count);
-  const factors = base === 10 && Math.log10(high / low) * 3 <= count ? [1, 2, 5] : [1];
+  const factors = base === 10 && Math.log10(high / low) * 2 <= count ? [1, 2, 5] : [1];
   const powers = Array.from({ length: last - first + 1 }, (_, index) => first + index).filter(
     (power) => power % step === 0,
   );
@@ -74,7 +74,8 @@ function labelled(points: readonly Point[], place: (point: Point) => [number, nu
   for (const point of points) {
     const [x, y] = place(point);
     const collides = (other: Point): boolean =>
-      Math.abs(place(other)[1] - y) < 13 && Math.abs(place(other)[0] - x) < textWidth(point.label + other.label) / 2;
+      Math.abs(place(other)[1] - y) < 13 &&
+      Math.abs(place(other)[0] - x) < textWidth(x < place(other)[0] ? point.label : other.label) + 12;
     if (point.label && kept.length < MAX_LABELS && !kept.some(collides)) kept.push(point);
   }
   return kept;
@@ -98,7 +99,6 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
   }
   const names = [...groups.keys()].slice(0, MAX_SERIES);
   const lines = names.map((name) => thin((groups.get(name) as Point[]).sort((a, b) => a.x - b.x)));
-  const colours = palette.series(names);
 
   let points: Point[] = [];
   if (chart.points) {
@@ -113,6 +113,9 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
       label: label ? labelOf(label.values[row], label) : "",
     })).filter((point) => isDrawable(point) && (names.includes(point.label) || !groups.has(point.label)));
   }
+  const free = points.filter(({ label }) => !names.includes(label));
+  // A lone line among labelled points is their bound, and must not look like one of them.
+  const colours = names.length === 1 && free.some(({ label }) => label) ? [COLOURS.muted] : palette.series(names);
   const all = [...lines.flat(), ...points];
   if (all.length === 0) return null;
 
@@ -132,14 +135,17 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
   // A point that belongs to a line has that line's colour, and needs no label.
   const colourOf = ({ label }: Point): string =>
     colours[names.indexOf(label)] ?? (palette.knows(label) ? palette.region(label) : "currentColor");
-  const labels = labelled(
-    points.filter(({ label }) => !names.includes(label)),
-    (point) => [across(point.x) * (width - 90), up(point.y) * (HEIGHT - 64)],
-  );
-  const labelMark = (textAnchor: "start" | "middle" | "end", from: number, to: number): Plot.Markish =>
+  const labels = labelled(free, (point) => [across(point.x) * (width - 90), up(point.y) * (HEIGHT - 64)]);
+  const labelMark = (textAnchor: "start" | "end", from: number, to: number): Plot.Markish =>
     Plot.text(
       labels.filter((point) => across(point.x) >= from && across(point.x) < to),
-      { ...at, text: ({ label }: Point) => clipText(label, 170), dy: -11, textAnchor },
+      {
+        ...at,
+        text: ({ label }: Point) => clipText(label, 170),
+        dx: textAnchor === "start" ? 7 : -7,
+        dy: 6,
+        textAnchor,
+      },
     );
 
   // From zero, lines that differ by a few percent would lie on each other.
@@ -179,9 +185,8 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
         }),
       ]),
       Plot.dot(points, { ...at, fill: colourOf, stroke: "currentColor", strokeWidth: 0.75, r: 4, title }),
-      labelMark("start", 0, 0.15),
-      labelMark("middle", 0.15, 0.85),
-      labelMark("end", 0.85, 2),
+      labelMark("start", 0, 0.75),
+      labelMark("end", 0.75, 2),
     ],
   });
   const notes = [
@@ -195,6 +200,13 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
     body,
     height: HEIGHT,
     note: notes.filter(Boolean).join(" "),
-    legend: names.length > 1 ? names.map((name, index) => ({ name, colour: colours[index] })) : [],
+    legend: [
+      ...(names.length > 1 ? names.map((name, index) => ({ name, colour: colours[index] })) : []),
+      // These have no room for a label.
+      ...free
+        .filter((point) => !labels.includes(point) && palette.knows(point.label))
+        .slice(0, MAX_LABELS)
+        .map((point) => ({ name: point.label, colour: colourOf(point) })),
+    ],
   };
 }
