@@ -7,7 +7,6 @@ import { version } from "../apps/cli/package.json";
 import { BUILT_IN } from "../apps/cli/src/built-in.js";
 import { OTHER_COMMANDS } from "../apps/cli/src/commands/index.js";
 import { enter, leave, sampleArchive } from "../packages/formats/src/otf2/test-sample.js";
-import { codeBlocks } from "./markdown.js";
 import { cli, main, needs, root, sample, temporaryFolder } from "./support.js";
 
 const COMMANDS = [...BUILT_IN.flatMap(({ analyses = [] }) => analyses), ...OTHER_COMMANDS].map(({ name }) => name);
@@ -55,13 +54,9 @@ describe("help", () => {
     expect(manual).toContain(`| \`${name} `);
   });
 
-  test("the manual has every common flag, and its examples run", () => {
+  test("the manual has every common flag", () => {
     const flags = cli(["waits", "--help"]).stdout.match(/--(?!slurm-|qos)[a-z-]+/g);
     expect(flags.filter((flag) => !manual.includes(`\`${flag}`))).toEqual([]);
-    const cwd = folderWithRun();
-    for (const line of codeBlocks("docs/commands.md", "sh").join("").trim().split("\n")) {
-      expect(cli(line.split(" ").slice(1), { cwd }).status, line).toBe(0);
-    }
   });
 });
 

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { EventKind, readRun, rowsOf } from "@rankscope/core";
@@ -196,13 +197,46 @@ describe("events that do not add up", () => {
   });
 });
 
+test.each([
+  ["MPI_Scan", ["early-scan"]],
+  ["MPI_Sendrecv", ["late-sender"]],
+  ["MPI_Waitall", ["late-receiver", "late-sender"]],
+  ["MPI_Comm_rank", []],
+])("calls of %s without their records leave %j unknown, and the other patterns zero", async (name, unknown) => {
+  const trace = new TraceBuilder(2, { plugins });
+  for (const rank of [0, 1]) {
+    trace.enter(rank, rank, name);
+    trace.leave(rank, 2, name);
+  }
+  const rows = rowsOf(await analyse(trace.finish(), "waits"), "patterns").filter(({ seconds }) => seconds !== 0);
+  expect(Object.fromEntries(rows.map((row) => [row.pattern, row.seconds]))).toEqual(
+    Object.fromEntries(unknown.map((pattern) => [pattern, null])),
+  );
+});
+
 describe.runIf(needs("shared"))("an EZTrace recording", () => {
   const result = async (name) => analyse(await open(filesOf(shared("recorded/eztrace-lammps-4"))), name);
+
+  test.runIf(needs("otf2-print"))("has the calls and times that otf2-print shows", async () => {
+    const anchor = shared("recorded/eztrace-lammps-4/eztrace_log.otf2");
+    const printed = execFileSync("otf2-print", [anchor], { encoding: "utf8", maxBuffer: 1 << 26, stdio: "pipe" });
+    const expected = {};
+    for (const [, kind, time, name] of printed.matchAll(/^(ENTER|LEAVE) +\d+ +(\d+) +Region: "(MPI_\w+|Working)"/gm)) {
+      expected[name] ??= { calls: 0, nanoseconds: 0 };
+      expected[name].calls += Number(kind === "ENTER");
+      expected[name].nanoseconds += kind === "ENTER" ? -time : +time;
+    }
+    const regions = byRegion(await result("profile"));
+    expect(Object.keys(regions).sort()).toEqual([...Object.keys(expected), "EZTrace finalize"].sort());
+    for (const [name, { calls, nanoseconds }] of Object.entries(expected)) {
+      expect(regions[name], name).toMatchObject({ calls, inclusiveSeconds: expect.closeTo(nanoseconds / 1e9, 9) });
+    }
+  });
 
   test("says which waiting cannot be known", async () => {
     const waits = await result("waits");
     const seconds = Object.fromEntries(rowsOf(waits, "patterns").map((row) => [row.pattern, row.seconds]));
-    expect(seconds).toMatchObject({ "late-sender": null, "late-receiver": null });
+    expect(seconds).toMatchObject({ "late-sender": null, "late-receiver": null, "early-scan": null });
     // Each process counts from its own start. Ranks 1-3 spend 32.8 ms in their first MPI_Bcast, and rank 0 none.
     expect(seconds["late-broadcast"]).toBeCloseTo(3 * 0.0328, 2);
     expect(codes(waits)).toEqual(expect.arrayContaining(["unmatched-messages", "unrecorded-messages"]));

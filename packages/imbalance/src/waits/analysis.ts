@@ -14,20 +14,20 @@ import {
 } from "@rankscope/core";
 import { instanceOf, minShareOf, place } from "../findings/wording.js";
 import { WAIT_TOTALS, WAITING } from "../keys.js";
-import { CLASSIC_PATTERNS, IS_MESSAGE, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
+import { CLASSIC_PATTERNS, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
 import type { WaitTotals } from "./totals.js";
+import { mayBeUnseen } from "./unknown.js";
 import { wrongOrder } from "./wrong-order.js";
 
 const shareOf = ({ rankTicks, threadTicks }: WaitTotals, pattern: number, ticks: number): number =>
   Math.min(1, ticks / (IS_THREAD[pattern] ? threadTicks : rankTicks));
 
 async function patternsTable(run: Run, totals: WaitTotals): Promise<Table> {
-  const { unmatched } = await run.get(COMMUNICATION);
+  const unseen = await mayBeUnseen(run);
   const rows = PATTERNS.flatMap((name, pattern) => {
     const own = totals.symptoms.filter((symptom) => symptom.pattern === pattern);
     if (own.length === 0 && pattern >= CLASSIC_PATTERNS) return [];
-    const isUnknown =
-      own.length === 0 && (IS_MESSAGE[pattern] ? unmatched.sends + unmatched.receives : unmatched.collectives) > 0;
+    const isUnknown = own.length === 0 && unseen[pattern];
     const ticks = own.reduce((sum, symptom) => sum + symptom.ticks, 0);
     const waits = own.reduce((sum, symptom) => sum + symptom.count, 0);
     return {
