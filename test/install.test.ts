@@ -8,9 +8,9 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { codeBlocks } from "./markdown.js";
-import { writeRingTrace } from "./ring-trace.js";
+import { WIDE, writeRingTrace } from "./ring-trace.js";
 import { needs, optedIn, root, sample, temporaryFolder } from "./support.js";
-import { buildApp, MPI_ENV, published, succeed } from "./workspace.js";
+import { buildApp, libraries, MPI_ENV, published, subpathsOf, succeed } from "./workspace.js";
 
 const SLOW = 900_000;
 
@@ -26,6 +26,11 @@ const env = {
     .filter((folder) => !folder.includes("node_modules"))
     .join(":"),
 };
+
+function compile(file, cwd) {
+  const flags = ["--strict", "--module", "nodenext", "--target", "es2022"];
+  succeed(path.join(root, "node_modules/.bin/tsc"), [...flags, file], { cwd, env });
+}
 
 /** A folder of links to every program on the PATH, but for Node's. */
 function pathWithoutNode() {
@@ -52,7 +57,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
 
     beforeAll(async () => {
       home = fs.mkdtempSync(path.join(os.tmpdir(), "rankscope-install-"));
-      await writeRingTrace(path.join(home, "trace"), { ranks: 12, steps: 60_000, delayedRank: 5 });
+      await writeRingTrace(path.join(home, "trace"), WIDE);
       buildApp(home);
       for (const { folder } of published) {
         succeed(path.join(root, "node_modules/.bin/pnpm"), ["pack", "--pack-destination", home], {
@@ -69,28 +74,16 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       return cwd;
     }
 
-    /** Options that make each worker thread leave the file `thread` when it has done a shard. */
-    function watchingThreads(cwd, environment) {
-      const spy = `const { parentPort } = require("node:worker_threads");
-      if (parentPort) {
-        const post = parentPort.postMessage;
-        parentPort.postMessage = (message, ...rest) => {
-          if ("output" in message) require("node:fs").writeFileSync("thread", "");
-          post.call(parentPort, message, ...rest);
-        };
-      }`;
-      fs.writeFileSync(path.join(cwd, "spy.cjs"), spy);
-      return { cwd, env: { ...environment, NODE_OPTIONS: "--require ./spy.cjs" } };
-    }
-
     async function expectWorking(rankscope, PATH = env.PATH) {
       const cwd = temporaryFolder();
       const options = { cwd, env: { ...env, PATH, XDG_CACHE_HOME: cwd } };
-      const json = (args, given = options) => JSON.parse(succeed(rankscope, [...args, "--format", "json"], given));
+      const json = (args) => JSON.parse(succeed(rankscope, [...args, "--format", "json"], options));
 
-      const { findings } = json([path.join(home, "trace"), "--jobs", "2"], watchingThreads(cwd, options.env));
-      expect(findings[0].ranks).toEqual([5]);
-      expect(fs.existsSync(path.join(cwd, "thread"))).toBe(true);
+      fs.copyFileSync(path.join(root, "test/trap-plugin.mjs"), path.join(cwd, "trap.mjs"));
+      fs.writeFileSync(path.join(cwd, "trap"), JSON.stringify({ action: "await a worker" }));
+      const { findings } = json([path.join(home, "trace"), "--jobs", "2", "--plugin", "trap.mjs"]);
+      expect(findings[0].ranks).toEqual([WIDE.delayedRank]);
+      expect(fs.readFileSync(path.join(cwd, "visits"), "utf8")).toContain("worker");
 
       succeed(rankscope, ["report", sample, "--output", "report.html"], options);
       expect(fs.readFileSync(path.join(cwd, "report.html"), "utf8")).toMatch(/<svg.*MPI_Sendrecv/s);
@@ -122,6 +115,23 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       await expectWorking(path.join(prefix, "bin/rankscope"));
     });
 
+    test("from a fresh clone, as the README says", { timeout: SLOW }, () => {
+      const [cwd, prefix] = [temporaryFolder(), temporaryFolder()];
+      succeed("git", ["clone", "--quiet", root, cwd]);
+      expect(succeed("npm", ["start"], { cwd, env })).toContain("MPI_Sendrecv");
+      const json = succeed("npm", ["start", "--silent", "--", sample, "--format", "json"], { cwd, env });
+      succeed("npm", ["install", "--global", "--prefix", prefix, "."], { cwd, env });
+      expect(succeed(path.join(prefix, "bin/rankscope"), [sample, "--format", "json"], { env })).toBe(json);
+    });
+
+    test("the types of every export stand on the installed dependencies", { timeout: SLOW }, () => {
+      const cwd = install(libraries.map(({ name }) => packed(name)));
+      const modules = libraries.flatMap((one) => subpathsOf(one).map((subpath) => path.join(one.name, subpath)));
+      fs.writeFileSync(path.join(cwd, "all.ts"), modules.map((name) => `import "${name}";\n`).join(""));
+      compile("all.ts", cwd);
+      succeed(process.execPath, ["all.js"], { cwd, env });
+    });
+
     test("from the tarball, as the manual says, with no Node on the PATH", { timeout: SLOW }, async () => {
       const cwd = path.join(temporaryFolder(), "my tools");
       const PATH = pathWithoutNode();
@@ -145,11 +155,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       });
       fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
       fs.writeFileSync(path.join(cwd, "waits.ts"), script);
-      succeed(
-        path.join(root, "node_modules/.bin/tsc"),
-        ["--strict", "--module", "nodenext", "--target", "es2022", "waits.ts"],
-        { cwd, env },
-      );
+      compile("waits.ts", cwd);
       expect(succeed(process.execPath, ["waits.js"], { cwd, env })).toMatch(/^late-sender \d/m);
     });
   },

@@ -6,36 +6,12 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { publint } from "publint";
 import { formatMessage } from "publint/utils";
 import { describe, expect, test } from "vitest";
-import { codeBlocks } from "./markdown.js";
-import { cli, cliJson, main, needs, root, sample, temporaryFolder } from "./support.js";
-import { buildApp, libraries, MPI_ENV, published, succeed } from "./workspace.js";
+import { cli, cliJson, main, root, sample, temporaryFolder } from "./support.js";
+import { published } from "./workspace.js";
 
 test.each(published)("$name passes publint", async ({ folder }) => {
   const { messages, pkg } = await publint({ pkgDir: path.join(root, folder), pack: "pnpm", strict: true });
   expect(messages.map((message) => formatMessage(message, pkg))).toEqual([]);
-});
-
-describe("a README's examples run", () => {
-  const hasMpi = needs("mpicc", "mpirun");
-
-  test.for(published)("$name", ({ folder, bin }, { skip }) => {
-    const examples = codeBlocks(`${folder}/README.md`, bin ? "sh" : "js");
-    expect(examples).not.toEqual([]);
-    const cwd = temporaryFolder();
-    if (examples.some((code) => code.includes("mpirun"))) {
-      skip(!hasMpi);
-      buildApp(cwd);
-    }
-    fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
-    fs.mkdirSync(path.join(cwd, "node_modules/@rankscope"), { recursive: true });
-    for (const one of libraries) fs.symlinkSync(path.join(root, one.folder), path.join(cwd, "node_modules", one.name));
-    const env = { ...process.env, ...MPI_ENV, XDG_CACHE_HOME: cwd, NODE: process.execPath, MAIN: main };
-    for (const code of examples) {
-      fs.writeFileSync(path.join(cwd, "example.mjs"), code);
-      const script = bin ? code.replaceAll("npx rankscope", '"$NODE" "$MAIN"') : '"$NODE" example.mjs';
-      succeed("sh", ["-ec", script], { cwd, env });
-    }
-  });
 });
 
 describe("the JSON Schema", () => {

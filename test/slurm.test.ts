@@ -5,44 +5,13 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { writeRingTrace } from "./ring-trace.js";
-import { cli, main, optedIn, sample, temporaryFolder } from "./support.js";
+import { codeBlocks, MANUAL } from "./markdown.js";
+import { WIDE, writeRingTrace } from "./ring-trace.js";
+import { cli, main, optedIn, root, sample, temporaryFolder } from "./support.js";
 
 const DELAYED_RANK = 5;
 const PATIENCE = { timeout: 100_000, interval: 200 };
-
-/** Counts events, and at the location in the file `trap` does what that file says. */
-const TRAP_PLUGIN = `
-import fs from "node:fs";
-export default ({ portable, key, table }) => {
-  const collector = portable(import.meta.url, "trap/count", () => {
-    let events;
-    return {
-      begin(location) {
-        events = 0;
-        fs.appendFileSync("visits", location + " " + (process.env.SLURMD_NODENAME ?? "here") + "\\n");
-        const { at, action, once } = fs.existsSync("trap") ? JSON.parse(fs.readFileSync("trap", "utf8")) : {};
-        if (at !== location) return;
-        if (once) fs.rmSync("trap");
-        fs.writeFileSync("sprung", process.env.SLURM_JOB_ID);
-        if (action === "kill") process.kill(process.pid, "SIGKILL");
-        if (action === "hang") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100_000);
-        if (action === "throw") throw new Error("a faulty collector");
-      },
-      consume({ length }) { events += length; },
-      end: () => ({ tables: {}, value: events }),
-    };
-  });
-  const COUNTS = key("trap/counts");
-  const run = async ([run]) => ({
-    tables: [table("counts", "Counts", { events: "count" }, (await run.get(COUNTS)).values.map((events) => ({ events })))],
-  });
-  return {
-    name: "trap",
-    providers: [{ key: COUNTS, compute: (run) => run.collect(collector, null) }],
-    analyses: [{ name: "count", description: "", needs: [COUNTS], run }],
-  };
-};`;
+vi.setConfig({ testTimeout: 600_000 });
 
 // Quotes, spaces and Slurm's own "%j" must all stay text.
 const home = fs.mkdtempSync(path.join(os.tmpdir(), `rankscope it's "$HOME" %j `));
@@ -52,9 +21,9 @@ let expected = "";
 
 beforeAll(async () => {
   await writeRingTrace(trace, { ranks: 12, steps: 22_000, delayedRank: DELAYED_RANK });
-  fs.writeFileSync(path.join(home, "trap.mjs"), TRAP_PLUGIN);
+  fs.copyFileSync(path.join(root, "test/trap-plugin.mjs"), path.join(home, "trap.mjs"));
   expected = cli([...summary, "--jobs", "1"], { cwd: home }).stdout;
-});
+}, 600_000);
 afterAll(() => fs.rmSync(home, { recursive: true, force: true }));
 
 /** A working folder, with what the tests look at in it. */
@@ -63,18 +32,29 @@ function workplace(trap) {
   fs.mkdirSync(cwd);
   const file = (name) => path.join(cwd, name);
   if (trap) fs.writeFileSync(file("trap"), JSON.stringify(trap));
+  const visits = () => fs.readFileSync(file("visits"), "utf8").trim().split("\n");
   return {
     cwd,
     file,
-    visits: () => fs.readFileSync(file("visits"), "utf8").trim().split("\n"),
+    visits,
+    readers: () => new Set(visits().map((visit) => visit.split(" ")[1])),
     leftovers: () => fs.readdirSync(cwd).filter((name) => name.startsWith(".rankscope")),
   };
 }
 
-test("the answer is the same with one job, with several and with spilling", () => {
+test("the answer is the same with one job and with several", async () => {
+  const place = workplace({ action: "await a worker" });
+  await writeRingTrace(place.file("wide"), WIDE);
+  const withJobs = (jobs) => cli([...summary.with(0, "wide"), "--jobs", jobs], { cwd: place.cwd }).stdout;
+  const shared = withJobs("2");
+  expect(place.readers()).toEqual(new Set(["main", "worker"]));
+  expect(JSON.parse(shared).findings[0].ranks).toEqual([WIDE.delayedRank]);
+  expect(withJobs("1")).toBe(shared);
+});
+
+test("the answer is the same with spilling", () => {
   expect(JSON.parse(expected).findings[0].ranks).toEqual([DELAYED_RANK]);
   const { cwd } = workplace();
-  expect(cli([...summary, "--jobs", "3"], { cwd }).stdout).toBe(expected);
   expect(cli([...summary, "--memory", "8MiB"], { cwd }).stdout).toBe(expected);
   // That budget does spill: without a place for it, the command fails.
   expect(cli([...summary, "--memory", "8MiB", "--scratch", "absent"], { cwd }).stderr).toContain("absent");
@@ -120,7 +100,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     expect(stdout).toBe(expected);
     expect(stderr).toMatch(/in 4 tasks of Slurm job/);
     expect(stderr).not.toContain("events read");
-    expect(new Set(place.visits().map((visit) => visit.split(" ")[1]))).toEqual(new Set(["n1", "n2"]));
+    expect(place.readers()).toEqual(new Set(["n1", "n2"]));
     expect(place.leftovers()).toEqual([]);
     expect((await spied("--jobs=1")).stderr).toContain("events read");
   });
@@ -175,7 +155,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
       const { stdout, stderr } = await start(rankscope("--slurm"), place.cwd).ended;
       expect([stdout, stderr.includes("Reusing"), place.leftovers()]).toEqual([expected, !hasChanged, []]);
     }
-  }, 240_000);
+  });
 
   test("a job that cannot start says why, and is cancelled with the command", async () => {
     const place = workplace();
@@ -196,6 +176,16 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     const { status, stdout, stderr } = await start(rankscope("--slurm", ...flags), place.cwd).ended;
     expect(stderr).toMatch(message);
     expect([status, stdout, place.leftovers()]).toEqual([2, "", []]);
+  });
+
+  test("the manual's commands run", async () => {
+    const place = workplace();
+    fs.symlinkSync(sample, place.file("RUN"));
+    fs.symlinkSync(main, place.file("rankscope"));
+    const blocks = MANUAL.flatMap((page) => codeBlocks(page, "sh")).filter((code) => code.includes(" --slurm"));
+    const { status, stderr } = await start(["bash", "-ec", `PATH=$PWD:$PATH RUN=RUN\n${blocks.join("")}`], place.cwd)
+      .ended;
+    expect([status, stderr]).toEqual([0, expect.stringMatching(/Slurm job.*Slurm allocation/s)]);
   });
 
   test("a second pass, on the replayed timeline, gives the same too", async () => {
