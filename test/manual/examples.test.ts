@@ -58,7 +58,8 @@ test.for(PAGES.filter((page) => examplesOf(page).some(isCode)))("%s", { timeout:
     printed = "";
     if (language === "js" && !file) {
       write("example.mjs", code);
-      succeed(process.execPath, ["example.mjs"], options);
+      const stdout = succeed(process.execPath, ["example.mjs"], options);
+      for (const [, promised] of code.matchAll(/^console\.log.*; \/\/ (.*)/gm)) expect(stdout).toContain(promised);
     } else if (language === "sh" && !file) {
       const stdout = succeed("bash", ["-exo", "pipefail", "-c", code], options);
       if (/examples\/recordings|npm start/.test(code)) printed = words(stdout);
