@@ -120,6 +120,11 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Test.calls).toBeGreaterThan(10);
   });
 
+  test("in a burst of calls the ranks' clocks agree, so no message arrives before it is sent", () => {
+    const waits = matchedWaits(record([...mpirun(2), cases(), "swaps", "5000"]));
+    expect(codesOf(waits)).not.toContain("clock-violations");
+  });
+
   test("a send that the library refuses is no message", () => {
     const run = record([...mpirun(2), cases(), "refused"]);
     expect(regionsOf(run).MPI_Send.calls).toBe(8);

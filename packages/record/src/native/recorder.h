@@ -23,6 +23,7 @@ enum {
   MAX_OPEN_REGIONS = 4096,
   /* What a record takes in OTF2, on average. Size limits and estimates count in these. */
   OTF2_RECORD_BYTES = 12,
+  CYCLE_TIME_BITS = 32,
 };
 
 typedef enum { STATE_DISABLED, STATE_STARTING, STATE_RUNNING, STATE_FINALIZED, STATE_EXITED } process_state;
@@ -40,10 +41,14 @@ typedef struct {
   uint64_t count, busy, leave;
 } poll_run;
 
+typedef struct { uint64_t cycles, time; } reading;
+
 /* One location. Only its thread writes to it; the flusher reads the buffer up to `head`. */
 typedef struct thread {
   uint8_t *head, *limit;
   uint64_t time; /* of the last record kept */
+  reading anchor; /* its last reading of the clock */
+  uint64_t now; /* the last time that it was told */
   volatile int inside; /* in MPI or in the recorder, where nested calls and samples are ignored */
   int on;
   uint64_t size[2]; /* OTF2 bytes of the records dropped, and of those kept */
@@ -74,6 +79,8 @@ typedef struct thread {
 typedef struct {
   process_state state;
   uint64_t origin; /* the monotonic clock at the start */
+  uint64_t cycle_time; /* nanoseconds of a cycle, in fixed point */
+  uint64_t reach; /* the cycles that may be counted from an anchor, or 0 */
   uint64_t from, until; /* events are kept between these */
   int paused;
   int traces, callers, samples, counters;
@@ -87,6 +94,7 @@ EXPORT extern THREAD_LOCAL thread *rsc_self;
 EXPORT extern void *rsc_real[CALL_COUNT];
 
 EXPORT thread *rsc_attach(void);
+EXPORT uint64_t rsc_read_clock(thread *t);
 EXPORT void rsc_switch(thread *t, uint64_t now, int on);
 EXPORT void rsc_make_room(thread *t);
 EXPORT void rsc_write_polls(thread *t);
@@ -110,6 +118,23 @@ static inline uint64_t read_clock(clockid_t clock) {
 
 static inline uint64_t clock_now(void) { return read_clock(CLOCK_MONOTONIC) - rsc.origin; }
 
+static inline uint64_t read_cycles(void) {
+#ifdef __x86_64__
+  return __builtin_ia32_rdtsc();
+#else
+  return 0;
+#endif
+}
+
+/* A quicker `clock_now` for the thread itself; see runtime/clock.c. */
+static inline uint64_t thread_now(thread *t) {
+  uint64_t reach = LOAD(rsc.reach);
+  if (!reach) return t->now = clock_now();
+  uint64_t cycles = read_cycles() - t->anchor.cycles;
+  uint64_t now = cycles < reach ? t->anchor.time + (cycles * rsc.cycle_time >> CYCLE_TIME_BITS) : rsc_read_clock(t);
+  return t->now = now > t->now ? now : t->now;
+}
+
 static inline uint64_t mix(uint64_t hash, uint64_t value) {
   hash = (hash * 0x9e3779b97f4a7c15 + value + 1) * 0xd6e8feb86659fd93;
   return hash ^ hash >> 32;
@@ -132,7 +157,7 @@ static inline void release(thread *t) {
 
 /* Reads the clock, and switches the thread's recording on or off as is due. */
 static inline uint64_t tick(thread *t) {
-  uint64_t now = clock_now();
+  uint64_t now = thread_now(t);
   int on = now >= LOAD(rsc.from) && now < LOAD(rsc.until) && !LOAD(rsc.paused);
   if (UNLIKELY(on != t->on)) rsc_switch(t, now, on);
   return now;
@@ -144,12 +169,13 @@ static inline uint8_t *put(uint8_t *at, uint64_t value) {
   return at;
 }
 
-static inline void write_record(thread *t, int kind, const uint64_t *fields, size_t count) {
+static inline __attribute__((always_inline)) void write_record(thread *t, int kind, const uint64_t *fields, size_t count) {
   t->size[t->on] += OTF2_RECORD_BYTES;
   if (!t->on) return;
   if (UNLIKELY(t->head >= t->limit)) rsc_make_room(t);
   uint8_t *at = t->head;
   *at++ = (uint8_t)kind;
+#pragma GCC unroll 8
   for (size_t field = 0; field < count; field++) at = put(at, fields[field]);
   STORE(t->head, at);
 }

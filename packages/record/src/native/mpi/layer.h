@@ -6,6 +6,8 @@
 #include <pthread.h>
 
 #define REAL(name) ((__typeof__(&PMPI_##name))rsc_real[CALL_##name])
+/* One copy for all wrappers compiles faster, and stays in the cache. */
+#define SHARED static __attribute__((noinline, unused))
 #define KEY(handle) ((uint64_t)(uintptr_t)(handle))
 
 /* table.c: values of one size by MPI handle. Everything but `table_lock` needs the lock. */
@@ -154,7 +156,7 @@ static inline uint64_t status_bytes(const MPI_Status *status) {
   return bytes > 0 ? (uint64_t)bytes : 0;
 }
 
-static inline void write_send(thread *t, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type) {
+SHARED void write_send(thread *t, MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type) {
   const communicator *on = communicator_of(comm);
   /* The library has yet to refuse these. */
   int is_valid = peer < on->peers && tag >= 0 && count >= 0 && (type != MPI_DATATYPE_NULL || count == 0);
@@ -163,14 +165,14 @@ static inline void write_send(thread *t, MPI_Comm comm, int peer, int tag, MPI_C
   RECORD(t, SEND, on->id, (uint32_t)peer, (uint32_t)tag, bytes_of(count, type));
 }
 
-static inline void write_receive(thread *t, uint32_t comm, const MPI_Status *status) {
+SHARED void write_receive(thread *t, uint32_t comm, const MPI_Status *status) {
   if (status->MPI_SOURCE < 0 || !comm) return;
   skip(t, SKIPPED_RECEIVE, comm, status->MPI_SOURCE, status->MPI_TAG);
   RECORD(t, RECEIVE, comm, (uint32_t)status->MPI_SOURCE, (uint32_t)status->MPI_TAG, status_bytes(status));
 }
 
 enum { RMA_PUT, RMA_GET, RMA_ATOMIC };
-static inline void write_rma(thread *t, MPI_Win window, int target, int kind, MPI_Count count, MPI_Datatype type) {
+SHARED void write_rma(thread *t, MPI_Win window, int target, int kind, MPI_Count count, MPI_Datatype type) {
   uint32_t id = window_communicator(window)->id;
   if (target >= 0 && id) RECORD(t, RMA, id, (uint32_t)target, (uint32_t)kind, bytes_of(count, type));
 }
@@ -202,26 +204,26 @@ static inline void write_call(thread *t, uint64_t enter) {
   RECORD(t, CALL, advance(t, enter), t->call);
 }
 
-static inline thread *enter_call(int call) {
+SHARED thread *enter_call(int call) {
   thread *t = begin_call(call);
   if (t) write_call(t, t->enter);
   return t;
 }
 
 static inline void count_call(thread *t) {
-  t->leave = clock_now();
+  t->leave = thread_now(t);
   t->totals[t->call].calls++;
   t->totals[t->call].time += t->leave - t->enter;
 }
 
 /* The records between this and `leave_call` happen at the call's end. */
-static inline void return_call(thread *t) {
+SHARED void return_call(thread *t) {
   if (UNLIKELY(rsc.counters)) rsc_read_counters(t);
   count_call(t);
   RECORD(t, RETURN, advance(t, t->leave));
 }
 
-static inline void leave_call(thread *t) {
+SHARED void leave_call(thread *t) {
   MARKER(t, LEAVE);
   t->size[t->on] -= OTF2_RECORD_BYTES;
   if (UNLIKELY(rsc.samples)) rsc_note_sleeps(t);
@@ -235,7 +237,7 @@ static inline uint64_t polled_time(const thread *t) {
   return t->polls.count ? t->polls.busy + (gap < TIGHT_NANOSECONDS ? gap : 0) : 0;
 }
 
-static inline void miss_poll(thread *t) {
+SHARED void miss_poll(thread *t) {
   uint64_t before = polled_time(t);
   if (t->polls.count++ == 0) {
     t->polls.call = t->call;
@@ -248,7 +250,7 @@ static inline void miss_poll(thread *t) {
 }
 
 /* A successful poll takes in the unsuccessful ones before it, so the whole loop reads as one wait. */
-static inline void hit_poll(thread *t) {
+SHARED void hit_poll(thread *t) {
   uint64_t before = polled_time(t);
   t->merged_polls += t->polls.count;
   t->polls.count = 0;

@@ -19,6 +19,7 @@ __attribute__((constructor)) static void load(void) {
   if (!read_settings()) return;
   rsc.from = rsc.traces && !rsc.start_after ? 0 : NEVER;
   rsc.until = NEVER;
+  start_calibration();
   init_threads();
   STORE(rsc.state, STATE_STARTING);
 }
@@ -62,6 +63,7 @@ void rsc_start(thread *t, int rank, int size) {
   has_files = 1;
   pthread_atfork(NULL, NULL, disable);
   rsc_define("rank %d %d %d", rank, size, t->index);
+  end_calibration();
   describe_process();
   note_team(t, 1);
   choose_counters();

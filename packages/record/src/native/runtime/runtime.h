@@ -10,6 +10,10 @@ extern const char *raw_folder;
 extern char counter_names[], linked_libraries[];
 int read_settings(void);
 
+/* clock.c */
+void start_calibration(void);
+void end_calibration(void);
+
 /* threads.c */
 extern thread *threads;
 extern thread ignored_thread;
