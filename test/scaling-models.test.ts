@@ -1,5 +1,5 @@
 import { analyze, rowsOf } from "@rankscope/core";
-import { runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
+import { runFromPrograms, seededRandom, TraceBuilder } from "@rankscope/core/testing";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin } from "@rankscope/imbalance";
 import { metricsPlugin } from "@rankscope/metrics";
@@ -118,6 +118,21 @@ test("--production-steps multiplies the steps and not the start-up", async () =>
   const result = await scaled(program, { at: "128" }, { settings: { productionSteps: 10000 } });
   expect(first(result).seconds).toEqual(near(2 + (10000 * 0.2) / 128));
   expect(result.verdict).toContain("for 10,000 steps, where the largest run has 20 steps of step");
+});
+
+test("many small, noisy call paths add up, and none of them is blamed", async () => {
+  const random = seededRandom(5);
+  const overheads = [() => 1, Math.log2, Math.sqrt, (ranks) => ranks / 8];
+  const secondsOf = (at, ranks) => 64 / ranks + overheads[at % 4](ranks) / 4;
+  const runs = RANKS.map((ranks) => {
+    const steps = Array.from({ length: 120 }, (_, at) =>
+      work(`f${at}`, secondsOf(at, ranks) * (0.97 + 0.06 * random())),
+    );
+    return runOf(ranks, () => steps);
+  });
+  const result = await analyze(scale, { runs, options: { at: "128" } });
+  expect(first(result).seconds).toEqual(near(30 * (2 + (1 + 7 + Math.sqrt(128) + 16) / 4), 0.1));
+  expect(result.findings).toContainEqual(expect.objectContaining({ id: "efficiency-limit", callPath: undefined }));
 });
 
 test("warns of runs on one node, and of runs of other programs", async () => {

@@ -6,6 +6,9 @@ export const ROUNDING = 1e-6;
 /** A fit this close is an identity, such as 2 - 2/p neighbours, and may have any signs. */
 const EXACT = 1e-5;
 
+/** So few points fit some hypothesis closely by chance. */
+const SPARSE = 4;
+
 export interface Candidate extends Sum {
   /** Its error when it predicts each of the last points from those before them. */
   readonly error: number;
@@ -41,25 +44,36 @@ function forwardError(terms: Hypothesis, sample: Sample, starts: readonly number
   return total > 0 ? Math.sqrt(squares / total) : null;
 }
 
-/** Fits each hypothesis, and weighs it by the inverse square of its errors. */
+/**
+ * Fits each hypothesis, and weighs it by the inverse square of its errors. To save time, one that fits `hopeless` times
+ * worse than the closest is not tried out.
+ */
 export function weighCandidates(
   hypotheses: readonly Hypothesis[],
   sample: Sample,
   starts: readonly number[],
+  hopeless = Infinity,
 ): Candidate[] {
-  const scored = hypotheses.flatMap((terms) => {
+  const fitted: { sum: Sum; misfit: number }[] = [];
+  for (const terms of hypotheses) {
     const sum = sample.fit(terms);
-    if (!sum || !isPlausible(sum, sample)) return [];
+    if (sum && isPlausible(sum, sample)) fitted.push({ sum, misfit: sample.misfit(sum) });
+  }
+  const closest = Math.min(...fitted.map(({ misfit }) => misfit));
+  const scored: (Sum & { error: number; weight: number })[] = [];
+  for (const { sum, misfit } of fitted) {
+    const { terms, coefficients } = sum;
+    if (sample.points.length > SPARSE && misfit > hopeless * (closest + ROUNDING)) continue;
     // With two points nothing can be tried out, and only the priors speak.
     const error = sample.points.length > 2 ? forwardError(terms, sample, starts) : 0.1;
-    if (error === null) return [];
-    const total = error + sample.misfit(sum);
+    if (error === null) continue;
     // Among exact fits, one with an idle term must lose.
     const floor = ROUNDING * 10 ** (terms.length - 1);
-    return [{ ...sum, error, weight: priorOf(terms) / (total + floor) ** 2 }];
-  });
+    scored.push({ terms, coefficients, error, weight: priorOf(terms) / (error + misfit + floor) ** 2 });
+  }
   const total = scored.reduce((sum, { weight }) => sum + weight, 0);
-  return scored.map((one) => ({ ...one, weight: one.weight / total })).sort((a, b) => b.weight - a.weight);
+  for (const one of scored) one.weight /= total;
+  return scored.sort((a, b) => b.weight - a.weight);
 }
 
 const BEAM = 5;

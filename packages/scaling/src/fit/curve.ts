@@ -28,6 +28,7 @@ const RECENCY = 0.3;
 /** Speed-up fades, so a falling trend goes on with only this share of its slope. */
 const DAMPING = 0.9;
 const FOLDS = 3;
+const HOPELESS = 4;
 const IDLE_SHARE = 0.04;
 /** Where the vote is taken, as multiples of the largest rank count. */
 const HORIZONS = [2, 4, 8];
@@ -60,8 +61,14 @@ function constant(value: number): Curve {
   return curveOf({ terms: [CONSTANT], coefficients: [value] }, []);
 }
 
-function scaled<T extends Sum>(sum: T, factor: number): T {
-  return { ...sum, coefficients: sum.coefficients.map((value) => value * factor) };
+function scaled({ terms, coefficients }: Sum, factor: number): Sum {
+  return { terms, coefficients: coefficients.map((value) => value * factor) };
+}
+
+/** The candidate, scaled to pass through a point. */
+function through(candidate: Candidate, point: Point): Candidate {
+  const { terms, coefficients } = scaled(candidate, point.value / sumAt(candidate, point));
+  return { terms, coefficients, error: candidate.error, weight: candidate.weight };
 }
 
 /** A count carries the small faults of the cost that it multiplies. Terms that only describe those are dropped. */
@@ -106,9 +113,14 @@ function fitRanks(points: readonly Point[], search: Search): Curve {
   const hypotheses: readonly Hypothesis[] = SEARCHES[search].hypotheses;
   const weights = points.map(({ ranks }) => weightAt(ranks, last.ranks));
   const starts = [...points.keys()].slice(2).slice(search === "quick" ? -1 : -FOLDS);
-  const voters = weighCandidates(hypotheses, new Sample(points, weights), starts)
+  const voters = weighCandidates(
+    hypotheses,
+    new Sample(points, weights),
+    starts,
+    search === "quick" ? HOPELESS : Infinity,
+  )
     .filter((voter) => sumAt(voter, last) > 0)
-    .map((voter) => scaled(voter, last.value / sumAt(voter, last)));
+    .map((voter) => through(voter, last));
   if (voters.length === 0) return constant(last.value);
   const [best] = voters;
   const lowest = Math.min(...points.map(({ value }) => value));
@@ -172,7 +184,7 @@ export function fitLine(points: readonly Point[], term: Term): Curve | null {
   );
   const [line] = weighCandidates([[CONSTANT, term]], sample, [...points.keys()].slice(2).slice(-FOLDS));
   if (!line || !(sumAt(line, last) > 0)) return null;
-  const anchored = scaled(line, last.value / sumAt(line, last));
+  const anchored = through(line, last);
   return curveOf(tidied(anchored, points, "count"), [anchored], Math.min(...points.map(({ value }) => value)));
 }
 

@@ -112,7 +112,7 @@ export const SEARCHES = {
     hypotheses: [
       [DIVIDED],
       ...product([CONSTANT], [null, DIVIDED, LOG, ROOT, LINEAR, SQUARE]),
-      ...product([CONSTANT], [DIVIDED], [LOG, LINEAR]),
+      ...product([null, CONSTANT], [DIVIDED], [LOG, ROOT, LINEAR]),
     ],
     factors: [DIVIDED, LINEAR],
   },

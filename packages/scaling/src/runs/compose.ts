@@ -5,7 +5,7 @@ import type { Model } from "../scale/series.js";
 import type { Observed } from "./cost.js";
 import { type FittedPart, fitPart, pipelineOf } from "./part-model.js";
 import { NOTHING, type Part, type Parts } from "./parts.js";
-import { reconciled } from "./reconcile.js";
+import { pooled, reconciled } from "./reconcile.js";
 
 /** A run's time, and what it is made of. */
 export interface RunPoint extends Point {
@@ -41,13 +41,14 @@ export function composeModel(points: readonly RunPoint[], network: Network, bySt
     quick.map(({ model }) => model),
     far,
   );
-  const fitted = quick
+  const ranked = quick
     .map((one) => ({ ...one, share: one.model.at(last) / last.value + one.model.at(far) / farTotal || 0 }))
-    .sort((a, b) => b.share - a.share)
-    .map(({ part, observed, model, share }, index) =>
-      index < MAJOR_PARTS && share > NEGLIGIBLE ? fitPart(part, observed, false, setup) : model,
-    );
-  const parts = reconciled(fitted, points);
+    .sort((a, b) => b.share - a.share);
+  const fitted = ranked.map(({ part, observed, model, share }, index) =>
+    index < MAJOR_PARTS && share > NEGLIGIBLE ? fitPart(part, observed, false, setup) : model,
+  );
+  const seconds = ranked.map(({ observed }) => observed.map((point) => point.seconds));
+  const parts = reconciled(pooled(fitted, seconds, points), points);
 
   const meanAt = (place: Place, pick: (part: FittedPart) => number): number =>
     sumOf(parts.map((part) => part.at(place) * pick(part))) / totalAt(parts, place) || 0;

@@ -67,26 +67,28 @@ export async function partsOfProfile(run: Run, isWhole: boolean): Promise<Parts>
     run.callTree.under((region) => !isWhole && callKindOf(regions[region]) === kind),
   );
   const table = new PartTable(run);
-  const least = new Map<number, number>();
+  const [totals, calls, least] = [0, 0, Infinity].map((start) => new Float64Array(run.callTree.length).fill(start));
   for (const location of measured) {
     for (let row = callPaths.first[location]; row < callPaths.first[location + 1]; row++) {
-      const [id, seconds] = [callPaths.id[row], Math.max(0, callPaths.seconds.exclusive[row] || 0)];
-      if (isInit[id]) continue;
-      const part = table.at(id);
-      part.seconds += seconds / measured.length;
-      part.visits += (callPaths.calls[row] || 0) / measured.length;
-      if (part.isMpi || isFinalize[id]) least.set(id, Math.min(least.get(id) ?? seconds, seconds));
+      const id = callPaths.id[row];
+      const seconds = Math.max(0, callPaths.seconds.exclusive[row] || 0);
+      totals[id] += seconds;
+      calls[id] += callPaths.calls[row] || 0;
+      least[id] = Math.min(least[id], seconds);
     }
   }
-  for (const part of table.parts.values()) {
-    Object.assign(part, { ownSeconds: part.seconds, ownVisits: part.visits, mostVisits: part.visits });
-  }
-  for (const [id, seconds] of least) {
+  const mpiPaths: number[] = [];
+  for (const [id, total] of totals.entries()) {
+    if (isInit[id] || least[id] === Infinity) continue;
     const part = table.at(id);
+    const [seconds, visits] = [total / measured.length, calls[id] / measured.length];
     // The run ends when the last rank gets to MPI_Finalize, so only the wait for that rank counts.
-    if (isFinalize[id]) part.seconds = Math.max(0, part.seconds - seconds);
-    part.ownSeconds = isFinalize[id] ? 0 : Math.min(seconds, part.seconds);
+    part.seconds += isFinalize[id] ? Math.max(0, seconds - least[id]) : seconds;
+    part.ownSeconds += isFinalize[id] ? 0 : part.isMpi ? Math.min(least[id], seconds) : seconds;
+    part.visits += visits;
+    part.ownVisits = part.mostVisits = part.visits;
+    if (part.isMpi) mpiPaths.push(id);
   }
-  await addProfileSizes(run, table, least.keys());
+  await addProfileSizes(run, table, mpiPaths);
   return table.parts;
 }

@@ -68,33 +68,44 @@ export async function partsOfTrace(run: Run, isWhole: boolean, ranksPerNode: num
   const first = firstLocations(run.definitions);
   const table = new PartTable(run);
   const secondsPerTick = 1 / run.ticksPerSecond;
-  const visits = new Float64Array(run.callTree.length);
+  // By call path. `visits` is of the present location.
+  const [visits, ownTicks, ownVisits, mostVisits, criticalTicks, criticalVisits] = Array.from(
+    { length: 6 },
+    () => new Float64Array(run.callTree.length),
+  );
   for (const [location, { rank }] of locations.entries()) {
     const share = location === first[rank] ? 1 / ranks : 0;
     if (share === 0 && !timeline.isOnCriticalPath(location)) continue;
     const visited: number[] = [];
     const visit = (callPath: number, ticks: number, critical: number): void => {
-      const part = table.at(callPath);
-      part.ownSeconds += ticks * secondsPerTick * share;
+      ownTicks[callPath] += ticks * share;
       if (visits[callPath]++ === 0) visited.push(callPath);
       if (critical === 0) return;
-      part.seconds += critical * secondsPerTick;
-      part.visits++;
+      criticalTicks[callPath] += critical;
+      criticalVisits[callPath]++;
     };
     timeline.walk(location, {
       compute: visit,
       call: (_, callPath, ticks, critical) => (ticks > 0 ? visit(callPath, ticks, critical) : undefined),
     });
     for (const callPath of visited) {
-      const part = table.at(callPath);
-      part.ownVisits += visits[callPath] * share;
-      part.mostVisits = Math.max(part.mostVisits, visits[callPath]);
+      ownVisits[callPath] += visits[callPath] * share;
+      mostVisits[callPath] = Math.max(mostVisits[callPath], visits[callPath]);
       visits[callPath] = 0;
     }
     const isReported = timeline.selector(location);
     addTraffic(timeline, location, ranksPerNode, (call) =>
       call >= 0 && isReported(call) ? table.at(calls.callPath.get(call)) : undefined,
     );
+  }
+  for (const [callPath, most] of mostVisits.entries()) {
+    if (most === 0) continue;
+    const part = table.at(callPath);
+    part.seconds += criticalTicks[callPath] * secondsPerTick;
+    part.visits += criticalVisits[callPath];
+    part.ownSeconds += ownTicks[callPath] * secondsPerTick;
+    part.ownVisits += ownVisits[callPath];
+    part.mostVisits = Math.max(part.mostVisits, most);
   }
   // The path may start on a rank that entered MPI_Init after another had left it.
   const [from, to] = timeline.span;

@@ -1,4 +1,5 @@
 import { type Finding, formatCount, formatPercent, formatSeconds, plural, shortName } from "@rankscope/core";
+import { sumOf } from "../collections.js";
 import { formatSize } from "../fit/formula.js";
 import type { Place } from "../fit/terms.js";
 import { farthest } from "./design.js";
@@ -61,16 +62,16 @@ function adviceOn({ structure, kind }: PartModel): string {
     : "Its work is not divided among the ranks: distribute it, or do it less often.";
 }
 
-function largestBy(
-  parts: readonly PartModel[] | undefined,
-  amount: (part: PartModel) => number,
-): PartModel | undefined {
-  return parts?.reduce<PartModel | undefined>((a, b) => (a && amount(a) >= amount(b) ? a : b), undefined);
+/** The part with the largest loss. None if the loss is spread so widely that mending one part would not help. */
+function reasonAmong(parts: readonly PartModel[] = [], lossOf: (part: PartModel) => number): PartModel | undefined {
+  const losses = parts.map((part) => Math.max(0, lossOf(part)));
+  const largest = losses.reduce((a, b) => Math.max(a, b), 0);
+  return largest > DOMINANT * sumOf(losses) ? parts[losses.indexOf(largest)] : undefined;
 }
 
 function fastestFinding({ model, design }: Forecast, { fastest, last }: Limits): Finding[] {
   if (!fastest) return [];
-  const reason = largestBy(model.parts, (part) => part.at(last) - part.at(fastest));
+  const reason = reasonAmong(model.parts, (part) => part.at(last) - part.at(fastest));
   const isSmallest = fastest.ranks <= design.points[0].ranks;
   const isSure = last.lowSeconds > fastest.seconds;
   const because = reason
@@ -101,7 +102,7 @@ function efficiencyFinding({ model, design }: Forecast, { inefficient, efficient
   if (!inefficient || !efficient) return [];
   const base = design.placeAt(design.points[0].ranks);
   const ideal = design.isWeak ? 1 : base.ranks / inefficient.ranks;
-  const reason = largestBy(model.parts, (part) => part.at(inefficient) - ideal * part.at(base));
+  const reason = reasonAmong(model.parts, (part) => part.at(inefficient) - ideal * part.at(base));
   const efficiency = inefficient.efficiency ?? 0;
   return [
     {

@@ -22,10 +22,10 @@ const WARNINGS_OF_A_KIND = 10;
 const DRAWN_SERIES = 10;
 const DRAWN_PARTS = 6;
 
-function composition({ model }: Forecast, place: Place, seconds: number): Record<string, number> {
+function composition({ model, predict }: Forecast, place: Place): Record<string, number> {
   if (!model.parts) return {};
   const sums = { computationSeconds: 0, communicationSeconds: 0, waitingSeconds: 0 };
-  const bend = seconds / (model.at(place) || 1);
+  const bend = predict(place).seconds / (model.at(place) || 1);
   for (const part of model.parts) {
     const waiting = part.waitingAt(place);
     sums[`${part.kind}Seconds`] += bend * (part.at(place) - waiting);
@@ -35,9 +35,7 @@ function composition({ model }: Forecast, place: Place, seconds: number): Record
 }
 
 function rowAt(forecast: Forecast, place: Place): Record<string, string | number | null> {
-  const prediction = forecast.predict(place);
-  const parts = composition(forecast, place, prediction.seconds);
-  return { ...prediction, ...parts, series: forecast.series.name, size: forecast.design.sizeOf(place) };
+  return { ...forecast.predict(place), series: forecast.series.name, size: forecast.design.sizeOf(place) };
 }
 
 function partTables(forecasts: readonly Forecast[], isSingle: boolean): Table[] {
@@ -106,7 +104,9 @@ function tablesOf(
     communicationSeconds: { unit: "seconds", label: "Transfer" },
     waitingSeconds: "seconds",
   } as const;
-  const predictions = forecasts.flatMap((one) => one.design.targets.map((place) => rowAt(one, place)));
+  const predictions = forecasts.flatMap((one) =>
+    one.design.targets.map((place) => ({ ...rowAt(one, place), ...composition(one, place) })),
+  );
   const models = forecasts.map(({ series, design, model, heldOutError }, index) => ({
     series: series.name,
     points: design.points.length,
