@@ -77,6 +77,11 @@ export function paint(
     const isTall = band.height >= BAR_HEIGHT;
     for (let y = 0; y < band.height; y++) {
       const start = (band.top + y) * columns;
+      // Without bars or hatching, all lines of a row are alike.
+      if (y > 0 && !isTall) {
+        pixels.copyWithin(start, start - columns, start);
+        continue;
+      }
       const reached = ((band.height - y - 0.5) / band.height) * WAIT_STEPS;
       for (let x = 0; x < columns; x++) {
         let level = waits[x];

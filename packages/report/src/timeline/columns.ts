@@ -1,22 +1,30 @@
 import type { Track } from "./track.js";
 import { type Interval, type TrackVisitor, walk } from "./walk.js";
 
+/** The columns of a picture. */
+export interface Grid extends Interval {
+  readonly columns: number;
+  /** Over how many columns spans may be averaged, if none of them is long enough to dominate one. */
+  readonly blur: number;
+}
+
 /** Shares a track's time out among the columns of a picture. Positions and weights are in columns. */
 abstract class ColumnVisitor implements TrackVisitor {
   private readonly from: number;
   private readonly scale: number;
+  protected readonly columns: number;
 
   constructor(
     private readonly track: Track,
-    private readonly interval: Interval,
-    protected readonly columns: number,
+    private readonly grid: Grid,
   ) {
-    this.from = interval.from;
-    this.scale = columns / (interval.to - interval.from);
+    this.from = grid.from;
+    this.columns = grid.columns;
+    this.scale = grid.columns / (grid.to - grid.from);
   }
 
   addLocation(location: number): void {
-    walk(this.track, location, this.interval, 1 / this.scale, this);
+    walk(this.track, location, this.grid, this.grid.blur / this.scale, this);
   }
 
   spans(time: Float64Array, state: Int32Array, first: number, last: number, end: number): void {
@@ -30,11 +38,12 @@ abstract class ColumnVisitor implements TrackVisitor {
     }
   }
 
-  /** A node is no wider than a column. Where it lies across two, each gets its share of every state. */
-  node(start: number, end: number, firstSum: number, endSum: number): boolean {
+  /** Where a node lies across columns, each gets its share of every state. */
+  node(start: number, end: number, firstSum: number, endSum: number, longest: number): boolean {
     const { sums } = this.track;
     const left = (start - this.from) * this.scale;
     const right = Math.min(this.columns, (end - this.from) * this.scale);
+    if (right - left > 1 && longest * this.scale > 0.5) return false;
     for (let row = firstSum; row < endSum && right > left; row++) {
       this.add(sums.state.get(row), left, right, sums.ticks.get(row) / (end - start));
     }
@@ -50,13 +59,12 @@ export class Coverage extends ColumnVisitor {
 
   constructor(
     track: Track,
-    interval: Interval,
-    columns: number,
+    grid: Grid,
     /** 1 for each state that counts. */
     private readonly counts: Uint8Array,
   ) {
-    super(track, interval, columns);
-    this.covered = new Float64Array(columns);
+    super(track, grid);
+    this.covered = new Float64Array(grid.columns);
   }
 
   /** Each column's mean over the locations that were added, in whole `steps`. Then starts anew. */
@@ -94,12 +102,12 @@ export class Dominance extends ColumnVisitor {
 
   constructor(
     track: Track,
-    interval: Interval,
-    columns: number,
+    grid: Grid,
     /** By key: how much its time counts. Key 0 is "nothing". */
     private readonly emphasis: Float64Array,
   ) {
-    super(track, interval, columns);
+    super(track, grid);
+    const { columns } = grid;
     this.weights = new Float32Array(Math.min(MAX_SLOTS, emphasis.length) * columns);
     this.best = new Float32Array(columns);
     this.winners = new Int32Array(columns);

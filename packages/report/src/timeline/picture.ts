@@ -1,6 +1,6 @@
 import { OUTSIDE, ROOT } from "@rankscope/core";
 import type { Palette } from "../charts/palette.js";
-import { Coverage, Dominance } from "./columns.js";
+import { Coverage, Dominance, type Grid } from "./columns.js";
 import { type Row, WAIT_STEPS } from "./rows.js";
 import type { Timeline, TimeRange } from "./timeline.js";
 import { LEAF_SPANS } from "./track.js";
@@ -30,7 +30,10 @@ export interface Picture {
 }
 
 /** Spans and columns that one picture may go through, which keeps it to a fraction of a second. */
-const MAX_WORK = 24e6;
+const MAX_WORK = 8e6;
+/** A picture of more spans than this averages those under half a column over up to BLUR columns. */
+const MAX_SHARP_SPANS = 5e5;
+const BLUR = 4;
 const SEARCH_EMPHASIS = 1e9;
 
 /** 1 for each call path inside a region whose name holds the text, in any letter case. */
@@ -40,14 +43,17 @@ export function searchCallPaths({ run }: Timeline, text: string): Uint8Array {
   return run.callTree.under((region) => matches[region]);
 }
 
-function ranksPerRow(
-  { callPaths, run, seconds }: Timeline,
-  { from, to }: TimeRange,
-  columns: number,
-  rows: number,
-): number {
-  const spans = (callPaths.changes.length / run.definitions.locations.length) * Math.min(1, (to - from) / seconds || 1);
-  return Math.max(1, Math.floor(MAX_WORK / rows / (Math.min(spans, columns * LEAF_SPANS) + columns / 2)));
+/** How to draw some rows within the bounds on work: the grid, and how many ranks each row is drawn from at most. */
+function plan(timeline: Timeline, range: TimeRange, columns: number, rows: number): { grid: Grid; limit: number } {
+  const { callPaths, run, seconds } = timeline;
+  const share = Math.min(1, (range.to - range.from) / seconds || 1);
+  const spans = (callPaths.changes.length / run.definitions.locations.length) * share;
+  const blur = spans * rows > MAX_SHARP_SPANS ? BLUR : 1;
+  const work = Math.min(spans, (columns * LEAF_SPANS) / blur) + columns / 2;
+  return {
+    grid: { ...timeline.interval(range), columns, blur },
+    limit: Math.max(1, Math.floor(MAX_WORK / rows / work)),
+  };
 }
 
 /** A row's locations, or `limit` of them. The golden ratio spreads those without falling into step with a grid. */
@@ -70,9 +76,8 @@ function runLengths(values: Int32Array, translate?: (value: number, length: numb
   return stretches;
 }
 
-function waitCoverage(timeline: Timeline, range: TimeRange, columns: number): Coverage | null {
-  const { waits } = timeline;
-  return waits && new Coverage(waits.track, timeline.interval(range), columns, new Uint8Array(waits.states).fill(1, 1));
+function waitCoverage({ waits }: Timeline, grid: Grid): Coverage | null {
+  return waits && new Coverage(waits.track, grid, new Uint8Array(waits.states).fill(1, 1));
 }
 
 /** What dominated each pixel of a window, and how much of it was spent waiting. */
@@ -113,9 +118,9 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
     return places[key];
   };
 
-  const dominance = new Dominance(timeline.callPaths, timeline.interval(request), columns, emphasis);
-  const waiting = waitCoverage(timeline, request, columns);
-  const limit = ranksPerRow(timeline, request, columns, rows.length);
+  const { grid, limit } = plan(timeline, request, columns, rows.length);
+  const dominance = new Dominance(timeline.callPaths, grid, emphasis);
+  const waiting = waitCoverage(timeline, grid);
   const drawn = rows.map((row) => {
     const locations = locationsOf(timeline, row, limit);
     const rowWaiting = row.depth === 0 && locations.length > 0 ? waiting : null;
@@ -144,17 +149,16 @@ export interface TimeProfile {
 export function timeProfile(timeline: Timeline, columns: number): TimeProfile {
   const { callTree, definitions } = timeline.run;
   const range = { from: 0, to: timeline.seconds || 1 };
-  const limit = ranksPerRow(timeline, range, columns, 8);
+  const { grid, limit } = plan(timeline, range, columns, 8);
   const locations = locationsOf(timeline, { rank: 0, ranks: definitions.ranks, thread: 0 }, limit);
   const percentages = (coverage: Coverage | null): number[] => {
     for (const location of locations) coverage?.addLocation(location);
     return coverage ? [...coverage.take(locations.length, 100)] : [];
   };
-  const inside = (callPaths: Uint8Array): Coverage =>
-    new Coverage(timeline.callPaths, timeline.interval(range), columns, callPaths);
+  const inside = (callPaths: Uint8Array): Coverage => new Coverage(timeline.callPaths, grid, callPaths);
   return {
     busy: percentages(inside(new Uint8Array(callTree.length).fill(1))),
     mpi: percentages(inside(callTree.under((region) => definitions.regions[region].paradigm === "mpi"))),
-    waiting: percentages(waitCoverage(timeline, range, columns)),
+    waiting: percentages(waitCoverage(timeline, grid)),
   };
 }

@@ -128,6 +128,37 @@ test("two runs are aligned at the same call", async () => {
   expect(await alignment(slow, fast, 0, 11.5)).toBe(5 - 11);
 });
 
+test("a picture drawn from the index shows what dominates each pixel, at every zoom", async () => {
+  // Of every ten seconds f has seven in the first half of the run, and three in the second.
+  const trace = new TraceBuilder(1);
+  for (let time = 0; time < 400_000; time += 10) {
+    const split = time + (time < 200_000 ? 7 : 3);
+    trace.enter(0, time, "f");
+    trace.leave(0, split, "f");
+    trace.enter(0, split, "g");
+    trace.leave(0, time + 10, "g");
+  }
+  const timeline = await Timeline.of(trace.finish());
+  const rows = rankRows({ rank: 0, ranks: 1 }, 1);
+  for (const pixel of [10, 50, 170, 330, 1500, 9000, 50_000]) {
+    const window = { from: 200_000 - 3 * pixel, to: 200_000 + 4 * pixel, columns: 7, rows };
+    expect(drawn(timeline, window).regions, `${pixel} s a pixel`).toEqual(["fffgggg"]);
+  }
+});
+
+test("in a picture too dense to draw span by span, a call of one pixel keeps its place", async () => {
+  const trace = new TraceBuilder(1);
+  for (let time = 0; time < 3200; time++) {
+    const [name, end] = time === 1600 ? ["g", time + 32] : ["f", time + 1];
+    trace.enter(0, time, name);
+    trace.leave(0, end, name);
+    time = end - 1;
+  }
+  const rows = Array(200).fill({ rank: 0, ranks: 1, thread: 0, depth: 0 });
+  const { regions } = drawn(await Timeline.of(trace.finish()), { to: 3200, columns: 100, rows });
+  expect(regions[0]).toBe(`${"f".repeat(50)}g${"f".repeat(49)}`);
+});
+
 test("the index gives the totals that adding up every call does", async () => {
   const random = seededRandom(9);
   const trace = new TraceBuilder(1);

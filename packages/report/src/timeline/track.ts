@@ -2,8 +2,8 @@ import { grown, ROW_MASK, type RowTable, RowWriter } from "@rankscope/core";
 
 /** A location is in `state` from `time` until the next row's. That is one span. State 0 is "nothing". */
 const CHANGES = { time: "float64", state: "callPath" } as const;
-/** A node sums up consecutive spans. Its rows in SUMS count from the location's first. */
-const NODES = { start: "float64", finish: "float64", firstSum: "int32", endSum: "int32" } as const;
+/** A node sums up consecutive spans, and knows the longest. Its rows in SUMS count from the location's first. */
+const NODES = { start: "float64", finish: "float64", longest: "float64", firstSum: "int32", endSum: "int32" } as const;
 /** `entries` counts the changes from a lower state. For call paths those are the calls, as a parent's id is lower. */
 const SUMS = { state: "callPath", ticks: "float64", entries: "int32" } as const;
 
@@ -64,11 +64,14 @@ export class TrackWriter {
     const last = first + LEAF_SPANS - 1;
     const end = this.changes.blockOf(firstRow + LEAF_SPANS).time[(last + 1) & ROW_MASK];
     let previous = before;
+    let longest = 0;
     for (let at = first; at <= last; at++) {
-      this.count(state[at], (at < last ? time[at + 1] : end) - time[at], +(state[at] > previous));
+      const ticks = (at < last ? time[at + 1] : end) - time[at];
+      if (ticks > longest) longest = ticks;
+      this.count(state[at], ticks, +(state[at] > previous));
       previous = state[at];
     }
-    this.addNode(time[first], end);
+    this.addNode(time[first], end, longest);
     return previous;
   }
 
@@ -80,7 +83,11 @@ export class TrackWriter {
       const { state, ticks, entries } = this.sums.blockOf(row);
       this.count(state[row & ROW_MASK], ticks[row & ROW_MASK], entries[row & ROW_MASK]);
     }
-    this.addNode(first.start[firstChild & ROW_MASK], last.finish[lastChild & ROW_MASK]);
+    let longest = 0;
+    for (let child = firstChild; child <= lastChild; child++) {
+      longest = Math.max(longest, this.nodes.blockOf(child).longest[child & ROW_MASK]);
+    }
+    this.addNode(first.start[firstChild & ROW_MASK], last.finish[lastChild & ROW_MASK], longest);
   }
 
   private count(state: number, ticks: number, entries: number): void {
@@ -92,11 +99,12 @@ export class TrackWriter {
     this.entries[state] += entries;
   }
 
-  private addNode(start: number, end: number): void {
+  private addNode(start: number, end: number, longest: number): void {
     const { nodes, sums, ticks, entries } = this;
     const node = nodes.add();
     nodes.last.start[node] = start;
     nodes.last.finish[node] = end;
+    nodes.last.longest[node] = longest;
     nodes.last.firstSum[node] = sums.length;
     for (let index = 0; index < this.touchedCount; index++) {
       const state = this.touched[index];

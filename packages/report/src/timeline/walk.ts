@@ -11,7 +11,7 @@ export interface TrackVisitor {
   /** The spans `first` to `last` of a block, not clipped. The last ends at `end`, and the first follows `previous`. */
   spans(time: Float64Array, state: Int32Array, first: number, last: number, end: number, previous: number): void;
   /** A node inside the interval, with its rows of `sums`. Return false to be shown its parts instead. */
-  node(start: number, end: number, firstSum: number, endSum: number): boolean;
+  node(start: number, end: number, firstSum: number, endSum: number, longest: number): boolean;
 }
 
 /** The first row from `low` up to `high` whose value is at least `value`, or `high`. */
@@ -61,17 +61,19 @@ export function walk(
   let now = changes.time.get(base + span);
   while (span < spans && now < to) {
     let level = -1;
-    let index = span / LEAF_SPANS;
+    let index = (span / LEAF_SPANS) | 0;
     if (span % LEAF_SPANS === 0 && now >= from && levels > 0 && index < levelCount[0]) {
       for (level = 0; level + 1 < levels && index % FAN_OUT === 0 && index / FAN_OUT < levelCount[level + 1]; level++) {
-        index /= FAN_OUT;
+        index = (index / FAN_OUT) | 0;
       }
     }
     for (; level >= 0; level--, index *= FAN_OUT) {
-      const node = levelFirst[level] + (index | 0);
+      const node = levelFirst[level] + index;
       const end = nodes.finish.get(node);
       if (end >= to || end - now > grain) continue;
-      if (!visitor.node(now, end, firstSum + nodes.firstSum.get(node), firstSum + nodes.endSum.get(node))) continue;
+      const sumsFrom = firstSum + nodes.firstSum.get(node);
+      const sumsTo = firstSum + nodes.endSum.get(node);
+      if (!visitor.node(now, end, sumsFrom, sumsTo, nodes.longest.get(node))) continue;
       span += LEVEL_SPANS[level] | 0;
       now = end;
       break;
