@@ -12,6 +12,7 @@ import { IDEAL_TIMELINE } from "../keys.js";
 import { type Blindness, blindnessOf, UNKNOWN_SHARE } from "../replay/blind.js";
 import { spanOf } from "../replay/span.js";
 import type { Efficiency } from "./efficiency.js";
+import { type FixedCalls, fixedCallsOf } from "./fixed-calls.js";
 import { type IdealTotals, idealTotals, wholeRunEfficiency } from "./ideal-totals.js";
 
 export interface IdealOptions {
@@ -130,7 +131,15 @@ function factorTable({ parallel, loadBalance, serialization, transfer }: Efficie
   return table("factors", "Efficiency factors", { factor: "text", efficiency: "fraction" }, rows, { detail: true });
 }
 
-function verdictOf(efficiency: Efficiency, subject: string): string {
+/** A loss below this share of the run is not worth a word. */
+const SLIGHT = 0.02;
+
+function fixedCallsNote({ seconds }: Efficiency, fixed: FixedCalls): string | undefined {
+  if (!(fixed.seconds > SLIGHT * seconds)) return undefined;
+  return `Each rank's ${formatSeconds(fixed.seconds)} or more in ${fixed.name} count against serialization.`;
+}
+
+function verdictOf(efficiency: Efficiency, fixed: FixedCalls, subject: string): string {
   const { seconds, idealSeconds, parallel, loadBalance, serialization, transfer } = efficiency;
   if (parallel === null) return "The selection holds no time.";
   if (transfer === null) {
@@ -139,12 +148,17 @@ function verdictOf(efficiency: Efficiency, subject: string): string {
       `${subject} the network costs; without it, ${formatSeconds(seconds)} would become at most ${formatSeconds(idealSeconds)}.`
     );
   }
-  const losses = Object.entries({ "load imbalance": loadBalance, serialization, "the network": transfer });
+  const isFixed = fixed.seconds > (idealSeconds * (1 - (serialization ?? 1))) / 2;
+  const losses = Object.entries({
+    "load imbalance": loadBalance,
+    [isFixed ? fixed.name : "serialization"]: serialization,
+    "the network": transfer,
+  });
   const [cause, least] = losses.reduce((a, b) => ((b[1] ?? 1) < (a[1] ?? 1) ? b : a));
   return (
     `With no latency and unlimited bandwidth ${subject} would take ${formatSeconds(idealSeconds)} instead of ` +
     `${formatSeconds(seconds)}. Parallel efficiency is ${formatPercent(parallel)}` +
-    ((least ?? 1) < 0.98 ? `, and the most is lost to ${cause}.` : ".")
+    ((least ?? 1) < 1 - SLIGHT ? `, and the most is lost to ${cause}.` : ".")
   );
 }
 
@@ -173,8 +187,12 @@ export async function idealInBrief(run: Run): Promise<Outcome> {
   const replayed = isWhole ? await wholeRunEfficiency(run) : (await idealTotals(run, true)).efficiency;
   const blindness = await blindnessOf(run, await spanOf(run, true));
   const efficiency = withoutGuesses(replayed, blindness);
+  const note = fixedCallsNote(efficiency, await fixedCallsOf(run, true));
   return {
-    tables: [table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency]), factorTable(efficiency)],
+    tables: [
+      table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], { note }),
+      factorTable(efficiency),
+    ],
     warnings: blindness.warnings,
     charts: CHARTS.slice(0, 1),
   };
@@ -186,13 +204,15 @@ export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Prom
   const blindness = await blindnessOf(run, await spanOf(run, wholeRun === true));
   if (write !== undefined) await (await (await run.get(IDEAL_TIMELINE)).retime(run)).export("otf2", write);
   const efficiency = withoutGuesses(totals.efficiency, blindness);
+  const fixed = await fixedCallsOf(run, wholeRun === true);
+  const factors = "Parallel = balance × communication. Communication = serialization × transfer.";
   return {
     verdict:
-      verdictOf(efficiency, scope.isWhole ? "the run" : "the selection") +
+      verdictOf(efficiency, fixed, scope.isWhole ? "the run" : "the selection") +
       (write === undefined ? "" : ` The idealized trace is in ${write}.`),
     tables: [
       table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], {
-        note: "Parallel = balance × communication. Communication = serialization × transfer.",
+        note: `${factors} ${fixedCallsNote(efficiency, fixed) ?? ""}`.trim(),
       }),
       ...splitTables(run, splitByCallPath(totals, blindness)),
       regionTable(run, totals, blindness),

@@ -16,6 +16,7 @@ import type { Calibration } from "../calibration/calibrate.js";
 import type { PredictOptions } from "../prediction/options.js";
 import { createPredictor, type Predictor } from "../prediction/predictor.js";
 import { blindnessOf } from "../replay/blind.js";
+import { ownMpiTicks } from "../simulation/pacing.js";
 import type { Setup } from "../simulation/setup.js";
 import { gridOutcome, gridSetups, PAYLOAD_SHARE } from "./grid.js";
 
@@ -33,7 +34,8 @@ const finite = (value: number): number | null => (Number.isFinite(value) ? value
 const errorOf = ({ plainTicks, sources }: Calibration): number | null => finite(plainTicks / sources.span.ticks - 1);
 
 function calibrationTable(calibration: Calibration): Table {
-  const { recorded, sources, plainTicks } = calibration;
+  const { recorded, sources, plainTicks, work } = calibration;
+  const { communication, run, span } = sources;
   const { network } = recorded;
   const row = {
     source: recorded.source,
@@ -48,9 +50,10 @@ function calibrationTable(calibration: Calibration): Table {
       Object.entries(network.algorithms)
         .map((pair) => pair.join("="))
         .join(",") || "default",
-    recordedSeconds: sources.span.ticks / sources.run.ticksPerSecond,
-    replayedSeconds: plainTicks / sources.run.ticksPerSecond,
+    recordedSeconds: span.ticks / run.ticksPerSecond,
+    replayedSeconds: plainTicks / run.ticksPerSecond,
     error: errorOf(calibration),
+    unexplainedFraction: finite(ownMpiTicks(communication, work.own) / run.definitions.ranks / span.ticks),
   };
   const columns = {
     source: "text",
@@ -65,8 +68,11 @@ function calibrationTable(calibration: Calibration): Table {
     recordedSeconds: "seconds",
     replayedSeconds: "seconds",
     error: "fraction",
+    unexplainedFraction: { unit: "fraction", label: "Unexplained" },
   } as const;
-  return table("calibration", "The recorded network, and the run replayed on it", columns, [row]);
+  return table("calibration", "The recorded network, and the run replayed on it", columns, [row], {
+    note: "Unexplained: the ranks' time in MPI that is not the network's. Every prediction keeps it as CPU time.",
+  });
 }
 
 function calibrationWarnings(calibration: Calibration): Warning[] {
@@ -126,11 +132,14 @@ function verdictOf(run: Run, { recordedSeconds }: Predictor, predictions: readon
       ? "The run"
       : "The selection";
   const times = predictions.map(({ seconds }) => seconds);
-  const recorded = `${formatSeconds(recordedSeconds)} as recorded`;
+  const recorded = `${formatSeconds(recordedSeconds)} ${productionSteps ? "at the recorded pace" : "as recorded"}`;
   if (predictions.length > 1) {
     return `${subject} would take from ${formatSeconds(Math.min(...times))} to ${formatSeconds(Math.max(...times))}, against ${recorded}.`;
   }
   const [{ seconds, unchangedSeconds = seconds }] = predictions;
+  if (productionSteps && seconds === unchangedSeconds && Math.abs(seconds / recordedSeconds - 1) < 1e-6) {
+    return `${subject} would take ${recorded}.`;
+  }
   const gain = unchangedSeconds - seconds;
   const change =
     predictions[0].unchangedSeconds === undefined

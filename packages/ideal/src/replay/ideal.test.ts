@@ -5,7 +5,7 @@ import { eventsOf, messagesOf } from "../../../formats/src/export/test-views.js"
 import { formatsPlugin } from "../../../formats/src/plugin.js";
 import { imbalancePlugin } from "../../../imbalance/src/plugin.js";
 import { idealInBrief } from "../analyses/ideal.js";
-import { ideal, idealPlugin } from "../plugin.js";
+import { ideal, idealPlugin, predict } from "../plugin.js";
 
 const plugins = [idealPlugin, formatsPlugin, imbalancePlugin];
 const efficiencyOf = async (run, options = {}) => rowsOf(await run.analyze(ideal, options), "efficiency")[0];
@@ -92,6 +92,7 @@ describe("files and windows", () => {
     );
     expect(rowsOf(result, "efficiency")[0]).toMatchObject({ idealSeconds: 7, transfer: 1 });
     expect(rowsOf(result, "functions")[0]).toMatchObject({ networkSeconds: 0, waitingSeconds: 3, otherSeconds: 6 });
+    expect(result.verdict).toContain("the most is lost to file calls");
   });
 
   test("a fence is a barrier", async () => {
@@ -154,7 +155,7 @@ describe("random programs", () => {
   });
 });
 
-test("a long run has the same ideal time when its tables do not fit in memory", async () => {
+test("a long run has the same replays when its tables do not fit in memory", async () => {
   // Rank 0 runs thousands of calls ahead of rank 1, whose times rank 2 reads at once.
   const repeated = (...steps) => Array.from({ length: 6000 }, () => steps).flat();
   const programs = [
@@ -171,6 +172,10 @@ test("a long run has the same ideal time when its tables do not fit in memory", 
     const run = runFromPrograms(programs, { plugins, latency: 0.0005, host: { ...memoryHost(), store } });
     expect((await efficiencyOf(run)).idealSeconds).toBeCloseTo(12 + 6, 6);
     expect(rowsOf(await idealInBrief(run), "efficiency")[0].idealSeconds).toBeCloseTo(12 + 6, 6);
+    for (const network of [{}, { latency: "1ms" }]) {
+      const result = await run.analyze(predict, { speedUp: "make=2", ...network });
+      expect(rowsOf(result, "predictions")[0].gainSeconds).toBeCloseTo(6, 6);
+    }
   }
   expect(disk.some((byte) => byte !== 0)).toBe(true);
 });

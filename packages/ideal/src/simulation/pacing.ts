@@ -1,4 +1,4 @@
-import { CallKind, type Communication, ROW_MASK, type RowTable } from "@rankscope/core";
+import { CallKind, type Communication, isMpiCall, ROW_MASK, type RowTable } from "@rankscope/core";
 import { TIMES, Timeline, type Times } from "../replay/timeline.js";
 import type { Gaps } from "../what-if/changes.js";
 import { Action, type Script } from "./script.js";
@@ -55,6 +55,20 @@ export function ownTimesOf(
     }
   }
   return own;
+}
+
+/** The own time of the MPI calls, apart from MPI_Init and MPI_Finalize. */
+export function ownMpiTicks({ calls }: Communication, own: OwnTimes): number {
+  let sum = 0;
+  for (const [location, first] of calls.first.entries()) {
+    for (let block = first; block < calls.end[location]; block += ROW_MASK + 1) {
+      const [kind, ticks] = [calls.kind.page(block), own.ticks.page(block)];
+      for (let at = 0; at < kind.length; at++) {
+        if (isMpiCall(kind[at]) && kind[at] !== CallKind.Init && kind[at] !== CallKind.Finalize) sum += ticks[at];
+      }
+    }
+  }
+  return sum;
 }
 
 function isNetworkWait(action: number): boolean {

@@ -191,6 +191,8 @@ describe("calibration", () => {
     const result = await run.analyze(predict, { recordedOn: "0.25s,inf", latency: 0 });
     expect(rowsOf(result, "predictions")[0].seconds).toBeCloseTo(10 * 0.75, 6);
     expect(rowsOf(result, "calibration")[0].error).toBeCloseTo(-0.75, 6);
+    // Each of the two ranks has five receives, with 0.75 s left over, in 10 s.
+    expect(rowsOf(result, "calibration")[0].unexplainedFraction).toBeCloseTo(0.375, 6);
     expect(result.warnings).toMatchObject([{ code: "replay-error" }]);
   });
 

@@ -78,6 +78,10 @@ describe("with production steps", () => {
 
   test("the steps count that often, and the start-up once", async () => {
     expect((await predicted(run, {})).seconds).toBeCloseTo(2 + 30, 3);
+    expect((await run.analyze(predict)).verdict).toBe(
+      "With 1,000 steps the run would take 32.0 s at the recorded pace.",
+    );
+    await expect(predicted(run.narrow({ ranks: [0] }), {})).rejects.toThrow("predicts the whole job");
     expect((await predicted(run, { balance: "move" })).seconds).toBeCloseTo(2 + 20, 3);
     expect((await predicted(run.narrow({ steps: [5, 9] }), { balance: "move" })).seconds).toBeCloseTo(2 + 20, 3);
   });
