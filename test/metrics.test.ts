@@ -39,6 +39,17 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(finding.advice).toContain("A trace would prove the cause");
   });
 
+  test("a profile without sizes does not deny its messages, and gives a collective's time", () => {
+    const { verdict, tables } = cliJson(["messages", shared("corpus/tau/lulesh-27")]);
+    expect(verdict).toContain("does not hold their sizes");
+    // From the corpus' manifest.
+    expect(tables.collectives[0]).toMatchObject({ operation: "MPI_Allreduce", seconds: expect.closeTo(291.3638, 3) });
+  });
+
+  test("the MPI share of a LIKWID report is unknown, not zero", () => {
+    expect(cliJson(["summary", shared("corpus/likwid/saxpy-flops-dp")]).tables.run[0].mpiFraction).toBeNull();
+  });
+
   test("GROMACS is slower on 256 ranks than on 128", () => {
     const runs = [256, 2, 128].map((ranks) => shared(`corpus/tau/gromacs-series-ppk/${ranks}.ppk`));
     expect(cliJson(["profile", ...runs]).verdict).toContain("fastest on 128 ranks");

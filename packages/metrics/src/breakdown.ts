@@ -27,7 +27,7 @@ export interface TimeBreakdown extends CallPathClasses {
   /** The sum over all classes. */
   readonly seconds: number;
   readonly mpiSeconds: number;
-  /** Null when the run measured no time. */
+  /** Null when the run measured no time, or cannot tell MPI from computation. */
   readonly mpiFraction: number | null;
   /** The selected ranks that have any data. */
   readonly ranks: readonly number[];
@@ -75,11 +75,12 @@ async function computeBreakdown(run: Run): Promise<TimeBreakdown> {
   const isHelper = (rank: number): boolean => locations[firstOf[rank]]?.kind === "metric";
   const seconds = classes.reduce((sum, entry) => sum + entry.seconds, 0);
   const mpiSeconds = classes.reduce((sum, entry) => sum + (entry.isMpi ? entry.seconds : 0), 0);
+  const isBlindToMpi = run.warnings.some(({ code }) => code === "mpi-not-measured");
   return {
     classes,
     seconds,
     mpiSeconds,
-    mpiFraction: seconds > 0 ? mpiSeconds / seconds : null,
+    mpiFraction: seconds > 0 && !isBlindToMpi ? mpiSeconds / seconds : null,
     ranks: [...scope.ranks.keys()].filter((rank) => scope.ranks[rank] === 1 && isMeasured(rank) && !isHelper(rank)),
     counted,
     timeClass,

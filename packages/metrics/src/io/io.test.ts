@@ -1,10 +1,10 @@
-import { EventKind, rowsOf } from "@rankscope/core";
+import { COMMUNICATION, EventKind, rowsOf, WAIT_STATES } from "@rankscope/core";
 import { TraceBuilder } from "@rankscope/core/testing";
 import { expect, test } from "vitest";
 import { io } from "../analyses.js";
 
-function run() {
-  const trace = new TraceBuilder(2);
+function run(options) {
+  const trace = new TraceBuilder(2, options);
   for (const rank of [0, 1]) {
     const call = (name, start, end, ...event) => {
       trace.enter(rank, start, name);
@@ -26,6 +26,23 @@ test("a file's rate is all bytes over the slowest rank's time", async () => {
     { callPath: ["MPI_File_open"], bytes: null, bytesPerSecond: null },
   ]);
   expect(result.findings).toMatchObject([{ id: "file-time", seconds: 6 }]);
+});
+
+test("waiting in a collective call is not held against the files", async () => {
+  // Rank 0 waits 2 s for rank 1, and then both write for 2 s.
+  const { calls } = await run().get(COMMUNICATION);
+  const column = (value) => ({ get: () => value });
+  const waits = {
+    first: [0, 1],
+    end: [1, 1],
+    start: column(1e9),
+    ticks: column(2e9),
+    call: column(calls.first[0] + 1),
+  };
+  const plugins = [{ name: "waits", providers: [{ key: WAIT_STATES, compute: async () => waits }] }];
+  const result = await run({ plugins }).analyze(io);
+  expect(rowsOf(result, "files")[0]).toMatchObject({ seconds: 6, waitingSeconds: 2 });
+  expect(result.findings).toMatchObject([{ seconds: 4, title: expect.stringContaining("600 B/s") }]);
 });
 
 test("a put has bytes but no rate, and a window leaves out what lies before it", async () => {

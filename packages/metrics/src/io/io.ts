@@ -31,6 +31,9 @@ const NOTABLE_FILE_SHARE = 0.05;
 /** Below this share of the run, files are no finding even where start-up takes most of it. */
 const NEGLIGIBLE_SHARE = 0.002;
 
+/** Seconds by call path. Null if that cannot be told, or there is nothing to tell it of. */
+type Waiting = ReadonlyMap<number, number> | null;
+
 type Kind = "file" | "one-sided";
 
 /** What one call path moves, or spends on files and windows without moving anything. */
@@ -114,7 +117,14 @@ function rateOf(name: string, { kind, bytes, transfers, maxSeconds }: Activity):
   return transfers > 0 && maxSeconds > 0 && !onlyStarts ? bytes / maxSeconds : null;
 }
 
-function activityTable(run: Run, name: string, title: string, activities: readonly Activity[], note: string): Table {
+function activityTable(
+  run: Run,
+  name: string,
+  title: string,
+  activities: readonly Activity[],
+  waiting: Waiting,
+  note: string,
+): Table {
   const namesOf = callPathNamer(run);
   const rows = activities.map((activity) => {
     const { node, operations, transfers, bytes, calls, seconds, ranks } = activity;
@@ -123,7 +133,7 @@ function activityTable(run: Run, name: string, title: string, activities: readon
       callPath,
       ranks: ranks.size,
       bytesPerSecond: rateOf(callPath[callPath.length - 1], activity),
-      ...(calls > 0 && { calls, seconds }),
+      ...(calls > 0 && { calls, seconds, waitingSeconds: waiting && (waiting.get(node) ?? 0) }),
       ...(transfers > 0 && {
         operation: [...operations].sort().join(", "),
         transfers,
@@ -144,6 +154,7 @@ function activityTable(run: Run, name: string, title: string, activities: readon
       bytes: "bytes",
       meanBytes: { unit: "bytes", label: "Mean size", detail: true },
       seconds: "seconds",
+      waitingSeconds: { unit: "seconds", label: "Waiting", detail: rows.every((row) => !row.waitingSeconds) },
       bytesPerSecond: {
         unit: "bytesPerSecond",
         label: "Rate",
@@ -155,16 +166,21 @@ function activityTable(run: Run, name: string, title: string, activities: readon
   );
 }
 
+async function waitingAt(run: Run, activities: readonly Activity[]): Promise<Waiting> {
+  return activities.length > 0 ? waitingBy(run, "callPath") : null;
+}
+
 const isBookkeeping = (callPath: readonly string[] = []): boolean =>
   /(open|close|creat)(64)?$/.test(callPath.at(-1) ?? "");
 
-/** `waiting` is by call path. With it, what `causes` explains is left out: waiting in the call, and for one rank's files. */
+/** Waiting in a call is not the files' fault. In `summary`, the wait for one rank's files is left to `causes` too. */
 async function fileFindings(
   run: Run,
   activities: readonly Activity[],
   whole: string,
-  waiting: ReadonlyMap<number, number> | null,
+  isSummary: boolean,
 ): Promise<Finding[]> {
+  const waiting = await waitingAt(run, activities);
   const { seconds: runSeconds, ranks: runRanks } = await timeBreakdown(run);
   const least = Math.max(NOTABLE_FILE_SHARE, minShareOf(run)) * runSeconds;
   const namesOf = callPathNamer(run);
@@ -174,9 +190,10 @@ async function fileFindings(
     const waited = waiting?.get(node) ?? 0;
     // The other ranks are taken to wait for a single one, so its time counts for all of them.
     const seconds = isSerial ? maxSeconds * runRanks.length : activity.seconds - waited;
-    if (kind !== "file" || seconds <= 0 || seconds < least || (isSerial && waiting)) return [];
+    if (kind !== "file" || seconds <= 0 || seconds < least || (isSerial && waiting && isSummary)) return [];
     const callPath = namesOf(node);
-    const rate = rateOf(callPath[callPath.length - 1], activity);
+    const busy = waited > 0 ? { ...activity, maxSeconds: seconds / ranks.size } : activity;
+    const rate = rateOf(callPath[callPath.length - 1], busy);
     const isSmall = transfers > 100 && bytes < SMALL_FILE_BYTES * transfers;
     const where = isSerial ? ` on ${formatRanks([...ranks])} alone` : waited > 0 ? ", waiting aside" : "";
     const moved =
@@ -204,8 +221,7 @@ export async function ioFindings(run: Run): Promise<Outcome> {
   const { classes, seconds } = await timeBreakdown(run);
   if (!(classes[TimeClass.mpiFile].seconds + classes[TimeClass.file].seconds > NEGLIGIBLE_SHARE * seconds))
     return { tables: [] };
-  const findingsOf: FindingsOf = async (part, whole) =>
-    fileFindings(part, await activitiesOf(part), whole, await waitingBy(part, "callPath"));
+  const findingsOf: FindingsOf = async (part, whole) => fileFindings(part, await activitiesOf(part), whole, true);
   const findings = await weighBySteps(run, await findingsOf(run, "the run"), findingsOf);
   // Every program has to open its files once.
   return { tables: [], findings: findings.filter(({ part, callPath }) => !(part && isBookkeeping(callPath))) };
@@ -216,6 +232,7 @@ export async function ioOf(run: Run): Promise<Outcome> {
   const [files, oneSided] = (["file", "one-sided"] as const).map((kind) =>
     activities.filter((activity) => activity.kind === kind),
   );
+  const waiting = await waitingAt(run, activities);
   const describe = (what: string, some: readonly Activity[]): string[] => {
     const seconds = sum(some.map((activity) => activity.seconds));
     const moved = some.some(({ transfers }) => transfers > 0)
@@ -225,30 +242,44 @@ export async function ioOf(run: Run): Promise<Outcome> {
       seconds > 0
         ? ` and takes ${formatSeconds(seconds)} over all ranks, ${formatPercent(seconds / runSeconds)} of the run`
         : "";
-    return some.length > 0 ? [`${what} ${moved}${took}.`] : [];
+    const waited = sum(some.map(({ node }) => waiting?.get(node) ?? 0));
+    const mostly =
+      waited > seconds / 5
+        ? ` ${formatPercent(waited / seconds)} of that is waiting for other ranks; "rankscope causes" tells why.`
+        : "";
+    return some.length > 0 ? [`${what} ${moved}${took}.${mostly}`] : [];
   };
   const sentences = [...describe("File I/O", files), ...describe("One-sided MPI", oneSided)];
   if (sentences.length === 0) sentences.push("No file I/O or one-sided MPI was recorded.");
-  const ofRun = await fileFindings(run, files, "the run", null);
+  const ofRun = await fileFindings(run, files, "the run", false);
   const findings =
     run.settings.productionSteps === undefined
       ? ofRun
       : await weighBySteps(run, ofRun, async (part, whole) =>
-          fileFindings(part, await activitiesOf(part), whole, null),
+          fileFindings(part, await activitiesOf(part), whole, false),
         );
   return {
     verdict: sentences.join(" "),
     tables: [
-      activityTable(run, "files", "File I/O", files, "A rate is all ranks' bytes over the slowest rank's time."),
+      activityTable(
+        run,
+        "files",
+        "File I/O",
+        files,
+        waiting,
+        "A rate is all ranks' bytes over the slowest rank's time, waiting included.",
+      ),
       activityTable(
         run,
         "oneSided",
         "One-sided MPI",
         oneSided,
+        waiting,
         "Data moves until the next fence, flush or unlock, so a put or get has no rate.",
       ),
     ],
-    findings: files.length > 0 ? findings : undefined,
+    // Where the time is waiting, a lack of findings about files is no clean bill of health.
+    findings: findings.length > 0 ? findings : undefined,
     charts:
       files.length > 0
         ? [{ kind: "bar", name: "files", title: "File I/O", table: "files", category: "callPath", values: ["seconds"] }]

@@ -22,6 +22,7 @@ function scorePatterns(region: Region): string[] {
 /** TAU matches whole declarations, with "#" for any text. A line that starts with "#" is a comment unless it is quoted. */
 function tauPatterns(region: Region): string[] {
   const name = region.name.replace(/[\p{Cc}"#]/gu, "#");
+  if (name.startsWith("Loop: ")) return [`# ${name} is no function: remove it from the file's INSTRUMENT_SECTION.`];
   // TAU writes Fortran's names in capitals, with no declaration.
   const declarations = /^\w*[a-z]\w*$/.test(name) ? [`# ${name}(#`, `# *${name}(#`, `${name}(#`] : [];
   return [name, ...declarations, ...fortranSymbols(region)].map((line) => (line.startsWith("#") ? `"${line}"` : line));

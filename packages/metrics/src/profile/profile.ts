@@ -53,9 +53,9 @@ async function profileOfOne(run: Run, options: ProfileOptions): Promise<Outcome>
   const hasMpi = run.definitions.regions.some(({ paradigm }) => paradigm === "mpi");
   return {
     verdict:
-      mpiFraction === null
+      seconds === 0
         ? "No time was measured, so only calls are shown."
-        : hasMpi
+        : hasMpi && mpiFraction !== null
           ? `${spent}, ${formatPercent(mpiFraction)} of it in MPI.`
           : `${spent}. No MPI calls were recorded.`,
     tables,

@@ -56,9 +56,9 @@ export function limitsOf({ tally, derived }: Work, hardware: Hardware): Limits {
 }
 
 /** The time that the region would save if it issued as fast as one that does not stall. */
-function stalledSeconds({ tally, derived }: Work, { ipc, reachable }: Limits): number {
+function stalledSeconds({ tally }: Work, { ipc, reachable }: Limits): number {
   // A thread counts no cycles while it sleeps or is in the kernel, so the IPC says nothing of that time.
-  const running = Math.min(1, derived.cyclesPerSecond / SLOWEST_CLOCK) || 1;
+  const running = Math.min(1, tally.quantity("cycles") / SLOWEST_CLOCK / tally.seconds) || 1;
   const stalled = 1 - ipc / (ISSUE_BOUND * reachable);
   // Memory may be saturated while the IPC is fair or unknown.
   return tally.seconds * running * Math.max(stalled || 0, 1 - ISSUE_BOUND);

@@ -112,8 +112,8 @@ export async function countersOf(run: Run, options: CountersOptions, context: An
   if (hardware.events.counters.length === 0) {
     const cause = events.warnings[0]?.message ?? "it has no hardware counters.";
     throw new InputError(
-      `${run.path}: ${cause} Record some with Score-P and SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC, ` +
-        'with TAU_METRICS, with "perf stat" or with likwid-perfctr.',
+      `${run.path}: ${cause} Record some with "rankscope record --counters", ` +
+        'with Score-P and SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC, with TAU_METRICS, with "perf stat" or with likwid-perfctr.',
     );
   }
   const side = options.inclusive ? "inclusive" : "exclusive";

@@ -54,7 +54,8 @@ function indexByName(counters: readonly Counter[], usable: readonly number[]): M
 }
 
 function familyOf({ format, definitions, metadata }: Run): Family {
-  if (format === "perf-stat") return "perf";
+  const hasPerfNames = definitions.counters.some(({ name }) => /^(task-clock|(cpu-)?cycles|instructions)$/.test(name));
+  if (format === "perf-stat" || hasPerfNames) return "perf";
   if (format === "likwid") return "likwid";
   // No other machine has events of that name.
   const isBlueGene = definitions.counters.some(({ name }) => name.includes("PEVT_"));

@@ -23,6 +23,8 @@ import { HOST_NAME, hostfile, mapfile, rankfile } from "./write.js";
 /** About how many pairs of ranks and links all the orders of a torus' letters may cover. */
 const ORDER_BUDGET = 1e8;
 const MAX_ORDERS = 5040;
+/** The rows that are no order of ours. */
+const KNOWN = ["given", "recorded"];
 
 interface Row extends Cost {
   readonly placement: string;
@@ -77,7 +79,11 @@ function compare(graph: Graph, { network, ranksPerNode, recorded, given }: Setup
   return { baseline: comparable[0] ?? block, searched, usual: [...known, block, cyclic], orders, warnings };
 }
 
-function verdictOf({ baseline, searched }: Comparison, { network, ranksPerNode }: Setup, graph: Graph): string {
+function verdictOf(
+  { baseline, searched, usual, orders }: Comparison,
+  { network, ranksPerNode }: Setup,
+  graph: Graph,
+): string {
   if (graph.peer.length === 0) return "No bytes go from one rank to another by point-to-point messages.";
   if (graph.size <= ranksPerNode)
     return "All ranks fit on one node. Give --ranks-per-node to spread them over several.";
@@ -86,10 +92,29 @@ function verdictOf({ baseline, searched }: Comparison, { network, ranksPerNode }
   const before = baseline.placement === "block" ? "block order" : `the ${baseline.placement} placement`;
   if (searched.hopBytes >= baseline.hopBytes) return `${where}, the search found nothing better than ${before}.`;
   const saved = formatPercent(1 - searched.hopBytes / baseline.hopBytes);
-  return (
-    `${where}, the searched placement has ${saved} fewer ${isTorus ? "hop-bytes" : "off-node bytes"} than ${before}. ` +
-    `Its busiest link carries ${formatBytes(searched.maxLinkBytes)}, against ${formatBytes(baseline.maxLinkBytes)}.`
-  );
+  const fewer = `has ${saved} fewer ${isTorus ? "hop-bytes" : "off-node bytes"} than ${before}`;
+  const [link, linkBefore] = [searched, baseline].map(({ maxLinkBytes }) => formatBytes(maxLinkBytes));
+  const busiest = `Its busiest link carries ${link === linkBefore ? `${link}, as before` : `${link}, against ${linkBefore}`}.`;
+  // A launcher's flag is less trouble than a file.
+  const asGood = [...usual, ...orders].find((row) => !KNOWN.includes(row.placement) && byCost(row, searched) <= 0);
+  return asGood
+    ? `${where}, ${asGood.placement} order ${fewer}, and the search found nothing better. ${busiest}`
+    : `${where}, the searched placement ${fewer}. ${busiest}`;
+}
+
+function noteOf({ usual }: Comparison, setup: Setup, files: readonly [string, string][], hasTraffic: boolean): string {
+  const flags = setup.network instanceof Torus ? "--mapfile FILE" : "--rankfile FILE or --hostfile FILE";
+  const unlike = usual
+    .filter(({ placement }) => KNOWN.includes(placement))
+    .map(({ placement, nodeOfRank }) => ({ placement, most: mostRanksOnANode(nodeOfRank()) }))
+    .filter(({ most }) => most !== setup.ranksPerNode)
+    .map(
+      ({ placement, most }) =>
+        `The ${placement} placement has ${plural(most, "rank")} on a node, so it is no fair match.`,
+    );
+  if (files.length > 0)
+    return [...unlike, `The searched placement is in ${files.map(([path]) => path).join(" and ")}.`].join(" ");
+  return [...unlike, ...(hasTraffic ? [`Write the searched placement with ${flags}.`] : [])].join(" ");
 }
 
 function trafficWarnings({ collectiveBytes }: Traffic, bytes: number): Warning[] {
@@ -149,10 +174,7 @@ export async function placementOf(run: Run, options: PlacementOptions, context: 
     maxLinkBytes: { unit: "bytes", label: "Busiest link" },
     busiestLink: { unit: "text", label: "Where" },
   } as const;
-  const note =
-    files.length > 0
-      ? `The searched placement is in ${files.map(([path]) => path).join(" and ")}.`
-      : `Write the searched placement with ${isTorus ? "--mapfile FILE" : "--rankfile FILE or --hostfile FILE"}.`;
+  const note = noteOf(comparison, setup, files, bytes > 0) || undefined;
   return {
     verdict: verdictOf(comparison, setup, traffic.graph),
     tables: [
