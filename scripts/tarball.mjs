@@ -32,7 +32,10 @@ const contents = {
   "libexec/LICENSE": nodeLicense,
   "lib/dist": "apps/cli/dist",
   [`modulefiles/rankscope/${version}`]: "scripts/tarball/modulefile",
+  "README.md": "README.md",
   docs: "docs",
+  "examples/programs": "examples/programs",
+  "examples/recordings": "examples/recordings",
   "result.schema.json": "packages/core/result.schema.json",
   LICENSE: "LICENSE",
 };

@@ -4,6 +4,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { codeBlocks } from "./markdown.js";
 import { cli, cliJson, main, root, sample, temporaryFolder } from "./support.js";
+import { startViewer } from "./viewing.js";
 
 const PAGE = "docs/plugins.md";
 const manual = Object.fromEntries(codeBlocks(PAGE, "js").map((code) => [/^\/\/ (\S+)/.exec(code)[1], code]));
@@ -37,6 +38,16 @@ describe("the manual", () => {
     expect(html).toMatch(/Rank \d once waited for/);
     expect(html).toContain("Longest wait by rank");
     expect(html).toMatch(/>Longest wait</);
+  });
+
+  test("that plugin is in the viewer too", async () => {
+    const { address } = await startViewer(sample, "--plugin", path.join(folderWith(manual).cwd, "longest-wait.mjs"));
+    const ask = async (method, request) => {
+      const url = new URL(`/${address.searchParams.get("token")}/api/${method}`, address);
+      return (await fetch(url, { method: "POST", body: JSON.stringify(request) })).text();
+    };
+    expect(await ask("overview", {})).toContain("longest-wait");
+    expect(await ask("section", { analysis: "longest-wait", run: 0 })).toContain("Longest wait by rank");
   });
 
   test("its collector sees the calls that the profile counts", () => {
