@@ -79,6 +79,7 @@ export async function selectedWindow(run: Run): Promise<Scope["window"]> {
   if (!run.trace)
     throw new InputError(`${run.path}: a profile has no timeline, so --from, --to and --steps need a trace.`);
   if (from !== undefined && to !== undefined && to <= from) throw new InputError("--to must be later than --from.");
+  if (steps && steps[0] < 1) throw new InputError("--steps: steps are counted from 1.");
   // A window means the same on every rank only once their clocks agree.
   if (run.definitions.ranks > 1 && run.settings.correctClocks !== false) run.prefetch([COMMUNICATION]);
   const [{ start, end }, loop] = await Promise.all([run.get(EXTENTS), steps && run.get(STEPS)]);

@@ -12,7 +12,6 @@ import {
 import { breakdownCharts, breakdownTable, rankBreakdownTable, timeBreakdown } from "../breakdown.js";
 import { explainImbalances } from "../hardware/counters/explain.js";
 import { hotspotsTable, mpiFunctionsTable } from "../profile/top.js";
-import { mergeFindings } from "./merge.js";
 import { partsOverview, runOverview } from "./overview.js";
 
 const TOP_ROWS = 3;
@@ -82,8 +81,8 @@ export async function summaryOf(
   const superseded = [...outcomes].flatMap(([{ summary }, { findings }]) =>
     summary && findings ? (summary.supersedes ?? []) : [],
   );
-  const findings = mergeFindings(
-    [...outcomes].flatMap(([{ name }, outcome]) => (superseded.includes(name) ? [] : (outcome.findings ?? []))),
+  const findings = [...outcomes].flatMap(([{ name }, outcome]) =>
+    superseded.includes(name) ? [] : (outcome.findings ?? []),
   );
   return {
     verdict: [overview.verdict, steps?.verdict].filter(Boolean).join(" "),
