@@ -59,10 +59,14 @@ export interface RowOptions {
   readonly details?: boolean;
 }
 
+function hasValues({ values }: TableColumn): boolean {
+  return Array.prototype.some.call(values, (cell: Cell) => cell !== null && !Number.isNaN(cell));
+}
+
 /** What people see of a table: its display form, its first rows, and a line on what was left out. */
 export function shownPart(table: Table, { top, details }: RowOptions): { shown: Table; rows: number; notes: string[] } {
   const { columns, ...rest } = table.display ?? table;
-  const shown = { ...rest, columns: columns.filter(({ detail }) => details || !detail) };
+  const shown = { ...rest, columns: columns.filter((column) => !column.detail || (details && hasValues(column))) };
   const all = rowCount(shown);
   const rows = Math.min(all, top ?? shown.topRows ?? DEFAULT_TOP_ROWS);
   const more =

@@ -105,6 +105,13 @@ More with --table: hidden.
       for (const k of names.keys()) expect(text).toMatch(new RegExp(` ${base + k}\\b`));
   });
 
+  test("offers no empty table, and shows no empty detail", () => {
+    const columns = { region: "text", source: { unit: "text", detail: true }, calls: { unit: "count", detail: true } };
+    const tables = [table("some", "Some", columns, [{ region: "f", calls: 2 }])];
+    expect(renderText(resultOf({ tables }), { details: true })).toBe("Some\n  Region  Calls\n  f           2\n");
+    expect(renderText(resultOf({ tables: [regions([], { detail: true })] }))).not.toContain("--table");
+  });
+
   test("has colour only when asked", () => {
     expect(renderText(example)).not.toContain("\x1b");
     expect(renderText(example, { color: true })).toContain("\x1b[1mFindings\x1b[0m");

@@ -1,4 +1,4 @@
-import type { Result } from "@rankscope/core";
+import { type Result, rowCount } from "@rankscope/core";
 import { type RowOptions, shownPart } from "./cells.js";
 import { adviceOf, shownFindings } from "./findings.js";
 import { tableLines } from "./table.js";
@@ -37,7 +37,9 @@ export function renderText(result: Result, options: TextOptions = {}): string {
       ...notes.flatMap((note) => wrap(note, width, "  ").map(style.dim)),
     ]);
   }
-  const hidden = result.tables.filter(({ detail }) => detail && !details).map(({ name }) => name);
+  const hidden = result.tables
+    .filter((table) => table.detail && !details && rowCount(table) > 0)
+    .map(({ name }) => name);
   if (hidden.length > 0) sections.push(wrap(`More with --table: ${hidden.join(", ")}.`, width).map(style.dim));
   return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
