@@ -141,6 +141,15 @@ test("warns of runs on one node, and of runs of other programs", async () => {
   expect(warnings.map(({ code }) => code)).toEqual(expect.arrayContaining(["unlike-runs", "one-node"]));
 });
 
+test("warns of rising sizes for runs in a shell's order", async () => {
+  const codesFor = async (order) => {
+    const runs = order.map((ranks) => runOf(ranks, () => [work("solve", 1)]));
+    return (await analyze(scale, { runs, options: { sizes: "4,8,16" } })).warnings.map(({ code }) => code);
+  };
+  expect(await codesFor([16, 4, 8])).toContain("size-order");
+  expect(await codesFor([4, 8, 16])).not.toContain("size-order");
+});
+
 test("each run needs its size", async () => {
   await expect(scaled(() => [work("solve", 1)], { sizes: "1,2" })).rejects.toThrow("2 sizes for 5 runs");
 });

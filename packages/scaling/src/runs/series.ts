@@ -1,6 +1,7 @@
 import { type Files, formatCount, InputError, plural, type Run, STEPS, type Warning } from "@rankscope/core";
 import { type Network, resolveNetworks } from "@rankscope/ideal";
 import { sumOf } from "../collections.js";
+import { formatSize } from "../fit/formula.js";
 import type { ScaleOptions } from "../scale/options.js";
 import { type Inputs, mergeRepeats, type Series } from "../scale/series.js";
 import { Timeline } from "../timeline.js";
@@ -22,6 +23,16 @@ function strangers(runs: readonly Run[], points: readonly RunPoint[], largest: n
       "Give runs of one program, recorded in the same way.";
     return shared < SHARED_TIME * value ? [{ code: "unlike-runs", message }] : [];
   });
+}
+
+/** A shell lists p16 before p4, while people type the sizes from the smallest up. */
+function misorderedSizes(runs: readonly Run[], sizes: readonly number[] = []): Warning[] {
+  const ranks = runs.map((run) => run.definitions.ranks);
+  const fall = ranks.findIndex((count, at) => count < ranks[at - 1]);
+  if (fall < 0 || sizes.length === 0 || sizes.some((size, at) => size <= sizes[at - 1])) return [];
+  const [first, second] = [fall - 1, fall].map((at) => `${formatSize(sizes[at])} for ${runs[at].path}`);
+  const message = `--sizes follows the order of the runs, so it gives ${first} and ${second}. If that is wrong, list the runs in the order of the sizes.`;
+  return [{ code: "size-order", message }];
 }
 
 /** Steps are weighted run by run, which is only right if a step is the same thing in all, and what the user means. */
@@ -98,7 +109,7 @@ export async function seriesOfRuns(
   }
 
   const steps = await describeSteps(runs, largest);
-  const warnings = [...strangers(runs, own.map(pointOf), largest), ...steps.warnings];
+  const warnings = [...strangers(runs, own.map(pointOf), largest), ...misorderedSizes(runs, sizes), ...steps.warnings];
   const goesFurther = options.at ? options.at.some((count) => count > ranks) : !options.atSize;
   if (isOneNode && ranks > 1 && goesFurther) {
     const message =
