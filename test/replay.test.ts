@@ -18,6 +18,12 @@ describe.runIf(needs("shared"))("replays of runs whose true times are known", ()
     expect(Math.max(...errors)).toBeLessThanOrEqual(worst);
   });
 
+  test("a loop that ends in an OpenMP barrier is balanced, also with one thread a rank", () => {
+    const args = ["predict", shared("corpus/otf2/partdiff-16-multinode"), "--balance", "!$omp for @partdiff.c:496"];
+    // Its slowest rank spends 6.04 s there, and the mean is 5.89 s.
+    expect(cliJson(args).tables.predictions[0].gainSeconds).toBeCloseTo(0.15, 1);
+  });
+
   test("Paraver traces have the efficiencies that BSC's tools give", () => {
     const { parallel, loadBalance, communication, serialization, transfer } = accuracy.paraverDifferences();
     expect(Math.max(...parallel, ...loadBalance, ...communication)).toBeLessThanOrEqual(0.005);

@@ -73,8 +73,8 @@ export const idealPlugin: Plugin = {
     {
       key: REMEDY_GAIN,
       narrowed: true,
-      compute: async (run: Run) => async (remedy: Remedy) =>
-        (await import("./what-if/remedy-gain.js")).remedyGain(run, remedy),
+      compute: async (run: Run) => async (remedy: Remedy, part?: "start-up" | "steady" | "shutdown") =>
+        (await import("./what-if/remedy-gain.js")).remedyGain(run, remedy, part),
     },
     {
       key: REPLAY,

@@ -54,7 +54,7 @@ async function withGains(findings: readonly Finding[], run: Run): Promise<Findin
   const replayed = [...findings];
   for (const [index, finding] of findings.slice(0, REPLAYED_FINDINGS).entries()) {
     if (!finding.remedy || finding.gainSeconds !== undefined || !run.trace || !run.has(REMEDY_GAIN)) continue;
-    const gainSeconds = await (await run.get(REMEDY_GAIN))(finding.remedy);
+    const gainSeconds = await (await run.get(REMEDY_GAIN))(finding.remedy, finding.part ?? "steady");
     if (gainSeconds !== null) replayed[index] = { ...finding, gainSeconds };
   }
   return replayed;

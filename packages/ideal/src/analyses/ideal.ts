@@ -187,14 +187,15 @@ export async function idealInBrief(run: Run): Promise<Outcome> {
   const replayed = isWhole ? await wholeRunEfficiency(run) : (await idealTotals(run, true)).efficiency;
   const blindness = await blindnessOf(run, await spanOf(run, true));
   const efficiency = withoutGuesses(replayed, blindness);
+  const extent = isWhole ? ", with start-up and shutdown" : "";
   const note = fixedCallsNote(efficiency, await fixedCallsOf(run, true));
   return {
     tables: [
-      table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], { note }),
+      table("efficiency", `POP efficiencies${extent}`, EFFICIENCY_COLUMNS, [efficiency], { note }),
       factorTable(efficiency),
     ],
     warnings: blindness.warnings,
-    charts: CHARTS.slice(0, 1),
+    charts: [{ ...CHARTS[0], title: `${CHARTS[0].title}${extent}` }],
   };
 }
 

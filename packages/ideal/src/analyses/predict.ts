@@ -141,11 +141,12 @@ function verdictOf(run: Run, { recordedSeconds }: Predictor, predictions: readon
     return `${subject} would take ${recorded}.`;
   }
   const gain = unchangedSeconds - seconds;
-  const change =
-    predictions[0].unchangedSeconds === undefined
-      ? ""
-      : ` The change to the program ${gain < 0 ? "costs" : "saves"} ${formatSeconds(Math.abs(gain))}.`;
-  return `${subject} would take ${formatSeconds(seconds)}, against ${recorded}.${change}`;
+  const change = `${gain < 0 ? "costs" : "saves"} ${formatSeconds(Math.abs(gain))}`;
+  const verdict = `${subject} would take ${formatSeconds(seconds)}, against ${recorded}.`;
+  if (predictions[0].unchangedSeconds === undefined) return verdict;
+  return formatSeconds(unchangedSeconds) === formatSeconds(recordedSeconds)
+    ? `${verdict} The change to the program ${change}.`
+    : `${verdict} The unchanged program would take ${formatSeconds(unchangedSeconds)} on that network, so the change ${change}.`;
 }
 
 function chartsOf(predictions: readonly Prediction[]): Chart[] {

@@ -7,7 +7,7 @@ import type { Timeline } from "../replay/timeline.js";
 export type Measure = (timeline?: Timeline) => number;
 
 /** The real job has more of the steps. A step begins when its last rank begins it. */
-export async function productionMeasure(run: Run, span: Span): Promise<Measure> {
+async function productionMeasure(run: Run, span: Span): Promise<Measure> {
   const weight = (await steadyPart(run))?.weight ?? 1;
   const loop = await run.get(STEPS);
   const [first, last] = run.selection.steps ?? [1, loop?.count ?? 0];

@@ -86,15 +86,14 @@ export async function createPredictor(run: Run, given: PredictOptions, files: Fi
   const isChanged = Boolean(changes.gaps ?? changes.deferred);
   const hasNetwork = Boolean(placer ?? machine.network) || NETWORK_FLAGS.some((flag) => given[flag] !== undefined);
   const isSpecific = isChanged || hasNetwork || run.settings.productionSteps !== undefined;
-  // Non-blocking messages may meet on links, which only a simulation sees.
   const keepsCosts =
     isSpecific &&
-    !(hasNetwork || options.grid || changes.deferred) &&
+    !(hasNetwork || options.grid) &&
     [given.nodeLatency, given.nodeBandwidth, given.eagerLimit, given.machine].every((flag) => flag === undefined);
   const graph = keepsCosts ? await run.get(GRAPH) : undefined;
   const programWith = ({ gaps, deferred }: Changes): Program =>
     graph
-      ? recordedProgram(calibration, graph, { gaps }, measure)
+      ? recordedProgram(calibration, graph, { gaps, deferred }, measure)
       : simulatedProgram(calibration, deferred ? compileScript(sources, deferred) : script, { ...work, gaps }, measure);
   return {
     calibration,

@@ -3,7 +3,6 @@ import type { Changes } from "../what-if/changes.js";
 import { Agenda, DONE, ITEM } from "./agenda.js";
 import { CHUNK_CALLS, CHUNK_SHIFT, Dependence, type Graph, INFERRED } from "./dependence.js";
 import { type Costs, Pacer } from "./pacer.js";
-import { replayedTicks, type Span } from "./span.js";
 import { TIMES, Timeline, type Times } from "./timeline.js";
 import { Waiters } from "./waiters.js";
 
@@ -33,7 +32,7 @@ class Engine {
   // By location.
   private readonly ring: Int32Array;
   /** The last call that has begun, and the ring's first call and the end of its calls. */
-  readonly reached: Int32Array;
+  private readonly reached: Int32Array;
   private readonly oldest: Int32Array;
   private readonly paced: Int32Array;
   /** All its waiting so far, and the time at which the present call's waiting ends. */
@@ -104,12 +103,6 @@ class Engine {
       const blocked = locations.filter((location) => this.agenda.items[this.agenda.next[location] + 1] !== DONE);
       if (!this.dropInferred(blocked)) return blocked.map((location) => reached[location]);
     }
-  }
-
-  /** When a call began, for one whose chunk has readers left. */
-  enterOf(location: number, call: number): number {
-    if (call < this.oldest[location]) return this.kept.ticks.get(call);
-    return this.rings[this.ring[location] + (call & RING_MASK)];
   }
 
   /** Moves a location's oldest chunk out of its ring. */
@@ -237,15 +230,19 @@ export interface Stuck {
   readonly stuck: readonly number[];
 }
 
-/** The replayed time of every call. The timeline needs `changes.gaps` for as long as it is used. */
+/**
+ * The replayed time of every call, or only of the `wanted` ones, which takes far less time and memory. The timeline
+ * needs `changes.gaps` for as long as it is used.
+ */
 export function replayTimeline(
   communication: Communication,
   graph: Graph,
   costs: Costs,
   changes: Changes = {},
+  wanted?: readonly number[],
 ): Timeline | Stuck {
   const engine = new Engine(communication, graph, costs, changes);
-  for (const chunk of engine.readers.keys()) engine.readers[chunk]++;
+  for (const chunk of wanted?.map((call) => call >>> CHUNK_SHIFT) ?? engine.readers.keys()) engine.readers[chunk]++;
   const stuck = engine.run();
   if (stuck.length > 0) {
     engine.kept.release();
@@ -253,21 +250,4 @@ export function replayTimeline(
   }
   engine.emptyRings();
   return new Timeline(communication, engine.origin, engine.kept, { gaps: changes.gaps });
-}
-
-/** Only the replayed length of a span, which takes far less time and memory. */
-export function replaySpan(
-  communication: Communication,
-  graph: Graph,
-  span: Span,
-  costs: Costs,
-  changes: Changes = {},
-): { readonly ticks: number } | Stuck {
-  const engine = new Engine(communication, graph, costs, changes);
-  for (const call of span.lastCalls) engine.readers[call >>> CHUNK_SHIFT]++;
-  const stuck = engine.run();
-  const enter = (call: number): number => engine.origin + engine.enterOf(communication.calls.locationOf(call), call);
-  const outcome = stuck.length > 0 ? { stuck } : { ticks: replayedTicks(span, { enter }) };
-  engine.kept.release();
-  return outcome;
 }

@@ -1,6 +1,6 @@
 import { COMMUNICATION, type Replay, type Run } from "@rankscope/core";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
-import { replaySpan, replayTimeline } from "./engine.js";
+import { replayTimeline } from "./engine.js";
 import { replayedTicks, type Span, spanOf } from "./span.js";
 import { stuckError } from "./stuck.js";
 import type { Timeline } from "./timeline.js";
@@ -12,12 +12,14 @@ export async function idealTimeline(run: Run): Promise<Timeline> {
   return outcome;
 }
 
-/** A span's length on the ideal network, without a timeline. */
+/** A span's length on the ideal network, without the times of all calls. */
 export async function idealTicks(run: Run, span: Span): Promise<number> {
   const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
-  const outcome = replaySpan(communication, graph, span, "ideal");
+  const outcome = replayTimeline(communication, graph, "ideal", {}, span.lastCalls);
   if ("stuck" in outcome) throw stuckError(run, communication, outcome.stuck);
-  return outcome.ticks;
+  const ticks = replayedTicks(span, outcome);
+  outcome.release();
+  return ticks;
 }
 
 export async function idealReplay(run: Run): Promise<Replay> {

@@ -50,12 +50,7 @@ export class Timeline {
     const { calls } = this.communication;
     const [first, end] = [calls.first[location], calls.end[location]];
     if (first === end) return time;
-    let call = first;
-    for (let high = end - 1; call < high; ) {
-      const middle = call + ((high - call) >> 1);
-      if (calls.leave.get(middle) < time) call = middle + 1;
-      else high = middle;
-    }
+    const call = callAt(this.communication, location, time);
     const [enter, leave] = [calls.enter.get(call), calls.leave.get(call)];
     if (time >= leave) return this.leave(call) + time - leave;
     if (time >= enter) return between(time, enter, leave, this.enter(call), this.leave(call));
@@ -91,6 +86,24 @@ export class Timeline {
     }
     return { original, mapped, byCall };
   }
+}
+
+/** A location's first call that ends no sooner than `time`, or else its last. */
+function callAt({ calls }: Communication, location: number, time: number): number {
+  let call = calls.first[location];
+  for (let high = calls.end[location] - 1; call < high; ) {
+    const middle = call + ((high - call) >> 1);
+    if (calls.leave.get(middle) < time) call = middle + 1;
+    else high = middle;
+  }
+  return call;
+}
+
+/** The calls whose times `Timeline.at` reads. */
+export function callsAround(communication: Communication, location: number, time: number): number[] {
+  const { first, end } = communication.calls;
+  const call = callAt(communication, location, time);
+  return [call - 1, call, call + 1].filter((near) => near >= first[location] && near < end[location]);
 }
 
 function between(time: number, from: number, to: number, newFrom: number, newTo: number): number {

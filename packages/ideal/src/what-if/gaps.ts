@@ -1,10 +1,11 @@
 import {
+  CallKind,
   COMMUNICATION,
   callerOf,
   callKindOf,
   createTable,
   EXTENTS,
-  isMpiCall,
+  ROOT,
   ROW_MASK,
   RowWriter,
   type Run,
@@ -48,18 +49,18 @@ export async function weighGaps(
   countsStartUp: boolean,
   before?: Uint8Array,
 ): Promise<Gaps> {
-  const [{ calls, init, rankOf }, segments] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS)]);
+  const [{ calls, init, rankOf, teamSyncs }, segments] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS)]);
   const { locations: extents } = await run.get(EXTENTS);
   const { callTree } = run;
   const callerWeights = Float64Array.from({ length: callTree.length }, (_, path) =>
     before?.[path] ? 1 : weights[callerOf(callTree, path)],
   );
-  const isMpi = byCallPath(run, 0, (region) => Number(isMpiCall(callKindOf(region))));
+  const isCall = byCallPath(run, 0, (region) => Number(callKindOf(region) !== CallKind.None));
   // A caller's time has no rows, so only then must every call be looked at.
-  const hasCallers =
-    run.definitions.locations.length > run.definitions.ranks
-      ? callerWeights.some((weight) => weight !== 0)
-      : callerWeights.some((weight, path) => weight !== 0 && (isMpi[path] === 1 || path === 0));
+  const hasThreads = run.definitions.locations.length > run.definitions.ranks || teamSyncs.length > 0;
+  const hasCallers = callerWeights.some(
+    (weight, path) => weight !== 0 && (hasThreads || isCall[path] === 1 || path === ROOT),
+  );
 
   return writeGaps(run, (location, add) => {
     const first = calls.first[location];

@@ -1,9 +1,17 @@
-import { COMMUNICATION, type Remedy, type Run } from "@rankscope/core";
+import {
+  COMMUNICATION,
+  type Finding,
+  firstLocations,
+  type Remedy,
+  type Run,
+  SCOPE,
+  STEPS,
+  steadyPart,
+} from "@rankscope/core";
 import { GRAPH } from "../keys.js";
-import { type Measure, productionMeasure } from "../prediction/measure.js";
-import { replaySpan, replayTimeline, type Stuck } from "../replay/engine.js";
-import { type Span, spanOf } from "../replay/span.js";
-import type { Timeline } from "../replay/timeline.js";
+import { replayTimeline } from "../replay/engine.js";
+import { replayedTicks, spanOf } from "../replay/span.js";
+import { callsAround } from "../replay/timeline.js";
 import { underCallPath } from "./call-paths.js";
 import { type Changes, releaseChanges } from "./changes.js";
 import { changesFor } from "./what-if.js";
@@ -24,30 +32,66 @@ function withSiblings({ callTree, definitions }: Run, callPaths: Uint8Array): Ui
   return callPaths.map((_, path) => Number(callTree.parent[path] === callTree.parent[top]));
 }
 
+type Part = Finding["part"] | "steady";
+
+/** A time on each rank that has one. Its last rank decides when the run gets there. */
+type Edge = "start" | "end" | readonly (number | undefined)[];
+
+/** What is saved between two edges counts `weight` times. */
+type Stretch = readonly [from: Edge, to: Edge, weight: number];
+
+async function stretchesOf(run: Run, { kind }: Remedy, part: Part): Promise<Stretch[]> {
+  const { from, to, steps } = run.selection;
+  const { window } = await run.get(SCOPE);
+  if (window && (from !== undefined || to !== undefined)) {
+    const edgeOf = (times: Float64Array, open: Edge): Edge => (Number.isFinite(times[0]) ? [...times] : open);
+    return [[edgeOf(window.from, "start"), edgeOf(window.to, "end"), 1]];
+  }
+  const steady = await steadyPart(run);
+  const loop = steady && (await run.get(STEPS));
+  if (!loop) return [["start", "end", 1]];
+  const after = (step: number): Edge => loop.boundaries.map((times) => times?.[step]);
+  const startUp: Stretch = ["start", after(0), 1];
+  const shutdown: Stretch = [after(loop.count), "end", 1];
+  const [first, last] = steps ?? [1, loop.count];
+  const inSteps: Stretch = [after(first - 1), after(last), steady.weight];
+  if (part === "start-up") return [startUp];
+  if (part === "shutdown") return [shutdown];
+  // One call path, such as the time outside all regions, may hold different work in the start-up and in the steps.
+  return steps || (part === "steady" && kind === "balance") ? [inSteps] : [startUp, inSteps, shutdown];
+}
+
 /**
  * Replays a remedy with every call's recorded cost. That needs no model of the network, and without a change it gives
  * the run back exactly, so the difference is all the remedy's.
  */
-export async function remedyGain(run: Run, remedy: Remedy): Promise<number | null> {
+export async function remedyGain(run: Run, remedy: Remedy, part?: Part): Promise<number | null> {
   const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
+  const stretches = await stretchesOf(run, remedy, part);
   const changes = await changesOf(run, remedy);
   if (!changes) return null;
   const span = await spanOf(run, true);
-  const ticks =
-    run.settings.productionSteps === undefined
-      ? savedTicks(replaySpan(communication, graph, span, "recorded", changes), span)
-      : productionTicks(replayTimeline(communication, graph, "recorded", changes), await productionMeasure(run, span));
+  const firstLocation = firstLocations(run.definitions);
+  const pointsOf = (edge: Edge): [location: number, time: number][] =>
+    typeof edge === "string"
+      ? []
+      : edge.flatMap((time, rank) => (time === undefined ? [] : [[firstLocation[rank], time]]));
+  const edges = new Set(stretches.flatMap(([from, to]) => [from, to]));
+  const wanted = [...edges].flatMap(pointsOf).flatMap((point) => callsAround(communication, ...point));
+  const timeline = replayTimeline(communication, graph, "recorded", changes, wanted.concat(span.lastCalls));
+  if ("stuck" in timeline) {
+    releaseChanges(changes);
+    return null;
+  }
+  const savedBy = (edge: Edge): number => {
+    if (typeof edge === "string") return edge === "start" ? 0 : span.ticks - replayedTicks(span, timeline);
+    const points = pointsOf(edge);
+    return latest(points.map(([, time]) => time)) - latest(points.map((point) => timeline.at(...point)));
+  };
+  const ticks = stretches.reduce((sum, [from, to, weight]) => sum + weight * (savedBy(to) - savedBy(from)), 0);
+  timeline.release();
   releaseChanges(changes);
-  return ticks === null ? null : Math.max(0, ticks) / run.ticksPerSecond;
+  return Math.max(0, ticks) / run.ticksPerSecond;
 }
 
-function savedTicks(outcome: { readonly ticks: number } | Stuck, span: Span): number | null {
-  return "stuck" in outcome ? null : span.ticks - outcome.ticks;
-}
-
-function productionTicks(outcome: Timeline | Stuck, measure: Measure): number | null {
-  if ("stuck" in outcome) return null;
-  const saved = measure() - measure(outcome);
-  outcome.release();
-  return saved;
-}
+const latest = (times: readonly number[]): number => times.reduce((a, b) => Math.max(a, b));

@@ -64,6 +64,32 @@ test("removing barriers gains what the program without them does", async () => {
   }
 });
 
+describe("a gain counts in its own part of the run", () => {
+  /** One region holds 2 s of start-up on rank 0, and 20 steps in which rank 1 is 20 ms behind. */
+  const programs = [0, 1].map((rank) => [
+    { compute: "work", seconds: rank === 0 ? 2 : 0 },
+    { collective: "Bcast" },
+    ...Array.from({ length: 20 }, () => ({
+      region: "step",
+      steps: [{ compute: "move", seconds: rank === 1 ? 0.03 : 0.01 }, { collective: "Allreduce" }],
+    })),
+  ]);
+  const run = runFromPrograms(programs, { plugins });
+
+  test.each([
+    [{}, undefined, 1 + 0.2],
+    [{}, "start-up", 1],
+    [{}, "steady", 0.2],
+    [{}, "shutdown", 0],
+    [{ steps: [5, 10] }, "steady", 0.06],
+    [{ from: 2.3 }, "steady", 0.1],
+    [{ to: 2.3 }, "steady", 1 + 0.1],
+  ])("%o, %s", async (selection, part, gain) => {
+    const gainIn = await run.narrow(selection).get(REMEDY_GAIN);
+    expect(await gainIn({ kind: "balance", callPath: ["main"] }, part)).toBeCloseTo(gain, 6);
+  });
+});
+
 describe("with production steps", () => {
   /** 2 s of start-up, then 20 steps of 30 ms, which would take 20 ms in balance. */
   const programs = [0, 1].map((rank) => [
