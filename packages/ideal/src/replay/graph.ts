@@ -7,6 +7,7 @@ import {
   firstLocations,
   isMpiCall,
   type Region,
+  ROW_MASK,
   RowWriter,
   type Run,
 } from "@rankscope/core";
@@ -107,13 +108,16 @@ function writeSorted(
   writer: RowWriter<typeof DEPENDENCES>,
   readers: Int32Array,
 ): void {
-  for (let index = 0; index < order.length; index++) {
-    const entry = order[index];
-    const at = writer.add();
-    const { last } = writer;
-    last.call[at] = call[entry];
-    last.on[at] = value[entry];
-    last.kind[at] = kind[entry];
-    if ((kind[entry] & ~INFERRED) >= Dependence.Call) readers[value[entry] >>> CHUNK_SHIFT]++;
+  for (let start = 0; start < order.length; start += ROW_MASK + 1) {
+    const count = Math.min(ROW_MASK + 1, order.length - start);
+    for (let at = 0; at < count; at++) writer.add();
+    const { call: calls, on, kind: kinds } = writer.last;
+    for (let at = 0; at < count; at++) {
+      const entry = order[start + at];
+      calls[at] = call[entry];
+      on[at] = value[entry];
+      kinds[at] = kind[entry];
+      if ((kind[entry] & ~INFERRED) >= Dependence.Call) readers[value[entry] >>> CHUNK_SHIFT]++;
+    }
   }
 }

@@ -76,8 +76,9 @@ export async function remedyGain(run: Run, remedy: Remedy, part?: Part): Promise
     typeof edge === "string"
       ? []
       : edge.flatMap((time, rank) => (time === undefined ? [] : [[firstLocation[rank], time]]));
-  const edges = new Set(stretches.flatMap(([from, to]) => [from, to]));
-  const wanted = [...edges].flatMap(pointsOf).flatMap((point) => callsAround(communication, ...point));
+  const wanted = stretches
+    .flatMap(([from, to]) => pointsOf(from).concat(pointsOf(to)))
+    .flatMap((point) => callsAround(communication, ...point));
   const timeline = replayTimeline(communication, graph, "recorded", changes, wanted.concat(span.lastCalls));
   if ("stuck" in timeline) {
     releaseChanges(changes);
