@@ -39,6 +39,7 @@ class LineSplitter {
       if (byte < ZERO || byte > NINE) break;
       let value = 0;
       for (; byte >= ZERO && byte <= NINE; byte = bytes[++at]) value = value * 10 + (byte - ZERO);
+      if (value === Number.POSITIVE_INFINITY) break;
       if (count === fields.length) fields = this.fields = grown(fields, count + 1);
       fields[count++] = sign * value;
       if (byte === COLON) {

@@ -172,6 +172,13 @@ describe("damage", () => {
     expect(run.warnings).toMatchObject([{ code: "malformed-records", message: expect.stringContaining("2 lines") }]);
   });
 
+  test("so are lines with a number that no double holds", async () => {
+    const huge = "9".repeat(400);
+    const run = await open(trace(1, 50, `1:@1:0:20:${huge}`, `2:@1:5:${huge}:1`, "1:@1:20:50:12"));
+    expect(run.definitions.regions).toHaveLength(1);
+    expect(run.warnings[0].message).toContain("skipped 2 lines");
+  });
+
   test("a header past the limits, or a broken one, is refused", async () => {
     await expect(open("#Paraver (x):1_ns:1(1):1:1(900000000:1)\n")).rejects.toThrow("500,000 ranks and threads");
     await expect(open("#Paraver (x):1_ns:1(1):1:3(1:1)\n")).rejects.toThrow("does not list all its tasks");
@@ -189,6 +196,8 @@ describe.runIf(needs("shared"))("the public samples", () => {
   test.each([
     ["epoch-1", 21.8986591, 3468 + 4048 + 576, 576, 21176832, 21.8823628],
     ["epoch-2", 11.5283736, 6985 + 8147 + 1156, 1156, 42519104, 22.9133924],
+    ["epoch-4", 6.08235221, 15007 + 17579 + 2556, 2556, 126528528, 23.6846681],
+    ["epoch-8", 3.51356533, 29983 + 35114 + 5100, 5100, 214386256, 26.9020307],
     ["epoch-16", 2.33956072, 61391 + 72005 + 10556, 10556, 409233232, 35.6179157],
     ["lulesh-two-applications", 0.567453952, 1704 + 2640 + 160, 160, 12508992, 3.67222069],
     ["qsort-2004", 0.260199, undefined, 33, 1216880, 0.304498],

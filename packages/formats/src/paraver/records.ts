@@ -179,7 +179,7 @@ export class Records implements LineListener {
   private pair(thread: Thread, type: number, value: number): void {
     let seen = this.seen.get(type);
     if (seen === undefined) seen = this.addType(type);
-    if (!seen || !Number.isFinite(value)) return;
+    if (!seen) return;
     if (seen.values) {
       seen.note(thread, value);
       thread.isActive = true;
