@@ -1,12 +1,10 @@
-// The viewer in Chromium, beside `summary`: the time to its first picture, and from a key to the next. Then the reports.
+// The viewer in Chromium, beside `summary`: the time to its first picture, and from a key to the next.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
-import path from "node:path";
 import { chromium } from "playwright-core";
-import { folder, median, printTable, rankscope, runOnce, trace } from "../measure.mjs";
+import { median, printTable, rankscope, runOnce, trace } from "../measure.mjs";
 
-const ROUNDS = Math.min(3, Number(process.env.RANKSCOPE_BENCH_ROUNDS ?? 3));
+const ROUNDS = Number(process.env.RANKSCOPE_BENCH_ROUNDS ?? 1);
 /** Zoom steps from the whole run down to a few calls. */
 const DEPTHS = { long: 24, wide: 8 };
 
@@ -71,24 +69,12 @@ async function viewerRow(browser, name) {
   return [name, ...times.slice(0, 2), (first / summary).toFixed(2), times[2], percentile(0.5), percentile(0.95)];
 }
 
-function reportRow(name) {
-  const file = path.join(folder, `${name}.html`);
-  const { seconds, mebibytes } = runOnce(rankscope("report", trace(name), "--output", file, "--force"));
-  return [
-    name,
-    `${seconds.toFixed(1)} s`,
-    `${mebibytes.toFixed(0)} MiB`,
-    `${(fs.statSync(file).size / 1e6).toFixed(2)} MB`,
-  ];
-}
-
 export default async function viewer() {
-  const names = Object.keys(DEPTHS);
   const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
   const rows = [];
   try {
-    for (const name of names) rows.push(await viewerRow(browser, name));
+    for (const name of Object.keys(DEPTHS)) rows.push(await viewerRow(browser, name));
   } finally {
     await browser.close();
   }
@@ -96,5 +82,4 @@ export default async function viewer() {
     ["Trace", "`summary`", "First picture", "Against `summary`", "Findings", "Zoom or pan, median", "95th percentile"],
     rows,
   );
-  printTable(["Trace", "`report`", "Memory", "File"], names.map(reportRow));
 }

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { type ResultOptions, Results, SUMMARY } from "../session/results.js";
 import type { Section } from "../session/section.js";
-import { analysisTitle, SectionBody } from "./parts.js";
+import { analysisTitle, FlagNote, SectionBody } from "./parts.js";
 import { type Part, reportParts } from "./sections.js";
 import { REPORT_STYLE } from "./style.js";
 
@@ -88,12 +88,18 @@ function Page({ parts, names }: PageProps): VNode {
           {absent.length > 0 && (
             <section id="other-analyses">
               <h2>
-                Other analyses <small>those that do not apply here, or have no more to show</small>
+                Other analyses <small>those that have nothing to show here, and why</small>
               </h2>
               {absent.map((part) => (
                 <p key={anchorOf(part)} class="note">
                   <strong>{heading(part)}.</strong>{" "}
                   {part.section.problem?.message ?? part.section.verdict ?? part.section.findingsNote}
+                  {part.section.flag && (
+                    <>
+                      {" "}
+                      <FlagNote section={part.section} />
+                    </>
+                  )}
                 </p>
               ))}
             </section>

@@ -206,8 +206,17 @@ export function FindingBody({ finding: { evidence = [], advice } }: { finding: F
 export function Problem({ problem }: { problem: NonNullable<Section["problem"]> }): VNode {
   return (
     <p class={problem.isFailure ? "warning" : "note"}>
-      <strong>{problem.isFailure ? "This analysis failed." : "This analysis does not apply."}</strong> {problem.message}
+      <strong>{problem.isFailure ? "This analysis failed." : "There is no result."}</strong> {problem.message}
     </p>
+  );
+}
+
+export function FlagNote({ section: { analysis, flag } }: { section: Section }): VNode {
+  return (
+    <>
+      With <code>rankscope report</code> and <code>view</code>, <code>--{flag}</code> is written{" "}
+      <code>{`--set ${analysis}.${flag}`}</code>, with any value after an <code>=</code>.
+    </>
   );
 }
 
@@ -222,8 +231,7 @@ export function SectionBody({ section, afterFinding }: SectionProps): VNode {
   const { analysis, problem, verdict, findings, findingsNote, warnings, figures, tables } = section;
   const flagNote = section.flag && (
     <p class="note">
-      With <code>rankscope report</code> and <code>view</code>, <code>--{section.flag}</code> is written{" "}
-      <code>{`--set ${analysis}.${section.flag}`}</code>, with any value after an <code>=</code>.
+      <FlagNote section={section} />
     </p>
   );
   if (problem) {

@@ -1,6 +1,7 @@
 import { type Analysis, analyze, flagOf, isInputError, messageOf, type Result, type Run } from "@rankscope/core";
 import { Palette } from "../charts/palette.js";
 import { learnColours } from "./call-tree.js";
+import { affordableNetworks } from "./effort.js";
 import { renamed, renamer, runNames } from "./run-names.js";
 import { NO_CONTENT, type Section, showResult } from "./section.js";
 
@@ -88,8 +89,10 @@ export class Results {
   }
 
   private async analyse(analysis: Analysis, indices: readonly number[]): Promise<Result> {
-    const options = this.optionsOf(analysis);
     const runs = indices.map((index) => this.runs[index]);
+    const given = this.optionsOf(analysis);
+    const isOpenEnded = analysis.name === "predict" && Object.keys(given).length === 0;
+    const options = isOpenEnded ? await affordableNetworks(runs[0]) : given;
     // Looking at a run must leave no files behind, whatever a plugin's analysis would write.
     return analyze(analysis, { runs, options, host: { ...runs[0].host, outputs: undefined } });
   }
