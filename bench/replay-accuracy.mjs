@@ -87,12 +87,19 @@ export function measuredErrors(program, source = "given") {
   });
 }
 
-/** The gain of a non-blocking exchange against that of the program written so: from `predict`, and as a finding's. */
+/** The gain of a non-blocking exchange against that of the program written so: simulated, and as a finding's. */
 export function nonBlockingErrors() {
   const truth = rowsOf("simulated/network/truth.csv").filter((row) => row.slice(1, 4).join() === "4,10,1");
   const [serial, overlap] = ["serial", "overlap"].map((kind) => truth.find(([name]) => name === `poisson-${kind}`)[4]);
   const trace = shared("simulated/network/poisson-serial");
-  const { predictions } = tablesOf("predict", trace, "--non-blocking", "exchange_serial");
+  const { predictions } = tablesOf(
+    "predict",
+    trace,
+    "--non-blocking",
+    "exchange_serial",
+    ...SIMULATED_NODE,
+    ...SIMULATED_LINK,
+  );
   const [finding] = resultOf("causes", trace).findings;
   return [predictions[0], finding].map(({ gainSeconds }) => errorOf(gainSeconds, serial - overlap));
 }
