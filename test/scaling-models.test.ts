@@ -135,6 +135,14 @@ test("many small, noisy call paths add up, and none of them is blamed", async ()
   expect(result.findings).toContainEqual(expect.objectContaining({ id: "efficiency-limit", callPath: undefined }));
 });
 
+test("warns when the largest run departs from the others' model", async () => {
+  const program = (slowdown) => (_, ranks) => [work("solve", (ranks === 64 ? slowdown : 1) / ranks), allreduce];
+  const codesFor = async (slowdown) =>
+    (await scaled(program(slowdown), { at: "128" })).warnings.map(({ code }) => code);
+  expect(await codesFor(1.15)).toEqual(["noisy-points"]);
+  expect(await codesFor(1.05)).toEqual([]);
+});
+
 test("warns of runs on one node, and of runs of other programs", async () => {
   const program = (_, ranks) => [work(ranks === 4 ? "other" : "solve", 1 / ranks), allreduce];
   const { warnings } = await scaled(program, {}, { ranksPerNode: 64 });

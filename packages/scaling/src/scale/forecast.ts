@@ -24,6 +24,8 @@ export interface Forecast {
 
 const ENOUGH_POINTS = 5;
 const NOISY = 0.2;
+/** Parts that miss the largest run by this much lack something of the program, and miss by far more further out. */
+const MISSED = 0.1;
 /** How much of the error on measured points carries over to the next doubling. */
 const CARRY_OVER = 0.7;
 /** A run is far more often slower than forecast than faster, so the interval reaches further up. */
@@ -108,7 +110,7 @@ export function doubtsOf({ series, design, model, heldOutError }: Forecast): War
     const { ranks, value } = series.scatter;
     const message = `the repeats at ${plural(ranks, "rank")} differ by ${formatPercent(value)}. Add more runs there.`;
     warnings.push({ code: "noisy-points", message });
-  } else if (error > NOISY && points.length > 2) {
+  } else if ((error > NOISY || (model.parts && (heldOutError ?? 0) > MISSED)) && points.length > 2) {
     const message =
       `the points are noisy or change their trend: models made without the last ones miss them by ${formatPercent(error)}. ` +
       `Repeat the run at ${plural(last.ranks, "rank")}, and add one at ${next}.`;
