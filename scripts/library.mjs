@@ -5,7 +5,8 @@ import { readFileSync } from "node:fs";
 function emitTypes(files) {
   const flags = "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --types node";
   const output = "--module esnext --moduleResolution bundler --target es2023 --rootDir src --outDir dist";
-  execFileSync("tsc", [...files, ...`${flags} ${output}`.split(" ")], { stdio: "inherit" });
+  const jsx = "--jsx react-jsx --jsxImportSource preact";
+  execFileSync("tsc", [...files, ...`${flags} ${jsx} ${output}`.split(" ")], { stdio: "inherit" });
 }
 
 /** The tsup options of a library package: `./NAME` in its exports map is built from `src/NAME/index.ts`. */

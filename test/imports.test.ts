@@ -24,7 +24,7 @@ const MAY_IMPORT = {
 };
 
 /** Bundled into the apps, and not published. */
-const INTERNAL = ["@rankscope/report/display", "@rankscope/report/session"];
+const INTERNAL = ["@rankscope/formats/browser", "@rankscope/report/display", "@rankscope/report/session"];
 
 /** Needed without an import in the sources: the viewer's build, and what JSX compiles to. */
 const IMPLIED = { "apps/cli": ["@rankscope/web"], "apps/web": ["preact"] };

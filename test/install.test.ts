@@ -1,6 +1,6 @@
 // Installs rankscope in each of the ways that users do, outside the checkout. The git installs take the last commit.
 // It needs the npm registry and some minutes: RANKSCOPE_TEST_INSTALL=1 npm test -- test/install.test.ts
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
@@ -27,9 +27,11 @@ const env = {
     .join(":"),
 };
 
+/** Compiles a file in strict mode, and returns the errors. */
 function compile(file, cwd) {
-  const flags = ["--strict", "--module", "nodenext", "--target", "es2022"];
-  succeed(path.join(root, "node_modules/.bin/tsc"), [...flags, file], { cwd, env });
+  const args = ["--strict", "--module", "nodenext", "--target", "es2022", file];
+  const { stdout } = spawnSync(path.join(root, "node_modules/.bin/tsc"), args, { cwd, env, encoding: "utf8" });
+  return stdout.match(/^\S.*/gm) ?? [];
 }
 
 /** A folder of links to every program on the PATH, but for Node's. */
@@ -128,7 +130,8 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       const cwd = install(libraries.map(({ name }) => packed(name)));
       const modules = libraries.flatMap((one) => subpathsOf(one).map((subpath) => path.join(one.name, subpath)));
       fs.writeFileSync(path.join(cwd, "all.ts"), modules.map((name) => `import "${name}";\n`).join(""));
-      compile("all.ts", cwd);
+      // Arquero's and Flechette's own declarations need skipLibCheck.
+      expect(compile("all.ts", cwd).filter((error) => !/^node_modules\/(arquero|@uwdata)\//.test(error))).toEqual([]);
       succeed(process.execPath, ["all.js"], { cwd, env });
     });
 
@@ -138,7 +141,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       succeed(process.execPath, [path.join(root, "scripts/tarball.mjs"), cwd]);
       const [unpack, load] = codeBlocks("docs/clusters.md", "sh").map((code) => code.replaceAll("x64", process.arch));
       const script = `! command -v node\n${unpack}eval "$(modulecmd bash autoinit)"\n${load}command -v rankscope`;
-      const [version, rankscope] = succeed("bash", ["-ec", script], { cwd, env: { ...env, PATH } })
+      const [version, rankscope] = succeed("bash", ["--norc", "-ec", script], { cwd, env: { ...env, PATH } })
         .trim()
         .split("\n");
       expect(version).toBe(published.find(({ bin }) => bin).version);
@@ -155,7 +158,7 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
       });
       fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
       fs.writeFileSync(path.join(cwd, "waits.ts"), script);
-      compile("waits.ts", cwd);
+      expect(compile("waits.ts", cwd)).toEqual([]);
       expect(succeed(process.execPath, ["waits.js"], { cwd, env })).toMatch(/^late-sender \d/m);
     });
   },

@@ -29,7 +29,7 @@ describe("the manual", () => {
     fs.symlinkSync(sample, path.join(cwd, "RUN"));
     const script = `rankscope() { "$NODE" "$MAIN" "$@"; }\n${codeBlocks(PAGE, "sh").join("")}`;
     const env = { ...process.env, NODE: process.execPath, MAIN: main };
-    const { status, stderr } = spawnSync("bash", ["-ec", script], { cwd, env, encoding: "utf8" });
+    const { status, stderr } = spawnSync("bash", ["--norc", "-ec", script], { cwd, env, encoding: "utf8" });
     expect(stderr).not.toMatch(/plugin|failed/);
     expect(status).toBe(0);
 

@@ -183,8 +183,10 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     fs.symlinkSync(sample, place.file("RUN"));
     fs.symlinkSync(main, place.file("rankscope"));
     const blocks = MANUAL.flatMap((page) => codeBlocks(page, "sh")).filter((code) => code.includes(" --slurm"));
-    const { status, stderr } = await start(["bash", "-ec", `PATH=$PWD:$PATH RUN=RUN\n${blocks.join("")}`], place.cwd)
-      .ended;
+    const { status, stderr } = await start(
+      ["bash", "--norc", "-ec", `PATH=$PWD:$PATH RUN=RUN\n${blocks.join("")}`],
+      place.cwd,
+    ).ended;
     expect([status, stderr]).toEqual([0, expect.stringMatching(/Slurm job.*Slurm allocation/s)]);
   });
 

@@ -61,7 +61,7 @@ test.for(PAGES.filter((page) => examplesOf(page).some(isCode)))("%s", { timeout:
       const stdout = succeed(process.execPath, ["example.mjs"], options);
       for (const [, promised] of code.matchAll(/^console\.log.*; \/\/ (.*)/gm)) expect(stdout).toContain(promised);
     } else if (language === "sh" && !file) {
-      const stdout = succeed("bash", ["-exo", "pipefail", "-c", code], options);
+      const stdout = succeed("bash", ["--norc", "-exo", "pipefail", "-c", code], options);
       if (/examples\/recordings|npm start/.test(code)) printed = words(stdout);
     }
   }
