@@ -75,3 +75,7 @@ export function shortName(name: string): string {
   short = /[^\s(*&]+(?=\()/.exec(short.replaceAll("(anonymous namespace)::", ""))?.[0] ?? short;
   return short.length > 80 ? `${short.slice(0, 79)}…` : short;
 }
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

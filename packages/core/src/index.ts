@@ -36,6 +36,7 @@ export type {
 export { rowAt, rowCount, rowsOf, table } from "./contracts/table.js";
 export { InputError, isInputError, messageOf } from "./errors.js";
 export {
+  capitalised,
   formatBytes,
   formatBytesPerSecond,
   formatCallPath,
@@ -104,16 +105,18 @@ export {
 export { callerOf, firstSegment, type Segments } from "./model/segments.js";
 export type { Decoded, DecodeLocation, Decoder, Trace } from "./model/trace.js";
 export type { Collected, Collector, CollectorContext, CollectorOutput, EventVisitor } from "./pipeline/collector.js";
-export { type Executor, inlineExecutor, type Job, type Task } from "./pipeline/executor.js";
+export type { Executor, Job, Task } from "./pipeline/executor.js";
 export { loadPortable, type Portable, portable } from "./pipeline/portable.js";
 export type { TimeMap } from "./pipeline/time-map.js";
 export { type AnalysisRequest, analyze, checkInputCount, flagOf, parseOptions } from "./run/analyze.js";
 export { consistentPart } from "./run/consistent.js";
 export { callPathNamer, OUTSIDE, regionNameAt, sourceOf } from "./run/names.js";
 export { findRuns, type OpenOptions, readRun } from "./run/open.js";
-export { Run, type Settings } from "./run/run.js";
+export { minShareOf, Run, type Settings } from "./run/run.js";
 export { findRegions, type Scope, type Selection, selectedSeconds } from "./run/scope.js";
 export { type SteadyPart, steadyPart } from "./run/steady.js";
+export { firstWhere } from "./search.js";
+export { median, sum } from "./statistics.js";
 export { BLOCK_SHIFT, ROW_MASK } from "./store/block.js";
 export { grown } from "./store/grown.js";
 export { Prefetcher } from "./store/prefetch.js";

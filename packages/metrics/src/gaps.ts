@@ -1,4 +1,4 @@
-import { type CallTree, type Communication, callerOf, firstSegment, type Segments } from "@rankscope/core";
+import { type CallTree, type Communication, callerOf, firstSegment, firstWhere, type Segments } from "@rankscope/core";
 
 /** Tells in which call paths the computation between two calls was spent. It is quickest when asked in time order. */
 export class Gaps {
@@ -32,11 +32,5 @@ export function firstEndingAfter(
   location: number,
   time: number,
 ): number {
-  let low = table.first[location];
-  for (let high = table.end[location]; low < high; ) {
-    const middle = low + ((high - low) >> 1);
-    if (table.leave.get(middle) > time) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return firstWhere(table.first[location], table.end[location], (row) => table.leave.get(row) > time);
 }

@@ -1,10 +1,5 @@
 import { InputError, PROFILE, ROOT, type Run, selectedSeconds } from "@rankscope/core";
 
-/** The share of the run below which a problem is no finding. */
-export function minShareOf(run: Run): number {
-  return run.settings.minShare ?? 0.02;
-}
-
 /** The wall time of the selected part: from a trace's first event to its last, or else that of the longest thread. */
 export async function wallSeconds(run: Run): Promise<number> {
   if (run.trace && run.selection.within === undefined) return selectedSeconds(run);

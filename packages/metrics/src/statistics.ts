@@ -1,17 +1,7 @@
-export function sum(values: Iterable<number>): number {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
-}
+import { sum } from "@rankscope/core";
 
 export function mean(values: readonly number[] | Float64Array): number {
   return sum(values) / values.length;
-}
-
-/** NaN if there are no values. */
-export function median(values: ArrayLike<number>): number {
-  const sorted = Float64Array.from(values).sort();
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /** The most frequent value and its frequency. Of two as frequent, the first to get there. */

@@ -1,4 +1,4 @@
-import { formatBytes, formatCount, plural } from "@rankscope/core";
+import { formatBytes, formatCount, plural, sum } from "@rankscope/core";
 import { type Matrix, rampColour } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -11,8 +11,6 @@ const RAMP = `linear-gradient(to top, ${[0, 0.25, 0.5, 0.75, 1].map(rampColour)}
 /** The room beside and above the square, for the scale and the labels. */
 const SIDE_PIXELS = 100;
 const LABEL_PIXELS = 40;
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 function Cells({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode {
   const { side, rank, ranks, ranksPerBin, messages, bytes } = matrix;

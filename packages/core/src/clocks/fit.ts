@@ -51,7 +51,7 @@ class Step {
   /** The time of the release is one more unknown, which starts at the median. */
   expectRelease({ clocks, times, spread }: Release, index: number): void {
     const corrected = times.map((time, at) => time + this.clocks.shift(clocks[at], time));
-    const middle = median(corrected);
+    const middle = lowerMedian(corrected);
     for (const [at, clock] of clocks.entries()) {
       this.addShift(clock, times[at], 1);
       this.system.term(this.clocks.shifts.length + index, -1);
@@ -84,7 +84,7 @@ class Step {
   }
 }
 
-function median(values: Float64Array): number {
+function lowerMedian(values: Float64Array): number {
   return values.toSorted()[(values.length - 1) >> 1];
 }
 
@@ -134,7 +134,7 @@ export function fitClocks(exchanges: Exchanges, clocks: LinearClocks, largest: n
     }
   }
   // Only differences between clocks are known, so the middle one stays.
-  const middle = median(clocks.shifts.filter((_, at) => at % 2 === 0));
+  const middle = lowerMedian(clocks.shifts.filter((_, at) => at % 2 === 0));
   for (let clock = 0; clock < clocks.length; clock++) clocks.shifts[2 * clock] -= middle;
   return latency;
 }

@@ -44,7 +44,7 @@ export function checkInputCount({ name, inputs }: Pick<Analysis, "name" | "input
   throw new InputError(`${name} takes ${wanted}, but was given ${given}. See "rankscope ${name} --help".`);
 }
 
-export function rankFindings(findings: readonly Finding[]): Finding[] {
+function rankFindings(findings: readonly Finding[]): Finding[] {
   return [...findings].sort(
     (a, b) => Number(a.part !== undefined) - Number(b.part !== undefined) || (b.seconds ?? 0) - (a.seconds ?? 0),
   );

@@ -33,6 +33,12 @@ export interface Settings {
   readonly groups?: Readonly<Record<string, readonly number[]>>;
 }
 
+const DEFAULT_MIN_SHARE = 0.02;
+
+export function minShareOf({ settings }: Run): number {
+  return settings.minShare ?? DEFAULT_MIN_SHARE;
+}
+
 export interface RunSetup {
   readonly path: string;
   readonly format: string;

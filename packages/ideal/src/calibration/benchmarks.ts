@@ -1,4 +1,4 @@
-import { type Files, InputError } from "@rankscope/core";
+import { type Files, InputError, median } from "@rankscope/core";
 import { parseNumber, parseTable, readText } from "@rankscope/core/tables";
 import type { AlltoallMeasurement } from "../network/collectives.js";
 
@@ -92,8 +92,6 @@ function pingPongTimings(text: string, path: string): Timing[] {
     return bytes === null || time === null ? [] : [{ bytes, seconds: time }];
   });
 }
-
-export const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
 
 /** Latency is the time of the shortest messages, and bandwidth the slope among the longest. */
 export async function readPingPong(files: Files, path: string): Promise<LinkCosts> {

@@ -1,4 +1,4 @@
-import { CallKind, callKindOf, isMpiCall } from "@rankscope/core";
+import { CallKind, callKindOf, firstWhere, isMpiCall } from "@rankscope/core";
 import { byCallPath } from "../replay/call-paths.js";
 import { stuckError } from "../replay/stuck.js";
 import { TIMES } from "../replay/timeline.js";
@@ -60,12 +60,7 @@ function holdRule(
 ): HoldRule {
   const { calls, sends, receives } = communication;
   return (id, arrival, ticks) => {
-    let location = 0;
-    for (let high = firstMessage.length - 1; high - location > 1; ) {
-      const middle = (location + high) >> 1;
-      if (firstMessage[middle] <= id) location = middle;
-      else high = middle;
-    }
+    const location = firstWhere(1, firstMessage.length - 1, (at) => firstMessage[at] > id) - 1;
     const call = receives.completeCall.get(sends.receive.get(sends.first[location] + id - firstMessage[location]));
     const due = originOf(communication) + arrival - HOLD_SLACK * ticks;
     const wasWaiting = calls.enter.get(call) < due;

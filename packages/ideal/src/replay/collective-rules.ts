@@ -4,6 +4,7 @@ import {
   type Communication,
   type Communicator,
   communicatorSize,
+  firstWhere,
   grown,
   ROW_MASK,
 } from "@rankscope/core";
@@ -168,12 +169,6 @@ export class CollectiveRules {
       arrivals.sort((a, b) => calls.enter.get(a) - calls.enter.get(b));
       this.arrivals.isSorted[instance] = 1;
     }
-    let low = 0;
-    for (let high = arrivals.length; high - low > 1; ) {
-      const middle = (low + high) >> 1;
-      if (calls.enter.get(arrivals[middle]) <= time) low = middle;
-      else high = middle;
-    }
-    return arrivals[low];
+    return arrivals[firstWhere(1, arrivals.length, (at) => calls.enter.get(arrivals[at]) > time) - 1];
   }
 }

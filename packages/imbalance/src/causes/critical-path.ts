@@ -5,13 +5,13 @@ import {
   type CriticalPath,
   callerOf,
   firstSegment,
+  firstWhere,
   type Run,
   SCOPE,
   SEGMENTS,
   type WaitStates,
 } from "@rankscope/core";
 import { PairTable } from "../pair-table.js";
-import { firstWhere } from "../search.js";
 import { lastToEnter } from "../waits/collectives.js";
 
 /** The last entry into MPI_Finalize, or else the run's last event. */

@@ -2,12 +2,12 @@ import {
   type CallTree,
   type Communication,
   callerOf,
+  firstWhere,
   Prefetcher,
   ROW_MASK,
   type Segments,
   type WaitStates,
 } from "@rankscope/core";
-import { firstWhere } from "../search.js";
 import { PathTicks } from "./path-ticks.js";
 
 /** A longer interval is taken from checkpoints, so that a rank with many partners is not scanned once for each. */

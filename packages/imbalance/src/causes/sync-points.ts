@@ -1,7 +1,13 @@
-import { type Communication, firstSegment, Prefetcher, type RowTable, type WaitStates } from "@rankscope/core";
+import {
+  type Communication,
+  firstSegment,
+  firstWhere,
+  Prefetcher,
+  type RowTable,
+  type WaitStates,
+} from "@rankscope/core";
 import type { Waiting } from "../keys.js";
 import { IS_THREAD, Pattern } from "../patterns.js";
-import { firstWhere } from "../search.js";
 
 /**
  * For each wait: the calls at which its two locations last synchronised (-1 if never), the ticks of those calls that

@@ -1,6 +1,7 @@
 import {
   CallKind,
   callKindOf,
+  capitalised,
   type Finding,
   firstSegment,
   formatBytes,
@@ -20,7 +21,7 @@ import type { Imbalance } from "../causes/trend.js";
 import { IS_THREAD } from "../patterns.js";
 import { hasOnlyCallers } from "./stacks.js";
 import { DIFFUSE_FACTOR, stakeOf } from "./stake.js";
-import { capitalised, instanceOf, place } from "./wording.js";
+import { instanceOf, place } from "./wording.js";
 
 type Symptom = NonNullable<ReturnType<Cause["symptoms"]["get"]>>;
 

@@ -1,7 +1,6 @@
-import { type Finding, formatPercent } from "@rankscope/core";
+import { type Finding, formatPercent, minShareOf } from "@rankscope/core";
 import type { Part } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import { minShareOf } from "./wording.js";
 
 /** Waiting that no rank or region stands out for is partly noise, so it must be this much larger to be a finding. */
 export const DIFFUSE_FACTOR = 2.5;

@@ -1,11 +1,6 @@
 import { type Communication, type Finding, formatCallPath, OUTSIDE, type Run, shortName } from "@rankscope/core";
 
-const DEFAULT_MIN_SHARE = 0.02;
 const CALLERS_NAMED = 3;
-
-export function minShareOf({ settings }: Run): number {
-  return settings.minShare ?? DEFAULT_MIN_SHARE;
-}
 
 /** "MPI_Allreduce (main > evolve_level > agree_time_step, amr.c:31)", where the source is that of the caller. */
 export function place(callPath: readonly string[], source?: string): string {
@@ -15,10 +10,6 @@ export function place(callPath: readonly string[], source?: string): string {
   const name = names[names.length - 1];
   if (name === OUTSIDE) return "the code between MPI calls";
   return shown.length > 0 ? `${name} (${formatCallPath(shown)}${source ? `, ${source}` : ""})` : name;
-}
-
-export function capitalised(text: string): string {
-  return text[0].toUpperCase() + text.slice(1);
 }
 
 export function instanceOf(

@@ -1,5 +1,5 @@
-import { type Finding, formatRanks } from "@rankscope/core";
-import { capitalised, place } from "../findings/wording.js";
+import { capitalised, type Finding, formatRanks } from "@rankscope/core";
+import { place } from "../findings/wording.js";
 import type { Partners } from "./endings.js";
 import type { Group } from "./groups.js";
 import type { Unreceived } from "./partners.js";

@@ -5,6 +5,7 @@ import {
   type Finding,
   formatPercent,
   formatSeconds,
+  minShareOf,
   type Outcome,
   PATTERNS,
   type Run,
@@ -12,7 +13,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { instanceOf, minShareOf, place } from "../findings/wording.js";
+import { instanceOf, place } from "../findings/wording.js";
 import { WAIT_TOTALS, WAITING } from "../keys.js";
 import { CLASSIC_PATTERNS, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
 import type { WaitTotals } from "./totals.js";

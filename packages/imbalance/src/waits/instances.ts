@@ -3,11 +3,11 @@ import {
   CollectiveOp,
   type Communication,
   type Communicator,
+  firstWhere,
   ROW_MASK,
   type RowTable,
 } from "@rankscope/core";
 import { Pattern } from "../patterns.js";
-import { firstWhere } from "../search.js";
 
 export const NO_PATTERN = 255;
 const PATTERN_OF_OPERATION = new Uint8Array(256).fill(NO_PATTERN);

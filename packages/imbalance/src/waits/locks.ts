@@ -1,5 +1,4 @@
-import { CallKind, COMMUNICATION, type Run } from "@rankscope/core";
-import { firstWhere } from "../search.js";
+import { CallKind, COMMUNICATION, firstWhere, type Run } from "@rankscope/core";
 import { epochCollector } from "./lock-collector.js";
 
 interface Epoch {

@@ -4,11 +4,11 @@ import {
   formatPercent,
   formatSeconds,
   InputError,
+  minShareOf,
   type Outcome,
   type Run,
   table,
 } from "@rankscope/core";
-import { minShareOf } from "../run-time.js";
 import { difference } from "../statistics.js";
 import { type Explanation, explain, type Part } from "./explain.js";
 import { Pairing } from "./pairing.js";

@@ -1,5 +1,5 @@
-import { formatList, OUTSIDE, ROOT, shortName } from "@rankscope/core";
-import { difference, sum } from "../statistics.js";
+import { formatList, OUTSIDE, ROOT, shortName, sum } from "@rankscope/core";
+import { difference } from "../statistics.js";
 import type { Pairing } from "./pairing.js";
 import type { Side } from "./side.js";
 

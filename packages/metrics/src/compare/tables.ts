@@ -1,5 +1,5 @@
-import { type Cell, PATTERNS, ROOT, type Table, table } from "@rankscope/core";
-import { difference, sum } from "../statistics.js";
+import { type Cell, PATTERNS, ROOT, sum, type Table, table } from "@rankscope/core";
+import { difference } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { treesAgree } from "./explain.js";
 import type { Amounts, Quantity } from "./measures.js";

@@ -1,6 +1,5 @@
-import { formatPercent, formatSeconds, type Outcome, type Run, table, type Warning } from "@rankscope/core";
+import { formatPercent, formatSeconds, type Outcome, type Run, sum, table, type Warning } from "@rankscope/core";
 import { largestFirst } from "../profile/totals.js";
-import { sum } from "../statistics.js";
 import { weighBySteps } from "../steps/weigh.js";
 import { deviceWaitOf, hasDevices } from "./calls.js";
 import { deviceFindings } from "./findings.js";

@@ -4,11 +4,11 @@ import {
   formatList,
   formatPercent,
   formatSeconds,
+  minShareOf,
   type Run,
   shortName,
+  sum,
 } from "@rankscope/core";
-import { minShareOf } from "../run-time.js";
-import { sum } from "../statistics.js";
 import { deviceWaitOf, isAsynchronousCopy, isCommunicationKernel, isCopyOnStream } from "./calls.js";
 import { type DeviceUse, longestKernels, type Wait } from "./waits.js";
 

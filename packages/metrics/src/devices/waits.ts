@@ -1,7 +1,6 @@
-import { callPathNamer, firstLocations, PROFILE, ROOT, type Run, regionNameAt } from "@rankscope/core";
+import { callPathNamer, firstLocations, PROFILE, ROOT, type Run, regionNameAt, sum } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
 import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
-import { sum } from "../statistics.js";
 import { TimeClass } from "../time-classes.js";
 import { type Meanwhile, overlapWaits } from "./overlap.js";
 

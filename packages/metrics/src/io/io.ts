@@ -7,18 +7,18 @@ import {
   formatPercent,
   formatRanks,
   formatSeconds,
+  minShareOf,
   type Outcome,
   PROFILE,
   plural,
   type Run,
   SCOPE,
   shortName,
+  sum,
   type Table,
   table,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { minShareOf } from "../run-time.js";
-import { sum } from "../statistics.js";
 import { type FindingsOf, weighBySteps } from "../steps/weigh.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { waitingBy } from "../waiting.js";

@@ -3,6 +3,7 @@ import {
   formatCount,
   formatPercent,
   formatSeconds,
+  minShareOf,
   type Outcome,
   type Outputs,
   plural,
@@ -10,14 +11,14 @@ import {
   type Run,
   shortName,
   sourceOf,
+  sum,
   table,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
 import { callPathTotals } from "../profile/call-paths.js";
 import { regionTotals } from "../profile/flat.js";
 import { largestFirst } from "../profile/totals.js";
-import { minShareOf, wallSeconds } from "../run-time.js";
-import { sum } from "../statistics.js";
+import { wallSeconds } from "../run-time.js";
 import { type FilterFormat, filterAdvice, filterFile } from "./filter.js";
 
 export interface ShortFunctionOptions {

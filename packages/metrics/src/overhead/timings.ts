@@ -1,6 +1,5 @@
-import { type Files, InputError, isInputError } from "@rankscope/core";
+import { type Files, InputError, isInputError, sum } from "@rankscope/core";
 import { parseTable, readText, type UserTable } from "@rankscope/core/tables";
-import { sum } from "../statistics.js";
 
 export interface Timing {
   readonly run: string;

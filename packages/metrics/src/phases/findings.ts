@@ -11,9 +11,10 @@ import {
   regionNameAt,
   shortName,
   sourceOf,
+  sum,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { mean, mode, sum } from "../statistics.js";
+import { mean, mode } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { meanSecondsOf, type Phase, STEP } from "./phase.js";
 import type { Drift } from "./trend.js";

@@ -4,19 +4,20 @@ import {
   findRegions,
   formatSeconds,
   InputError,
+  median,
+  minShareOf,
   type Outcome,
   PROFILE,
   plural,
   type Run,
   STEPS,
   shortName,
+  sum,
   type Table,
   type TableColumn,
   table,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { minShareOf } from "../run-time.js";
-import { median, sum } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { driftFinding, growthText, slowFinding } from "./findings.js";
 import { meanSecondsOf, type Phase, STEP } from "./phase.js";

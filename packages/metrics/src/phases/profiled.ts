@@ -1,7 +1,6 @@
-import { CALL_PATH_DETAIL, PROFILE, ROOT, type Run } from "@rankscope/core";
+import { CALL_PATH_DETAIL, PROFILE, ROOT, type Run, sum } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
 import { callPathTotals } from "../profile/call-paths.js";
-import { sum } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import type { Phase } from "./phase.js";
 

@@ -1,7 +1,6 @@
-import { COMMUNICATION, firstLocations, isMpiCall, ROOT, type Run, SCOPE, type Steps } from "@rankscope/core";
+import { COMMUNICATION, firstLocations, isMpiCall, ROOT, type Run, SCOPE, type Steps, sum } from "@rankscope/core";
 import { firstEndingAfter } from "../gaps.js";
 import { collectInstances } from "../instances.js";
-import { sum } from "../statistics.js";
 import { classifyCallPaths, TIME_CLASSES, TimeClass } from "../time-classes.js";
 import type { Phase } from "./phase.js";
 import { splitInstance } from "./profiled.js";

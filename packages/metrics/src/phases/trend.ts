@@ -1,4 +1,5 @@
-import { difference, median, sample } from "../statistics.js";
+import { median } from "@rankscope/core";
+import { difference, sample } from "../statistics.js";
 
 const NEIGHBOURS = 5;
 /** A slow instance takes this much longer than its neighbours, and so many median deviations longer. */

@@ -4,6 +4,7 @@ import {
   formatPercent,
   formatRanks,
   formatSeconds,
+  minShareOf,
   OUTSIDE,
   type Outcome,
   PROFILE,
@@ -15,7 +16,6 @@ import {
 } from "@rankscope/core";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
 import { programsOf } from "../programs.js";
-import { minShareOf } from "../run-time.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
 import { totalsByOwner } from "./top.js";

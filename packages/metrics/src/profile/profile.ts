@@ -1,6 +1,14 @@
-import { formatPercent, formatSeconds, InputError, type Outcome, plural, type Run, type Table } from "@rankscope/core";
+import {
+  formatPercent,
+  formatSeconds,
+  InputError,
+  minShareOf,
+  type Outcome,
+  plural,
+  type Run,
+  type Table,
+} from "@rankscope/core";
 import { breakdownCharts, breakdownTable, rankBreakdownTable, timeBreakdown } from "../breakdown.js";
-import { minShareOf } from "../run-time.js";
 import { balanceFindings } from "./balance.js";
 import { callPathsTable } from "./call-paths.js";
 import { extraTables } from "./extras.js";

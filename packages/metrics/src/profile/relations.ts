@@ -12,12 +12,12 @@ import {
   regionNameAt,
   shortName,
   sourceOf,
+  sum,
   type Table,
   table,
   UNKNOWN_CALLERS,
 } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
-import { sum } from "../statistics.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
 import type { Totals } from "./totals.js";

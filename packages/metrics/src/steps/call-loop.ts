@@ -3,11 +3,12 @@ import {
   type Communication,
   type Extents,
   firstLocations,
+  median,
   type Run,
   regionNameAt,
   type Steps,
 } from "@rankscope/core";
-import { median, mode, sample } from "../statistics.js";
+import { mode, sample } from "../statistics.js";
 import { CallSequence } from "./call-sequence.js";
 import { MAX_STAGES, MIN_STEPS } from "./region-loop.js";
 

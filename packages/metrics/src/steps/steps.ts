@@ -2,13 +2,14 @@ import {
   COMMUNICATION,
   type Communication,
   EXTENTS,
+  median,
   PROFILE,
   type Run,
   regionNameAt,
   SEGMENTS,
   type Steps,
 } from "@rankscope/core";
-import { median, sample } from "../statistics.js";
+import { sample } from "../statistics.js";
 import { findCallLoop } from "./call-loop.js";
 import { findNumberedLoop } from "./numbered-loop.js";
 import { enteredBoundaries, markedBoundaries } from "./region-boundaries.js";

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { type BarChart, formatCount, rowCount, type Table, type TableColumn } from "@rankscope/core";
+import { type BarChart, formatCount, rowCount, sum, type Table, type TableColumn } from "@rankscope/core";
 import { columnHeading, formatCell } from "../text/cells.js";
 import { type ChartContext, columnOf, extent, labelOf, linearAxis, numberAt, tableOf } from "./columns.js";
 import { clipText, type Drawing, type Swatch, textWidth } from "./frame.js";
@@ -18,8 +18,6 @@ interface Bars {
   /** In the order of the table: a row that has the category, and each series' value. */
   readonly bars: readonly { readonly row: number; readonly values: number[] }[];
 }
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 function gatherBars(table: Table, chart: BarChart): Bars {
   const category = columnOf(table, chart.category);

@@ -1,9 +1,7 @@
 // What the report and the viewer both show. Nothing here needs a script to work.
-import { type Finding, formatCount, formatSeconds } from "@rankscope/core";
+import { capitalised, type Finding, formatCount, formatSeconds } from "@rankscope/core";
 import type { ComponentChildren, VNode } from "preact";
 import type { Figure, Section, ShownCell, ShownTable } from "../session/section.js";
-
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const analysisTitle = (name: string): string => (name === "io" ? "I/O" : capitalised(name));
 
