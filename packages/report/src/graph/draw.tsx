@@ -51,7 +51,7 @@ function arrow(path: string, x: number, y: number, heading: number, colour: stri
 
 function nextEdge(from: Placed, to: Placed): VNode {
   if (to.row === from.row + 1) {
-    const [x0, y0, x1, y1] = [from.x + from.width / 2, from.y + from.height, to.x + to.width / 2, to.y];
+    const [x0, y0, x1, y1] = [from.x + from.width / 2, from.y + from.height, to.x + to.width / 2, to.entry];
     return arrow(`M${x0} ${y0}V${y1 - 10}H${x1}V${y1}`, x1, y1, 0, LINE);
   }
   const [y0, y1] = [from.y + from.height - 8, to.y + 8];

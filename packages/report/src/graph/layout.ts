@@ -6,6 +6,8 @@ export interface Placed {
   readonly y: number;
   readonly width: number;
   readonly height: number;
+  /** Where an arrow from above ends: at the frames that open with it, so as not to cross their titles. */
+  readonly entry: number;
   /** Counts the rows of tasks from the top. -1 for a loop. */
   readonly row: number;
 }
@@ -20,15 +22,17 @@ const LOOP_HEADER = 22;
 export function layOut(roots: readonly GraphNode[], left: number, right: number): { placed: Placed[]; height: number } {
   const placed: Placed[] = [];
   let [y, row] = [GAP / 2, 0];
+  let opened: number | undefined;
   const place = (nodes: readonly GraphNode[], from: number, to: number): void => {
     for (let at = 0; at < nodes.length; ) {
       const [node, top] = [nodes[at], y];
       if (node.children.length > 0) {
         const inset = to - from > NODE_WIDTH ? INSET : 2;
+        opened ??= y;
         y += LOOP_HEADER;
         place(node.children, from + inset, to - inset);
         y += INSET - GAP;
-        placed.push({ node, x: from, y: top, width: to - from, height: y - top, row: -1 });
+        placed.push({ node, x: from, y: top, width: to - from, height: y - top, entry: top, row: -1 });
         at++;
       } else {
         const first = at;
@@ -36,10 +40,11 @@ export function layOut(roots: readonly GraphNode[], left: number, right: number)
         const pitch = Math.min(NODE_WIDTH + INSET, (to - from + INSET) / (at - first));
         const start = (from + to + INSET - pitch * (at - first)) / 2;
         for (const [index, one] of nodes.slice(first, at).entries()) {
-          placed.push({ node: one, x: start + index * pitch, y, width: pitch - INSET, height: NODE_HEIGHT, row });
+          placed.push({ node: one, x: start + index * pitch, y, width: pitch - INSET, height: NODE_HEIGHT, entry: opened ?? y, row });
         }
         y += NODE_HEIGHT;
         row++;
+        opened = undefined;
       }
       y += GAP;
     }

@@ -75,8 +75,8 @@ export function graphOf(result: Pick<Result, "tables">, chart: GraphChart): Grap
       label: joined([textIn(row.label ?? row.id), textIn(row.peers), times], " "),
       detail: joined(
         [
-          runBy !== "all" && runBy.replace(/^\d+$/, "rank $&").replace(/^\d+(?=[-,]| and)/, "ranks $&"),
           seconds !== undefined && formatSeconds(seconds),
+          runBy !== "all" && runBy.replace(/^\d+$/, "rank $&").replace(/^\d+(?=[-,]| and)/, "ranks $&"),
           bytes !== undefined && formatBytes(bytes),
           isCritical && `${formatPercent(share)} critical`,
         ],
