@@ -110,7 +110,11 @@ function trendShare(points: readonly Point[], starts: readonly number[], formula
 function fitRanks(points: readonly Point[], search: Search): Curve {
   const last = points[points.length - 1];
   if (last.value === 0) return constant(0);
-  const hypotheses: readonly Hypothesis[] = SEARCHES[search].hypotheses;
+  // Times that have halved need a falling term, and the short search does not wait to find that out.
+  const mustFall = search === "quick" && last.value < points[0].value / 2;
+  const hypotheses = (SEARCHES[search].hypotheses as readonly Hypothesis[]).filter(
+    (terms) => !mustFall || terms.some(({ falls }) => falls),
+  );
   const weights = points.map(({ ranks }) => weightAt(ranks, last.ranks));
   const starts = [...points.keys()].slice(2).slice(search === "quick" ? -1 : -FOLDS);
   const voters = weighCandidates(

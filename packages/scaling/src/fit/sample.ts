@@ -13,6 +13,16 @@ export function sumAt({ terms, coefficients }: Sum, place: Place): number {
   return total;
 }
 
+const [designs, targets]: Matrix[][][] = [[], []];
+
+/** Allocating a small matrix takes longer than solving it, so one of each shape is kept. */
+function scratch(kept: Matrix[][], rows: number, columns: number): Matrix {
+  if (rows > 32) return new Matrix(rows, columns);
+  kept[rows] ??= [];
+  kept[rows][columns] ??= new Matrix(rows, columns);
+  return kept[rows][columns];
+}
+
 /** Points to fit, with how much each one counts. Errors are relative, because times span orders of magnitude. */
 export class Sample {
   private readonly scales: number[];
@@ -30,8 +40,8 @@ export class Sample {
   /** Least squares on the first `count` points. Null if they cannot tell the terms apart. */
   fit(terms: Hypothesis, count = this.points.length): Sum | null {
     if (count < terms.length) return null;
-    const design = new Matrix(count, terms.length);
-    const wanted = new Matrix(count, 1);
+    const design = scratch(designs, count, terms.length);
+    const wanted = scratch(targets, count, 1);
     for (let row = 0; row < count; row++) wanted.set(row, 0, this.points[row].value * this.factor(row));
     // Columns of one length keep the decomposition well conditioned.
     const lengths = terms.map((term, index) => {
@@ -59,7 +69,8 @@ export class Sample {
   /** The weighted root mean square of the errors, allowing for the coefficients that were fitted. */
   misfit(sum: Sum): number {
     let [squares, total] = [0, 0];
-    for (const [row, weight] of this.weights.entries()) {
+    for (let row = 0; row < this.weights.length; row++) {
+      const weight = this.weights[row];
       squares += (weight * this.error(sum, row)) ** 2;
       total += weight ** 2;
     }

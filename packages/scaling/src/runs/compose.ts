@@ -4,7 +4,7 @@ import type { Place, Point } from "../fit/terms.js";
 import type { Model } from "../scale/series.js";
 import type { Observed } from "./cost.js";
 import { type FittedPart, fitPart, pipelineOf } from "./part-model.js";
-import { NOTHING, type Part, type Parts } from "./parts.js";
+import { type Amounts, NOTHING, type Part, type Parts } from "./parts.js";
 import { pooled, reconciled } from "./reconcile.js";
 
 /** A run's time, and what it is made of. */
@@ -17,16 +17,24 @@ const MAJOR_PARTS = 24;
 const NEGLIGIBLE = 1e-4;
 const FORMULA_PARTS = 4;
 
+/** Written out, as spreading thousands of parts is slow. */
+function observedAt(amounts: Amounts, ranks: number, size: number, scale: number): Observed {
+  const { visits, ownSeconds, ownVisits, mostVisits, operations, bytes, linkBytes, members } = amounts;
+  const seconds = amounts.seconds * scale;
+  return { ranks, size, seconds, visits, ownSeconds, ownVisits, mostVisits, operations, bytes, linkBytes, members };
+}
+
 /** Models each call path, and the run as their sum. */
 export function composeModel(points: readonly RunPoint[], network: Network, byStructure: boolean): Model {
   const last = points[points.length - 1];
   const all = new Map<string, { part: Part; observed: Observed[] }>();
+  const absent = points.map(({ ranks, size }) => observedAt(NOTHING, ranks, size, 1));
   for (const [index, { ranks, size, parts, value }] of [...points.entries()].reverse()) {
     // With repeats, the time is the median and the parts are those of the run nearest to it.
     const scale = value / sumOf([...parts.values()].map(({ seconds }) => seconds)) || 1;
     for (const [key, part] of parts) {
-      const absent = () => ({ part, observed: points.map(({ ranks, size }) => ({ ...NOTHING, ranks, size })) });
-      entryOf(all, key, absent).observed[index] = { ...part, seconds: part.seconds * scale, ranks, size };
+      const { observed } = entryOf(all, key, () => ({ part, observed: [...absent] }));
+      observed[index] = observedAt(part, ranks, size, scale);
     }
   }
   const setup = { network, byStructure, pipeline: pipelineOf([...all.values()], last.value) };
