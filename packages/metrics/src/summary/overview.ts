@@ -10,6 +10,7 @@ import {
   SCOPE,
   STEPS,
   selectedSeconds,
+  shortName,
   steadyPart,
   type Table,
   table,
@@ -91,7 +92,7 @@ export async function partsOverview(run: Run): Promise<{ table: Table; verdict: 
   ];
   const { productionSteps } = run.settings;
   const production = productionSteps
-    ? ` With ${formatCount(productionSteps)} steps like these it would take ${formatSeconds(whole + steps * (steady.weight - 1))}.`
+    ? ` With ${formatCount(productionSteps)} steps like these, each marked by ${shortName(loop.name)}, it would take ${formatSeconds(whole + steps * (steady.weight - 1))}.`
     : "";
   const columns = {
     part: "text",
