@@ -39,7 +39,7 @@ const [NUMBER, WORD, LINE] = [/\d+(\.\d+)?/g, /"[^"\n]*"|[a-z_]\w*/gi, /.*\n/g];
 
 const ON_TEXT = [
   onMatch(NUMBER, (_, __, below) => NUMBERS[below(NUMBERS.length)]),
-  onMatch(NUMBER, (one, _, below) => `${Number(one) + below(5) - 2}`),
+  onMatch(NUMBER, (one, _, below) => `${Math.min(Number(one), 1e308) + below(5) - 2}`),
   onMatch(NUMBER, (_, other) => other),
   onMatch(WORD, (one, _, below) => one.replace(below(2) ? /[^"]+/ : /.+/, WORDS[below(WORDS.length)])),
   onMatch(WORD, (_, other) => other),
