@@ -23,8 +23,11 @@ const DEFAULT_MEMORY_SHARE = 0.5;
 /** For Node itself, its threads and the shards in flight. */
 const BASE_BYTES = 192 << 20;
 
-/** An evicted block stays resident until it is collected and its place is used again, so columns count twice. */
-const columnBudget = (memory: number): number => Math.max(memory / 4, (memory - BASE_BYTES) / 2, 4 << 20);
+/**
+ * An evicted block stays resident until it is collected and its place is used again, so columns count twice. A fifth is
+ * left for what never spills, such as the members of collectives.
+ */
+const columnBudget = (memory: number): number => Math.max(memory / 4, (memory - BASE_BYTES) * 0.4, 4 << 20);
 
 /** A host with the disk, worker threads and a scratch file. */
 export function nodeHost(options: HostOptions = {}): Host {

@@ -1,4 +1,5 @@
 import { type Files, formatList, joinPath, nameOf, type Warning } from "@rankscope/core";
+import * as z from "zod";
 import { type RankFiles, type Recording, readText, splitWords } from "./ranks.js";
 
 /** A program or library, as it was when it ran. */
@@ -44,7 +45,7 @@ export function sitesOf({ definitions }: RankFiles): Site[] {
   const objects = definitions.all("object").map((line) => {
     const words = splitWords(line, 5);
     const [start, end, bias] = words.slice(0, 3).map((word) => Number.parseInt(word, 16));
-    return { start, end, bias, object: { size: Number(words[3]), modified: Number(words[4]), path: words[5] } };
+    return { start, end, bias, object: { size: Number(words[3]), modified: Number(words[4]), path: words[5] ?? "" } };
   });
   return definitions.all("site").map((line) => {
     const [kind, name] = splitWords(line, 1);
@@ -56,9 +57,11 @@ export function sitesOf({ definitions }: RankFiles): Site[] {
   });
 }
 
+/** A damaged file counts as none, so that the names are looked up again. */
 async function savedNames(files: Files, path: string): Promise<NameTable> {
   try {
-    return { ...JSON.parse(await readText(files, path)) };
+    const frame = z.tuple([z.string(), z.string().optional(), z.number().optional()]);
+    return z.record(z.string(), z.record(z.string(), z.array(frame))).parse(JSON.parse(await readText(files, path)));
   } catch {
     return {};
   }

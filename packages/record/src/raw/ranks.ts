@@ -24,8 +24,10 @@ export class Lines {
   }
 
   /** Each line's words as numbers. */
+  /** NaN for a word that is no 64-bit number. */
   numbers(key: string): number[][] {
-    return this.all(key).map((rest) => rest.split(" ").map(Number));
+    const numberOf = (word: string): number => (Math.abs(Number(word)) < 2 ** 64 ? Number(word) : Number.NaN);
+    return this.all(key).map((rest) => rest.split(" ").map(numberOf));
   }
 
   number(key: string): number | undefined {

@@ -40,7 +40,15 @@ export function layOut(roots: readonly GraphNode[], left: number, right: number)
         const pitch = Math.min(NODE_WIDTH + INSET, (to - from + INSET) / (at - first));
         const start = (from + to + INSET - pitch * (at - first)) / 2;
         for (const [index, one] of nodes.slice(first, at).entries()) {
-          placed.push({ node: one, x: start + index * pitch, y, width: pitch - INSET, height: NODE_HEIGHT, entry: opened ?? y, row });
+          placed.push({
+            node: one,
+            x: start + index * pitch,
+            y,
+            width: pitch - INSET,
+            height: NODE_HEIGHT,
+            entry: opened ?? y,
+            row,
+          });
         }
         y += NODE_HEIGHT;
         row++;
