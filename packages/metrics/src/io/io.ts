@@ -138,7 +138,7 @@ function activityTable(
         operation: [...operations].sort().join(", "),
         transfers,
         bytes,
-        meanBytes: bytes / transfers,
+        meanBytes: transfers > 0 ? bytes / transfers : null,
       }),
     };
   });

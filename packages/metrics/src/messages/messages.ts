@@ -27,7 +27,7 @@ function sendersTable(run: Run, { messages, bytes }: Traffic): Table {
       callPath: namesOf(node),
       messages: messages[node],
       bytes: bytes[node],
-      meanBytes: bytes[node] / messages[node],
+      meanBytes: messages[node] > 0 ? bytes[node] / messages[node] : null,
     }));
   const columns = {
     callPath: "callPath",

@@ -155,7 +155,7 @@ export async function balanceOf(run: Run): Promise<Outcome> {
         ...cells,
         region: run.definitions.regions[key]?.name ?? OUTSIDE,
         imbalanceSeconds: excess[key],
-        imbalance: cells.maxSeconds / cells.meanSeconds,
+        imbalance: cells.meanSeconds > 0 ? cells.maxSeconds / cells.meanSeconds : null,
       };
     });
   const isJudged = mpiFraction !== null && ranks.length > 1;
