@@ -40,10 +40,11 @@ function doublings(value: number, measured: readonly number[]): number {
 
 function heldOutErrorOf<P extends Point>(series: Series<P>, points: readonly P[]): number | null {
   const last = points[points.length - 1];
-  if (points.length < 3 || last.value === 0) return null;
+  if (points.length < 3) return null;
   const smaller = points.filter(({ ranks }) => ranks < last.ranks);
   const rest = new Set(smaller.map(({ ranks }) => ranks)).size > 1 ? smaller : points.slice(0, -1);
-  return Math.abs(series.fit(rest).at(last) / last.value - 1);
+  const error = Math.abs(series.fit(rest).at(last) / last.value - 1);
+  return Number.isFinite(error) ? error : null;
 }
 
 export function forecastOf<P extends Point>(series: Series<P>, design: Design<P>): Forecast {
