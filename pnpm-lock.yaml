@@ -110,9 +110,15 @@ importers:
       '@rankscope/scaling':
         specifier: workspace:^
         version: link:../../packages/scaling
+      '@rankscope/timeline':
+        specifier: workspace:^
+        version: link:../../packages/timeline
       preact:
         specifier: ^11.0.0
         version: 11.3.0(preact-render-to-string@6.8.4)
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
     devDependencies:
       vite:
         specifier: ^8.0.0
@@ -215,6 +221,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
+      '@rankscope/timeline':
+        specifier: workspace:^
+        version: link:../timeline
       '@uwdata/flechette':
         specifier: ^2.8.1
         version: 2.8.1
@@ -240,9 +249,6 @@ importers:
       hyparquet:
         specifier: ^1.35.0
         version: 1.35.0
-      zod:
-        specifier: ^4.1.0
-        version: 4.6.7
 
   packages/scaling:
     dependencies:
@@ -258,6 +264,12 @@ importers:
       zod:
         specifier: ^4.1.0
         version: 4.6.7
+
+  packages/timeline:
+    dependencies:
+      '@rankscope/core':
+        specifier: workspace:^
+        version: link:../core
 
 packages:
 

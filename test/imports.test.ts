@@ -16,7 +16,8 @@ const MAY_IMPORT = {
   "packages/imbalance": ["core"],
   "packages/ideal": ["core"],
   "packages/scaling": ["core", "ideal"],
-  "packages/report": ["core"],
+  "packages/timeline": ["core"],
+  "packages/report": ["core", "timeline"],
   "packages/record": ["core", "formats"],
   "apps/cli": ALL,
   "apps/web": ALL.filter((name) => name !== "record"),
@@ -24,10 +25,15 @@ const MAY_IMPORT = {
 };
 
 /** Bundled into the apps, and not published. */
-const INTERNAL = ["@rankscope/formats/browser", "@rankscope/report/display", "@rankscope/report/session"];
+const INTERNAL = [
+  "@rankscope/formats/browser",
+  "@rankscope/report/display",
+  "@rankscope/report/session",
+  "@rankscope/web/explorer",
+];
 
-/** Needed without an import in the sources: the viewer's build, and what JSX compiles to. */
-const IMPLIED = { "apps/cli": ["@rankscope/web"], "apps/web": ["preact"] };
+/** Needed without an import in the sources: what JSX compiles to. */
+const IMPLIED = { "apps/web": ["preact"] };
 
 const sourceOf = (file) => [".ts", ".tsx"].map((end) => file.replace(/\.js$/, end)).find(fs.existsSync);
 const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];

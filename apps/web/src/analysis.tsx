@@ -1,7 +1,8 @@
-import { analysisTitle, type Overview, SectionBody } from "@rankscope/report/display";
+import { analysisTitle, SectionBody } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { Connection, useReply } from "./connection.js";
+import type { Overview } from "./explorer/index.js";
 import { Failure, Loading } from "./status.js";
 import { showInstance } from "./timeline/navigate.js";
 import type { ViewProps } from "./view.js";

@@ -1,9 +1,9 @@
 import { plural } from "@rankscope/core";
-import type { Overview } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { AnalysisPage } from "./analysis.js";
 import { type Ask, Connection, serverConnection } from "./connection.js";
+import type { Overview } from "./explorer/index.js";
 import { Findings } from "./findings.js";
 import { ProfilePage } from "./linked/profile-page.js";
 import { useDrop, Welcome } from "./local/drop.js";

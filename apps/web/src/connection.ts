@@ -1,6 +1,6 @@
-import type { Method, Reply, Request } from "@rankscope/report/display";
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import type { Method, Reply, Request } from "./explorer/index.js";
 
 /** Asks whoever holds the runs: the server, or a worker of this page. */
 export type Ask = <Name extends Method>(method: Name, request: Request<Name>) => Promise<Reply<Name>>;

@@ -1,8 +1,9 @@
 import type { Finding } from "@rankscope/core";
-import { FindingBody, FindingHead, type Overview, Problem, Warnings } from "@rankscope/report/display";
+import { FindingBody, FindingHead, Problem, Warnings } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { Connection, useReply } from "./connection.js";
+import type { Overview } from "./explorer/index.js";
 import { Failure, Loading } from "./status.js";
 import { alignedAt, showInstance, showRemedy } from "./timeline/navigate.js";
 import type { ViewProps } from "./view.js";

@@ -1,7 +1,7 @@
-import type { Progress } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { Connection } from "./connection.js";
+import type { Progress } from "./explorer/index.js";
 
 const POLL_MS = 300;
 

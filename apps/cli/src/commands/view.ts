@@ -1,6 +1,6 @@
 import os from "node:os";
 import { InputError, parseOptions } from "@rankscope/core";
-import type { Progress } from "@rankscope/report/session";
+import type { Progress } from "@rankscope/web/explorer";
 import * as z from "zod";
 import { addExamples, addFlags, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
@@ -42,7 +42,7 @@ async function view(app: App, inputs: readonly string[], flags: Flags): Promise<
   const runs = await openInputs(app, session, inputs);
 
   const [{ Explorer }, { serveViewer }] = await Promise.all([
-    import("@rankscope/report/session"),
+    import("@rankscope/web/explorer"),
     import("../viewer/server.js"),
   ]);
   const explorer = new Explorer(runs, () => progress, settings);

@@ -1,5 +1,6 @@
 import { formatBytes, formatCount, plural, sum } from "@rankscope/core";
-import { type Matrix, rampColour } from "@rankscope/report/display";
+import { rampColour } from "@rankscope/report/display";
+import type { Matrix } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Empty } from "../status.js";

@@ -1,8 +1,10 @@
 import { formatCount, formatSeconds } from "@rankscope/core";
-import { type Chain, formatTime, type LaneId, type WaitEntry } from "@rankscope/report/display";
+import { formatTime } from "@rankscope/report/display";
+import type { Chain } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useReply } from "../connection.js";
+import type { LaneId, WaitEntry } from "../explorer/index.js";
 import { Empty, Failure } from "../status.js";
 import type { Move } from "../timeline/gestures.js";
 import type { Window } from "../timeline/navigate.js";

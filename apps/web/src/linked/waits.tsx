@@ -1,6 +1,8 @@
 import { formatSeconds, shortName } from "@rankscope/core";
-import { type Chain, COLOURS, type Details, idInWords, type Point, type WaitEntry } from "@rankscope/report/display";
+import { COLOURS, idInWords } from "@rankscope/report/display";
+import type { Chain, Point } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
+import type { Details, WaitEntry } from "../explorer/index.js";
 import { Empty } from "../status.js";
 import { callersOf } from "../timeline/tooltip.js";
 import { Headings, Share } from "./profile.js";

@@ -1,4 +1,5 @@
-import type { Chain, Frame, Point, TimeRange } from "@rankscope/report/display";
+import type { Chain, Point, TimeRange } from "@rankscope/timeline/internal";
+import type { Frame } from "../explorer/index.js";
 import { bandFinder, type Layout } from "./layout.js";
 import type { Caption, Painting } from "./paint.js";
 

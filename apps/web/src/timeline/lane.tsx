@@ -1,15 +1,10 @@
 import { formatSeconds } from "@rankscope/core";
-import {
-  type Chain,
-  type LaneId,
-  type LaneInfo,
-  type Request,
-  type TimeRange,
-  timeTicks,
-} from "@rankscope/report/display";
+import { timeTicks } from "@rankscope/report/display";
+import type { Chain, TimeRange } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Connection, useReply } from "../connection.js";
+import type { LaneId, LaneInfo, Request } from "../explorer/index.js";
 import { Failure } from "../status.js";
 import { themeColour } from "../theme.js";
 import type { ViewProps } from "../view.js";

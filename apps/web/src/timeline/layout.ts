@@ -1,4 +1,4 @@
-import { type Point, type RankRange, type Row, rankRows } from "@rankscope/report/display";
+import { type Point, type RankRange, type Row, rankRows } from "@rankscope/timeline/internal";
 
 export interface Thread {
   readonly name: string;

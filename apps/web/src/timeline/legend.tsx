@@ -1,6 +1,7 @@
 import { formatCount, shortName } from "@rankscope/core";
-import { COLOURS, type Frame, Swatch } from "@rankscope/report/display";
+import { COLOURS, Swatch } from "@rankscope/report/display";
 import type { VNode } from "preact";
+import type { Frame } from "../explorer/index.js";
 
 const MAX_ENTRIES = 12;
 
@@ -27,7 +28,10 @@ export function Legend({
   ranksPerRow: number;
   isSearching: boolean;
 }): VNode {
-  const entries = frame.picture.legend.filter(({ faded }) => !faded).sort((a, b) => b.pixels - a.pixels);
+  const entries = frame.picture.legend
+    .map((entry, index) => ({ ...entry, colour: frame.colours[index] }))
+    .filter(({ faded }) => !faded)
+    .sort((a, b) => b.pixels - a.pixels);
   const hasWaits = !isSearching && frame.picture.rows.some(({ waits }) => waits.length > 2 || waits[0] > 0);
   return (
     <>

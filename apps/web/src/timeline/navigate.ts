@@ -2,14 +2,14 @@
 import { type Finding, isMpiName } from "@rankscope/core";
 import {
   type Chain,
-  type LaneId,
   type RankRange,
   READABLE_RANKS,
   ranksAround,
   ranksOfInstance,
   type TimeRange,
-} from "@rankscope/report/display";
+} from "@rankscope/timeline/internal";
 import type { Ask } from "../connection.js";
+import type { LaneId } from "../explorer/index.js";
 import type { View } from "../view.js";
 
 export type Window = TimeRange & RankRange;

@@ -1,7 +1,8 @@
 import { formatSeconds } from "@rankscope/core";
-import { COLOURS, type LaneInfo } from "@rankscope/report/display";
+import { COLOURS } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import type { LaneInfo } from "../explorer/index.js";
 import { type Move, useDrag } from "./gestures.js";
 import type { Window } from "./navigate.js";
 import { useSize } from "./size.js";

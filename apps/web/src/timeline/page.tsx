@@ -1,7 +1,7 @@
-import type { LaneId, LaneInfo, Overview, Request } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useContext, useEffect } from "preact/hooks";
 import { Connection, useReply } from "../connection.js";
+import type { LaneId, LaneInfo, Overview, Request } from "../explorer/index.js";
 import { LinkedViews } from "../linked/views.js";
 import { Empty, Failure, Loading } from "../status.js";
 import type { View, ViewProps } from "../view.js";

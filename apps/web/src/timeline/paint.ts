@@ -1,5 +1,7 @@
 import { shortName } from "@rankscope/core";
-import { COLOURS, channelsOf, type Frame, forEachStretch, inkOn, WAIT_STEPS } from "@rankscope/report/display";
+import { COLOURS, channelsOf, inkOn } from "@rankscope/report/display";
+import { forEachStretch, WAIT_STEPS } from "@rankscope/timeline/internal";
+import type { Frame } from "../explorer/index.js";
 import type { Layout } from "./layout.js";
 
 type Colour = readonly number[];
@@ -49,7 +51,7 @@ export interface Painting {
 
 /** Paints a frame pixel by pixel, which takes the same time however finely it is striped. */
 export function paint(
-  { picture }: Frame,
+  { picture, colours: ofLegend }: Frame,
   columns: number,
   { bands, height }: Layout,
   background: string,
@@ -58,7 +60,7 @@ export function paint(
   const paper = channelsOf(background);
   const colours = [
     paper,
-    ...picture.legend.map(({ colour, faded }) => mix(channelsOf(colour), paper, faded ? FADE : 0)),
+    ...picture.legend.map(({ faded }, entry) => mix(channelsOf(ofLegend[entry]), paper, faded ? FADE : 0)),
   ];
   // By region and level of waiting.
   const tints = colours.map((colour) =>
@@ -96,7 +98,7 @@ export function paint(
       if (x < columns && regions[x] === regions[left] && isDark(x) === isDark(left)) continue;
       const entry = picture.legend[regions[left] - 1];
       if (entry && !entry.faded && x - left > 30) {
-        const ground = isDark(left) ? COLOURS.waiting : entry.colour;
+        const ground = isDark(left) ? COLOURS.waiting : ofLegend[regions[left] - 1];
         const middle = band.top + band.height / 2;
         captions.push({ text: shortName(entry.name), ink: inkOn(ground), ground, left, right: x, middle });
       }

@@ -1,7 +1,7 @@
-import type { Overview } from "@rankscope/report/display";
 import type { TargetedSubmitEvent, VNode } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
 import { Connection } from "../connection.js";
+import type { Overview } from "../explorer/index.js";
 import type { View, ViewProps } from "../view.js";
 import type { Move } from "./gestures.js";
 import { alignedAt, around, PREDICTION_OPTIONS, type Window, zoomedTime } from "./navigate.js";

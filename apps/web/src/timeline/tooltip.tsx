@@ -1,5 +1,6 @@
 import { formatBytes, formatPercent, formatSeconds, shortName } from "@rankscope/core";
-import { formatTime, idInWords, type Probe, type Row } from "@rankscope/report/display";
+import { formatTime, idInWords } from "@rankscope/report/display";
+import type { Probe, Row } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 
 const CALLERS = 4;

@@ -1,10 +1,18 @@
 import { formatCount, shortName } from "@rankscope/core";
+import type { RankRange, Timeline, TimeRange } from "@rankscope/timeline/internal";
+import {
+  drawPicture,
+  findLinks,
+  forEachStretch,
+  type LegendEntry,
+  type Picture,
+  type Point,
+  type Row,
+  rankRows,
+  WAIT_STEPS,
+} from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import type { Figure } from "../session/section.js";
-import { findLinks, type Point } from "../timeline/links.js";
-import { drawPicture, type LegendEntry, type Picture } from "../timeline/picture.js";
-import { forEachStretch, type Row, rankRows, WAIT_STEPS } from "../timeline/rows.js";
-import type { RankRange, Timeline, TimeRange } from "../timeline/timeline.js";
 import { frameSvg, WIDE } from "./frame.js";
 import { COLOURS, type Palette } from "./palette.js";
 import { timeTicks } from "./ticks.js";
@@ -46,11 +54,11 @@ function strokes(
   return paths;
 }
 
-function Rows({ picture, pitch }: { picture: Picture; pitch: number }): VNode {
+function Rows({ picture, pitch, palette }: { picture: Picture; pitch: number; palette: Palette }): VNode {
   const height = pitch > 6 ? pitch - 1 : pitch;
   const colours = strokes(
     picture.rows.map(({ regions }) => regions),
-    (value) => picture.legend[value - 1].colour,
+    (value) => palette.region(picture.legend[value - 1].name),
     (row) => row * pitch + height / 2,
   );
   const waits = strokes(
@@ -149,7 +157,7 @@ export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
   let sampled: number | undefined;
   const body = strips.map(({ label, timeline, from }, index) => {
     const range = { from, to: from + seconds };
-    const picture = drawPicture(timeline, { ...range, columns: COLUMNS, rows, grouped: !isCloseUp }, palette);
+    const picture = drawPicture(timeline, { ...range, columns: COLUMNS, rows, grouped: !isCloseUp });
     for (const entry of picture.legend) legend.set(entry.name, legend.get(entry.name) ?? entry);
     sampled ??= picture.sampled;
     return (
@@ -158,7 +166,7 @@ export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
           {label}
         </text>
         <rect width={COLUMNS} height={rows.length * pitch} opacity="0.05" />
-        <Rows picture={picture} pitch={pitch} />
+        <Rows picture={picture} pitch={pitch} palette={palette} />
         {hasArrows && <Arrows timeline={timeline} window={{ ...range, ...ranks }} pitch={pitch} />}
         <Axes rows={rows} pitch={pitch} range={range} />
       </g>
@@ -174,7 +182,7 @@ export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
     height: strips.length * stripHeight,
     note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}${hasArrows ? " A line is a message, and its dot the receive." : ""}`,
     legend: [
-      ...regions.map(({ name, colour }) => ({ name: shortName(name), colour })),
+      ...regions.map(({ name }) => ({ name: shortName(name), colour: palette.region(name) })),
       ...(strips[0].timeline.waits ? [{ name: "Waiting", colour: COLOURS.waiting }] : []),
     ],
   });

@@ -1,11 +1,8 @@
 import { formatSeconds, isInputError, messageOf, REPLAY, type Run } from "@rankscope/core";
+import { alignment, findChain, ranksOfInstance, Timeline } from "@rankscope/timeline/internal";
 import type { Palette } from "../charts/palette.js";
 import { type Strip, timelineFigure } from "../charts/timeline.js";
 import { type Figure, NO_CONTENT, type Section } from "../session/section.js";
-import { alignment } from "../timeline/align.js";
-import { findChain } from "../timeline/cause.js";
-import { ranksOfInstance } from "../timeline/focus.js";
-import { Timeline } from "../timeline/timeline.js";
 
 export const TIMELINE = { ...NO_CONTENT, analysis: "timeline", description: "what each rank did, and when it waited" };
 

@@ -1,9 +1,9 @@
 import { type Analysis, messageOf } from "@rankscope/core";
+import { Timeline } from "@rankscope/timeline/internal";
 import { flameGraph } from "../charts/flame.js";
 import { profileTotals, viewProfile } from "../session/call-tree.js";
 import { type Results, SUMMARY } from "../session/results.js";
 import type { Section } from "../session/section.js";
-import { Timeline } from "../timeline/timeline.js";
 import { comparisonFigure, TIMELINE, timelineSection } from "./pictures.js";
 
 /** A section of the report, with the run that it is about unless it is about all. */

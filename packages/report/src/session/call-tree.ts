@@ -1,6 +1,6 @@
 import { OUTSIDE, PROFILE, ROOT, type Run } from "@rankscope/core";
+import type { CallPathTotals } from "@rankscope/timeline/internal";
 import type { Palette } from "../charts/palette.js";
-import type { CallPathTotals } from "../timeline/totals.js";
 import { clipped } from "./section.js";
 
 export interface ProfileEntry {

@@ -46,6 +46,6 @@ class TimelineCollector implements EventVisitor<CollectorOutput<TrackLayouts, un
 
 export const timelineCollector = portable<Collector<null, TrackLayouts>>(
   import.meta.url,
-  "report/timeline",
+  "timeline/call-paths",
   (_, { callTree }) => new TimelineCollector(callTree),
 );

@@ -1,17 +1,40 @@
 import { CRITICAL_PATH, InputError, PATTERNS, type PatternName, REPLAY, type Run } from "@rankscope/core";
-import { flameGraph } from "../charts/flame.js";
-import { alignment } from "../timeline/align.js";
-import { type Chain, findChain } from "../timeline/cause.js";
-import { criticalPathIn, findLinks, type Links, type Point } from "../timeline/links.js";
-import { drawPicture, type Picture, type TimeProfile, timeProfile } from "../timeline/picture.js";
-import { type Match, nextMatch, type Probe, probe } from "../timeline/probe.js";
-import { type RankRange, Timeline, type TimeRange } from "../timeline/timeline.js";
-import { callPathTotals, waitTotals } from "../timeline/totals.js";
-import { type Matrix, Traffic } from "../timeline/traffic.js";
-import { type ProfileView, profileTotals, viewProfile } from "./call-tree.js";
+import type { Figure, Section } from "@rankscope/report/session";
+import {
+  flameGraph,
+  type ProfileView,
+  profileTotals,
+  type ResultOptions,
+  Results,
+  remembered,
+  SUMMARY,
+  viewProfile,
+} from "@rankscope/report/session";
+import {
+  alignment,
+  type Chain,
+  callPathTotals,
+  criticalPathIn,
+  drawPicture,
+  findChain,
+  findLinks,
+  type Links,
+  type Match,
+  type Matrix,
+  nextMatch,
+  type Picture,
+  type Point,
+  type Probe,
+  probe,
+  type RankRange,
+  Timeline,
+  type TimeProfile,
+  type TimeRange,
+  Traffic,
+  timeProfile,
+  waitTotals,
+} from "@rankscope/timeline/internal";
 import { type LaneId, type Method, REQUESTS, type Request } from "./requests.js";
-import { type ResultOptions, Results, remembered, SUMMARY } from "./results.js";
-import type { Figure, Section } from "./section.js";
 
 export interface RunInfo {
   readonly name: string;
@@ -50,6 +73,8 @@ export interface LaneInfo {
 
 export interface Frame {
   readonly picture: Picture;
+  /** One for each entry of the picture's legend. */
+  readonly colours: readonly string[];
   readonly links: Links | null;
   readonly criticalPath: readonly Point[];
 }
@@ -155,8 +180,10 @@ export class Explorer {
   async window(request: Request<"window">): Promise<Frame> {
     const timeline = await this.timeline(request.lane);
     const hasPath = request.criticalPath && timeline.run.has(CRITICAL_PATH);
+    const picture = drawPicture(timeline, request);
     return {
-      picture: drawPicture(timeline, request, this.results.palette),
+      picture,
+      colours: picture.legend.map(({ name }) => this.results.palette.region(name)),
       links: request.links ? findLinks(timeline, request, Math.ceil(request.columns / PIXELS_PER_ARROW)) : null,
       criticalPath: hasPath ? await criticalPathIn(timeline, request, request.columns) : [],
     };

@@ -1,5 +1,4 @@
 import { OUTSIDE, ROOT } from "@rankscope/core";
-import type { Palette } from "../charts/palette.js";
 import { Coverage, Dominance, type Grid } from "./columns.js";
 import { type Row, WAIT_STEPS } from "./rows.js";
 import type { Timeline, TimeRange } from "./timeline.js";
@@ -16,7 +15,6 @@ export interface PictureRequest extends TimeRange {
 
 export interface LegendEntry {
   readonly name: string;
-  readonly colour: string;
   readonly faded: boolean;
   pixels: number;
 }
@@ -81,7 +79,7 @@ function waitCoverage({ waits }: Timeline, grid: Grid): Coverage | null {
 }
 
 /** What dominated each pixel of a window, and how much of it was spent waiting. */
-export function drawPicture(timeline: Timeline, request: PictureRequest, palette: Palette): Picture {
+export function drawPicture(timeline: Timeline, request: PictureRequest): Picture {
   const { columns, rows, grouped, search } = request;
   const { callTree, definitions } = timeline.run;
   const { regions } = definitions;
@@ -112,7 +110,7 @@ export function drawPicture(timeline: Timeline, request: PictureRequest, palette
     if (key === 0) return 0;
     if (places[key] === 0) {
       const name = names[(key >> 1) - 1];
-      places[key] = legend.push({ name, colour: palette.region(name), faded: key % 2 === 1, pixels: 0 });
+      places[key] = legend.push({ name, faded: key % 2 === 1, pixels: 0 });
     }
     legend[places[key] - 1].pixels += pixels;
     return places[key];

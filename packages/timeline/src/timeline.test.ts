@@ -1,7 +1,6 @@
 import { runFromDiagram, seededRandom, TraceBuilder } from "@rankscope/core/testing";
 import { imbalancePlugin } from "@rankscope/imbalance";
 import { describe, expect, test } from "vitest";
-import { Palette } from "../charts/palette.js";
 import { alignment } from "./align.js";
 import { findChain } from "./cause.js";
 import { findLinks } from "./links.js";
@@ -25,7 +24,7 @@ const WHOLE = { from: 0, to: 12, rank: 0, ranks: 3 };
 /** A picture as text: the initial of each pixel's region, and the eighths of it spent waiting. */
 function drawn(timeline, request) {
   const { columns = 12, rows = rankRows(WHOLE, 3) } = request;
-  const picture = drawPicture(timeline, { ...WHOLE, grouped: false, ...request, columns, rows }, new Palette());
+  const picture = drawPicture(timeline, { ...WHOLE, grouped: false, ...request, columns, rows });
   const text = (stretches, letterOf) => {
     const letters = Array(columns).fill(".");
     forEachStretch(stretches, (value, column, length) => letters.fill(letterOf(value), column, column + length));

@@ -1,0 +1,2 @@
+export { Timeline } from "./timeline.js";
+export { callPathTotals } from "./totals.js";

@@ -1,0 +1,10 @@
+export { alignment } from "../align.js";
+export { type Chain, findChain, type Wait } from "../cause.js";
+export { READABLE_RANKS, ranksAround, ranksOfInstance } from "../focus.js";
+export { criticalPathIn, findLinks, type Links, type Point } from "../links.js";
+export { drawPicture, type LegendEntry, type Picture, type TimeProfile, timeProfile } from "../picture.js";
+export { type Match, nextMatch, type Probe, probe } from "../probe.js";
+export { forEachStretch, type Row, rankRows, WAIT_STEPS } from "../rows.js";
+export { type RankRange, Timeline, type TimeRange } from "../timeline.js";
+export { type CallPathTotals, callPathTotals, waitTotals } from "../totals.js";
+export { type Matrix, Traffic } from "../traffic.js";
