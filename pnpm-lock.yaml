@@ -53,6 +53,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../../packages/engine
       '@rankscope/formats':
         specifier: workspace:^
         version: link:../../packages/formats
@@ -92,6 +95,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../../packages/engine
       '@rankscope/formats':
         specifier: workspace:^
         version: link:../../packages/formats
@@ -146,11 +152,20 @@ importers:
         specifier: ^5.3.0
         version: 5.5.3
 
+  packages/engine:
+    dependencies:
+      '@rankscope/core':
+        specifier: workspace:^
+        version: link:../core
+
   packages/formats:
     dependencies:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../engine
       fflate:
         specifier: ^0.8.2
         version: 0.8.4
@@ -179,6 +194,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../engine
       zod:
         specifier: ^4.1.0
         version: 4.6.7
@@ -188,6 +206,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../engine
 
   packages/metrics:
     dependencies:

@@ -1,5 +1,6 @@
-import { COMMUNICATION, EventKind, EXTENTS, PROFILE, readRun, rowsOf } from "@rankscope/core";
+import { COMMUNICATION, EventKind, EXTENTS, PROFILE, rowsOf } from "@rankscope/core";
 import { memoryHost, randomPrograms, runFromPrograms, seededRandom, TraceBuilder } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
 import { openRun } from "@rankscope/formats/node";
 import { imbalancePlugin, waits } from "@rankscope/imbalance";

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { EventKind, readRun, rowsOf } from "@rankscope/core";
+import { EventKind, rowsOf } from "@rankscope/core";
 import { memoryHost, runFromPrograms, seededRandom, TraceBuilder } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin } from "@rankscope/imbalance";

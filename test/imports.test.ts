@@ -11,12 +11,13 @@ const ALL = libraries.map(({ folder }) => path.basename(folder));
 /** Which of our packages each may import. */
 const MAY_IMPORT = {
   "packages/core": [],
-  "packages/formats": ["core"],
-  "packages/metrics": ["core"],
-  "packages/imbalance": ["core"],
-  "packages/ideal": ["core"],
-  "packages/scaling": ["core", "ideal"],
-  "packages/timeline": ["core"],
+  "packages/engine": ["core"],
+  "packages/formats": ["core", "engine"],
+  "packages/metrics": ["core", "engine"],
+  "packages/imbalance": ["core", "engine"],
+  "packages/ideal": ["core", "engine"],
+  "packages/scaling": ["core", "engine", "ideal"],
+  "packages/timeline": ["core", "engine"],
   "packages/report": ["core", "timeline"],
   "packages/record": ["core", "formats"],
   "apps/cli": ALL,
@@ -32,8 +33,13 @@ const INTERNAL = [
   "@rankscope/web/explorer",
 ];
 
-/** Needed without an import in the sources: what JSX compiles to. */
-const IMPLIED = { "apps/web": ["preact"] };
+/** Built into the importing file, so that a plugin's tests need only core. */
+const isBundled = ({ file, specifier }) =>
+  file.startsWith("packages/core/src/testing/") && specifier === "@rankscope/engine";
+
+/** Needed without an import in the sources: the viewer's build, and what JSX compiles to. */
+const IMPLIED = { "apps/cli": ["@rankscope/web"], "apps/web": ["preact"] };
+>>>>>>> c45335a (Move scanning, matching and clocks into an engine package)
 
 const sourceOf = (file) => [".ts", ".tsx"].map((end) => file.replace(/\.js$/, end)).find(fs.existsSync);
 const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
@@ -49,22 +55,37 @@ function shippedFiles({ folder, exports }) {
   return names.map((name) => path.join(src, name));
 }
 
+const localImports = new Map();
+function localImportsOf(file) {
+  if (!localImports.has(file)) {
+    const targets = importsOf(file)
+      .filter((name) => name.startsWith("."))
+      .map((name) => sourceOf(path.resolve(file, "..", name)));
+    localImports.set(
+      file,
+      targets.filter((target) => /\.tsx?$/.test(target)),
+    );
+  }
+  return localImports.get(file);
+}
+
 function reachable(entries) {
   const files = new Set(entries);
-  for (const file of files) {
-    for (const specifier of importsOf(file).filter((name) => name.startsWith("."))) {
-      const target = sourceOf(path.resolve(file, "..", specifier));
-      if (target && /\.tsx?$/.test(target)) files.add(target);
-    }
-  }
+  for (const file of files) for (const target of localImportsOf(file)) files.add(target);
   return files;
 }
 
 describe.each(workspace)("$folder", (manifest) => {
   const { folder, dependencies, devDependencies, bin } = manifest;
-  const imports = shippedFiles(manifest).flatMap((file) =>
-    importsOf(file).map((specifier) => ({ file: path.relative(root, file), specifier })),
-  );
+  const files = shippedFiles(manifest);
+  const imports = files
+    .flatMap((file) => importsOf(file).map((specifier) => ({ file: path.relative(root, file), specifier })))
+    .filter((one) => !isBundled(one));
+
+  test("has no files that import each other in a circle", () => {
+    const inCircles = files.filter((file) => reachable(localImportsOf(file)).has(file));
+    expect(inCircles.map((file) => path.relative(root, file))).toEqual([]);
+  });
 
   test("imports only the packages that it may, and only through their exports", () => {
     const isAllowed = ({ file, specifier }) => {

@@ -1,6 +1,8 @@
 // Small traces that have broken other tools. Those of one format, of damage and of clocks are tested with their topic.
-import { readRun, rowsOf } from "@rankscope/core";
+
+import { rowsOf } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { expect, test } from "vitest";
 import { BUILT_IN as plugins } from "../apps/cli/src/built-in.js";
 import { enter, leave, receive, sampleArchive, send } from "../packages/formats/src/otf2/test-sample.js";

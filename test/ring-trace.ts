@@ -1,5 +1,5 @@
-import { nodeHost } from "@rankscope/core/node";
 import { runFromPrograms } from "@rankscope/core/testing";
+import { nodeHost } from "@rankscope/engine/node";
 import { formatsPlugin } from "@rankscope/formats";
 
 /** Few events, but files enough for a second thread. An Allreduce of this many ranks takes long to simulate. */

@@ -2,8 +2,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
-import { nodeHost } from "@rankscope/core/node";
 import { runFromPrograms } from "@rankscope/core/testing";
+import { nodeHost } from "@rankscope/engine/node";
 import { formatsPlugin } from "@rankscope/formats";
 import { onTestFinished } from "vitest";
 import { main, root, temporaryFolder } from "./support.js";

@@ -5,7 +5,7 @@ import { bundledLicenses } from "../../scripts/licenses.mjs";
 export default {
   entry: {
     cli: "src/cli.ts",
-    worker: "../../packages/core/src/node/worker.ts",
+    worker: "../../packages/engine/src/node/worker.ts",
     "slurm-task": "src/slurm/task.ts",
     "plugin-module": "src/plugins/module.ts",
   },

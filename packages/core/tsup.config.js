@@ -1,3 +1,4 @@
 import { library } from "../../scripts/library.mjs";
 
-export default library({ "node/worker": "src/node/worker.ts" });
+// A plugin's tests need only this package, so `./testing` carries a copy of the engine that runs its fixtures.
+export default { ...library(), noExternal: [/^@rankscope\/engine$/] };

@@ -7,8 +7,8 @@ import {
   type Run,
   type Settings,
 } from "@rankscope/core";
-import { nodeHost } from "@rankscope/core/node";
 import { bytes, count, fraction, range, ranks, seconds } from "@rankscope/core/schema";
+import { nodeHost } from "@rankscope/engine/node";
 import { listRuns, openRun } from "@rankscope/formats/node";
 import type { Command } from "commander";
 import * as z from "zod";

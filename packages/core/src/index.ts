@@ -1,4 +1,6 @@
 export type { BarChart, Chart, GraphChart, HeatmapChart, LineChart } from "./contracts/chart.js";
+export type { Collected, Collector, CollectorContext, CollectorOutput, EventVisitor } from "./contracts/collector.js";
+export type { Executor, Job, Task } from "./contracts/executor.js";
 export {
   type FileEntry,
   type Files,
@@ -10,7 +12,7 @@ export {
   streamBytes,
 } from "./contracts/files.js";
 export type { Host, Outputs, Sink, WriteFile } from "./contracts/host.js";
-export { type Key, key, type Provider } from "./contracts/key.js";
+export { type Key, key } from "./contracts/key.js";
 export {
   type Analysis,
   type AnalysisContext,
@@ -18,9 +20,12 @@ export {
   defineAnalysis,
   type Exporter,
   type Plugin,
+  type Provider,
   type Reader,
+  type Run,
   type RunData,
 } from "./contracts/plugin.js";
+export { loadPortable, type Portable, portable } from "./contracts/portable.js";
 export type {
   Cell,
   ColumnFormat,
@@ -76,7 +81,6 @@ export {
   type WaitStates,
 } from "./keys/waits.js";
 export { checkLimit } from "./limits.js";
-export { ChannelTable } from "./matching/channel-table.js";
 export { CallTree, ROOT } from "./model/call-tree.js";
 export { CANCELLED, type Communication, type Instances } from "./model/communication.js";
 export {
@@ -102,24 +106,20 @@ export {
   ProfileTableBuilder,
   type ProfileValues,
 } from "./model/profile.js";
+export type { Scope, Selection } from "./model/scope.js";
 export { callerOf, firstSegment, type Segments } from "./model/segments.js";
+export { minShareOf, type Settings } from "./model/settings.js";
+export type { TimeMap } from "./model/time-map.js";
 export type { Decoded, DecodeLocation, Decoder, Trace } from "./model/trace.js";
-export type { Collected, Collector, CollectorContext, CollectorOutput, EventVisitor } from "./pipeline/collector.js";
-export type { Executor, Job, Task } from "./pipeline/executor.js";
-export { loadPortable, type Portable, portable } from "./pipeline/portable.js";
-export type { TimeMap } from "./pipeline/time-map.js";
 export { type AnalysisRequest, analyze, checkInputCount, flagOf, parseOptions } from "./run/analyze.js";
 export { consistentPart } from "./run/consistent.js";
 export { callPathNamer, OUTSIDE, regionNameAt, sourceOf } from "./run/names.js";
-export { findRuns, type OpenOptions, readRun } from "./run/open.js";
-export { minShareOf, Run, type Settings } from "./run/run.js";
-export { findRegions, type Scope, type Selection, selectedSeconds } from "./run/scope.js";
+export { findRegions, selectedSeconds } from "./run/scope.js";
 export { type SteadyPart, steadyPart } from "./run/steady.js";
 export { firstWhere } from "./search.js";
 export { median, sum } from "./statistics.js";
 export { BLOCK_SHIFT, ROW_MASK } from "./store/block.js";
 export { grown } from "./store/grown.js";
-export { Prefetcher } from "./store/prefetch.js";
 export { createTable, type RowTable } from "./store/row-table.js";
 export { RowWriter } from "./store/row-writer.js";
 export { Store } from "./store/store.js";

@@ -1,9 +1,10 @@
 // What every reader owes the rest of the program, checked on every sample that one of them recognises.
 import fs from "node:fs";
 import path from "node:path";
-import { CALL_PATH_DETAIL, EXTENTS, findRuns, isInputError, isMpiName, PROFILE, ROOT, readRun } from "@rankscope/core";
+import { CALL_PATH_DETAIL, EXTENTS, isInputError, isMpiName, PROFILE, ROOT } from "@rankscope/core";
 import { diskFiles } from "@rankscope/core/node";
 import { memoryHost } from "@rankscope/core/testing";
+import { findRuns, readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { needs, sample, shared } from "../../../test/support.js";
 import { regionNamed } from "./names.js";

@@ -1,6 +1,7 @@
 import { gzipSync } from "node:zlib";
-import { COUNTER_COVERAGE, findRuns, PROFILE, readRun } from "@rankscope/core";
+import { COUNTER_COVERAGE, PROFILE } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { findRuns, readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { counterFormats } from "./counter-formats.js";
 

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { gzipSync } from "node:zlib";
-import { InputError, readRun } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { packTar } from "modern-tar";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../../test/support.js";

@@ -10,7 +10,8 @@ import {
   WAIT_STATES,
 } from "@rankscope/core";
 import { hang, withHang } from "./hang/index.js";
-import { DELAY_COSTS, GROUPS, SYNC_POINTS, WAIT_TOTALS, WAITING } from "./keys.js";
+import { DELAY_COSTS, GROUPS, SYNC_POINTS } from "./keys.js";
+import { WAIT_TOTALS, WAITING } from "./waits/keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
 
@@ -65,7 +66,8 @@ export const imbalancePlugin: Plugin = {
       key: DELAY_COSTS,
       needs: [WAITING, SEGMENTS, STEPS],
       narrowed: true,
-      compute: async (run) => (await import("./causes/delay.js")).findDelayCosts(run),
+      compute: async (run) =>
+        (await import("./causes/delay.js")).findDelayCosts(run, await run.get(SYNC_POINTS), await run.get(GROUPS)),
     },
     {
       key: CRITICAL_PATH,

@@ -1,13 +1,5 @@
-import {
-  type Analysis,
-  analyze,
-  checkInputCount,
-  findRuns,
-  flagOf,
-  InputError,
-  parseOptions,
-  type Run,
-} from "@rankscope/core";
+import { type Analysis, analyze, checkInputCount, flagOf, InputError, parseOptions, type Run } from "@rankscope/core";
+import { findRuns } from "@rankscope/engine";
 import { isArchive } from "@rankscope/formats/node";
 import { addExamples, addFlags, type Flags, flagsFor } from "../flags.js";
 import { addOutputFlags, outputOptions, showResult } from "../output.js";

@@ -1,4 +1,5 @@
-import { findRuns, type Run } from "@rankscope/core";
+import type { Run } from "@rankscope/core";
+import { findRuns } from "@rankscope/engine";
 import type { App, Session } from "../session.js";
 
 /** Opens every input. A folder of several runs stands for all of them. */

@@ -1,4 +1,5 @@
-import { findRuns, type Host, type Run, readRun, Store } from "@rankscope/core";
+import { type Host, type Run, Store } from "@rankscope/core";
+import { findRuns, readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin } from "@rankscope/imbalance";

@@ -1,5 +1,5 @@
-import type { Executor } from "../pipeline/executor.js";
 import type { Store } from "../store/store.js";
+import type { Executor } from "./executor.js";
 import type { Files } from "./files.js";
 
 /** Appends to a file. It has taken a copy when it returns, so the bytes may be reused. */

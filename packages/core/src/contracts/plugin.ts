@@ -2,12 +2,76 @@ import type { ZodType } from "zod";
 import type { CallTree } from "../model/call-tree.js";
 import type { Definitions } from "../model/definitions.js";
 import type { Profile } from "../model/profile.js";
+import type { Selection } from "../model/scope.js";
+import type { Settings } from "../model/settings.js";
+import type { TimeMaps } from "../model/time-map.js";
 import type { Trace } from "../model/trace.js";
-import type { Run } from "../run/run.js";
+import type { Collected, Collector, EventVisitor, Layouts } from "./collector.js";
 import type { Files } from "./files.js";
 import type { Host, Outputs } from "./host.js";
-import type { Key, Provider } from "./key.js";
-import type { Outcome, Warning } from "./result.js";
+import type { Key } from "./key.js";
+import type { Portable } from "./portable.js";
+import type { Outcome, Result, Warning } from "./result.js";
+
+// A run holds its plugins and every part of a plugin is given a run, so these contracts share a file.
+
+/** One measured run, of any format. Everything derived from it is computed once, and asked for by key. */
+export interface Run {
+  readonly path: string;
+  readonly format: string;
+  readonly definitions: Definitions;
+  /** A trace's tree is complete once any of its data has been computed. */
+  readonly callTree: CallTree;
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Undefined for a profile. */
+  readonly trace?: Trace;
+  readonly ticksPerSecond: number;
+  readonly host: Host;
+  readonly plugins: readonly Plugin[];
+  readonly settings: Settings;
+  readonly selection: Selection;
+  /** The same run with nothing narrowed. */
+  readonly whole: Run;
+  /** What has been found missing or repaired so far. */
+  readonly warnings: readonly Warning[];
+  warn(warning: Warning): void;
+  /** With the `strict` setting, throws if what was read so far needed a repair. */
+  refuseRepairsIfStrict(): void;
+  /** Whether anything provides the key. */
+  has(key: Key<unknown>): boolean;
+  get<T>(key: Key<T>): Promise<T>;
+  /** Starts on keys that will be asked for, so that their collectors share one pass over the events. */
+  prefetch(keys: readonly Key<unknown>[]): void;
+  /** Runs a collector over every location of the whole run, on as many threads as there are. It is not cached. */
+  collect<Options, Tables extends Layouts, Value>(
+    collector: Portable<Collector<Options, Tables, Value>>,
+    options: Options,
+  ): Promise<Collected<Tables, Value>>;
+  /** Shows `visitor` every event of some ranks, or of all, on this thread. Its call paths are those of `callTree`. */
+  events(visitor: EventVisitor<void | Promise<void>>, ranks?: readonly number[]): Promise<void>;
+  /** A view that reports only the selection. It shares everything that was computed on the whole run. */
+  narrow(selection: Selection): Run;
+  /**
+   * This run, once its clocks have been checked. Asking for COMMUNICATION does that too: whatever is asked for with
+   * it or after it has corrected times.
+   */
+  corrected(): Promise<Run>;
+  /** The same events on another timeline. The maps start from the times of COMMUNICATION. */
+  retimed(timeMaps: TimeMaps): Promise<Run>;
+  analyze<Options>(analysis: Analysis<Options>, options?: object): Promise<Result>;
+  /** Writes the selected part of the run with one of the plugins' exporters. */
+  export(format: string, path: string): Promise<void>;
+}
+
+/** Computes the data of one key. It is called at most once for a run. */
+export interface Provider<T = unknown> {
+  readonly key: Key<T>;
+  /** Keys that it will ask for. They are started first, so that all their collectors share one pass over the events. */
+  readonly needs?: readonly Key<unknown>[];
+  /** Set if the data depends on the selection. Otherwise `compute` is given the whole run. */
+  readonly narrowed?: boolean;
+  compute(run: Run): Promise<T>;
+}
 
 interface RunDataBase {
   readonly definitions: Definitions;

@@ -1,5 +1,5 @@
 import { key } from "../contracts/key.js";
-import type { Run } from "../run/run.js";
+import type { Run } from "../contracts/plugin.js";
 
 /** A run as it would have gone on another network, or after a change to the program. */
 export interface Replay {

@@ -1,9 +1,9 @@
 import { key } from "../contracts/key.js";
 import type { Communication } from "../model/communication.js";
 import type { Profile } from "../model/profile.js";
+import type { Scope } from "../model/scope.js";
 import type { Segments } from "../model/segments.js";
-import type { Extent } from "../pipeline/scanner.js";
-import type { Scope } from "../run/scope.js";
+import type { Extent } from "../model/trace.js";
 
 /** The selected part of the run's profile. Every run has one. */
 export const PROFILE = key<Profile>("profile");

@@ -1,4 +1,4 @@
-import { portable } from "../pipeline/portable.js";
+import { portable } from "../contracts/portable.js";
 import { grown } from "../store/grown.js";
 import { EventKind } from "./events.js";
 import type { Decoder, Trace } from "./trace.js";

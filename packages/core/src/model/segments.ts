@@ -6,8 +6,8 @@ import { type CallTree, ROOT } from "./call-tree.js";
  * `Communication.calls`. Most gaps lie wholly in the next call's caller, so that call path has no row: it has whatever
  * the rows leave of the gap.
  */
-export const SEGMENTS = { call: "int32", callPath: "callPath", ticks: "float64" } as const;
-export type Segments = RowTable<typeof SEGMENTS>;
+export const SEGMENT_ROWS = { call: "int32", callPath: "callPath", ticks: "float64" } as const;
+export type Segments = RowTable<typeof SEGMENT_ROWS>;
 
 /** The call path that has the rest of the gap before a call at `callPath`. */
 export function callerOf(tree: CallTree, callPath: number): number {

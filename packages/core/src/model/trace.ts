@@ -1,5 +1,5 @@
 import type { Files } from "../contracts/files.js";
-import type { Portable } from "../pipeline/portable.js";
+import type { Portable } from "../contracts/portable.js";
 import type { EventBatch } from "./events.js";
 
 export interface Decoded {
@@ -27,4 +27,25 @@ export interface Trace {
   readonly parts: readonly unknown[];
   /** Each location's size on disk, to share out the work; all zero keeps the work on this thread. */
   readonly bytes: Float64Array;
+}
+
+/** What the walk of the call stack had to mend, or found missing, on one location. */
+export interface Repairs {
+  /** Leaves of regions that were never entered. */
+  strayLeaves: number;
+  /** How often a region was closed because one around it was left, which regions, and the ticks known to be lost. */
+  overlapped: number;
+  overlappedRegions: number[];
+  overlappedTicks: number;
+  /** The regions still open at the last event, outermost first. */
+  unfinished: number[];
+  backwardTimes: number;
+  measurementOffTicks: number;
+  flushTicks: number;
+}
+
+/** What every scan learns about a location. `start` and `end` are in ticks, and NaN if it has no events. */
+export interface Extent extends Decoded, Repairs {
+  readonly start: number;
+  readonly end: number;
 }

@@ -1,4 +1,3 @@
 export { diskFiles, onFile } from "./files.js";
-export { type HostOptions, nodeHost } from "./host.js";
-export { checkOutput } from "./outputs.js";
-export { removeOnExit, scratchFolder } from "./temporary.js";
+export { checkOutput, diskOutputs } from "./outputs.js";
+export { removeOnExit, scratchFile, scratchFolder } from "./temporary.js";

@@ -1,10 +1,9 @@
 import type { Host, Outputs } from "../contracts/host.js";
-import type { Analysis } from "../contracts/plugin.js";
+import type { Analysis, Run } from "../contracts/plugin.js";
 import type { Finding, Result, Warning } from "../contracts/result.js";
 import { InputError } from "../errors.js";
 import { plural } from "../format.js";
 import { REMEDY_GAIN } from "../keys/remedies.js";
-import type { Run } from "./run.js";
 
 export interface AnalysisRequest {
   readonly runs: readonly Run[];

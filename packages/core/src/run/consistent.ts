@@ -1,6 +1,6 @@
+import type { Run } from "../contracts/plugin.js";
 import { formatRanks, formatSeconds } from "../format.js";
 import { EXTENTS } from "../keys/run.js";
-import type { Run } from "./run.js";
 
 /** A rank whose events stop before this share of the run is left out, rather than nearly all of the run. */
 const EARLY_SHARE = 0.3;

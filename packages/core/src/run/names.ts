@@ -1,7 +1,7 @@
+import type { Run } from "../contracts/plugin.js";
 import { formatCount } from "../format.js";
 import { ROOT } from "../model/call-tree.js";
 import type { Region } from "../model/definitions.js";
-import type { Run } from "./run.js";
 
 /** What time in no region is called; `CallTree.names` uses the same word. */
 export const OUTSIDE = "(outside)";

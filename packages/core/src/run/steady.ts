@@ -1,6 +1,6 @@
+import type { Run } from "../contracts/plugin.js";
 import { InputError } from "../errors.js";
 import { STEPS } from "../keys/steps.js";
-import type { Run } from "./run.js";
 
 /** A run's iterations, without its start-up and shutdown. */
 export interface SteadyPart {

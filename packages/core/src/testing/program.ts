@@ -1,5 +1,5 @@
+import type { Run } from "../contracts/plugin.js";
 import { EventKind } from "../model/events.js";
-import type { Run } from "../run/run.js";
 import { type CollectiveName, type FixtureOptions, TraceBuilder } from "./trace-builder.js";
 
 interface Message {

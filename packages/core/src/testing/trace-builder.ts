@@ -1,10 +1,11 @@
+import { createRun } from "@rankscope/engine";
 import type { Host } from "../contracts/host.js";
-import type { Plugin } from "../contracts/plugin.js";
+import type { Plugin, Run } from "../contracts/plugin.js";
 import { type Communicator, RegionTable } from "../model/definitions.js";
 import { EventLog, traceFromLogs } from "../model/event-log.js";
 import { EventKind } from "../model/events.js";
 import { CollectiveOp, isMpiName } from "../model/mpi.js";
-import { Run, type Settings } from "../run/run.js";
+import type { Settings } from "../model/settings.js";
 import { memoryHost } from "./memory.js";
 
 export interface FixtureOptions {
@@ -87,7 +88,7 @@ export class TraceBuilder {
       system: { nodes: [...new Set(nodeOfRank)].map((node) => `node${node}`), nodeOfRank },
     };
     const data = { definitions, trace: traceFromLogs(this.logs, TICKS_PER_SECOND) };
-    return Run.create({ ...options, host: options.host ?? memoryHost(), path: "fixture", format: "fixture", data });
+    return createRun({ ...options, host: options.host ?? memoryHost(), path: "fixture", format: "fixture", data });
   }
 
   private regionOf(name: string): number {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { nodeHost } from "@rankscope/core/node";
+import { nodeHost } from "@rankscope/engine/node";
 import { zipSync } from "fflate";
 import { packTar } from "modern-tar";
 import { expect, test } from "vitest";

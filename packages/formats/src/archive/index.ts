@@ -1,15 +1,5 @@
-import {
-  type Files,
-  findRuns,
-  folderOf,
-  type Host,
-  InputError,
-  isInputError,
-  joinPath,
-  type OpenOptions,
-  Run,
-  readRun,
-} from "@rankscope/core";
+import { type Files, folderOf, type Host, InputError, isInputError, joinPath, type Run } from "@rankscope/core";
+import { createRun, findRuns, type OpenOptions, readRun } from "@rankscope/engine";
 import { type ArchiveKind, kindOf } from "./kind.js";
 
 const ARCHIVE_NAME = /^[^.].*\.(tar|tar\.gz|tgz|zip)$/i;
@@ -103,6 +93,6 @@ export function readRunOrArchive(path: string, options: OpenOptions, scratch?: s
     if (found.length !== 1) return readRun(inner, options);
     const data = await found[0].reader.read(found[0].whole, host);
     const warnings = data.warnings?.map((warning) => ({ ...warning, message: shown(warning.message) }));
-    return Run.create({ ...options, path, format: found[0].reader.name, data: { ...data, warnings } });
+    return createRun({ ...options, path, format: found[0].reader.name, data: { ...data, warnings } });
   });
 }

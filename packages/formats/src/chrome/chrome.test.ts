@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { EXTENTS, readBytes, readRun } from "@rankscope/core";
+import { EXTENTS, readBytes } from "@rankscope/core";
 import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { needs, shared } from "../../../../test/support.js";
 import { eventsOf, profileOf } from "../export/test-views.js";

@@ -1,5 +1,6 @@
-import type { Host, OpenOptions, Plugin, Run, Settings } from "@rankscope/core";
-import { type HostOptions, nodeHost } from "@rankscope/core/node";
+import type { Host, Plugin, Run, Settings } from "@rankscope/core";
+import type { OpenOptions } from "@rankscope/engine";
+import { type HostOptions, nodeHost } from "@rankscope/engine/node";
 import { pathsOfRuns, readRunOrArchive } from "../archive/index.js";
 import { formatsPlugin } from "../plugin.js";
 

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { COMMUNICATION, EventKind, EventLog, PROFILE, Run, readRun, traceFromLogs } from "@rankscope/core";
-import { nodeHost } from "@rankscope/core/node";
+import { COMMUNICATION, EventKind, EventLog, PROFILE, traceFromLogs } from "@rankscope/core";
 import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms, seededRandom } from "@rankscope/core/testing";
+import { createRun, readRun } from "@rankscope/engine";
+import { nodeHost } from "@rankscope/engine/node";
 import { describe, expect, test } from "vitest";
 import { needs, sample, shared, sharedFiles, temporaryFolder } from "../../../../test/support.js";
 import { eventsOf, messagesOf, profileOf } from "../export/test-views.js";
@@ -90,7 +91,7 @@ function runOfEverything(host = memoryHost()) {
     rankProperties: { affinity: ["0-3", undefined, "8"] },
   };
   const data = { definitions, trace: traceFromLogs(logs, 1e9), metadata: { "job id": "42" } };
-  return Run.create({ path: "everything", format: "fixture", data, host, plugins });
+  return createRun({ path: "everything", format: "fixture", data, host, plugins });
 }
 
 test("everything in the model survives", async () => {
@@ -211,6 +212,6 @@ describe.runIf(needs("otf2-print"))("the OTF2 library", () => {
 test("a profile is refused", async () => {
   const { definitions, callTree, host } = runFromDiagram("rank 0 (..)");
   const data = { definitions, callTree, profile: await runFromDiagram("rank 0 (..)").get(PROFILE) };
-  const run = Run.create({ path: "p", format: "fixture", data, host, plugins });
+  const run = createRun({ path: "p", format: "fixture", data, host, plugins });
   await expect(run.export("otf2", "out")).rejects.toThrow("this is a profile");
 });

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { COMMUNICATION, EventKind, EXTENTS, PROFILE, readRun } from "@rankscope/core";
+import { COMMUNICATION, EventKind, EXTENTS, PROFILE } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { needs, temporaryFolder } from "../../../../test/support.js";
 import { formatsPlugin } from "../plugin.js";

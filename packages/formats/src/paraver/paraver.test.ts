@@ -1,7 +1,8 @@
 import { gzipSync } from "node:zlib";
-import { COMMUNICATION, EXTENTS, PROFILE, readRun, Store } from "@rankscope/core";
-import { nodeHost } from "@rankscope/core/node";
+import { COMMUNICATION, EXTENTS, PROFILE, Store } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
+import { nodeHost } from "@rankscope/engine/node";
 import { describe, expect, test } from "vitest";
 import { needs, shared } from "../../../../test/support.js";
 import { eventsOf, messagesOf, profileOf } from "../export/test-views.js";

@@ -1,5 +1,6 @@
-import { type Key, PROFILE, type ProfileTable, type Run, readRun } from "@rankscope/core";
+import { type Key, PROFILE, type ProfileTable, type Run } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { gzipSync } from "fflate";
 import { formatsPlugin } from "../plugin.js";
 

@@ -1,5 +1,6 @@
-import { COMMUNICATION, CollectiveOp, EventKind, REPLAY, readRun, rowsOf, Store } from "@rankscope/core";
+import { COMMUNICATION, CollectiveOp, EventKind, REPLAY, rowsOf, Store } from "@rankscope/core";
 import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { eventsOf, messagesOf } from "../../../formats/src/export/test-views.js";
 import { formatsPlugin } from "../../../formats/src/plugin.js";

@@ -1,4 +1,5 @@
-import { type Communication, Prefetcher, ROW_MASK } from "@rankscope/core";
+import { type Communication, ROW_MASK } from "@rankscope/core";
+import { Prefetcher } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
 import { CHUNK_CALLS, Dependence, type Graph, INFERRED, Keeps } from "./dependence.js";
 

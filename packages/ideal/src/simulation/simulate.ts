@@ -1,4 +1,5 @@
-import { type Communication, Prefetcher, ROW_MASK } from "@rankscope/core";
+import { type Communication, ROW_MASK } from "@rankscope/core";
+import { Prefetcher } from "@rankscope/engine";
 import type { Times } from "../replay/timeline.js";
 import { Collectives } from "./collectives.js";
 import { type Actor, Scheduler, UNKNOWN } from "./scheduler.js";

@@ -1,4 +1,4 @@
-import { ChannelTable } from "@rankscope/core";
+import { ChannelTable } from "@rankscope/engine";
 import { type Flow, Link } from "./link.js";
 import { type Actor, type Scheduler, UNKNOWN } from "./scheduler.js";
 import type { Setup } from "./setup.js";

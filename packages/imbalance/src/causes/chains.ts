@@ -8,8 +8,9 @@ import {
   SCOPE,
   type WaitStates,
 } from "@rankscope/core";
-import { SYNC_POINTS, WAITING } from "../keys.js";
+import { SYNC_POINTS } from "../keys.js";
 import { IS_MESSAGE, Pattern } from "../patterns.js";
+import { WAITING } from "../waits/keys.js";
 import type { SyncPoints } from "./sync-points.js";
 
 /** Waits under one caller in which rank after rank is held up by one that was itself held up there. Times are ticks. */

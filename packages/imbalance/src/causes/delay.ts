@@ -2,7 +2,6 @@ import {
   COMMUNICATION,
   type Communication,
   PATTERNS,
-  Prefetcher,
   type RowTable,
   type Run,
   SCOPE,
@@ -10,9 +9,10 @@ import {
   SEGMENTS,
   type WaitStates,
 } from "@rankscope/core";
-import { GROUPS, SYNC_POINTS, WAITING } from "../keys.js";
+import { Prefetcher } from "@rankscope/engine";
 import { PairTable } from "../pair-table.js";
 import { IS_MESSAGE, IS_THREAD } from "../patterns.js";
+import { WAITING } from "../waits/keys.js";
 import type { Groups } from "./groups.js";
 import { Intervals } from "./interval.js";
 import { IntervalCache, PathTicks } from "./path-ticks.js";
@@ -241,14 +241,12 @@ class DelaySweep implements DelayCosts {
   }
 }
 
-export async function findDelayCosts(run: Run): Promise<DelayCosts> {
-  const [communication, segments, { waits }, points, scope, groups] = await Promise.all([
+export async function findDelayCosts(run: Run, points: SyncPoints, groups: Groups): Promise<DelayCosts> {
+  const [communication, segments, { waits }, scope] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
     run.get(WAITING),
-    run.get(SYNC_POINTS),
     run.get(SCOPE),
-    run.get(GROUPS),
   ]);
   const intervals = new Intervals(communication, segments, waits, run.callTree);
   const sweep = new DelaySweep(communication, waits, points, intervals, scope, groups, await periodsOf(run));

@@ -1,5 +1,6 @@
 import { COMMUNICATION, type Communication, callPathNamer, type Run, SCOPE, type Scope } from "@rankscope/core";
-import { DELAY_COSTS, GROUPS, WAIT_TOTALS, WAITING, type Waiting } from "../keys.js";
+import { DELAY_COSTS, GROUPS } from "../keys.js";
+import { WAIT_TOTALS, WAITING, type Waiting } from "../waits/keys.js";
 import type { WaitTotals } from "../waits/totals.js";
 import { type Cause, causesOf } from "./causes.js";
 import { type Chain, findChains } from "./chains.js";

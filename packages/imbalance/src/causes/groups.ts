@@ -1,6 +1,6 @@
 import { COMMUNICATION, EXECUTABLES, InputError, nameOf, PATTERNS, type Run } from "@rankscope/core";
-import { WAIT_TOTALS } from "../keys.js";
 import { IS_THREAD, Pattern } from "../patterns.js";
+import { WAIT_TOTALS } from "../waits/keys.js";
 
 /** The ranks that run one program of a coupled code. */
 export interface Group {

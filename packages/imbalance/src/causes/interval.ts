@@ -3,11 +3,11 @@ import {
   type Communication,
   callerOf,
   firstWhere,
-  Prefetcher,
   ROW_MASK,
   type Segments,
   type WaitStates,
 } from "@rankscope/core";
+import { Prefetcher } from "@rankscope/engine";
 import { PathTicks } from "./path-ticks.js";
 
 /** A longer interval is taken from checkpoints, so that a rank with many partners is not scanned once for each. */

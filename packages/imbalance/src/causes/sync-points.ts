@@ -1,13 +1,7 @@
-import {
-  type Communication,
-  firstSegment,
-  firstWhere,
-  Prefetcher,
-  type RowTable,
-  type WaitStates,
-} from "@rankscope/core";
-import type { Waiting } from "../keys.js";
+import { type Communication, firstSegment, firstWhere, type RowTable, type WaitStates } from "@rankscope/core";
+import { Prefetcher } from "@rankscope/engine";
 import { IS_THREAD, Pattern } from "../patterns.js";
+import type { Waiting } from "../waits/keys.js";
 
 /**
  * For each wait: the calls at which its two locations last synchronised (-1 if never), the ticks of those calls that

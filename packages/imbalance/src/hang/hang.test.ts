@@ -1,5 +1,6 @@
-import { EventKind, readRun, rowsOf } from "@rankscope/core";
+import { EventKind, rowsOf } from "@rankscope/core";
 import { memoryHost, TraceBuilder } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
 import { expect, test } from "vitest";
 import { imbalancePlugin, waits } from "../index.js";

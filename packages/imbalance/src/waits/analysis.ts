@@ -14,8 +14,8 @@ import {
   table,
 } from "@rankscope/core";
 import { instanceOf, place } from "../findings/wording.js";
-import { WAIT_TOTALS, WAITING } from "../keys.js";
 import { CLASSIC_PATTERNS, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
+import { WAIT_TOTALS, WAITING } from "./keys.js";
 import type { WaitTotals } from "./totals.js";
 import { mayBeUnseen } from "./unknown.js";
 import { wrongOrder } from "./wrong-order.js";

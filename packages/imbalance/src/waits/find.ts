@@ -8,12 +8,12 @@ import {
   type Run,
   WAITS,
 } from "@rankscope/core";
-import type { Waiting } from "../keys.js";
 import { Pattern } from "../patterns.js";
 import { BlindTime } from "./blind.js";
 import { Candidates } from "./candidates.js";
 import { findCollectiveWaits, lastToEnter, offerUntil } from "./collectives.js";
 import { InstanceTimes } from "./instances.js";
+import type { Waiting } from "./keys.js";
 import { findLockWaits } from "./locks.js";
 import { findLateReceivers, findLateSenders, findProbeWaits } from "./messages.js";
 import { ThreadWaits } from "./threads.js";

@@ -1,6 +1,6 @@
 import { COMMUNICATION, PATTERNS, type PatternName, type Run } from "@rankscope/core";
-import { WAITING } from "../keys.js";
 import { IS_MESSAGE } from "../patterns.js";
+import { WAITING } from "./keys.js";
 
 /** The functions in which each classic pattern can occur. */
 const FUNCTIONS: Partial<Record<PatternName, RegExp>> = {

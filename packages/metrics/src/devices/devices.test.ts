@@ -1,5 +1,6 @@
-import { EventKind, EventLog, RegionTable, Run, rowsOf, STEPS, traceFromLogs } from "@rankscope/core";
+import { EventKind, EventLog, RegionTable, rowsOf, STEPS, traceFromLogs } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { createRun } from "@rankscope/engine";
 import { expect, test } from "vitest";
 import { devices, io, profile } from "../analyses.js";
 import { metricsPlugin } from "../plugin.js";
@@ -31,7 +32,7 @@ function runOf(...locations) {
     counters: [],
     system: { nodes: [], nodeOfRank: Int32Array.of(-1) },
   };
-  return Run.create({
+  return createRun({
     path: "gpu",
     format: "fixture",
     host: memoryHost(),

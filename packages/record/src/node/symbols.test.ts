@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { readRun } from "@rankscope/core";
-import { nodeHost } from "@rankscope/core/node";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
+import { nodeHost } from "@rankscope/engine/node";
 import { describe, expect, test } from "vitest";
 import { needs, temporaryFolder } from "../../../../test/support.js";
 import { RecordKind } from "../raw/format.js";

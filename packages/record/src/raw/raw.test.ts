@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
-import { COMMUNICATION, EXTENTS, isInputError, PROFILE, readRun } from "@rankscope/core";
+import { COMMUNICATION, EXTENTS, isInputError, PROFILE } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { readRun } from "@rankscope/engine";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { recordPlugin } from "../plugin.js";

@@ -6,10 +6,10 @@ import {
   ProfileBuilder,
   RegionTable,
   ROOT,
-  Run,
   rowsOf,
 } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { createRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { metricsPlugin } from "../../plugin.js";
 import { summary } from "../../summary/index.js";
@@ -38,7 +38,7 @@ function profileOf(events, ranks, { ranksPerNode = ranks.length, plugins = [] } 
     system: { nodes: [], nodeOfRank: Int32Array.from(ranks, (_, rank) => (ranksPerNode ? rank / ranksPerNode : -1)) },
   };
   const data = { definitions, callTree, profile: builder.finish() };
-  return Run.create({ path: "p", format: "test", data, host: memoryHost(), plugins: [hardwarePlugin, ...plugins] });
+  return createRun({ path: "p", format: "test", data, host: memoryHost(), plugins: [hardwarePlugin, ...plugins] });
 }
 
 const near = (values) => Object.fromEntries(Object.entries(values).map(([k, v]) => [k, expect.closeTo(v, 6)]));

@@ -1,0 +1,15 @@
+// What only rankscope's own packages need. It may change in any release.
+export type { Layouts } from "../contracts/collector.js";
+export type { TaskOutput } from "../contracts/executor.js";
+export { LIMITS } from "../limits.js";
+export { CALLS, COLLECTIVES, type Operations, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "../model/communication.js";
+export { sliceBatch } from "../model/events.js";
+export { SEGMENT_ROWS } from "../model/segments.js";
+export type { TimeMaps } from "../model/time-map.js";
+export type { Extent, Repairs } from "../model/trace.js";
+export { outputsOf } from "../run/analyze.js";
+export { resolveScope, selectedWindow } from "../run/scope.js";
+export { BlockShape, type Layout } from "../store/block.js";
+export { Column, IntColumn } from "../store/column.js";
+export { PagedTable } from "../store/row-table.js";
+export type { Rows } from "../store/row-writer.js";

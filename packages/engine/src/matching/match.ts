@@ -1,0 +1,66 @@
+import type { Collected, Communication, Run } from "@rankscope/core";
+import { firstLocations } from "@rankscope/core";
+import type { Extent } from "@rankscope/core/internal";
+import { collectivesMayViolate } from "../clocks/roles.js";
+import { type LooseEnds, type OperationLayouts, operationCollector } from "../collectors/operations.js";
+import { joinExtents } from "../run/extents.js";
+import type { Passes } from "../scan/passes.js";
+import { matchCollectives } from "./collectives.js";
+import { matchMessages } from "./messages.js";
+import { joinRequests, matchTeams } from "./threads.js";
+import { warnOfUnmatched } from "./warnings.js";
+
+function join(
+  run: Run,
+  { tables, values }: Collected<OperationLayouts, LooseEnds>,
+  extents: readonly Extent[],
+): { communication: Communication; backwards: number } {
+  const { start, end } = joinExtents(run, extents);
+  const { ranks, locations, communicators } = run.definitions;
+  const firstLocation = firstLocations(run.definitions);
+  const rankOf = Int32Array.from(locations, (location) => location.rank);
+  const init = new Int32Array(ranks).fill(-1);
+  const finalize = new Int32Array(ranks).fill(-1);
+  const measurementOff = new Float64Array(ranks).fill(Number.POSITIVE_INFINITY);
+  for (const [location, loose] of values.entries()) {
+    const rank = rankOf[location];
+    if (loose.init >= 0) init[rank] = tables.calls.first[location] + loose.init;
+    if (loose.finalize >= 0) finalize[rank] = tables.calls.first[location] + loose.finalize;
+    measurementOff[rank] = Math.min(measurementOff[rank], loose.measurementOff);
+  }
+
+  joinRequests(tables, values, firstLocation);
+  const messages = matchMessages(tables, firstLocation, rankOf, measurementOff);
+  const { instances, unmatched } = matchCollectives(tables, communicators, firstLocation, measurementOff);
+  const communication: Communication = {
+    ...tables,
+    instances,
+    meetings: matchTeams(tables, firstLocation),
+    init,
+    finalize,
+    rankOf,
+    start,
+    end,
+    locationStart: Float64Array.from(extents, (extent) => extent.start),
+    unmatched: {
+      sends: messages.unmatchedSends,
+      receives: messages.unmatchedReceives + messages.openReceives,
+      collectives: unmatched,
+    },
+  };
+  warnOfUnmatched(run, communication, messages);
+  return { communication, backwards: messages.backwards };
+}
+
+/** Stage 2's first step: joins every location's operations with their partners, and checks the clocks by them. */
+export async function matchCommunication(run: Run, passes: Passes): Promise<Communication> {
+  let asRecorded: Communication | undefined;
+  const collected = await passes.collectReviewed(operationCollector, async (operations, extents) => {
+    const { communication, backwards } = join(run, operations, extents);
+    const isSuspect = backwards > 0 || collectivesMayViolate(communication);
+    const timeMaps = isSuspect ? (await import("../clocks/correct.js")).correctClocks(run, communication) : [];
+    if (timeMaps.length === 0) asRecorded = communication;
+    return timeMaps;
+  });
+  return asRecorded ?? join(run, collected, await passes.extents()).communication;
+}

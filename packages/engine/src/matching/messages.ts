@@ -1,0 +1,142 @@
+import { CANCELLED, grown, ROW_MASK } from "@rankscope/core";
+import type { Operations } from "@rankscope/core/internal";
+import { ChannelTable } from "./channel-table.js";
+import { stretchesOf } from "./rank-order.js";
+
+export interface MessageMatching {
+  readonly unmatchedSends: number;
+  /** Receives that completed and have no send. */
+  readonly unmatchedReceives: number;
+  /** Receives that were posted and never completed. */
+  readonly openReceives: number;
+  /** Messages whose receive record precedes their send record. */
+  readonly backwards: number;
+}
+
+/** Pairs the k-th send started on each channel with the k-th receive posted. */
+class MessageMatcher implements MessageMatching {
+  unmatchedSends = 0;
+  unmatchedReceives = 0;
+  openReceives = 0;
+  backwards = 0;
+  private readonly channels = new ChannelTable();
+  /** By channel: its next unmatched send, plus one. The rest of the queue hangs on that send's `receive` column. */
+  private heads = new Int32Array(256);
+  /** The channels on which the two ends disagree about the number of messages. */
+  private readonly uneven = new Set<number>();
+  /** By rank: from this time on, some of its receives are missing from their channels. */
+  private readonly receivesMissing: Float64Array;
+
+  constructor(
+    private readonly operations: Operations,
+    private readonly measurementOff: Float64Array,
+  ) {
+    this.receivesMissing = measurementOff.slice();
+  }
+
+  queueSends(rank: number, start: number, end: number): void {
+    const { sends } = this.operations;
+    const peer = sends.peer.page(start);
+    const communicator = sends.communicator.page(start);
+    const tag = sends.tag.page(start);
+    const next = sends.receive.writablePage(start);
+    for (let row = end - 1; row >= start; row--) {
+      const at = row & ROW_MASK;
+      if (peer[at] < 0) continue;
+      const channel = this.channels.numberOf(rank, peer[at], communicator[at], tag[at]);
+      if (channel === this.heads.length) this.heads = grown(this.heads, channel + 1);
+      next[at] = this.heads[channel] - 1;
+      this.heads[channel] = row + 1;
+    }
+  }
+
+  matchReceives(rank: number, start: number, end: number): void {
+    const { sends, receives, calls } = this.operations;
+    const { heads } = this;
+    const peer = receives.peer.page(start);
+    const communicator = receives.communicator.page(start);
+    const tag = receives.tag.page(start);
+    const time = receives.time.page(start);
+    for (let row = start; row < end; row++) {
+      const at = row & ROW_MASK;
+      if (peer[at] < 0) {
+        if (peer[at] === CANCELLED || receives.completeCall.get(row) >= 0) continue;
+        this.openReceives++;
+        this.receivesMissing[rank] = Math.min(this.receivesMissing[rank], calls.enter.get(receives.call.get(row)));
+        continue;
+      }
+      const channel = this.channels.numberOf(peer[at], rank, communicator[at], tag[at]);
+      const send = channel < heads.length ? heads[channel] - 1 : -1;
+      if (send < 0) {
+        this.unmatchedReceives++;
+        this.uneven.add(channel);
+        continue;
+      }
+      heads[channel] = sends.receive.get(send) + 1;
+      sends.receive.set(send, row);
+      receives.send.set(row, send);
+      if (time[at] < sends.time.get(send)) this.backwards++;
+    }
+  }
+
+  releaseQueues(): void {
+    const { receive } = this.operations.sends;
+    for (let channel = 0; channel < this.heads.length; channel++) {
+      for (let send = this.heads[channel] - 1; send >= 0; this.unmatchedSends++) {
+        const next = receive.get(send);
+        receive.set(send, -1);
+        this.uneven.add(channel);
+        send = next;
+      }
+    }
+  }
+
+  /** After a record went missing from the middle of a channel, counting pairs the wrong messages. Better none. */
+  dropDoubtful(rankOf: Int32Array): void {
+    if (this.uneven.size === 0) return;
+    const { sends, receives, calls } = this.operations;
+    for (const [location, rank] of rankOf.entries()) {
+      for (let row = receives.first[location]; row < receives.end[location]; row++) {
+        const send = receives.send.get(row);
+        if (send < 0) continue;
+        const sender = receives.peer.get(row);
+        const posted = calls.enter.get(receives.call.get(row));
+        if (posted <= this.receivesMissing[rank] && sends.time.get(send) <= this.measurementOff[sender]) continue;
+        const channel = this.channels.numberOf(sender, rank, receives.communicator.get(row), receives.tag.get(row));
+        if (!this.uneven.has(channel)) continue;
+        if (receives.time.get(row) < sends.time.get(send)) this.backwards--;
+        sends.receive.set(send, -1);
+        receives.send.set(row, -1);
+        this.unmatchedSends++;
+        this.unmatchedReceives++;
+      }
+    }
+  }
+}
+
+/** Fills `sends.receive` and `receives.send`. `measurementOff` is, by rank, when its records first have a gap. */
+export function matchMessages(
+  operations: Operations,
+  firstLocation: Int32Array,
+  rankOf: Int32Array,
+  measurementOff: Float64Array,
+): MessageMatching {
+  const { calls, sends, receives } = operations;
+  const matcher = new MessageMatcher(operations, measurementOff);
+  const ranks = firstLocation.length - 1;
+  for (let rank = 0; rank < ranks; rank++) {
+    // Backwards, so that each queue ends up with its earliest send in front.
+    for (const [start, end] of stretchesOf(sends, calls, firstLocation[rank], firstLocation[rank + 1]).reverse()) {
+      matcher.queueSends(rank, start, end);
+    }
+  }
+  for (let rank = 0; rank < ranks; rank++) {
+    for (const [start, end] of stretchesOf(receives, calls, firstLocation[rank], firstLocation[rank + 1])) {
+      matcher.matchReceives(rank, start, end);
+    }
+  }
+  matcher.releaseQueues();
+  matcher.dropDoubtful(rankOf);
+  const { unmatchedSends, unmatchedReceives, openReceives, backwards } = matcher;
+  return { unmatchedSends, unmatchedReceives, openReceives, backwards };
+}

@@ -1,0 +1,1 @@
+export { type HostOptions, nodeHost } from "./host.js";

@@ -1,0 +1,18 @@
+import type { Provider } from "@rankscope/core";
+import { COMMUNICATION, EXTENTS, PROFILE, SCOPE, SEGMENTS } from "@rankscope/core";
+import { resolveScope } from "@rankscope/core/internal";
+import { segmentCollector } from "../collectors/segments.js";
+import { matchCommunication } from "../matching/match.js";
+import type { Passes } from "../scan/passes.js";
+import { joinExtents } from "./extents.js";
+import { collectProfile } from "./profile.js";
+
+export const scopeProvider: Provider = { key: SCOPE, narrowed: true, compute: resolveScope };
+
+/** What every trace offers. */
+export const traceProviders = (passes: Passes): Provider[] => [
+  { key: EXTENTS, compute: async (run) => joinExtents(run, await passes.extents()) },
+  { key: PROFILE, needs: [EXTENTS], narrowed: true, compute: collectProfile },
+  { key: COMMUNICATION, compute: (run) => matchCommunication(run, passes) },
+  { key: SEGMENTS, compute: async (run) => (await run.collect(segmentCollector, null)).tables.segments },
+];

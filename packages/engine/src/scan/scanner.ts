@@ -1,0 +1,56 @@
+import type { CallTree, Decoder, EventVisitor, Files, Region, Trace } from "@rankscope/core";
+import { callKindOf, createBatch, type EventBatch, loadPortable, type TimeMap } from "@rankscope/core";
+import type { Extent } from "@rankscope/core/internal";
+import { Retiming } from "./retiming.js";
+import { StackWalk } from "./stack-walk.js";
+
+/** What scanning needs to know of the whole run. */
+export interface ScanSetup extends Pick<Trace, "decoder" | "shared"> {
+  readonly path: string;
+  readonly regions: readonly Region[];
+}
+
+/** What it needs to know of one location. */
+export interface ScanTarget {
+  readonly location: number;
+  readonly isMainThread: boolean;
+  readonly part: unknown;
+  /** Applied one after the other. */
+  readonly timeMaps: readonly TimeMap[];
+}
+
+/** Decodes a location, walks its stack and feeds the visitors, whose `end` is left to the caller. */
+export type Scan = (target: ScanTarget, visitors: readonly EventVisitor<unknown>[]) => Promise<Extent>;
+
+export async function createScanner(setup: ScanSetup, tree: CallTree, files: Files): Promise<Scan> {
+  const decoder = (await loadPortable(setup.decoder)) as Decoder<unknown, unknown>;
+  const decode = decoder(setup.shared, files);
+  const batch = createBatch();
+  let listeners: readonly EventVisitor<unknown>[] = [];
+  let retimings: Retiming[] = [];
+  let start = Number.NaN;
+  let end = Number.NaN;
+
+  const walk = new StackWalk(tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events: EventBatch) => {
+    for (const retiming of retimings) retiming.apply(events);
+    if (Number.isNaN(start)) start = events.time[0];
+    end = events.time[events.length - 1];
+    for (const listener of listeners) listener.consume(events);
+  });
+  const emit = (): void => {
+    walk.consume(batch);
+    batch.length = 0;
+  };
+
+  return async ({ location, isMainThread, part, timeMaps }, visitors) => {
+    listeners = visitors;
+    retimings = timeMaps.map((map) => new Retiming(map));
+    start = end = Number.NaN;
+    walk.begin(isMainThread);
+    for (const visitor of visitors) visitor.begin(location);
+    const decoded = await decode(part, batch, emit);
+    const repairs = walk.end();
+    if (decoded.leftOpen && !decoded.damage) repairs.unfinished = [...decoded.leftOpen];
+    return { ...decoded, ...repairs, start, end };
+  };
+}

@@ -1,0 +1,128 @@
+import type { CallTree, Collected, Definitions, Host, Store, TimeMap, Trace } from "@rankscope/core";
+import { createTable, type RowTable } from "@rankscope/core";
+import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
+import { BlockShape, type Layout } from "@rankscope/core/internal";
+import { inlineExecutor } from "./inline.js";
+import type { ScanSetup, ScanTarget } from "./scanner.js";
+import { type CollectorRequest, type ShardOutput, shardTask } from "./shard.js";
+
+const SHARD_BYTES = 2 << 20;
+/** Opening a location's files costs about as much as decoding this many bytes. */
+const OPENING_BYTES = 16 << 10;
+const BYTES_PER_SECOND = 400e6;
+
+/** A trace, and the timeline on which to read it. */
+export interface EventSource {
+  readonly path: string;
+  readonly definitions: Definitions;
+  readonly callTree: CallTree;
+  readonly trace: Trace;
+  readonly timeMaps: readonly ((location: number) => TimeMap | undefined)[];
+}
+
+export function scanSetup({ path, definitions, trace }: EventSource): ScanSetup {
+  return { path, regions: definitions.regions, decoder: trace.decoder, shared: trace.shared };
+}
+
+export function scanTarget({ definitions: { locations }, trace, timeMaps }: EventSource, location: number): ScanTarget {
+  return {
+    location,
+    isMainThread: locations[location - 1]?.rank !== locations[location].rank,
+    part: trace.parts[location],
+    // Made when the shard is sent, so that the maps of all locations are never in memory together.
+    get timeMaps(): TimeMap[] {
+      return timeMaps.flatMap((mapOf) => mapOf(location) ?? []);
+    },
+  };
+}
+
+function planShards(source: EventSource): { shards: ScanTarget[][]; bytes: number } {
+  const shards: ScanTarget[][] = [];
+  let total = 0;
+  let inShard = SHARD_BYTES;
+  for (const [location, bytes] of source.trace.bytes.entries()) {
+    const target = scanTarget(source, location);
+    if (target.isMainThread && inShard >= SHARD_BYTES) {
+      shards.push([]);
+      inShard = 0;
+    }
+    shards[shards.length - 1].push(target);
+    const cost = bytes && bytes + OPENING_BYTES;
+    inShard += cost;
+    total += cost;
+  }
+  return { shards, bytes: total };
+}
+
+/** Adds a shard's call paths to the run's. Returns their new ids, or null if they keep the ones they have. */
+function mergeCallTree(into: CallTree, { parent, region }: ShardOutput["callTree"]): Int32Array | null {
+  const ids = new Int32Array(parent.length);
+  for (let node = 1; node < ids.length; node++) ids[node] = into.child(ids[parent[node]], region[node]);
+  return ids.every((id, node) => id === node) ? null : ids;
+}
+
+function translate(column: Int32Array, ids: Int32Array): void {
+  for (let at = 0; at < column.length; at++) column[at] = ids[column[at]];
+}
+
+function rebase(column: Int32Array, base: number): void {
+  for (let at = 0; at < column.length; at++) if (column[at] >= 0) column[at] += base;
+}
+
+/** Joins one collector's outputs, location after location. */
+class Joiner implements Collected<Layouts, unknown> {
+  readonly tables: Record<string, RowTable<Layout>> = {};
+  readonly values: unknown[] = [];
+  private readonly shapes: Record<string, BlockShape<Layout>> = {};
+
+  constructor(private readonly store: Store) {}
+
+  add(tables: Readonly<Record<string, Rows>>, value: unknown, callPaths: Int32Array | null): void {
+    for (const name in tables) {
+      this.tables[name] ??= createTable(this.store, tables[name].layout);
+      this.shapes[name] ??= new BlockShape(tables[name].layout);
+    }
+    for (const name in tables) this.renumber(tables[name], this.shapes[name], callPaths);
+    for (const name in tables) this.tables[name].append(tables[name].blocks);
+    this.values.push(value);
+  }
+
+  private renumber({ blocks }: Rows, shape: BlockShape<Layout>, callPaths: Int32Array | null): void {
+    for (const block of blocks) {
+      for (let index = 0; index < shape.columns.length; index++) {
+        const { type } = shape.columns[index];
+        if (type === "callPath" && callPaths) translate(shape.column(block, index) as Int32Array, callPaths);
+        if (type.startsWith("row:"))
+          rebase(shape.column(block, index) as Int32Array, this.tables[type.slice(4)].nextRow);
+      }
+    }
+  }
+}
+
+/** Reads every location once and feeds it to all the requested collectors. */
+export async function runStageOne(
+  source: EventSource,
+  requests: readonly CollectorRequest[],
+  host: Host,
+): Promise<{ extents: Extent[]; collected: Collected<Layouts, unknown>[] }> {
+  const { shards, bytes } = planShards(source);
+  const extents: Extent[] = [];
+  const collected = requests.map(() => new Joiner(host.store));
+  const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
+  await execute({
+    task: shardTask,
+    shared: { ...scanSetup(source), counters: source.definitions.counters, requests },
+    inputs: shards,
+    bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),
+    estimatedSeconds: bytes / BYTES_PER_SECOND,
+    onOutput({ callTree, locations }, index) {
+      const callPaths = mergeCallTree(source.callTree, callTree);
+      for (const { extent, outputs } of locations) {
+        extents.push(extent);
+        for (const [request, { tables, value }] of outputs.entries()) collected[request].add(tables, value, callPaths);
+      }
+      host.onProgress?.("Reading events", (index + 1) / shards.length);
+    },
+  });
+  return { extents, collected };
+}
