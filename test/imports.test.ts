@@ -37,9 +37,8 @@ const INTERNAL = [
 const isBundled = ({ file, specifier }) =>
   file.startsWith("packages/core/src/testing/") && specifier === "@rankscope/engine";
 
-/** Needed without an import in the sources: the viewer's build, and what JSX compiles to. */
-const IMPLIED = { "apps/cli": ["@rankscope/web"], "apps/web": ["preact"] };
->>>>>>> c45335a (Move scanning, matching and clocks into an engine package)
+/** Needed without an import in the sources: what JSX compiles to. */
+const IMPLIED = { "apps/web": ["preact"] };
 
 const sourceOf = (file) => [".ts", ".tsx"].map((end) => file.replace(/\.js$/, end)).find(fs.existsSync);
 const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
