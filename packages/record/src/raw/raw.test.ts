@@ -21,11 +21,24 @@ async function exclusiveTimes(run) {
   return times;
 }
 
-// The first release's recording of test/record/programs/calls.c. Every later release must open it, so never renew it.
+function fixture(name) {
+  const folder = fileURLToPath(new URL(`../../fixtures/${name}`, import.meta.url));
+  const names = fs.readdirSync(folder, { recursive: true }).filter((file) => file !== "ranks");
+  return Object.fromEntries(names.map((file) => [`raw/${file}`, fs.readFileSync(`${folder}/${file}`)]));
+}
+
+// The first release's recordings of test/record/programs. Every later release must open them, so never renew them.
 describe("a recording of format 1", () => {
-  const folder = fileURLToPath(new URL("../../fixtures/raw-1", import.meta.url));
-  const names = fs.readdirSync(folder, { recursive: true }).filter((name) => name !== "ranks");
-  const files = Object.fromEntries(names.map((name) => [`raw/${name}`, fs.readFileSync(`${folder}/${name}`)]));
+  const files = fixture("raw-1");
+
+  test("with samples and OpenMP teams gives the times that the first release gave", async () => {
+    expect(await exclusiveTimes(await open(fixture("raw-1-sampled")))).toMatchObject({
+      "main > !$omp parallel @team.c:15 > !$omp implicit barrier": 789_223_966,
+      "main > !$omp parallel @team.c:15 > main > refine": 687_395_298,
+      "main > !$omp idle": 62_458_575,
+      "main > MPI_Barrier": 82_480_446,
+    });
+  });
 
   test("has the program's messages, callers and totals", async () => {
     const run = await open(files);
