@@ -3,10 +3,12 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openRun } from "@rankscope/formats/node";
 import { describe, expect, test } from "vitest";
 import { compile, librarySources } from "../../packages/record/src/node/build.js";
 import { cli, cliJson, main, needs, temporaryFolder } from "../support.js";
 import {
+  attempt,
   build,
   codesOf,
   env,
@@ -38,9 +40,10 @@ describe.runIf(hasMpi).each(MPIS)("under %s", SLOW, (mpi) => {
     });
     const folder = temporaryFolder();
     await compile(`mpicc.${mpi}`, librarySources(header).files, folder, ["-Wall", "-Wextra", "-Werror"]);
-    expect(execFileSync("readelf", ["-d", path.join(folder, "librankscope.so")], { encoding: "utf8" })).not.toContain(
-      "libmpi",
-    );
+    const dynamic = (name) => execFileSync("readelf", ["-d", "-V", path.join(folder, name)], { encoding: "utf8" });
+    expect(dynamic("librankscope.so")).not.toContain("libmpi");
+    // With a version, the loader of an older C library would not start the program.
+    expect(dynamic("librankscope.so") + dynamic("librankscope-mpi.so")).not.toContain("GLIBC_");
   });
 
   test("every kind of message and collective finds its partners", () => {
@@ -123,6 +126,18 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
   test("in a burst of calls the ranks' clocks agree, so no message arrives before it is sent", () => {
     const waits = matchedWaits(record([...mpirun(2), cases(), "swaps", "5000"]));
     expect(codesOf(waits)).not.toContain("clock-violations");
+  });
+
+  test("each rank's CPU time and peak memory are those that it saw itself", async () => {
+    let printed = "";
+    const run = record([...mpirun(2), cases(), "usage"], [], { onOutput: (text) => (printed = text) });
+    const { cpuSeconds, peakMemoryBytes } = (await openRun(run)).definitions.rankProperties;
+    for (const rank of [0, 1]) {
+      // MPI_Finalize comes on top.
+      const more = cpuSeconds[rank] - new RegExp(`rank ${rank} used (.*)`).exec(printed)[1];
+      expect([more >= 0, more < 0.05]).toEqual([true, true]);
+    }
+    expect((peakMemoryBytes[0] - peakMemoryBytes[1]) / 2 ** 26).toBeCloseTo(1, 1);
   });
 
   test("a send that the library refuses is no message", () => {
@@ -283,8 +298,6 @@ describe.runIf(hasMpi)("bounds", SLOW, () => {
 });
 
 describe.runIf(hasMpi)("the launcher", SLOW, () => {
-  const attempt = (args, options) => cli(["record", ...args], { env, cwd: temporaryFolder(), ...options });
-
   test("passes input, output and the exit code through, from a folder with a space", () => {
     const result = attempt(["--output", "my run's data", "--", ...mpirun(2), cases(), "echo", "7"], {
       input: "hello\n",
@@ -293,15 +306,15 @@ describe.runIf(hasMpi)("the launcher", SLOW, () => {
     expect(result.stderr).toContain("Where the time went");
   });
 
-  test("a prepared wrapper needs neither Node nor a compiler, and records one run only", () => {
+  test("a prepared wrapper needs neither Node nor a compiler, and records every job", () => {
     const [run, app] = [path.join(temporaryFolder(), "it's a run"), cases({ mpi: "mpich" })];
     const wrapper = attempt(["--prepare", run, "--level", "callpath", "--mpicc", "mpicc.mpich"]).stdout.trim();
     expect(cli([run])).toMatchObject({ status: 2, stderr: expect.stringContaining("Run the job first") });
     const job = (swaps) =>
       spawnSync("mpirun.mpich", ["-n", "2", "env", "PATH=", wrapper, app, "swaps", swaps], { encoding: "utf8" });
     expect(job("3").status).toBe(0);
-    expect(job("5")).toMatchObject({ status: 0, stderr: expect.stringContaining("holds a run already") });
-    expect(regionsOf(run).MPI_Isend.calls).toBe(6);
+    expect(job("5").status).toBe(0);
+    expect(["1", "2"].map((number) => regionsOf(run, "--job", number).MPI_Isend.calls)).toEqual([6, 10]);
     // The names were kept when it was first opened.
     fs.rmSync(app);
     expect(regionsOf(run)).toHaveProperty("swap");
@@ -321,7 +334,7 @@ describe.runIf(hasMpi)("the launcher", SLOW, () => {
     expect(result).toMatchObject({
       status: 0,
       stdout: "ran",
-      stderr: expect.stringContaining("built for another MPI"),
+      stderr: expect.stringMatching(/Nothing was recorded\. app uses \S+libmpich\S+, and the\s+recorder/),
     });
     expect(fs.readdirSync(cwd)).toEqual([]);
   });

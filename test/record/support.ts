@@ -5,6 +5,9 @@ import { expect } from "vitest";
 import { cli, cliJson, root, temporaryFolder } from "../support.js";
 
 export const MPIS = ["openmpi", "mpich"];
+/** The folders of further MPI installations. .ci/run puts conda-forge's Open MPI 5 and MPICH 5 here. */
+export const LATER_MPIS = process.env.RANKSCOPE_TEST_MPIS?.split(":") ?? [];
+export const tool = (name, mpi) => (path.isAbsolute(mpi) ? path.join(mpi, "bin", name) : `${name}.${mpi}`);
 
 /** Lets Open MPI start more ranks than there are cores, also as root in a container. */
 export const env = {
@@ -13,6 +16,9 @@ export const env = {
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1",
   OMPI_MCA_rmaps_base_oversubscribe: "1",
   OMPI_MCA_mpi_yield_when_idle: "1",
+  PRTE_MCA_rmaps_default_mapping_policy: ":oversubscribe",
+  OMPI_CC: "gcc",
+  MPICH_CC: "gcc",
   OMP_NUM_THREADS: "1",
 };
 
@@ -23,15 +29,17 @@ const COMPILERS = { ".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90" };
 
 export function build(source, { mpi = "openmpi", flags = [], libraries = [], name = "app" } = {}) {
   const folder = temporaryFolder();
-  const compiler = `${COMPILERS[path.extname(source)]}.${mpi}`;
-  execFileSync(compiler, ["-g", "-pthread", ...flags, source, "-o", name, ...libraries], {
+  const compiler = tool(COMPILERS[path.extname(source)], mpi);
+  const search = path.isAbsolute(mpi) ? [`-Wl,-rpath,${mpi}/lib`] : [];
+  execFileSync(compiler, ["-g", "-pthread", ...search, ...flags, source, "-o", name, ...libraries], {
     cwd: folder,
+    env,
     stdio: "pipe",
   });
   return path.join(folder, name);
 }
 
-export const mpirun = (ranks, mpi = "openmpi") => [`mpirun.${mpi}`, "-n", `${ranks}`];
+export const mpirun = (ranks, mpi = "openmpi") => [tool("mpirun", mpi), "-n", `${ranks}`];
 
 /** Records a command that must succeed, and returns the recording's folder. */
 export function record(command, flags = [], { cwd = temporaryFolder(), variables = {}, onOutput } = {}) {
@@ -44,6 +52,10 @@ export function record(command, flags = [], { cwd = temporaryFolder(), variables
   return output;
 }
 
+/** Runs `record`, whatever comes of it. */
+export const attempt = (args, { variables, ...options } = {}) =>
+  cli(["record", ...args], { env: { ...env, ...variables }, cwd: temporaryFolder(), ...options });
+
 export const codesOf = ({ warnings }) => warnings.map(({ code }) => code);
 
 /** The waits of a run in which everything found its partner. */
@@ -53,8 +65,8 @@ export function matchedWaits(run) {
   return waits;
 }
 
-export const regionsOf = (run) =>
-  Object.fromEntries(cliJson(["profile", run]).tables.regions.map((row) => [row.region, row]));
+export const regionsOf = (run, ...flags) =>
+  Object.fromEntries(cliJson(["profile", run, ...flags]).tables.regions.map((row) => [row.region, row]));
 
 /** A first recording compiles the recorder, which takes a busy machine a minute or two. */
 export const SLOW = { timeout: 600_000 };

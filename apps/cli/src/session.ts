@@ -10,6 +10,7 @@ import {
 import { bytes, count, fraction, range, ranks, seconds } from "@rankscope/core/schema";
 import { nodeHost } from "@rankscope/engine/node";
 import { listRuns, openRun } from "@rankscope/formats/node";
+import { jobPath } from "@rankscope/record/node";
 import type { Command } from "commander";
 import * as z from "zod";
 import type { Config } from "./config.js";
@@ -24,6 +25,8 @@ export interface App {
   readonly analyses: readonly Analysis[];
   readonly config: Config;
 }
+
+const choosing = z.object({ job: count().optional().describe("this job of a recorded script (default: the longest)") });
 
 const narrowing = z.object({
   from: seconds().optional().describe("start this long after the first event"),
@@ -54,6 +57,7 @@ const resources = z.object({
 
 /** The flags of a command that opens runs. */
 export function addRunFlags(command: Command): void {
+  addFlags(command, choosing, "Narrowing:");
   addFlags(command, narrowing, "Narrowing:");
   addFlags(command, reading, "Reading the run:");
   addFlags(command, resources, "Resources:");
@@ -80,6 +84,7 @@ export interface Session {
 }
 
 export function startSession({ plugins, config }: App, flags: Flags): Session {
+  const { job } = parseOptions(choosing, flags);
   const selection = parseOptions(narrowing, flags);
   const { group, clockCorrection, minShare, ...rest } = parseOptions(reading, flags);
   const settings = {
@@ -95,7 +100,10 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
   const scratch = slurm?.folder ?? limits.scratch;
   return {
     host,
-    open: async (path) => (await openRun(path, { host, plugins, settings, scratch })).narrow(selection),
+    async open(given) {
+      const path = job === undefined ? given : await jobPath(given, job, host.files);
+      return (await openRun(path, { host, plugins, settings, scratch })).narrow(selection);
+    },
     list: (path) => listRuns(path, { host, plugins, scratch }),
   };
 }

@@ -1,5 +1,6 @@
 import type { Candidate, Plugin, Reader } from "@rankscope/core";
-import { TOTALS_SIGNATURE, TRACE_SIGNATURE } from "./raw/format.js";
+import { jobsAnalysis } from "./jobs.js";
+import { JOB_SIGNATURE, TOTALS_SIGNATURE, TRACE_SIGNATURE } from "./raw/format.js";
 import type { NameFinder } from "./raw/names.js";
 
 const startsWith =
@@ -20,10 +21,10 @@ export function createRecordPlugin(loadFinder?: () => Promise<NameFinder>): Plug
     name: "rankscope-raw",
     description: "a raw trace of `rankscope record`",
     kind: "trace",
-    recognise: startsWith(TRACE_SIGNATURE),
+    recognise: (file) => startsWith(TRACE_SIGNATURE)(file) || startsWith(JOB_SIGNATURE)(file),
     read: async (path, { files }) => (await import("./raw/trace.js")).readRawTrace(path, files, await loadFinder?.()),
   };
-  return { name: "record", readers: [traceReader, totalsReader] };
+  return { name: "record", readers: [traceReader, totalsReader], analyses: [jobsAnalysis] };
 }
 
 /** Opens raw recordings, with the function names that they hold already. */

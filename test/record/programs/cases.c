@@ -95,6 +95,17 @@ static void locks(void) {
   MPI_Win_free(&window);
 }
 
+/* Rank 0 computes for 0.3 s of CPU time and touches 64 MiB, and rank 1 sleeps. Both say what they used. */
+static void usage(void) {
+  struct timespec used = {0};
+  number = rank ? 0 : 16384;
+  touch_pages();
+  while (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used) == 0 && !rank && used.tv_sec + used.tv_nsec / 1e9 < 0.3) {}
+  if (rank) work(0.3);
+  MPI_Barrier(MPI_COMM_WORLD);
+  printf("rank %d used %f\n", rank, (double)clock() / CLOCKS_PER_SEC);
+}
+
 static void echo(void) {
   for (int letter; rank == 0 && (letter = getchar()) != EOF;) putchar(letter);
   fflush(stdout);
@@ -108,6 +119,7 @@ int main(int argc, char **argv) {
 #define CASE(name) if (!strcmp(argv[1], #name)) name()
   CASE(threads); CASE(polling); CASE(pipeline); CASE(deadlock); CASE(phases);
   CASE(throttle); CASE(touch_pages); CASE(locks); CASE(echo); CASE(send_first); CASE(refused);
+  CASE(usage);
   if (!strcmp(argv[1], "swaps")) swap_often(NULL);
   MPI_Finalize();
   return strcmp(argv[1], "echo") ? 0 : number;

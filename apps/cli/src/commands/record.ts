@@ -51,13 +51,12 @@ async function diagnose(app: App, raw: string, output: string, wantsSummary: boo
 
 async function recordAndDiagnose(app: App, command: string[], flags: Flags): Promise<void> {
   const { output = newFolderName(), summary } = parseOptions(modes, flags);
-  const { exitCode, raw } = await record(command, { output, options: flags, onBuild, onWarning });
+  const { exitCode, raw, cause } = await record(command, { output, options: flags, onBuild, onWarning });
   process.exitCode = exitCode;
   if (raw === undefined) {
-    const message =
-      "Nothing was recorded: no rank got through MPI_Init with the recorder loaded. The program must use the shared " +
-      "library of the MPI that --mpicc belongs to, and its launcher must pass LD_PRELOAD on; if it does not, use --prepare.";
-    return warn({ message });
+    const advice =
+      cause ?? "No process reached MPI_Init with the recorder loaded. If the launcher drops LD_PRELOAD, use --prepare.";
+    return warn({ message: `Nothing was recorded. ${advice}` });
   }
   try {
     await diagnose(app, raw, output, summary);

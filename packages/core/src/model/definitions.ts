@@ -48,7 +48,11 @@ export interface Definitions {
   readonly communicators: readonly Communicator[];
   readonly counters: readonly Counter[];
   readonly system: SystemTree;
-  /** What is known of each rank, by name: "executable", "affinity" (a list of CPUs such as "0-3,8") and "threads". */
+  /**
+   * What is known of each rank, by name: "executable", "affinity" (a list of CPUs such as "0-3,8") and "threads".
+   * Our own recordings add the process's "cpuSeconds" and "peakMemoryBytes" and, for its main thread between MPI_Init
+   * and MPI_Finalize, "mainWallSeconds", "mainCpuSeconds" and "mainQueuedSeconds" (ready to run, but without a core).
+   */
   readonly rankProperties?: Readonly<Record<string, readonly (string | undefined)[]>>;
 }
 

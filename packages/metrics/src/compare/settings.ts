@@ -3,7 +3,7 @@ import type { Side } from "./side.js";
 
 /** Names of what differs between any two runs, and so tells nothing. */
 const INCIDENTAL =
-  /\b(time ?stamp|date|(start|stop|end|local|utc|recording)(ing)? time|[pt]id|hostname|(node|processor) name|cwd|uuid|trace id(entifier)?|recorded at)\b/i;
+  /\b(time ?stamp|date|(start|stop|end|local|utc|recording)(ing)? time|[pt]id|hostname|(node|processor) name|cwd|uuid|trace id(entifier)?|recorded at|job (\d+|shown)|usage|(cpu|wall|queued|recorder) seconds|peak memory)\b/i;
 
 function describeByRank(values: readonly (string | undefined)[]): string {
   const ranksOf = new Map<string, number[]>();
@@ -34,10 +34,12 @@ function settingsOf({
   };
   const isTelling = (name: string): boolean => !INCIDENTAL.test(name.replace(/_|(?<=[a-z])(?=[A-Z])/g, " "));
   return new Map([
-    ...Object.entries(rankProperties).map(([name, values]): [string, Setting] => [
-      name,
-      { shown: describeByRank(values), whole: new Set(values).size === 1 ? String(values[0]) : values.join("\n") },
-    ]),
+    ...Object.entries(rankProperties)
+      .filter(([name]) => isTelling(name))
+      .map(([name, values]): [string, Setting] => [
+        name,
+        { shown: describeByRank(values), whole: new Set(values).size === 1 ? String(values[0]) : values.join("\n") },
+      ]),
     ...Object.entries(plain)
       .filter(([name]) => isTelling(name))
       .map(([name, value]): [string, Setting] => [name, { shown: String(value), whole: String(value) }]),

@@ -3,6 +3,12 @@
 #ifndef RANKSCOPE_RECORDER_H
 #define RANKSCOPE_RECORDER_H
 #define _GNU_SOURCE
+#include <features.h>
+/* The recorder may run under an older C library than it was built with, which lacks C23's sscanf and strtol. */
+#undef __GLIBC_USE_C2X_STRTOL
+#undef __GLIBC_USE_C23_STRTOL
+#define __GLIBC_USE_C2X_STRTOL 0
+#define __GLIBC_USE_C23_STRTOL 0
 #include "calls.h"
 #include <stddef.h>
 #include <stdint.h>
@@ -105,13 +111,16 @@ EXPORT void rsc_write_sleeps(thread *t);
 EXPORT void rsc_define(const char *format, ...) __attribute__((format(printf, 1, 2)));
 EXPORT void rsc_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 EXPORT void rsc_before_init(thread *t);
-EXPORT void rsc_start(thread *t, int rank, int size);
+EXPORT int rsc_open_files(int rank, int size);
+EXPORT int rsc_are_all_recorded(int rank);
+EXPORT void rsc_start(thread *t, int is_recorded);
 EXPORT void rsc_control(thread *t, int level);
+EXPORT void rsc_note_final_usage(void);
 EXPORT void rsc_finalize(void);
 EXPORT void rsc_flush(void);
 
 static inline uint64_t read_clock(clockid_t clock) {
-  struct timespec now;
+  struct timespec now = {0};
   clock_gettime(clock, &now);
   return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }

@@ -10,13 +10,25 @@ import { generateWrappers } from "../wrappers/generate.js";
 import { findProgram, neededLibraries, runTool } from "./programs.js";
 
 export const RUNTIME = "librankscope.so";
-const LAYER = "librankscope-mpi.so";
+export const LAYER = "librankscope-mpi.so";
 const PYTHON_HELPER = "rankscope.py";
 export const LIBRARY_FILES = [RUNTIME, LAYER, PYTHON_HELPER];
 
-const FLAGS = ["-std=gnu11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden", "-fasynchronous-unwind-tables", "-I."];
+const FLAGS = [
+  ...["-std=gnu11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden", "-fasynchronous-unwind-tables", "-I."],
+  "-U_FORTIFY_SOURCE",
+];
+/**
+ * Symbols that are bound to no C library here ask for no version of it there, so the recorder also loads in a container
+ * with an older one. That has its threads and its loader in libraries of their own.
+ */
+const LINKING = [
+  ...["-nodefaultlibs", "-lgcc", "-Wl,-z,lazy"],
+  ...["-Wl,--no-as-needed", "-l:libpthread.so.0", "-l:libdl.so.2"],
+];
 /** The runtime must not bring MPI into the processes that it is preloaded into. */
-const RUNTIME_LINKING = ["-Wl,--as-needed", "-pthread", "-ldl", "-lrt"];
+const RUNTIME_LINKING = [...LINKING, "-l:libgcc_s.so.1", "-Wl,--as-needed"];
+const SHOWN_LINES = 8;
 const CHOOSE = "Load the program's MPI module, or name its C compiler with --mpicc.";
 
 export interface Library {
@@ -30,8 +42,11 @@ export interface Library {
 /** The compiler that was asked for, or else the one that belongs to the launcher, or else the usual one. */
 export function chooseCompiler(mpicc: string | undefined, launcher = ""): string {
   const found = findProgram(launcher) ?? "";
-  const sibling = /\/mpi(run|exec)(\.\w+)?$/.test(found) ? found.replace(/mpi(run|exec)(?=(\.\w+)?$)/, "mpicc") : "";
-  const compiler = mpicc === undefined ? (findProgram(sibling) ?? findProgram("mpicc")) : findProgram(mpicc);
+  // Debian's suffix names the MPI, and MPICH's only the kind of launcher.
+  const [, folder, suffix = ""] = /^(.*)\/(?:mpirun|mpiexec|orterun)(\.\w+)?$/.exec(found) ?? [];
+  const suffixes = /hydra|gforker/.test(suffix) ? [".mpich", ""] : [suffix, ""];
+  const siblings = folder === undefined ? [] : suffixes.map((each) => `${folder}/mpicc${each}`);
+  const compiler = mpicc === undefined ? [...siblings, "mpicc"].map(findProgram).find(Boolean) : findProgram(mpicc);
   if (compiler) return compiler;
   throw new InputError(`${mpicc ?? "mpicc"}: no such program, and the recorder is built with it. ${CHOOSE}`);
 }
@@ -48,9 +63,10 @@ export function librarySources(mpiHeader: string): { calls: readonly string[]; f
 }
 
 function failure(compiler: string, what: string, stderr: string): InputError {
-  const lines = stderr.trim().split("\n");
-  const cause = lines.find((line) => /error/i.test(line)) ?? lines[0];
-  return new InputError(`${compiler} ${what}: ${cause}\n${CHOOSE} The recorder needs MPI 3 or later.`);
+  // The cause is often before the line that says "error", as with a linker, or has no such word.
+  const lines = stderr.split("\n").filter((line) => /[^-\s]/.test(line) && !/warning:|note:|^\s+(\d+ )?\|/.test(line));
+  const shown = lines.slice(0, SHOWN_LINES).map((line) => `  ${line}\n`);
+  return new InputError(`${compiler} ${what}:\n${shown.join("")}${CHOOSE} The recorder needs MPI 3 or later.`);
 }
 
 /** Builds the LIBRARY_FILES in `folder`. */
@@ -68,7 +84,7 @@ export async function compile(
     const sources = Object.keys(files).filter((name) => name.startsWith(part) && name.endsWith(".c"));
     return runTool(compiler, [...FLAGS, ...extraFlags, "-o", output, ...sources, ...linking], { cwd: folder });
   };
-  const results = await Promise.all([link(RUNTIME, "runtime/", RUNTIME_LINKING), link(LAYER, "mpi/", ["-pthread"])]);
+  const results = await Promise.all([link(RUNTIME, "runtime/", RUNTIME_LINKING), link(LAYER, "mpi/", LINKING)]);
   const failed = results.find(({ isOk }) => !isOk);
   if (failed) throw failure(compiler, "could not build the recorder", failed.stderr);
 }
@@ -97,7 +113,7 @@ export async function buildLibrary(compiler: string, onBuild?: (compiler: string
   const { calls, files } = librarySources(header.stdout);
   // Machines with different systems may share a home folder.
   const system = [os.arch(), fs.existsSync("/etc/os-release") ? fs.readFileSync("/etc/os-release", "utf8") : ""];
-  const inputs = [files, FLAGS, compiler, shown.stdout, header.stdout.replaceAll(scratch, ""), system];
+  const inputs = [files, FLAGS, RUNTIME_LINKING, compiler, shown.stdout, header.stdout.replaceAll(scratch, ""), system];
   const key = createHash("sha256").update(JSON.stringify(inputs)).digest("hex").slice(0, 20);
   const cached = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), ".cache"), "rankscope", key);
   const isCached = LIBRARY_FILES.every((name) => fs.existsSync(path.join(cached, name)));

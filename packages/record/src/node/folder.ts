@@ -57,7 +57,7 @@ export function createFolder(output: string, options: RecordOptions, library: Li
   onFile(output, () => {
     fs.mkdirSync(output, { recursive: true });
     // Not recursive: of two recorders that were given one folder, the second fails here.
-    for (const folder of ["", "ranks", "lib"]) fs.mkdirSync(path.join(raw, folder));
+    for (const folder of ["", "ranks", "jobs", "lib"]) fs.mkdirSync(path.join(raw, folder));
     for (const name of LIBRARY_FILES) fs.copyFileSync(path.join(library.folder, name), path.join(raw, "lib", name));
     fs.writeFileSync(path.join(raw, "settings"), settingsText(options, library));
     fs.writeFileSync(path.join(raw, "totals.json"), manifest("rankscope-totals"));
@@ -68,14 +68,16 @@ export function createFolder(output: string, options: RecordOptions, library: Li
 
 export const hasRanks = (raw: string): boolean => fs.readdirSync(path.join(raw, "ranks")).length > 0;
 
-/** The variable that names the recording, and what goes in front of some search paths. */
+/** The variable that names the recording, and what goes in front of some lists. */
 export function environmentOf(raw: string): { recording: string; prefixes: Record<string, string> } {
   const lib = path.resolve(raw, "lib");
   // LD_PRELOAD splits at spaces, and the search path does not.
   const preload: Record<string, string> = lib.includes(" ")
     ? { LD_PRELOAD: RUNTIME, LD_LIBRARY_PATH: lib }
     : { LD_PRELOAD: path.join(lib, RUNTIME) };
-  return { recording: path.resolve(raw), prefixes: { ...preload, PYTHONPATH: lib } };
+  // AddressSanitizer refuses to start behind a preloaded library, although the recorder replaces no allocator.
+  const prefixes = { ...preload, PYTHONPATH: lib, ASAN_OPTIONS: "verify_asan_link_order=0" };
+  return { recording: path.resolve(raw), prefixes };
 }
 
 /** Writes a raw trace as the OTF2 archive `output`/traces.otf2, beside its raw folder. */

@@ -4,6 +4,7 @@ import { createRecordPlugin } from "../plugin.js";
 import type { OverheadRequest } from "./overhead.js";
 import type { Recorded, RecordRequest } from "./record.js";
 
+export { jobPath } from "../jobs.js";
 export { recordOptions } from "../options.js";
 export type { OverheadRequest, Recorded, RecordRequest };
 

@@ -6,7 +6,8 @@ import type { RecordOptions } from "../options.js";
 import { LEVELS } from "../raw/format.js";
 import { buildLibrary, chooseCompiler, type Library } from "./build.js";
 import { checkFolder, checkOptions, createFolder, hasRanks } from "./folder.js";
-import { checkCommand, runToEnd, withRecorder } from "./launch.js";
+import { checkCommand, runToEnd } from "./launch.js";
+import { withRecorder } from "./preload.js";
 import type { Request } from "./record.js";
 
 export interface OverheadRequest extends Request {

@@ -1,9 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
-import { onFile } from "@rankscope/core/node";
+import { diskFiles, onFile } from "@rankscope/core/node";
+import { whyUnrecorded } from "../raw/unrecorded.js";
 import { buildLibrary, chooseCompiler } from "./build.js";
 import { checkFolder, checkOptions, createFolder, environmentOf, hasRanks } from "./folder.js";
-import { checkCommand, runToEnd, staticPrograms, withRecorder } from "./launch.js";
+import { checkCommand, runToEnd } from "./launch.js";
+import { foreseeObstacles } from "./obstacles.js";
+import { withRecorder } from "./preload.js";
 
 export interface Request {
   /** The flags of `rankscope record` in camel case, such as `{ level: "callpath", maxSize: "1GiB" }`. */
@@ -22,6 +25,8 @@ export interface Recorded {
   readonly exitCode: number;
   /** The raw recording, or undefined if no rank was recorded. */
   readonly raw?: string;
+  /** Why no rank was recorded, and what to do. */
+  readonly cause?: string;
 }
 
 export async function record(command: readonly string[], request: RecordRequest): Promise<Recorded> {
@@ -31,17 +36,16 @@ export async function record(command: readonly string[], request: RecordRequest)
   const compiler = chooseCompiler(options.mpicc, command[0]);
   checkCommand(command);
   const library = await buildLibrary(compiler, onBuild);
-  for (const program of await staticPrograms(command)) {
-    onWarning?.(`${program} is statically linked, so it cannot be recorded. Link it without -static, to a shared MPI.`);
-  }
+  for (const obstacle of await foreseeObstacles(command, library)) onWarning?.(obstacle);
   const existed = fs.existsSync(output);
   const raw = createFolder(output, options, library);
   const exitCode = await runToEnd(await withRecorder(command, raw), "inherit");
   if (fs.existsSync(raw) && hasRanks(raw)) return { exitCode, raw };
+  const cause = await whyUnrecorded(raw, diskFiles);
   // The same command should work again once the cause is mended. What the program put there stays.
   fs.rmSync(raw, { recursive: true, force: true });
   if (!existed && fs.existsSync(output) && fs.readdirSync(output).length === 0) fs.rmdirSync(output);
-  return { exitCode };
+  return { exitCode, cause };
 }
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
@@ -53,7 +57,7 @@ export async function prepare({ output, options: given, onBuild }: RecordRequest
   const { recording, prefixes } = environmentOf(createFolder(output, options, library));
   const script = [
     "#!/bin/sh",
-    "# Records one run. It goes between the launcher and the program: srun record.sh ./app",
+    "# Records each run that it starts. It goes between the launcher and the program: srun record.sh ./app",
     `export RANKSCOPE_RECORDING=${quoted(recording)}`,
     ...Object.entries(prefixes).map(([name, value]) => `export ${name}=${quoted(value)}"\${${name}:+:$${name}}"`),
     'exec "$@"\n',

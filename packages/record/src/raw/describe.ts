@@ -1,5 +1,7 @@
 import { type Definitions, formatBytes, formatRanks, type Location, nameOf, type Warning } from "@rankscope/core";
+import { describeJobs } from "../jobs.js";
 import type { RankFiles, Recording } from "./ranks.js";
+import { usageProperties } from "./usage.js";
 
 /** An interpreter's script tells its ranks apart better than the interpreter does. */
 function executableOf({ definitions }: RankFiles): string | undefined {
@@ -28,6 +30,7 @@ export function describeRanks({ ranks }: Recording): Pick<Definitions, "ranks" |
       executable: ranks.map(executableOf),
       affinity: ranks.map(affinityOf),
       threads: ranks.map(({ status }) => status.text("threads")),
+      ...usageProperties(ranks),
     },
   };
 }
@@ -36,7 +39,7 @@ export function threadLocation(rank: number, place: number): Location {
   return { name: place === 0 ? "Master thread" : `Thread ${place}`, kind: "thread", rank };
 }
 
-export function describeRun({ manifest, ranks }: Recording): Record<string, string> {
+export function describeRun({ manifest, ranks, job, jobs }: Recording): Record<string, string> {
   const { definitions } = ranks.find(({ isPresent }) => isPresent) as RankFiles;
   const date = new Date((definitions.number("date") ?? Number.NaN) / 1e6);
   const size = ranks.reduce((sum, { status }) => sum + (status.number("size") ?? 0), 0);
@@ -51,6 +54,7 @@ export function describeRun({ manifest, ranks }: Recording): Record<string, stri
     "recorded at": date.toJSON(),
     "recording level": manifest.level + (extras.length > 0 ? ` with ${extras.join(" and ")}` : ""),
     "estimated trace size": manifest.level === "profile" ? formatBytes(size) : undefined,
+    ...(jobs.length > 1 && describeJobs(jobs, job)),
   };
   return Object.fromEntries(Object.entries(entries).filter((entry): entry is [string, string] => Boolean(entry[1])));
 }
@@ -68,7 +72,7 @@ export function rankWarnings(recording: Recording): Warning[] {
   if (missing.length > 0) {
     const message =
       `Nothing was recorded of ${formatRanks(missing)}, so totals and waiting are lower bounds. ` +
-      "Every node must be able to write to the recording's folder.";
+      "Every rank must load the recorder, and every node must be able to write to the recording's folder.";
     warnings.push({ code: "recording-lacks-ranks", message, repair: true, blind: true });
   }
   if (unfinished.length > 0) {

@@ -1,13 +1,15 @@
 // The raw recording, as docs/recording.md describes it. The C header takes its numbers from here.
 
 /** Raise it when a reader of the present version would misread a recording, and keep reading the older ones. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const LEVELS = ["profile", "trace", "callpath"] as const;
 export type Level = (typeof LEVELS)[number];
 
 export const TRACE_SIGNATURE = '{"format":"rankscope-raw"';
 export const TOTALS_SIGNATURE = '{"format":"rankscope-totals"';
+/** How the file jobs/N begins, which opens as that job. */
+export const JOB_SIGNATURE = "rankscope-job:";
 
 /** The content of trace.json and totals.json, which the launcher writes before the run. */
 export interface Manifest {

@@ -1,5 +1,9 @@
-import { checkLimit, type Files, folderOf, InputError, joinPath, readBytes } from "@rankscope/core";
+import { checkLimit, type Files, folderOf, InputError, joinPath, nameOf, readBytes } from "@rankscope/core";
 import { FORMAT_VERSION, LEVELS, type Manifest } from "./format.js";
+import { whyUnrecorded } from "./unrecorded.js";
+
+/** A rank's first definitions describe its process. */
+const HEAD_BYTES = 1 << 16;
 
 /** A text file of a rank: by each line's first word, the rest of those lines. */
 export class Lines {
@@ -23,8 +27,7 @@ export class Lines {
     return this.all(key)[0];
   }
 
-  /** Each line's words as numbers. */
-  /** NaN for a word that is no 64-bit number. */
+  /** Each line's words as numbers, with NaN for a word that is no 64-bit number. */
   numbers(key: string): number[][] {
     const numberOf = (word: string): number => (Math.abs(Number(word)) < 2 ** 64 ? Number(word) : Number.NaN);
     return this.all(key).map((rest) => rest.split(" ").map(numberOf));
@@ -54,7 +57,20 @@ export interface RankFiles {
 export interface Recording {
   readonly folder: string;
   readonly manifest: Manifest;
+  /** The folder of the ranks' files. */
+  readonly rankFolder: string;
   readonly ranks: readonly RankFiles[];
+  /** The number of this job, and all that the recording holds. */
+  readonly job: number;
+  readonly jobs: readonly Job[];
+}
+
+/** One start of an MPI program, as its lowest rank saw it. */
+export interface Job {
+  readonly job: number;
+  readonly command: string;
+  readonly ranks: number;
+  readonly seconds: number;
 }
 
 export async function readText(files: Files, path: string): Promise<string> {
@@ -80,11 +96,41 @@ function parseManifest(path: string, text: string): Manifest {
   throw new InputError(`${path} is damaged. Copy the whole folder again, or record the run again.`);
 }
 
-/** Reads all but the events, given the path of a manifest. */
+const rankFolderOf = (folder: string, job: number): string => joinPath(folder, job === 1 ? "ranks" : `ranks-${job}`);
+
+async function listJobs(folder: string, files: Files): Promise<Job[]> {
+  const jobs: Job[] = [];
+  for (const { name } of await files.list(folder)) {
+    const [isJob, job = "1"] = /^ranks(?:-(\d+))?$/.exec(name) ?? [];
+    const entries = isJob ? await files.list(joinPath(folder, name)) : [];
+    const ranks = entries.flatMap((entry) => (/^\d+\.status$/.test(entry.name) ? Number.parseInt(entry.name, 10) : []));
+    const path = joinPath(folder, `${name}/${ranks.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY)}`);
+    if (ranks.length === 0 || !(await files.stat(`${path}.defs`))) continue;
+    const definitions = new Lines(new TextDecoder().decode(await readBytes(files, `${path}.defs`, HEAD_BYTES)));
+    jobs.push({
+      job: Number(job),
+      command: definitions.all("argument").join(" "),
+      ranks: definitions.numbers("rank")[0]?.[1] ?? ranks.length,
+      seconds: (new Lines(await readText(files, `${path}.status`)).number("time") ?? 0) / 1e9,
+    });
+  }
+  return jobs.sort((a, b) => a.job - b.job);
+}
+
+/** For the file jobs/N: its job, and the recording's folder. */
+export function jobAt(path: string): { job?: number; folder: string } {
+  const job = /^\d+$/.test(nameOf(path)) ? Number(nameOf(path)) : undefined;
+  return { job, folder: job === undefined ? folderOf(path) : folderOf(folderOf(path)) };
+}
+
+/** Reads all but the events, given the path of a job's file or, for the longest job, of a manifest. */
 export async function readRecording(path: string, files: Files): Promise<Recording> {
-  const manifest = parseManifest(path, await readText(files, path));
-  const folder = folderOf(path);
-  const rankFolder = joinPath(folder, "ranks");
+  const { job: asked, folder } = jobAt(path);
+  const manifestPath = asked === undefined ? path : joinPath(folder, "totals.json");
+  const manifest = parseManifest(manifestPath, await readText(files, manifestPath));
+  const jobs = await listJobs(folder, files);
+  const job = asked ?? jobs.toSorted((a, b) => b.seconds - a.seconds)[0]?.job ?? 1;
+  const rankFolder = rankFolderOf(folder, job);
   const names = new Set((await files.stat(rankFolder)) ? (await files.list(rankFolder)).map(({ name }) => name) : []);
   const lines = async (name: string): Promise<Lines> =>
     new Lines(names.has(name) ? await readText(files, joinPath(rankFolder, name)) : "");
@@ -107,9 +153,9 @@ export async function readRecording(path: string, files: Files): Promise<Recordi
     });
   }
   if (size === 0) {
-    throw new InputError(
-      `${folder}: no rank has recorded anything here. Run the job first; if it has run, its error output says why.`,
-    );
+    const cause =
+      (await whyUnrecorded(folder, files)) ?? "Run the job first; if it has run, its error output says why.";
+    throw new InputError(`${folder}: no rank has recorded anything here. ${cause}`);
   }
   checkLimit("locations", size, path);
   for (const name of names) {
@@ -121,5 +167,6 @@ export async function readRecording(path: string, files: Files): Promise<Recordi
     rank.threads = [main, ...others.sort((a, b) => a - b)];
   }
   const absent = { isPresent: false, definitions: new Lines(""), status: new Lines(""), threads: [0] };
-  return { folder, manifest, ranks: Array.from({ length: size }, (_, rank) => present.get(rank) ?? absent) };
+  const ranks = Array.from({ length: size }, (_, rank) => present.get(rank) ?? absent);
+  return { folder, manifest, rankFolder, ranks, job, jobs };
 }

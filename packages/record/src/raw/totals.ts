@@ -1,11 +1,14 @@
 import { CallTree, type Files, type Location, ProfileBuilder, RegionTable, ROOT, type RunData } from "@rankscope/core";
 import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";
-import { readRecording } from "./ranks.js";
+import { type Recording, readRecording } from "./ranks.js";
 import { callRegion } from "./sites.js";
 
 /** The calls and time of each MPI function, which are kept at every level and for the whole run. */
 export async function readRawTotals(path: string, files: Files): Promise<RunData> {
-  const recording = await readRecording(path, files);
+  return totalsOf(await readRecording(path, files));
+}
+
+export function totalsOf(recording: Recording): RunData {
   const { calls } = recording.manifest;
   const regions = new RegionTable();
   const callTree = new CallTree();

@@ -19,6 +19,7 @@ import { findNames, type NameFinder, sitesOf } from "./names.js";
 import { type Recording, readRecording } from "./ranks.js";
 import { callRegion, needsName, SiteResolver, type SiteTable } from "./sites.js";
 import { findUnpaired } from "./skipped.js";
+import { totalsOf } from "./totals.js";
 import { alignClocks, findWindow } from "./window.js";
 
 const someOf = (names: readonly string[]): string =>
@@ -63,6 +64,7 @@ function omissions({ ranks }: Recording, sites: readonly SiteTable[], regions: r
 export async function readRawTrace(path: string, files: Files, finder?: NameFinder): Promise<RunData> {
   const recording = await readRecording(path, files);
   const { folder, manifest, ranks } = recording;
+  if (manifest.level === "profile") return totalsOf(recording);
   const allSites = ranks.map(sitesOf);
   const places = allSites.flatMap((own) => own.flatMap(({ place }) => (place && needsName(place) ? place : [])));
   const names = await findNames(recording, places, files, finder);
@@ -85,7 +87,7 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
   const sizes: number[] = [];
   for (const [rank, { threads, definitions, status }] of ranks.entries()) {
     for (const [place, thread] of threads.entries()) {
-      const file = joinPath(folder, `ranks/${rank}.${thread}.events`);
+      const file = joinPath(recording.rankFolder, `${rank}.${thread}.events`);
       const size = (await files.stat(file))?.size;
       const written = status.numbers("bytes").find(([number]) => number === thread)?.[1] ?? 0;
       locations.push(threadLocation(rank, place));

@@ -12,15 +12,18 @@ export const runTime = ({ offset, rate }: Clock, time: number): number => Math.r
 
 /** Draws a line through the offsets measured in MPI_Init and MPI_Finalize. The first process starts at 0. */
 export function alignClocks(ranks: readonly RankFiles[]): Clock[] {
-  const clocks = ranks.map(({ definitions }) => {
+  const dates = ranks.map(({ definitions }) => definitions.number("date"));
+  const firstDate = dates.find((date) => date !== undefined) ?? 0;
+  const clocks = ranks.map(({ definitions }, rank) => {
     const measured = definitions.numbers("clock").filter((line) => line.length === 2 && line.every(Number.isFinite));
-    if (measured.length === 0) return undefined;
+    // Ranks measure nothing unless all of them record. The time of day is the next best.
+    if (measured.length === 0) return { offset: (dates[rank] ?? firstDate) - firstDate, rate: 1 };
     const [[start, first], [end, last] = [start, first]] = measured;
     const drift = end > start ? (last - first) / (end - start) : 0;
     return { offset: first - drift * start, rate: 1 + drift };
   });
-  const earliest = clocks.reduce((least, clock) => Math.min(least, clock?.offset ?? least), 0);
-  return clocks.map((clock) => ({ offset: (clock?.offset ?? 0) - earliest, rate: clock?.rate ?? 1 }));
+  const earliest = clocks.reduce((least, clock) => Math.min(least, clock.offset), 0);
+  return clocks.map(({ offset, rate }) => ({ offset: offset - earliest, rate }));
 }
 
 /** The part of the run that every rank traced. Beyond it, a rank would seem to wait for nobody. */

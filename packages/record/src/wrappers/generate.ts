@@ -1,5 +1,5 @@
 import { CollectiveOp } from "@rankscope/core";
-import { MAX_COUNTERS, MAX_RECORD_BYTES, NEIGHBOR_TAG, RecordKind } from "../raw/format.js";
+import { JOB_SIGNATURE, MAX_COUNTERS, MAX_RECORD_BYTES, NEIGHBOR_TAG, RecordKind } from "../raw/format.js";
 import { WRAPPED, type Wrapped } from "./table.js";
 
 /** The names of the parameters of each type. Any other is a pointer that is only passed on. */
@@ -73,7 +73,7 @@ const enumeration = (prefix: string, values: Readonly<Record<string, number>>): 
     .join("")}};\n`;
 
 /** The runtime is built without mpi.h, so it sees every parameter as a word. */
-function header(calls: readonly Wrapped[]): string {
+function header(calls: readonly Wrapped[], later: readonly Wrapped[]): string {
   const entries = calls.map((call) => {
     const words = parametersOf(call).map((_, at) => `a${at}`);
     return `  X(${call.name}, (${words.map((word) => `word ${word}`).join(", ") || "void"}), (${words.join(", ")}))`;
@@ -83,6 +83,8 @@ function header(calls: readonly Wrapped[]): string {
     enumeration("RECORD_", RecordKind),
     enumeration("OPERATION_", CollectiveOp),
     enumeration("CALL_", { ...Object.fromEntries(calls.map(({ name }, at) => [name, at])), COUNT: calls.length }),
+    `#define JOB_SIGNATURE "${JOB_SIGNATURE}"`,
+    `#define LATER_FUNCTIONS ${later.map(({ name }) => `"PMPI_${name}",`).join(" ")}`,
     `${["#define FUNCTIONS(X)", ...entries].join(" \\\n")}\n`,
   ].join("\n");
 }
@@ -104,7 +106,10 @@ export function generateWrappers(mpiHeader: string): Generated {
   return {
     calls: calls.map(({ name }) => `MPI_${name}`),
     files: {
-      "calls.h": header(calls),
+      "calls.h": header(
+        calls,
+        WRAPPED.filter(({ name }) => !declared.has(name)),
+      ),
       "mpi/wrappers.c": ['#include "layer.h"\n', ...calls.map(wrapper), table].join("\n"),
     },
   };

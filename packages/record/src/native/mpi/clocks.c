@@ -1,8 +1,9 @@
-/* Measures how far each node's clock is from that of rank 0's node. The ranks of one node share theirs. */
+/* Measures how far each node's clock is from that of rank 0's node. The ranks of one node share theirs.
+ * This is the recorder's only communication, and it starts only if every rank is known to record. */
 #include "layer.h"
 #include <inttypes.h>
 
-enum { ROUNDS = 10, PATIENCE_SECONDS = 60 };
+enum { ROUNDS = 10 };
 
 static MPI_Comm node = MPI_COMM_NULL, leaders = MPI_COMM_NULL;
 static int64_t first_origin;
@@ -49,26 +50,10 @@ static void align(void) {
   rsc_define("clock %" PRId64 " %" PRId64, measured[0] - origin, measured[1] + origin - first_origin);
 }
 
-/* A rank without the recorder would never join a collective of ours, so the first one has a time limit. */
-static int are_all_recorded(void) {
-  MPI_Request barrier;
-  int is_done = 0;
-  uint64_t deadline = clock_now() + PATIENCE_SECONDS * UINT64_C(1000000000);
-  PMPI_Ibarrier(MPI_COMM_WORLD, &barrier);
-  while (!is_done && clock_now() < deadline) PMPI_Test(&barrier, &is_done, MPI_STATUS_IGNORE);
-  return is_done;
-}
-
 void align_clocks_at_start(void) {
   int rank, size, node_rank, node_size;
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &size);
-  rsc_define("date %" PRIu64, read_clock(CLOCK_REALTIME) - clock_now());
-  if (!are_all_recorded()) {
-    rsc_say("rank %d waited %d s for ranks that run without the recorder. Start every program of the launch "
-            "through the wrapper of `rankscope record --prepare`.", rank, PATIENCE_SECONDS);
-    return;
-  }
   first_origin = (int64_t)rsc.origin;
   PMPI_Bcast(&first_origin, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
   PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);

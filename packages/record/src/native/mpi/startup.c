@@ -1,5 +1,6 @@
 /* MPI_Init, MPI_Pcontrol and MPI_Finalize. The recorder's own communication happens inside the first and the last. */
 #include "layer.h"
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,13 +33,17 @@ int end_init(thread *t, int result) {
   if (is_recorded) {
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    is_recorded = rsc_open_files(rank, size);
+  }
+  if (is_recorded) {
     PMPI_Query_thread(&level);
     is_multithreaded = level == MPI_THREAD_MULTIPLE;
     define_library();
     start_communicators();
-    align_clocks_at_start();
+    rsc_define("date %" PRIu64, read_clock(CLOCK_REALTIME) - clock_now());
+    if (rsc_are_all_recorded(rank)) align_clocks_at_start();
   }
-  rsc_start(t, rank, size);
+  rsc_start(t, is_recorded);
   /* A job that dies at once still leaves its definitions. */
   if (LOAD(rsc.state) == STATE_RUNNING) rsc_flush();
   return_call(t);
@@ -56,7 +61,7 @@ thread *begin_finalize(void) {
   control(END_PHASE);
   control(RESUME);
   thread *t = enter_call(CALL_Finalize);
-  /* The other ranks count on this one here, even if it could not open its files. */
+  if (t) rsc_note_final_usage();
   align_clocks_at_end();
   return t;
 }

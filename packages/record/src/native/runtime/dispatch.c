@@ -12,6 +12,7 @@ typedef uintptr_t word;
 
 void *rsc_real[CALL_COUNT];
 static void *mpi_routes[CALL_COUNT], *pmpi_routes[CALL_COUNT];
+static int is_refused;
 
 #define AS_NAME(name, parameters, arguments) "PMPI_" #name,
 static const char *const NAMES[] = {FUNCTIONS(AS_NAME)};
@@ -35,9 +36,15 @@ static void *find_mpi_scope(void) {
   return RTLD_NEXT;
 }
 
-/* Loading the layer to find out would bring a second MPI into the process. */
-static int is_built_for(const void *init) {
+/* Loading the layer to find out would bring a second MPI into the process. A later release may keep its file's name,
+ * and is told by functions that the layer would miss. */
+static int is_built_for(void *scope) {
+  static const char *const LATER[] = {LATER_FUNCTIONS NULL};
+  const void *init = dlsym(scope, "PMPI_Init");
   char *rest = NULL;
+  for (int at = 0; LATER[at]; at++) {
+    if (dlsym(scope, LATER[at])) return 0;
+  }
   for (char *name = strtok_r(linked_libraries, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
     void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     if (library && init && dlsym(library, "PMPI_Init") == init) return 1;
@@ -58,7 +65,8 @@ static void **load_wrappers(void *scope) {
     if (raw_folder) rsc_say("%s cannot be read here, so this rank is not recorded. Use a shared folder.", raw_folder);
     return NULL;
   }
-  if (!is_built_for(dlsym(scope, "PMPI_Init"))) {
+  if (!is_built_for(scope)) {
+    note_unrecorded("other-mpi", file_of(dlsym(scope, "MPI_Init")));
     if (!is_first_rank()) return NULL;
     rsc_say("the program uses %s, and the recorder was built for another MPI, so it runs unrecorded. "
             "Give the program's own compiler with --mpicc.", file_of(dlsym(scope, "MPI_Init")));
@@ -68,12 +76,29 @@ static void **load_wrappers(void *scope) {
   const char *own = file_of(NAMES);
   snprintf(path, sizeof path, "%.*s-mpi.so", (int)(strlen(own) - strlen(".so")), own);
   void *layer = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (!layer && is_first_rank()) rsc_say("%s. The program runs unrecorded.", dlerror());
-  return layer ? dlsym(layer, "rsc_wrappers") : NULL;
+  if (layer) return dlsym(layer, "rsc_wrappers");
+  snprintf(path, sizeof path, "%s", dlerror());
+  note_unrecorded("not-loaded", path);
+  if (is_first_rank()) rsc_say("%s. The program runs unrecorded.", path);
+  return NULL;
+}
+
+/* At the exit of a process in which the recorder never saw MPI_Init. */
+void explain_unrecorded(void) {
+  int is_initialized = 0, has_mpi = 0;
+  for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+    has_mpi |= strstr(object->l_name, "/libmpi") != NULL;
+  }
+  int (*ask)(int *) = has_mpi ? dlsym(find_mpi_scope(), "MPI_Initialized") : NULL;
+  if (!ask || ask(&is_initialized) != 0) return;
+  /* Calls that did come this way were refused, with a cause of their own. */
+  if (is_initialized && !is_refused) note_unrecorded("own-handle", file_of((void *)ask));
+  if (!is_initialized) note_unrecorded("no-init", "");
 }
 
 static void route_all(void) {
   void *scope = find_mpi_scope(), **wrappers = load_wrappers(scope);
+  is_refused = !wrappers;
   for (int index = 0; index < CALL_COUNT; index++) rsc_real[index] = dlsym(scope, NAMES[index]);
   for (int index = 0; index < CALL_COUNT; index++) {
     void *real = rsc_real[index], *next = dlsym(scope, NAMES[index] + 1);

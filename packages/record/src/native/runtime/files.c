@@ -36,12 +36,6 @@ static void fail(int error) {
           strerror(error));
 }
 
-static int create_file(const char *suffix) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/ranks/%d.%s", raw_folder, own_rank, suffix);
-  return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-}
-
 static void write_at(int file, uint64_t *position, const void *data, size_t length) {
   /* Writing past the limit of `ulimit -f` would kill the program. */
   struct rlimit limit;
@@ -94,16 +88,14 @@ void rsc_define(const char *format, ...) {
   pthread_mutex_unlock(&file_lock);
 }
 
-int open_files(int rank, int size) {
+int rsc_open_files(int rank, int size) {
   own_rank = rank;
   budget = rsc.max_bytes / (uint64_t)size;
-  definitions.file = create_file("defs");
-  if (definitions.file >= 0) status.file = create_file("status");
-  if (status.file >= 0) return 1;
-  if (errno != EEXIST) fail(errno);
-  else if (rank == 0) rsc_say("%s holds a run already, so this one is not recorded.", raw_folder);
-  definitions.file = -1;
-  return 0;
+  definitions.file = join_job(rank, size);
+  if (definitions.file >= 0) status.file = create_rank_file(rank, "status");
+  if (status.file < 0) fail(errno);
+  rsc_define("rank %d %d %d", rank, size, rsc.main->index);
+  return definitions.file >= 0;
 }
 
 void close_files(void) { definitions.file = status.file = -1; }
@@ -117,7 +109,7 @@ static void write_events(thread *t) {
   if (definitions.file >= 0 && !failure) {
     char suffix[32];
     snprintf(suffix, sizeof suffix, "%d.events", t->index);
-    if (t->file < 0 && (t->file = create_file(suffix)) < 0) fail(errno);
+    if (t->file < 0 && (t->file = create_rank_file(own_rank, suffix)) < 0) fail(errno);
     else write_at(t->file, &t->file_bytes, t->written, (size_t)(head - t->written));
   }
   t->written = head;

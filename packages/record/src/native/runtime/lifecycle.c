@@ -32,6 +32,7 @@ static void *flush_regularly(void *unused) {
     nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000L}, NULL);
     if (rsc.samples) sample_new_threads();
     if ((waited += pause) < period) continue;
+    note_usage();
     rsc_flush();
     waited = 0;
     if (period < LAST_FLUSH_MS) period += FIRST_FLUSH_MS;
@@ -54,17 +55,18 @@ void rsc_before_init(thread *t) {
   if (rsc.samples) list_program_threads();
 }
 
-/* A negative rank is one that is not to be recorded. */
-void rsc_start(thread *t, int rank, int size) {
-  if (rank < 0 || !open_files(rank, size)) {
+void rsc_start(thread *t, int is_recorded) {
+  /* pthread_atfork is no part of the shared C library. */
+  extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *);
+  if (!is_recorded) {
     disable();
     return;
   }
   has_files = 1;
-  pthread_atfork(NULL, NULL, disable);
-  rsc_define("rank %d %d %d", rank, size, t->index);
+  __register_atfork(NULL, NULL, disable, NULL);
   end_calibration();
   describe_process();
+  note_usage();
   note_team(t, 1);
   choose_counters();
   if (rsc.samples) start_sampling();
@@ -81,6 +83,7 @@ void rsc_finalize(void) {
 }
 
 __attribute__((destructor)) static void unload(void) {
+  if (LOAD(rsc.state) == STATE_STARTING) explain_unrecorded();
   if (!has_files) return;
   thread *t = acquire();
   if (t && t == rsc.main) {

@@ -14,14 +14,25 @@ int read_settings(void);
 void start_calibration(void);
 void end_calibration(void);
 
+/* The kernel's id for the CPU clock of a thread, as pthread_getcpuclockid forms it. */
+static inline clockid_t cpu_clock_of(int task) { return (clockid_t)(~(unsigned)task << 3 | 6); }
+
 /* threads.c */
 extern thread *threads;
 extern thread ignored_thread;
 void init_threads(void);
 
+/* dispatch.c */
+void explain_unrecorded(void);
+
+/* jobs.c */
+extern char job_folder[PATH_MAX / 2];
+int join_job(int rank, int size); /* the rank's new file of definitions, or -1 */
+int create_rank_file(int rank, const char *suffix);
+void note_unrecorded(const char *cause, const char *detail); /* raw/unrecorded.ts words the causes */
+
 /* files.c */
 extern pthread_mutex_t file_lock;
-int open_files(int rank, int size);
 void close_files(void);
 int has_room_now(thread *t);
 void define_locked(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -31,6 +42,7 @@ void write_status_line(const char *format, ...) __attribute__((format(printf, 1,
 void note_team(thread *t, unsigned size);
 void note_hidden_tasks(void);
 void describe_process(void);
+void note_usage(void);
 void write_process_status(void);
 
 /* sites.c */

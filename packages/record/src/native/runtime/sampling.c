@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The kernel rounds the period up to its own tick. */
 enum { PERIOD_NANOSECONDS = 1000000, SHORTEST_SLEEP_NANOSECONDS = 100000, MAX_THREADS = 4096 };
@@ -14,7 +16,7 @@ enum { PERIOD_NANOSECONDS = 1000000, SHORTEST_SLEEP_NANOSECONDS = 100000, MAX_TH
 typedef struct {
   pid_t id;
   int is_wanted, has_timer, is_alive;
-  timer_t timer;
+  int timer;
 } task;
 
 static task tasks[MAX_THREADS];
@@ -62,12 +64,11 @@ static void take_sample(int signal) {
 }
 
 static int start_timer(task *target) {
-  /* The kernel's id for the CPU clock of a thread, as pthread_getcpuclockid forms it. */
-  clockid_t clock = (clockid_t)(~(unsigned)target->id << 3 | 6);
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
   struct itimerspec period = {{0, PERIOD_NANOSECONDS}, {0, PERIOD_NANOSECONDS}};
   event._sigev_un._tid = target->id;
-  return timer_create(clock, &event, &target->timer) == 0 && timer_settime(target->timer, 0, &period, NULL) == 0;
+  return syscall(SYS_timer_create, cpu_clock_of(target->id), &event, &target->timer) == 0 &&
+         syscall(SYS_timer_settime, target->timer, 0, &period, NULL) == 0;
 }
 
 static void scan_tasks(int are_new_ones_wanted) {
@@ -82,7 +83,7 @@ static void scan_tasks(int are_new_ones_wanted) {
   }
   closedir(folder);
   for (int at = task_count - 1; at >= 0; at--) {
-    if (!tasks[at].is_alive && tasks[at].has_timer) timer_delete(tasks[at].timer);
+    if (!tasks[at].is_alive && tasks[at].has_timer) syscall(SYS_timer_delete, tasks[at].timer);
     if (!tasks[at].is_alive) tasks[at] = tasks[--task_count];
     tasks[at].is_alive = 0;
   }

@@ -1,11 +1,14 @@
 /* Numbers the places that events refer to: stack frames under their callers, functions and named regions.
  * Addresses become names later, outside the program. */
 #include "runtime.h"
+#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <unwind.h>
 
 enum { SLOTS = 2 * MAX_SITES, MAX_FRAMES = 256, MAX_OBJECTS = 1024 };
@@ -111,7 +114,7 @@ static void define_object(uintptr_t address) {
   const char *name = *object->name ? object->name : "/proc/self/exe";
   char path[PATH_MAX];
   struct stat file = {0};
-  stat(name, &file);
+  syscall(SYS_newfstatat, AT_FDCWD, name, &file, 0);
   define_locked("object %" PRIxPTR " %" PRIxPTR " %" PRIxPTR " %lld %lld %s", object->start, object->end, object->bias,
                 (long long)file.st_size, (long long)file.st_mtime, realpath(name, path) ? path : name);
 }
