@@ -1,4 +1,4 @@
-// How far `scale` is from runs that it has not seen. It needs the reference data in ../shared.
+// How far `scale` is from runs that it has not seen: those in ../shared, or in the CSV files that are given.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
@@ -13,8 +13,8 @@ function median(values) {
   return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
 }
 
-function timesIn(name) {
-  const lines = fs.readFileSync(shared(name), "utf8").trim().split("\n").slice(1);
+function timesIn(file) {
+  const lines = fs.readFileSync(file, "utf8").trim().split("\n").slice(1);
   return lines
     .map((line) => line.split(","))
     .map(([series, ranks, seconds]) => ({ series, ranks: +ranks, seconds: +seconds }));
@@ -34,7 +34,7 @@ function predict(inputs, truths) {
 
 /** 128 and 256 ranks, from the traces at 4 to 64. */
 export function simulatedPredictions() {
-  const truths = timesIn("simulated/scaling/truth.csv").filter(({ ranks }) => ranks > 64);
+  const truths = timesIn(shared("simulated/scaling/truth.csv")).filter(({ ranks }) => ranks > 64);
   return [...new Set(truths.map(({ series }) => series))].flatMap((name) =>
     predict(
       [shared(`simulated/scaling/${name}`)],
@@ -44,8 +44,8 @@ export function simulatedPredictions() {
 }
 
 /** Each real series at its largest rank count, from the others. */
-export function measuredPredictions(scratch = folder) {
-  const rows = timesIn("corpus/scaling/measured.csv");
+export function measuredPredictions(scratch = folder, times = shared("corpus/scaling/measured.csv")) {
+  const rows = timesIn(times);
   const isLargest = (row) => !rows.some(({ series, ranks }) => series === row.series && ranks > row.ranks);
   const kept = rows.filter((row) => !isLargest(row)).map((row) => Object.values(row).join());
   const file = path.join(scratch, "scaling-held-out.csv");
@@ -67,16 +67,19 @@ export function accuracyOf(predictions) {
   };
 }
 
-export function printAccuracy() {
+export function printAccuracy(
+  files = ["measured", "tuning", "set-aside"].map((name) => shared(`corpus/scaling/${name}.csv`)),
+) {
   if (!fs.existsSync(shared(""))) return console.log("Accuracy needs ../shared, which is not here.\n");
+  const real = files.filter(fs.existsSync).map((file) => [path.basename(file), measuredPredictions(folder, file)]);
   printTable(
     ["Input", "Predictions", "Median error", "Mean", "Worst", "Inside the interval", "Median width"],
-    Object.entries({ "Simulated traces": simulatedPredictions(), "Real series": measuredPredictions() }).map(
-      ([name, predictions]) => [
-        name,
-        predictions.length,
-        ...Object.values(accuracyOf(predictions)).map((share) => `${(100 * share).toFixed(1)}%`),
-      ],
-    ),
+    [["Simulated traces", simulatedPredictions()], ...real].map(([name, predictions]) => [
+      name,
+      predictions.length,
+      ...Object.values(accuracyOf(predictions)).map((share) => `${(100 * share).toFixed(1)}%`),
+    ]),
   );
 }
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) printAccuracy(process.argv[2] && process.argv.slice(2));

@@ -161,3 +161,92 @@ test("warns of rising sizes for runs in a shell's order", async () => {
 test("each run needs its size", async () => {
   await expect(scaled(() => [work("solve", 1)], { sizes: "1,2" })).rejects.toThrow("2 sizes for 5 runs");
 });
+
+/** Each rank may use these CPUs of its node. */
+function bound(run, affinity) {
+  run.definitions.rankProperties = {
+    affinity: Array.from({ length: run.definitions.ranks }, (_, rank) => affinity(rank)),
+  };
+  return run;
+}
+
+test("runs whose ranks shared cores are left out, and two runs do not carry a far prediction", async () => {
+  const program = (_, ranks) => [work("solve", ranks > 2 ? ranks : 1 / ranks), allreduce];
+  const runs = [1, 2, 3, 4].map((ranks) => bound(runOf(ranks, program, { ranksPerNode: 4 }), () => "0-1"));
+  const result = await analyze(scale, { runs, options: { at: "4,64" } });
+  expect(rowsOf(result, "predictions")).toMatchObject([{ seconds: near(0.25, 0.1) }, { ranks: 64, seconds: null }]);
+  expect(result.warnings[0]).toMatchObject({
+    code: "shared-cores",
+    message: expect.stringContaining("ranks 0-3 shared 2 cores"),
+  });
+  await expect(analyze(scale, { runs, options: { at: "64" } })).rejects.toThrow(
+    /shared 2 cores.*Add runs at 4, 8 and 16 ranks/,
+  );
+});
+
+test.each([
+  ["a core each", (rank) => `${rank}`, false],
+  ["a socket for two", (rank) => (rank < 2 ? "0-1" : "2,3"), false],
+  ["two on one core, and spare ones elsewhere", (rank) => (rank < 2 ? "0" : "1-7"), true],
+  ["overlapping sets", (rank) => ["0-1", "1-2", "0,2", "0-2"][rank], true],
+])("ranks with %s", async (_, affinity, isLeftOut) => {
+  const runs = [1, 2, 4].map((ranks) => runOf(ranks, () => [work("solve", 1 / ranks)], { ranksPerNode: 4 }));
+  bound(runs[2], affinity);
+  const { warnings } = await analyze(scale, { runs, options: {} });
+  expect(warnings.some(({ code }) => code === "shared-cores")).toBe(isLeftOut);
+});
+
+/** Work that scales perfectly, and then calls of a collective that take `seconds` in all. */
+function withCollective(ranks, operation, calls, seconds) {
+  const trace = new TraceBuilder(ranks, fixture);
+  for (let rank = 0; rank < ranks; rank++) {
+    trace.enter(rank, 0, "solve");
+    const edge = (call) => 64 / ranks + (call * seconds) / calls;
+    for (let call = 0; call < calls; call++)
+      trace.collective(rank, [edge(call), edge(call + 1)], operation, { bytes: 8 });
+    trace.leave(rank, edge(calls), "solve");
+  }
+  return trace.finish();
+}
+
+test.each([
+  ["one call keeps its algorithm's cost", 1, 3],
+  ["many calls cost no more than one rank after the other", 20, 1.5 * 8],
+])("an erratic collective: %s", async (_, calls, growth) => {
+  const seconds = { 2: 0.001, 4: 0.002, 8: 0.03, 16: 0.2 };
+  const runs = [2, 4, 8, 16].map((ranks) => withCollective(ranks, "Allreduce", calls, seconds[ranks]));
+  const result = await analyze(scale, { runs, options: { at: "128" } });
+  // From 16 to 128 ranks, recursive doubling goes from 4 rounds to 7, and a linear algorithm from 15 to 127.
+  expect(part(result, "MPI_Allreduce").seconds).toBeGreaterThan(0.2);
+  expect(part(result, "MPI_Allreduce").seconds).toBeLessThan(0.2 * growth);
+});
+
+test("a part that only the largest runs have stays as it was last", async () => {
+  const program = (_, ranks) => [work("solve", 64 / ranks), work("stall", { 32: 0.01, 64: 0.1 }[ranks] ?? 0)];
+  expect(part(await scaled(program, { at: "512" }), "stall").seconds).toEqual(near(0.1));
+});
+
+test("efficiency and advice count start-up, as the user who waits does", async () => {
+  const runs = RANKS.map((ranks) => {
+    const trace = new TraceBuilder(ranks, fixture);
+    for (let rank = 0; rank < ranks; rank++) {
+      for (const [name, from, to] of [
+        ["MPI_Init", 0, 2],
+        ["solve", 2, 2 + 64 / ranks],
+        ["MPI_Finalize", 2 + 64 / ranks, 2 + 64 / ranks],
+      ]) {
+        trace.enter(rank, from, name);
+        trace.leave(rank, to, name);
+      }
+    }
+    return trace.finish();
+  });
+  const result = await analyze(scale, { runs, options: { at: "128" } });
+  // 18 s on 4 ranks, against 6 s on 16 (75%), 4 s on 32 (56%) and 2.5 s on 128.
+  expect(first(result)).toMatchObject({ seconds: near(0.5), wallSeconds: near(2.5), efficiency: near(18 / 2.5 / 32) });
+  expect(result.verdict).toMatch(/will take 2.50 s.*Start-up and shutdown are 2.00 s of that/);
+  expect(result.findings[0]).toMatchObject({
+    title: expect.stringMatching(/at 32 ranks: 56%.*start-up and shutdown/),
+    advice: expect.stringContaining("stay at 16 ranks, where it is 75%"),
+  });
+});

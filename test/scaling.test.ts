@@ -53,6 +53,20 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(inside).toBeGreaterThanOrEqual(0.8);
   });
 
+  test("runs of GROMACS that shared two cores predict nothing at 64 ranks", () => {
+    const runs = [1, 2, 3, 4].map((ranks) => shared(`applications/recordings/gromacs-two-cores-${ranks}`));
+    expect(cli(["scale", ...runs, "--at", "64"])).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/shared 2 cores.*Add runs/s),
+    });
+  });
+
+  test("EPOCH's efficiency is that of its published run times", () => {
+    const runs = [1, 2, 4, 8, 16].map((ranks) => shared(`corpus/paraver/epoch-${ranks}`));
+    const { measurements } = cliJson(["scale", ...runs]).tables;
+    expect(measurements.at(-1).efficiency).toBeCloseTo(21.8987 / 2.33956 / 16, 2);
+  });
+
   test("profiles are modelled too", () => {
     const runs = [4, 8, 16, 32, 64].map((ranks) => shared(`corpus/tau/gromacs-series-ppk/${ranks}.ppk`));
     const [{ lowSeconds, highSeconds }] = cliJson(["scale", ...runs, "--at", "128"]).tables.predictions;

@@ -20,13 +20,18 @@ export interface Curve {
   spread(place: Place): number;
   /** The typical relative error of the credible models on measured points that they had not seen. */
   readonly error: number;
+  /** It has a term that grows faster than the ranks do. */
+  readonly isSteep?: boolean;
   format(quantity: (value: number) => string): string;
 }
 
+type TermFilter = (term: Term) => boolean;
+
 /** A point's weight falls by this for each halving of the ranks: the next regime is most like the last one. */
-const RECENCY = 0.3;
-/** Speed-up fades, so a falling trend goes on with only this share of its slope. */
-const DAMPING = 0.9;
+const RECENCY = 0.4;
+/** Speed-up fades: a falling trend's exponent is nearer to zero by this much over the next doubling. */
+const FADING = 0.15;
+const MOST_TREND = 0.7;
 const FOLDS = 3;
 const HOPELESS = 4;
 const IDLE_SHARE = 0.04;
@@ -53,6 +58,7 @@ function curveOf(sum: Sum, voters: readonly Candidate[], lowest = 0): Curve {
       return Math.sqrt(squares);
     },
     error: voters.reduce((total, { weight, error }) => total + weight * error, 0),
+    isSteep: sum.terms.some(({ isSteep }) => isSteep),
     format: (quantity) => formatSum(sum, quantity),
   };
 }
@@ -91,29 +97,29 @@ function trendAt(points: readonly Point[], last: number, ranks: number): number 
   const to = points[last];
   const gap = (point: Point): number => Math.abs(Math.log2(to.ranks / point.ranks) - 1);
   const from = points.slice(0, last).reduce((best, point) => (gap(point) < gap(best) ? point : best));
-  const span = Math.log(to.ranks / from.ranks);
-  const steps = Math.log(ranks / to.ranks) / Math.max(span, Math.log(1.25));
-  return to.value * (to.value / from.value) ** (to.value < from.value ? DAMPING * steps : steps);
+  const slope = Math.log(to.value / from.value) / Math.log(Math.max(to.ranks / from.ranks, 1.25));
+  // More than linear speed-up comes from data that has begun to fit a cache, and does not come twice.
+  return to.value * (ranks / to.ranks) ** (slope < 0 ? Math.min(0, Math.max(slope, -1) + FADING) : slope);
 }
 
 /**
- * The trend has half the vote on the next doubling, as two unlike forecasts do better together than either alone.
+ * The trend shares the vote on the next doubling, as two unlike forecasts do better together than either alone.
  * Its share fades quickly where the formulas have done better than it has.
  */
 function trendShare(points: readonly Point[], starts: readonly number[], formulaError: number): number {
   if (points.some(({ value }) => value === 0) || points.length < 3) return 0;
   const errors = starts.map((start) => Math.log(trendAt(points, start - 1, points[start].ranks) / points[start].value));
   const trendError = Math.hypot(...errors) / Math.sqrt(errors.length);
-  return Math.min(0.5, ((1.5 * formulaError) / (trendError + ROUNDING)) ** 4);
+  return Math.min(MOST_TREND, ((2 * formulaError) / (trendError + ROUNDING)) ** 4);
 }
 
-function fitRanks(points: readonly Point[], search: Search): Curve {
+function fitRanks(points: readonly Point[], search: Search, admits: TermFilter): Curve {
   const last = points[points.length - 1];
   if (last.value === 0) return constant(0);
   // Times that have halved need a falling term, and the short search does not wait to find that out.
   const mustFall = search === "quick" && last.value < points[0].value / 2;
   const hypotheses = (SEARCHES[search].hypotheses as readonly Hypothesis[]).filter(
-    (terms) => !mustFall || terms.some(({ falls }) => falls),
+    (terms) => terms.every(admits) && (!mustFall || terms.some(({ falls }) => falls)),
   );
   const weights = points.map(({ ranks }) => weightAt(ranks, last.ranks));
   const starts = [...points.keys()].slice(2).slice(search === "quick" ? -1 : -FOLDS);
@@ -161,8 +167,8 @@ function fitRanks(points: readonly Point[], search: Search): Curve {
   return curveOf(tidied(sum, points, search), voters, lowest);
 }
 
-function fitSizes(points: readonly Point[], search: Search): Curve {
-  const terms = sizeTerms(search, new Set(points.map(({ ranks }) => ranks)).size > 1);
+function fitSizes(points: readonly Point[], search: Search, admits: TermFilter): Curve {
+  const terms = sizeTerms(search, new Set(points.map(({ ranks }) => ranks)).size > 1).filter(admits);
   const largest = { ranks: Math.max(...points.map((p) => p.ranks)), size: Math.max(...points.map((p) => p.size)) };
   // Ordered by their distance from the far corner, so that each fold predicts outwards.
   const nearness = ({ ranks, size }: Place): number => Math.log2((ranks / largest.ranks) * (size / largest.size));
@@ -193,11 +199,30 @@ export function fitLine(points: readonly Point[], term: Term): Curve | null {
 }
 
 /** `points` are distinct places, in the order of their ranks. */
-export function fitCurve(points: readonly Point[], search: Search = "full"): Curve {
+export function fitCurve(points: readonly Point[], search: Search = "full", admits: TermFilter = () => true): Curve {
   const [{ value, size }] = points;
   if (points.every((point) => Math.abs(point.value - value) <= value * ROUNDING)) return constant(value);
-  if (points.some((point) => point.size !== size)) return fitSizes(points, search);
+  if (points.some((point) => point.size !== size)) return fitSizes(points, search, admits);
   // What appears only above some rank count, as messages do above one rank, is modelled from there on.
   const first = points.findIndex((point) => point.value > 0);
-  return first > 0 ? fitCurve(points.slice(first), search) : fitRanks(points, search);
+  return first > 0 ? fitCurve(points.slice(first), search, admits) : fitRanks(points, search, admits);
+}
+
+/** Fewer points than this cannot show that a steep curve predicts. With two, any curve fits. */
+const [STEEP_POINTS, TREND_POINTS] = [4, 3];
+
+/**
+ * A curve for one of many parts. Among many, some rise by chance, and the steepest would take over their sum. So a part
+ * outgrows the ranks only if that has predicted its points within `tolerance`, and with too few points it does not rise.
+ */
+export function fitCautiously(points: readonly Point[], search: Search, tolerance: number): Curve {
+  const evidence = points.filter(({ value }) => value > 0).length;
+  if (evidence < TREND_POINTS && points.every(({ size }) => size === points[0].size)) {
+    const [last, before] = points.toReversed();
+    if (!(last.value < before?.value)) return constant(last.value);
+    return fitCurve(points, search, (term) => term === CONSTANT || term.falls === true);
+  }
+  const curve = fitCurve(points, search);
+  const isShown = evidence >= STEEP_POINTS && curve.error < tolerance;
+  return curve.isSteep && !isShown ? fitCurve(points, search, ({ isSteep }) => !isSteep) : curve;
 }

@@ -11,6 +11,10 @@ export interface Point extends Place {
   readonly value: number;
 }
 
+export function valueAt(points: readonly Point[], place: Place): number | undefined {
+  return points.find(({ ranks, size }) => ranks === place.ranks && size === place.size)?.value;
+}
+
 /** A function that a model multiplies by a coefficient. */
 export interface Term {
   /** What follows the coefficient in a formula, such as "/p" or "·n²". */
@@ -18,6 +22,8 @@ export interface Term {
   /** How common it is in parallel programs, up to 1. It decides between models that the data cannot tell apart. */
   readonly prior: number;
   readonly falls?: boolean;
+  /** It grows faster than the ranks do. */
+  readonly isSteep?: boolean;
   at(place: Place): number;
 }
 
@@ -27,7 +33,8 @@ export type Hypothesis = readonly Term[];
 const [USUAL, PLAUSIBLE, RARE] = [1, 0.5, 0.15];
 
 function ofRanks(text: string, prior: number, power: number, logs = 0): Term {
-  return { text, prior, falls: power < 0, at: ({ ranks }) => ranks ** power * Math.log2(ranks) ** logs };
+  const isSteep = power > 1 || (power === 1 && logs > 0);
+  return { text, prior, falls: power < 0, isSteep, at: ({ ranks }) => ranks ** power * Math.log2(ranks) ** logs };
 }
 
 function ofSize(text: string, prior: number, power: number, logs = 0): Term {
@@ -156,6 +163,7 @@ export function sizeTerms(search: Search, ranksVary: boolean): Term[] {
             text: size.text + ranks.text,
             prior: size.prior * ranks.prior,
             falls: ranks.falls,
+            isSteep: ranks.isSteep,
             at: (place: Place) => size.at(place) * ranks.at(place),
           },
     ),

@@ -1,14 +1,14 @@
 import type { Network } from "@rankscope/ideal";
 import { entryOf, sumOf } from "../collections.js";
-import type { Place, Point } from "../fit/terms.js";
-import type { Model } from "../scale/series.js";
+import type { Place } from "../fit/terms.js";
+import type { Measured, Model } from "../scale/series.js";
 import type { Observed } from "./cost.js";
 import { type FittedPart, fitPart, pipelineOf } from "./part-model.js";
-import { type Amounts, NOTHING, type Part, type Parts } from "./parts.js";
+import { type Amounts, NOTHING, type Part, type Parts, secondsOf } from "./parts.js";
 import { pooled, reconciled } from "./reconcile.js";
 
 /** A run's time, and what it is made of. */
-export interface RunPoint extends Point {
+export interface RunPoint extends Measured {
   readonly parts: Parts;
 }
 
@@ -31,7 +31,7 @@ export function composeModel(points: readonly RunPoint[], network: Network, bySt
   const absent = points.map(({ ranks, size }) => observedAt(NOTHING, ranks, size, 1));
   for (const [index, { ranks, size, parts, value }] of [...points.entries()].reverse()) {
     // With repeats, the time is the median and the parts are those of the run nearest to it.
-    const scale = value / sumOf([...parts.values()].map(({ seconds }) => seconds)) || 1;
+    const scale = value / secondsOf(parts) || 1;
     for (const [key, part] of parts) {
       const { observed } = entryOf(all, key, () => ({ part, observed: [...absent] }));
       observed[index] = observedAt(part, ranks, size, scale);

@@ -11,7 +11,7 @@ import {
 import { type Curve, fitCurve } from "../fit/curve.js";
 import { formatNumber, formatProduct, formatTime } from "../fit/formula.js";
 import { Sample, sumAt } from "../fit/sample.js";
-import type { Place, Term } from "../fit/terms.js";
+import { type Place, type Term, valueAt } from "../fit/terms.js";
 import type { Amounts } from "./parts.js";
 
 export type Observed = Place & Amounts;
@@ -41,8 +41,7 @@ function exactWhereMeasured(observed: readonly Observed[], pick: (point: Observe
   const curve = fitCurve(points, "piece");
   return {
     ...curve,
-    at: (place) =>
-      points.find(({ ranks, size }) => ranks === place.ranks && size === place.size)?.value ?? curve.at(place),
+    at: (place) => valueAt(points, place) ?? curve.at(place),
   };
 }
 

@@ -1,13 +1,13 @@
 import type { Network } from "@rankscope/ideal";
-import { type Curve, fitCurve, fitLine } from "../fit/curve.js";
+import { type Curve, fitCautiously, fitLine } from "../fit/curve.js";
 import { formatNumber, formatProduct, formatTime } from "../fit/formula.js";
-import type { Place, Point, Search } from "../fit/terms.js";
+import { type Place, type Point, type Search, valueAt } from "../fit/terms.js";
 import type { PartModel } from "../scale/series.js";
 import { costOf, type Depth, type Observed } from "./cost.js";
 import type { Part } from "./parts.js";
 
 /** A model of a time. */
-interface Estimate extends Omit<Curve, "format"> {
+interface Estimate extends Omit<Curve, "format" | "isSteep"> {
   readonly formula: string;
 }
 
@@ -21,13 +21,17 @@ const TREND_POINTS = 3;
 /** A trend is clear if it has predicted the runs within this. */
 const CLEAR_TREND = 0.02;
 const FAIR_LINE = 0.25;
+/** A part may outgrow the ranks if that has predicted the runs within this. */
+const FAIR_STEEP = 0.1;
+/** The time of so few calls is mostly chance. */
+const FEW_CALLS = 5;
 
 function pointsOf(observed: readonly Observed[], pick: (point: Observed) => number): Point[] {
   return observed.map((point) => ({ ranks: point.ranks, size: point.size, value: pick(point) }));
 }
 
-function curveOf(observed: readonly Observed[], pick: (point: Observed) => number, search?: Search): Curve {
-  return fitCurve(pointsOf(observed, pick), search);
+function curveOf(observed: readonly Observed[], pick: (point: Observed) => number, search: Search): Curve {
+  return fitCautiously(pointsOf(observed, pick), search, FAIR_STEEP);
 }
 
 function direct(observed: readonly Observed[], search: Search): Estimate {
@@ -61,6 +65,18 @@ function computation(observed: readonly Observed[], isDeep: boolean): Estimate {
 }
 
 /**
+ * At worst an algorithm or a chain handles the ranks one by one. So a call's time grows no faster than the ranks times
+ * the data, with some room for forms such as p - 1.
+ */
+function isAffordable(estimate: Estimate, active: readonly Observed[]): boolean {
+  const last = active[active.length - 1];
+  const far = { ranks: 16 * last.ranks, size: last.size };
+  const growthOf = (curve: Pick<Curve, "at">): number => curve.at(far) / curve.at(last) || 1;
+  const traffic = (["operations", "bytes"] as const).map((name) => curveOf(active, (point) => point[name], "piece"));
+  return growthOf(estimate) <= 1.5 * 16 * Math.max(...traffic.map(growthOf));
+}
+
+/**
  * The cost of one operation, times how many such costs the run pays in a row. That count is the number of calls if all
  * ranks communicate at once, and grows with the ranks along a chain. It also takes up what the network model misses.
  */
@@ -87,13 +103,16 @@ function communication(
   }
   const trend = curveOf(timed, paid, "count");
   const isClear = timed.length > TREND_POINTS && trend.error < CLEAR_TREND;
-  if (depth || isClear || (collective && timed.length >= TREND_POINTS)) return better(times(trend), timed);
+  if (isClear) return better(times(trend), timed);
+  const isSampled = timed.length >= TREND_POINTS && timed[timed.length - 1].operations >= FEW_CALLS;
+  const followed = (depth || (collective && isSampled)) && better(times(trend), timed);
+  if (followed && isAffordable(followed, active)) return followed;
 
   // Neighbours slow each other more as the grid gains inner ranks, but that ends. So the slowdown is kept as it was
   // last, and the interval allows for its trend going on.
-  const slowdowns = timed.map((point) => paid(point) / point.operations);
-  const slowdown = slowdowns[slowdowns.length - 1];
-  const calls = curveOf(active, ({ operations }) => operations * slowdown, "count");
+  const countOf = ({ operations, visits }: Observed): number => (depth ? Math.max(visits, operations) : operations);
+  const last = timed[timed.length - 1];
+  const calls = curveOf(active, (point) => (countOf(point) * paid(last)) / countOf(last), "count");
   const drift = (place: Place): number => (timed.length > 1 && Math.log(trend.at(place) / calls.at(place))) || 0;
   return times({
     ...calls,
@@ -142,6 +161,11 @@ export function fitPart(part: Part, observed: readonly Observed[], isMinor: bool
   return {
     ...estimate,
     callPath: part.callPath,
+    measuredAt: (place) =>
+      valueAt(
+        pointsOf(observed, ({ seconds }) => seconds),
+        place,
+      ),
     kind: part.isMpi ? "communication" : "computation",
     structure: !waits || (part.isMpi && !deep) ? null : deep ? depth : "imbalance",
     waitingAt: (place: Place) =>

@@ -1,6 +1,6 @@
 import { ROOT, type Run } from "@rankscope/core";
 import type { Collective } from "@rankscope/ideal";
-import { entryOf } from "../collections.js";
+import { entryOf, sumOf } from "../collections.js";
 
 export const AMOUNTS = [
   "seconds",
@@ -33,6 +33,8 @@ export interface Part extends Amounts {
 
 /** By call path, so that runs can be joined. */
 export type Parts = Map<string, Part>;
+
+export const secondsOf = (parts: Parts): number => sumOf([...parts.values()].map(({ seconds }) => seconds));
 
 export const NOTHING: Readonly<Amounts> = Object.fromEntries(AMOUNTS.map((name) => [name, 0])) as Amounts;
 

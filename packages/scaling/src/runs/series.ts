@@ -2,13 +2,15 @@ import { type Files, formatCount, InputError, plural, type Run, STEPS, type Warn
 import { type Network, resolveNetworks } from "@rankscope/ideal";
 import { sumOf } from "../collections.js";
 import { formatSize } from "../fit/formula.js";
+import { SURPRISE } from "../scale/interval.js";
 import type { ScaleOptions } from "../scale/options.js";
 import { type Inputs, mergeRepeats, type Series } from "../scale/series.js";
 import { Timeline } from "../timeline.js";
 import { composeModel, type RunPoint } from "./compose.js";
-import { hasStructure, partsOf } from "./measure.js";
+import { uncrowded } from "./crowding.js";
+import { hasStructure, partsOf, startUpSeconds } from "./measure.js";
 import { movedTo, nameOfNetwork, replayedOn } from "./networks.js";
-import type { Parts } from "./parts.js";
+import { type Parts, secondsOf } from "./parts.js";
 
 /** Runs of one program share at least this much of their time. */
 const SHARED_TIME = 0.25;
@@ -52,16 +54,19 @@ async function describeSteps(runs: readonly Run[], largest: number): Promise<Omi
 
 /** One series for each network that the options ask about. */
 export async function seriesOfRuns(
-  runs: readonly Run[],
+  given: readonly Run[],
   options: ScaleOptions,
   files: Files,
 ): Promise<Inputs<RunPoint>> {
-  const { sizes, wholeRun = false } = options;
-  if (sizes && sizes.length !== runs.length) {
+  const { wholeRun = false } = options;
+  if (options.sizes && options.sizes.length !== given.length) {
     throw new InputError(
-      `--sizes: ${plural(sizes.length, "size")} for ${plural(runs.length, "run")}. Give one for each run, in their order.`,
+      `--sizes: ${plural(options.sizes.length, "size")} for ${plural(given.length, "run")}. Give one for each run, in their order.`,
     );
   }
+  const { kept, leftOut } = uncrowded(given);
+  const runs = given.filter((_, index) => kept[index]);
+  const sizes = options.sizes?.filter((_, index) => kept[index]);
   const byStructure = runs.every(hasStructure);
   const largest = runs.reduce(
     (best, run, index) => (run.definitions.ranks > runs[best].definitions.ranks ? index : best),
@@ -73,6 +78,7 @@ export async function seriesOfRuns(
   const { recorded, targets } = await resolveNetworks(runs[largest], options, files);
   const own: Parts[] = [];
   for (const run of runs) own.push(await partsOf(run, byStructure, wholeRun, recorded.ranksPerNode));
+  const startUps = await Promise.all(runs.map((run) => (wholeRun ? 0 : startUpSeconds(run, byStructure))));
   const isRecorded = (network: Network): boolean => JSON.stringify(network) === JSON.stringify(recorded);
   const isMoved = !targets.every(isRecorded);
   if (isMoved && !byStructure && !runs[largest].trace && options.recordedOn === undefined) {
@@ -82,7 +88,8 @@ export async function seriesOfRuns(
   const pointOf = (parts: Parts, index: number): RunPoint => ({
     ranks: runs[index].definitions.ranks,
     size: sizes?.[index] ?? 1,
-    value: sumOf([...parts.values()].map(({ seconds }) => seconds)),
+    value: secondsOf(parts),
+    startUp: startUps[index],
     parts,
   });
   const isOneNode = !isMoved && recorded.ranksPerNode >= ranks;
@@ -102,7 +109,8 @@ export async function seriesOfRuns(
     series.push({
       name: targets.length > 1 ? nameOfNetwork(target) : "total",
       hasSizes: sizes !== undefined,
-      surprise: byStructure ? 0.05 : 0.1,
+      // A critical path shows a growing cost while it is still small.
+      surprise: byStructure ? SURPRISE / 2 : SURPRISE,
       ...mergeRepeats(points),
       fit: (some) => composeModel(some, network, byStructure),
     });
@@ -135,5 +143,5 @@ export async function seriesOfRuns(
     const message = "Without traces only the transfers follow the new network, and waiting is kept as it was measured.";
     warnings.push({ code: "waiting-unchanged", message });
   }
-  return { series, warnings, remark: steps.remark };
+  return { series, warnings, leftOut, remark: steps.remark };
 }

@@ -32,25 +32,49 @@ export function limitsOf(forecast: Forecast): Limits {
   const { design } = forecast;
   const steps = ladderOf(forecast).map((ranks) => forecast.predict(design.placeAt(ranks)));
   const last = steps[steps.length - 1];
-  const best = steps.reduce((a, b) => (b.seconds < a.seconds ? b : a));
+  const best = steps.reduce((a, b) => (b.wallSeconds < a.wallSeconds ? b : a));
   const first = steps.findIndex(
     ({ ranks, efficiency }) => ranks > design.points[0].ranks && (efficiency ?? 1) < EFFICIENT,
   );
   return {
-    fastest: !design.isWeak && best.seconds > 0 && last.seconds > SLOWER * best.seconds ? best : null,
+    fastest: !design.isWeak && best.wallSeconds > 0 && last.wallSeconds > SLOWER * best.wallSeconds ? best : null,
     inefficient: steps[first] ?? null,
     efficient: steps[first - 1] ?? null,
     last,
   };
 }
 
+const START_UP: readonly string[] = [];
+
+/** All that the user waits for: the call paths, and start-up and shutdown as one more part. */
+function wallPartsOf({ model, predict }: Forecast): PartModel[] | undefined {
+  const at = (place: Place): number => predict(place).wallSeconds - predict(place).seconds;
+  const startUp = {
+    callPath: START_UP,
+    kind: "computation",
+    formula: "",
+    structure: null,
+    waitingAt: () => 0,
+  } as const;
+  const parts = model.parts?.map((part) => ({
+    ...part,
+    at: (place: Place) => part.measuredAt?.(place) ?? part.at(place),
+  }));
+  return parts && [...parts, { ...startUp, at }];
+}
+
+const callPathOf = (part?: PartModel): readonly string[] | undefined =>
+  part?.callPath === START_UP ? undefined : part?.callPath;
+
 /** "MPI_Sendrecv in exchange_serial". */
 function nameOfPart({ callPath, kind }: PartModel): string {
+  if (callPath === START_UP) return "start-up and shutdown";
   const [name, caller] = callPath.toReversed().map(shortName);
   return kind === "communication" && caller ? `${name} in ${caller}` : name;
 }
 
-function adviceOn({ structure, kind }: PartModel): string {
+function adviceOn({ callPath, structure, kind }: PartModel): string {
+  if (callPath === START_UP) return "A longer job spends less of its time starting: --production-steps predicts one.";
   if (structure === "chain") {
     return "Ranks wait for each other in turn there: start all sends and receives at once, and wait for them together.";
   }
@@ -69,13 +93,15 @@ function reasonAmong(parts: readonly PartModel[] = [], lossOf: (part: PartModel)
   return largest > DOMINANT * sumOf(losses) ? parts[losses.indexOf(largest)] : undefined;
 }
 
-function fastestFinding({ model, design }: Forecast, { fastest, last }: Limits): Finding[] {
+function fastestFinding(forecast: Forecast, { fastest, last }: Limits): Finding[] {
   if (!fastest) return [];
-  const reason = reasonAmong(model.parts, (part) => part.at(last) - part.at(fastest));
+  const { design } = forecast;
+  const reason = reasonAmong(wallPartsOf(forecast), (part) => part.at(last) - part.at(fastest));
   const isSmallest = fastest.ranks <= design.points[0].ranks;
-  const isSure = last.lowSeconds > fastest.seconds;
+  const [least] = last.wallInterval;
+  const isSure = least > fastest.wallSeconds;
   const because = reason
-    ? `, because ${nameOfPart(reason)} grows from ${formatSeconds(reason.at(fastest))} to ${formatSeconds(reason.at(last))}`
+    ? `, because the time of ${nameOfPart(reason)} grows from ${formatSeconds(reason.at(fastest))} to ${formatSeconds(reason.at(last))}`
     : "";
   const use = isSmallest
     ? "If the problem grows with the ranks, pass --weak. Otherwise more ranks only slow it down."
@@ -84,25 +110,24 @@ function fastestFinding({ model, design }: Forecast, { fastest, last }: Limits):
     {
       id: "fastest-rank-count",
       title:
-        `The run is fastest near ${plural(fastest.ranks, "rank")}, at ${formatSeconds(fastest.seconds)}. ` +
-        `At ${formatCount(last.ranks)} it takes ${formatSeconds(last.seconds)}${because}.`,
+        `The run is fastest near ${plural(fastest.ranks, "rank")}, at ${formatSeconds(fastest.wallSeconds)}. ` +
+        `At ${formatCount(last.ranks)} it takes ${formatSeconds(last.wallSeconds)}${because}.`,
       advice: reason ? `${use} ${adviceOn(reason)}` : use,
       evidence: isSure
         ? undefined
-        : [
-            `This is not certain: at ${formatCount(last.ranks)} it may take as little as ${formatSeconds(last.lowSeconds)}.`,
-          ],
-      seconds: (last.seconds - fastest.seconds) * last.ranks,
-      callPath: reason?.callPath,
+        : [`This is not certain: at ${formatCount(last.ranks)} it may take as little as ${formatSeconds(least)}.`],
+      seconds: (last.wallSeconds - fastest.wallSeconds) * last.ranks,
+      callPath: callPathOf(reason),
     },
   ];
 }
 
-function efficiencyFinding({ model, design }: Forecast, { inefficient, efficient }: Limits): Finding[] {
+function efficiencyFinding(forecast: Forecast, { inefficient, efficient }: Limits): Finding[] {
   if (!inefficient || !efficient) return [];
+  const { design } = forecast;
   const base = design.placeAt(design.points[0].ranks);
   const ideal = design.isWeak ? 1 : base.ranks / inefficient.ranks;
-  const reason = reasonAmong(model.parts, (part) => part.at(inefficient) - ideal * part.at(base));
+  const reason = reasonAmong(wallPartsOf(forecast), (part) => part.at(inefficient) - ideal * part.at(base));
   const efficiency = inefficient.efficiency ?? 0;
   return [
     {
@@ -110,9 +135,11 @@ function efficiencyFinding({ model, design }: Forecast, { inefficient, efficient
       title:
         `Efficiency falls below 70% at ${plural(inefficient.ranks, "rank")}: ${formatPercent(efficiency)}, against the run at ` +
         `${formatCount(base.ranks)}.${reason ? ` The largest loss is ${nameOfPart(reason)}.` : ""}`,
-      advice: `To use an allocation well, stay at ${plural(efficient.ranks, "rank")}, where it is ${formatPercent(efficient.efficiency ?? 1)}.`,
-      seconds: (1 - efficiency) * inefficient.seconds * inefficient.ranks,
-      callPath: reason?.callPath,
+      advice:
+        `To use an allocation well, stay at ${plural(efficient.ranks, "rank")}, where it is ${formatPercent(efficient.efficiency ?? 1)}.` +
+        (reason?.callPath === START_UP ? ` ${adviceOn(reason)}` : ""),
+      seconds: (1 - efficiency) * inefficient.wallSeconds * inefficient.ranks,
+      callPath: callPathOf(reason),
     },
   ];
 }

@@ -1,14 +1,19 @@
 import { formatCount, formatPercent, plural, type Warning } from "@rankscope/core";
+import { fitCautiously } from "../fit/curve.js";
 import { formatSize } from "../fit/formula.js";
-import type { Place, Point } from "../fit/terms.js";
+import { type Place, type Point, valueAt } from "../fit/terms.js";
 import { alongRanks, type Design, farthest } from "./design.js";
-import type { Model, Series } from "./series.js";
+import { intervalOf, SURPRISE } from "./interval.js";
+import type { Measured, Model, Series } from "./series.js";
 
 export interface Prediction extends Place {
   readonly seconds: number;
   readonly lowSeconds: number;
   readonly highSeconds: number;
-  /** Against the smallest run. Null where that took no time. */
+  /** With start-up and shutdown: the time that the user waits. */
+  readonly wallSeconds: number;
+  readonly wallInterval: readonly [number, number];
+  /** Of that time, against the smallest run. Null where that took no time. */
   readonly efficiency: number | null;
 }
 
@@ -26,12 +31,10 @@ const ENOUGH_POINTS = 5;
 const NOISY = 0.2;
 /** Parts that miss the largest run by this much lack something of the program, and miss by far more further out. */
 const MISSED = 0.1;
-/** How much of the error on measured points carries over to the next doubling. */
-const CARRY_OVER = 0.7;
-/** A run is far more often slower than forecast than faster, so the interval reaches further up. */
-const UPWARD = 2;
-/** No interval spans more than this, in e-folds down: past it, it says only that nothing is known. */
-const MAX_WIDTH = 2.3;
+/** A target past this multiple of the largest run gets no time if its interval spans this factor. */
+const [FAR, VAGUE] = [8, 10];
+/** Start-up may outgrow the ranks if that has predicted the runs within this. */
+const FAIR_START_UP = 0.05;
 
 /** How many doublings lie between a value and the range that was measured. */
 function doublings(value: number, measured: readonly number[]): number {
@@ -47,24 +50,26 @@ function heldOutErrorOf<P extends Point>(series: Series<P>, points: readonly P[]
   return Number.isFinite(error) ? error : null;
 }
 
-export function forecastOf<P extends Point>(series: Series<P>, design: Design<P>): Forecast {
+export function forecastOf<P extends Measured>(series: Series<P>, design: Design<P>): Forecast {
   const { points, isWeak } = design;
   const model = series.fit(points);
   const [rankCounts, sizes] = [points.map(({ ranks }) => ranks), points.map(({ size }) => size)];
   const isOfRanksAlone = points.length > 1 && sizes.every((size) => size === sizes[0]);
   const secondsAt = (place: Place): number => {
-    const measured = points.find(({ ranks, size }) => ranks === place.ranks && size === place.size);
-    if (measured) return measured.value;
+    const measured = valueAt(points, place);
+    if (measured !== undefined) return measured;
     if (!isOfRanksAlone || doublings(place.ranks, rankCounts) > 0) return model.at(place);
     // The model favours the largest runs. Between measurements it is bent to pass through them.
     const bend = alongRanks(points, place.ranks, (point) => point.value / model.at(point));
     return model.at(place) * (Number.isFinite(bend) ? bend : 1);
   };
-  const surprise = Math.max(series.surprise, [0.4, 0.4, 0.4, 0.35][points.length] ?? 0);
+  const surprise = Math.max(series.surprise, [0.8, 0.8, 0.8, 0.35][points.length] ?? 0);
+  const startUps = points.map(({ ranks, size, startUp = 0 }) => ({ ranks, size, value: startUp }));
+  const startUp = fitCautiously(startUps, "full", FAIR_START_UP);
+  const startUpAt = (place: Place): number => valueAt(startUps, place) ?? startUp.at(place);
   const heldOutError = heldOutErrorOf(series, points);
   // A curve's own error includes that on the largest run. The errors of parts leave out how they were put together.
   const error = model.parts ? Math.max(model.error, Math.log1p(heldOutError ?? 0)) : model.error;
-  const perDoubling = Math.hypot(surprise, CARRY_OVER * error);
   return {
     series,
     design,
@@ -73,20 +78,43 @@ export function forecastOf<P extends Point>(series: Series<P>, design: Design<P>
     predict(place) {
       const seconds = secondsAt(place);
       const reach = doublings(place.ranks, rankCounts) + doublings(place.size, sizes);
-      const doubt = reach > 0 ? model.spread(place) : 0;
       const noise = (series.scatter?.value ?? 0) / 4;
-      const width = Math.min(MAX_WIDTH, Math.hypot(perDoubling * Math.sqrt(Math.max(reach, 0.1)), doubt, noise));
+      const [low, high] = intervalOf(seconds, { reach, surprise, noise, error, spread: model.spread(place) });
+      const extra = startUpAt(place);
+      const doubt = { reach, surprise: SURPRISE, noise, error: startUp.error, spread: startUp.spread(place) };
+      const [extraLow, extraHigh] = intervalOf(extra, doubt);
+      const wallSeconds = seconds + extra;
       const base = { ranks: rankCounts[0], size: place.size };
-      const efficiency = (secondsAt(base) / seconds) * (isWeak ? 1 : base.ranks / place.ranks);
+      const efficiency = ((secondsAt(base) + startUpAt(base)) / wallSeconds) * (isWeak ? 1 : base.ranks / place.ranks);
       return {
         ...place,
         seconds,
-        lowSeconds: seconds * Math.exp(-width),
-        highSeconds: seconds * Math.exp(Math.min(UPWARD * width, width + 1)),
+        lowSeconds: low,
+        highSeconds: high,
+        wallSeconds,
+        wallInterval: [low + extraLow, high + extraHigh],
         efficiency: efficiency > 0 && Number.isFinite(efficiency) ? efficiency : null,
       };
     },
   };
+}
+
+/** The targets that the points cannot carry, and the runs that would. */
+export function beyondReach({ design, predict }: Forecast): { targets: Place[]; gap: string } | undefined {
+  const largest = design.points[design.points.length - 1].ranks;
+  const targets = design.targets.filter((place) => {
+    const { lowSeconds, highSeconds } = predict(place);
+    return place.ranks > FAR * largest && highSeconds > VAGUE * lowSeconds;
+  });
+  if (targets.length === 0) return undefined;
+  const { ranks } = farthest(targets);
+  // Three runs, evenly spaced up to a quarter of the target.
+  const wanted = [1, 2, 3].map((step) => largest * 2 ** Math.ceil((step / 3) * Math.log2(ranks / 4 / largest)));
+  const counts = new Intl.ListFormat("en-GB").format([...new Set(wanted)].map(formatCount));
+  const gap =
+    `${plural(design.points.length, "point")} up to ${plural(largest, "rank")} cannot give the time at ` +
+    `${formatCount(ranks)}, not even within a factor of ${VAGUE}. Add runs at ${counts} ranks.`;
+  return { targets, gap };
 }
 
 /** What makes a forecast doubtful, and which run would help. */

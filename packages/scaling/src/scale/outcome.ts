@@ -13,9 +13,9 @@ import { formatSize } from "../fit/formula.js";
 import type { Place, Point } from "../fit/terms.js";
 import { designOf, farthest } from "./design.js";
 import { findingsOf, type Limits, ladderOf, limitsOf } from "./findings.js";
-import { doubtsOf, type Forecast, forecastOf } from "./forecast.js";
+import { beyondReach, doubtsOf, type Forecast, forecastOf, type Prediction } from "./forecast.js";
 import type { ScaleOptions } from "./options.js";
-import type { Series } from "./series.js";
+import type { Inputs, Series } from "./series.js";
 
 /** With many series, a kind of warning is given for the first few and counted for the rest. */
 const WARNINGS_OF_A_KIND = 10;
@@ -34,8 +34,11 @@ function composition({ model, predict }: Forecast, place: Place): Record<string,
   return sums;
 }
 
+const showsStartUp = ({ seconds, wallSeconds }: Prediction): boolean => wallSeconds > 1.01 * seconds;
+
 function rowAt(forecast: Forecast, place: Place): Record<string, string | number | null> {
-  return { ...forecast.predict(place), series: forecast.series.name, size: forecast.design.sizeOf(place) };
+  const { wallInterval: _, ...cells } = forecast.predict(place);
+  return { ...cells, series: forecast.series.name, size: forecast.design.sizeOf(place) };
 }
 
 function partTables(forecasts: readonly Forecast[], isSingle: boolean): Table[] {
@@ -90,7 +93,7 @@ function tablesOf(
   limits: readonly Limits[],
   unknown: Record<string, string | number>[],
 ): Table[] {
-  const isSingle = forecasts.length === 1 && unknown.length === 0;
+  const isSingle = forecasts.length === 1 && unknown.every(({ series }) => series === forecasts[0].series.name);
   const hasParts = forecasts.some(({ model }) => model.parts);
   const where = {
     series: { unit: "text", detail: isSingle },
@@ -99,6 +102,8 @@ function tablesOf(
     seconds: "seconds",
   } as const;
   const interval = { ...where, lowSeconds: "seconds", highSeconds: "seconds" } as const;
+  const hasStartUp = forecasts.some((one) => showsStartUp(one.predict(farthest(one.design.targets))));
+  const wall = { wallSeconds: { unit: "seconds", label: "With start-up", detail: !hasStartUp } } as const;
   const shares = {
     computationSeconds: { unit: "seconds", label: "Compute" },
     communicationSeconds: { unit: "seconds", label: "Transfer" },
@@ -123,7 +128,7 @@ function tablesOf(
     table<string>(
       "predictions",
       "Predictions",
-      { ...interval, efficiency: "fraction", ...(hasParts ? shares : {}) },
+      { ...interval, ...wall, efficiency: "fraction", ...(hasParts ? shares : {}) },
       [...predictions, ...unknown],
       { topRows: 30 },
     ),
@@ -142,7 +147,7 @@ function tablesOf(
       { note: "The held-out error is that on the largest run, of a model made without it." },
     ),
     ...partTables(forecasts, isSingle),
-    table("measurements", "Measurements", { ...where, efficiency: "fraction" }, measured, { detail: true }),
+    table("measurements", "Measurements", { ...where, ...wall, efficiency: "fraction" }, measured, { detail: true }),
     table("curves", "Run time against ranks", interval, curves, { detail: true }),
   ];
 }
@@ -164,17 +169,21 @@ function chartsOf(hasParts: boolean): Chart[] {
 
 function verdictOf(forecast: Forecast, { fastest, last }: Limits): string {
   const target = farthest(forecast.design.targets);
-  const { ranks, seconds, lowSeconds, highSeconds } = forecast.predict(target);
+  const prediction = forecast.predict(target);
+  const { ranks, seconds, wallSeconds, wallInterval } = prediction;
   const size = forecast.design.sizeOf(target);
-  const [time, low, high] = [seconds, lowSeconds, highSeconds].map(formatSeconds);
+  const [time, low, high] = [wallSeconds, ...wallInterval].map(formatSeconds);
+  const share = showsStartUp(prediction)
+    ? ` Start-up and shutdown are ${formatSeconds(wallSeconds - seconds)} of that.`
+    : "";
   const before = ladderOf(forecast).at(-2);
-  const isFalling = before && last.seconds < forecast.predict(forecast.design.placeAt(before)).seconds;
+  const isFalling = before && last.wallSeconds < forecast.predict(forecast.design.placeAt(before)).wallSeconds;
   const trend = fastest
     ? ` It is fastest near ${plural(fastest.ranks, "rank")}.`
     : isFalling && !forecast.design.isWeak
       ? ` It still gets faster up to ${plural(last.ranks, "rank")}.`
       : "";
-  return `At ${plural(ranks, "rank")}${size === null ? "" : ` and size ${formatSize(size)}`} the run will take ${time}, likely between ${low} and ${high}.${trend}`;
+  return `At ${plural(ranks, "rank")}${size === null ? "" : ` and size ${formatSize(size)}`} the run will take ${time}, likely between ${low} and ${high}.${share}${trend}`;
 }
 
 function capped(warnings: readonly Warning[]): Warning[] {
@@ -190,21 +199,31 @@ function capped(warnings: readonly Warning[]): Warning[] {
 
 /** Models each series, and predicts it where the options ask. */
 export function scaleOutcome<P extends Point>(
-  all: readonly Series<P>[],
+  { series: all, warnings, leftOut, remark }: Inputs<P>,
   options: ScaleOptions,
-  remark?: string,
 ): Outcome {
-  const designs = all.map((series) => ({ series, design: designOf(series, options) }));
   const about = ({ name }: Series, text: string): string =>
     all.length > 1 ? `${name}: ${text}` : text[0].toUpperCase() + text.slice(1);
-  const open = designs.flatMap(({ series, design }) => (design.gap ? [{ series, design, gap: design.gap }] : []));
-  if (open.length === all.length)
-    throw new InputError(`Nothing can be predicted. ${about(open[0].series, open[0].gap)}`);
-  const forecasts = designs.flatMap(({ series, design }) => (design.gap ? [] : [forecastOf(series, design)]));
+  const forecasts: Forecast[] = [];
+  const open: { series: Series; code: string; targets: readonly Place[]; gap: string }[] = [];
+  for (const series of all) {
+    const design = designOf(series, options);
+    if (design.gap) {
+      open.push({ series, code: "few-points", targets: design.targets, gap: design.gap });
+      continue;
+    }
+    const forecast = forecastOf(series, design);
+    const beyond = beyondReach(forecast);
+    if (beyond) open.push({ series, code: "far-extrapolation", ...beyond });
+    const targets = design.targets.filter((target) => !beyond?.targets.includes(target));
+    if (targets.length > 0) forecasts.push({ ...forecast, design: { ...design, targets } });
+  }
+  if (forecasts.length === 0) {
+    const reasons = [leftOut?.message, about(open[0].series, open[0].gap)].filter(Boolean);
+    throw new InputError(`Nothing can be predicted. ${reasons.join(" ")}`);
+  }
   const limits = forecasts.map(limitsOf);
-  const unknown = open.flatMap(({ series, design }) =>
-    design.targets.map(({ ranks }) => ({ series: series.name, ranks })),
-  );
+  const unknown = open.flatMap(({ series, targets }) => targets.map(({ ranks }) => ({ series: series.name, ranks })));
   return {
     verdict: [all.length === 1 && verdictOf(forecasts[0], limits[0]), remark].filter(Boolean).join(" ") || undefined,
     tables: tablesOf(forecasts, limits, unknown),
@@ -214,11 +233,13 @@ export function scaleOutcome<P extends Point>(
         all.length > 1 ? { ...finding, title: about(forecast.series, finding.title) } : finding,
       ),
     ),
-    warnings: capped([
-      ...open.map(({ series, gap }) => ({ code: "few-points", message: about(series, gap) })),
-      ...forecasts.flatMap((forecast) =>
-        doubtsOf(forecast).map((doubt) => ({ ...doubt, message: about(forecast.series, doubt.message) })),
-      ),
-    ]),
+    warnings: [...(leftOut ? [leftOut] : []), ...warnings].concat(
+      capped([
+        ...open.map(({ series, code, gap }) => ({ code, message: about(series, gap) })),
+        ...forecasts.flatMap((forecast) =>
+          doubtsOf(forecast).map((doubt) => ({ ...doubt, message: about(forecast.series, doubt.message) })),
+        ),
+      ]),
+    ),
   };
 }

@@ -11,6 +11,8 @@ export interface PartModel {
   readonly formula: string;
   readonly structure: Structure | null;
   at(place: Place): number;
+  /** Undefined where no run was made. */
+  measuredAt?(place: Place): number | undefined;
   /** How much of that an average rank spends waiting for others to do it. */
   waitingAt(place: Place): number;
 }
@@ -25,6 +27,12 @@ export interface Model {
   spread(place: Place): number;
 }
 
+/** A run's time. */
+export interface Measured extends Point {
+  /** What the job takes besides, to start and end MPI. */
+  readonly startUp?: number;
+}
+
 /** The run times of one program, and the way to model them. */
 export interface Series<P extends Point = Point> {
   readonly name: string;
@@ -33,7 +41,7 @@ export interface Series<P extends Point = Point> {
   readonly hasSizes: boolean;
   /** The place whose repeats differ most, with their range over their median. */
   readonly scatter?: Point;
-  /** The relative error for each doubling that no measured point can give warning of. */
+  /** The slowdown in a doubling, in e-folds, that no measured point can give warning of. */
   readonly surprise: number;
   /** Models some of the points. */
   fit(points: readonly P[]): Model;
@@ -43,6 +51,8 @@ export interface Series<P extends Point = Point> {
 export interface Inputs<P extends Point = Point> {
   readonly series: readonly Series<P>[];
   readonly warnings: readonly Warning[];
+  /** Names the runs that were not used, and why. */
+  readonly leftOut?: Warning;
   /** Goes after the verdict. */
   readonly remark?: string;
 }

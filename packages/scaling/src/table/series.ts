@@ -3,6 +3,7 @@ import { entryOf } from "../collections.js";
 import { fitCurve } from "../fit/curve.js";
 import { formatTime } from "../fit/formula.js";
 import type { Point } from "../fit/terms.js";
+import { SURPRISE } from "../scale/interval.js";
 import { type Inputs, mergeRepeats, type Series } from "../scale/series.js";
 import { readMeasurements } from "./read.js";
 
@@ -46,7 +47,7 @@ export async function seriesOfTables(files: Files, paths: readonly string[], met
   const series = merged.map(
     (one): Series => ({
       ...one,
-      surprise: 0.12,
+      surprise: SURPRISE,
       fit(points) {
         const curve = fitCurve(points, quick.has(one) ? "quick" : "full");
         return { ...curve, formula: curve.format(formatTime) };
