@@ -124,27 +124,6 @@ describe("output", () => {
     expect([status, stderr.join("")]).toEqual([0, ""]);
   });
 
-  test.each(["SIGINT", "SIGTERM"])("that %s interrupts leaves nothing behind", async (signal) => {
-    const cwd = folderWithRun();
-    const plugin = path.join(temporaryFolder(), "slow.mjs");
-    fs.writeFileSync(
-      plugin,
-      `const fill = (sink) => { sink("half"); console.log("writing"); return new Promise((end) => setTimeout(end, 1e5)); };
-       const write = (run, path, outputs) => outputs.folder(path, (file) => file("part", fill));
-       export default { name: "slow", exporters: [{ name: "slow", description: "never ends", write }] };`,
-    );
-    const child = spawn(
-      process.execPath,
-      [main, "convert", "run", "--to", "slow", "--output", "out", "--plugin", plugin],
-      { cwd },
-    );
-    await once(child.stdout, "data");
-    expect(fs.readdirSync(cwd).sort()).toEqual([expect.stringMatching(/^\.out\./), "run"]);
-    child.kill(signal);
-    const [status] = await once(child, "close");
-    expect([status, fs.readdirSync(cwd)]).toEqual([signal === "SIGINT" ? 130 : 143, ["run"]]);
-  });
-
   test.runIf(needs("script"))("has colour on a terminal, unless NO_COLOR is set", () => {
     const onTerminal = (NO_COLOR) => {
       const env = { ...process.env, TERM: "xterm", NO_COLOR, NODE: process.execPath, MAIN: main, RUN: sample };

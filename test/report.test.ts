@@ -73,7 +73,7 @@ describe("report", () => {
     [["--set", "scale.near=256"], /unknown option/],
     [["--set", "predict.latency=soon"], /predict: --latency/],
     [["--machine", "absent.json"], /absent.json: no such machine/],
-    [["--output", "report.md"], /the report is HTML/],
+    [["--output", "report.md"], /Name it FILE\.html/],
   ])("refuses %j", (args, message) => {
     const cwd = temporaryFolder();
     const { status, stderr } = cli(["report", sample, ...args], { cwd });

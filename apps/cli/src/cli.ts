@@ -9,7 +9,7 @@ import { OTHER_COMMANDS } from "./commands/index.js";
 import { loadConfig } from "./config.js";
 import { PluginError } from "./plugins/error.js";
 import type { App } from "./session.js";
-import { tell, widthOf } from "./terminal.js";
+import { print, tell, widthOf } from "./terminal.js";
 
 const DEFAULT_COMMAND = "summary";
 const BAD_USAGE = 2;
@@ -74,6 +74,7 @@ async function dispatch(given: string[]): Promise<void> {
       subcommandTerm: (command) => command.name(),
     })
     .configureOutput({
+      writeOut: print,
       outputError: (message) =>
         tell(
           message
@@ -93,16 +94,13 @@ async function dispatch(given: string[]): Promise<void> {
 }
 
 export async function main(args: string[]): Promise<void> {
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    // A reader such as `head` has seen enough.
-    if (error.code === "EPIPE") process.exit();
-    tell(`the result could not be written: ${error.message}.`, "rankscope: ");
-    process.exit(BAD_USAGE);
-  });
-  process.stderr.on("error", () => undefined);
+  // Only messages and plugins write to these streams.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
   try {
     await dispatch(args);
   } catch (error) {
+    // A reader such as `head` has seen enough.
+    if (Object(error instanceof PluginError ? error.cause : error).code === "EPIPE") process.exit();
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
     else if (isInputError(error)) {
       tell(error.message, "rankscope: ");

@@ -1,24 +1,29 @@
-import { once } from "node:events";
-import path from "node:path";
 import {
   type Chart,
   InputError,
   type Outputs,
   parseOptions,
+  pause,
   type Result,
+  type Sink,
   suggestion,
   type Table,
 } from "@rankscope/core";
 import { checkOutput } from "@rankscope/core/node";
 import { count } from "@rankscope/core/schema";
+import { writeNamedFile } from "@rankscope/formats/node";
 import { renderJson, renderMarkdown, renderText } from "@rankscope/report";
 import type { Command } from "commander";
 import * as z from "zod";
+import { checkName, formatOfName } from "./file-names.js";
 import { addFlags, type Flags } from "./flags.js";
-import { clearProgress, hasColor, tell, warn, widthOf } from "./terminal.js";
+import { clearProgress, hasColor, print, tell, warn, widthOf } from "./terminal.js";
 
 const FORMATS = ["text", "json", "csv", "markdown", "svg", "dot", "arrow", "parquet"] as const;
 type Format = (typeof FORMATS)[number];
+
+const NAME_ADVICE =
+  'End the name in .txt, .json, .csv, .md, .svg, .dot, .arrow or .parquet. "rankscope report" writes HTML.';
 
 const outputFlags = z.object({
   format: z
@@ -40,13 +45,14 @@ export function addOutputFlags(command: Command): void {
 /** Checks the flags before the work starts. Without `--format`, the output file's extension may name one. */
 export function outputOptions(flags: Flags): OutputOptions {
   const options = parseOptions(outputFlags, { ...flags, format: (flags.format as string | undefined)?.toLowerCase() });
-  if (options.output !== undefined) checkOutput(options.output, flags.force === true);
-  const extension = path
-    .extname(options.output ?? "")
-    .slice(1)
-    .toLowerCase()
-    .replace(/^md$/, "markdown");
-  return { ...options, format: options.format ?? FORMATS.find((format) => format === extension) ?? "text" };
+  const { output } = options;
+  const named = FORMATS.find((format) => format === formatOfName(output ?? ""));
+  const format = options.format ?? named ?? "text";
+  if (output !== undefined) {
+    checkName(output, format, named ? "Choose another name, or leave out --format." : NAME_ADVICE);
+    checkOutput(output, flags.force === true);
+  }
+  return { ...options, format };
 }
 
 function findTable({ analysis, tables }: Result, name: string): Table {
@@ -124,12 +130,13 @@ export async function showResult(result: Result, options: OutputOptions, outputs
   };
   // On a terminal the warnings come last, where they are seen. A pipe may close before the end, so there they lead.
   if (!process.stdout.isTTY) report();
-  if (options.output !== undefined && outputs) {
-    await outputs.file(options.output, (sink) => {
-      for (const piece of pieces) sink(piece);
-    });
-  } else {
-    for (const piece of pieces) if (!process.stdout.write(piece)) await once(process.stdout, "drain");
-  }
+  const fill = async (sink: Sink): Promise<void> => {
+    for (const piece of pieces) {
+      sink(piece);
+      await pause();
+    }
+  };
+  if (options.output !== undefined && outputs) await writeNamedFile(outputs, options.output, fill);
+  else await fill(print);
   if (process.stdout.isTTY) report();
 }

@@ -1,4 +1,5 @@
-import type { Warning } from "@rankscope/core";
+import type { Sink, Warning } from "@rankscope/core";
+import { descriptorSink } from "@rankscope/core/node";
 import { wrap } from "@rankscope/report";
 
 const NARROW = 80;
@@ -32,6 +33,9 @@ export function showProgress(label: string, fraction: number): void {
   process.stderr.write(`\r\x1b[K${label} ${bar} ${Math.floor(fraction * 100)}%`);
   progressShownAt = now;
 }
+
+/** The only way to stdout. */
+export const print: Sink = descriptorSink(1, "stdout");
 
 /** Writes to stderr. Off a terminal a message stays on one line, so that scripts can search it. */
 export function tell(message: string, prefix = ""): void {

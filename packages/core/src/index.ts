@@ -51,6 +51,7 @@ export {
   formatRanks,
   formatSeconds,
   plural,
+  shellWord,
   shortName,
 } from "./format.js";
 export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "./keys/counters.js";
@@ -111,6 +112,7 @@ export { callerOf, firstSegment, type Segments } from "./model/segments.js";
 export { minShareOf, type Settings } from "./model/settings.js";
 export type { TimeMap } from "./model/time-map.js";
 export type { Decoded, DecodeLocation, Decoder, Trace } from "./model/trace.js";
+export { pause } from "./pause.js";
 export { type AnalysisRequest, analyze, checkInputCount, flagOf, parseOptions } from "./run/analyze.js";
 export { consistentPart } from "./run/consistent.js";
 export { callPathNamer, OUTSIDE, regionNameAt, sourceOf } from "./run/names.js";

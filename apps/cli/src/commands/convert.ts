@@ -1,9 +1,17 @@
 import { InputError } from "@rankscope/core";
 import { checkOutput } from "@rankscope/core/node";
+import { checkName } from "../file-names.js";
 import { addExamples, type Flags } from "../flags.js";
 import { addRunFlags, startSession } from "../session.js";
 import { tell, warn } from "../terminal.js";
 import type { CommandDefinition } from "./command.js";
+
+/** What each of our own exporters writes, and a name that suits it. */
+const WRITTEN = new Map([
+  ["chrome", ["json", "trace.json or trace.json.gz"]],
+  ["folded", ["text", "stacks.txt"]],
+  ["otf2", ["folder", "trace"]],
+]);
 
 export const convertCommand: CommandDefinition = {
   name: "convert",
@@ -28,9 +36,11 @@ export const convertCommand: CommandDefinition = {
       const isTime = (text: string): boolean => /^[\d.]/.test(text);
       const format = to.findLast((text) => !isTime(text));
       if (!format) throw new InputError(`convert needs --to FORMAT. The formats are: ${formats}.`);
+      const [written, example] = WRITTEN.get(format.toLowerCase()) ?? [];
+      if (written) checkName(output, written, `Choose a name such as ${example}.`);
       checkOutput(output, flags.force === true);
       const run = await startSession(app, { ...flags, to: to.findLast(isTime) }).open(input);
-      if (run.trace && (flags.clockCorrection || flags.strict)) await run.corrected();
+      if (run.trace && flags.strict) await run.corrected();
       await run.export(format, output);
       for (const warning of run.warnings) warn(warning);
       tell(`Wrote ${output}.`);

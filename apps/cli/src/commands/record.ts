@@ -7,7 +7,7 @@ import * as z from "zod";
 import { addExamples, addFlags, type Flags } from "../flags.js";
 import { outputOptions, showResult } from "../output.js";
 import { type App, startSession } from "../session.js";
-import { clearProgress, hasColor, tell, warn, widthOf } from "../terminal.js";
+import { clearProgress, hasColor, print, tell, warn, widthOf } from "../terminal.js";
 import type { CommandDefinition } from "./command.js";
 
 const folder = z.string().min(1, "expected a folder.").meta({ placeholder: "DIR" }).optional();
@@ -77,7 +77,7 @@ async function run(app: App, command: string[], flags: Flags): Promise<void> {
   if (batchFolder !== undefined) {
     if (command.length > 0) throw new InputError("--prepare runs nothing. Put the command into your job script.");
     const wrapper = await prepare({ output: batchFolder, options: flags, onBuild });
-    process.stdout.write(`${wrapper}\n`);
+    print(`${wrapper}\n`);
     return tell(
       `Put this wrapper before the program in your job: srun WRAPPER ./app. Then run: rankscope ${batchFolder}`,
     );

@@ -1,5 +1,7 @@
-import { InputError } from "@rankscope/core";
+import { outputsOf } from "@rankscope/core/internal";
 import { checkOutput } from "@rankscope/core/node";
+import { writeNamedFile } from "@rankscope/formats/node";
+import { checkName } from "../file-names.js";
 import { addExamples, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import { showProgress, tell, warn } from "../terminal.js";
@@ -7,17 +9,14 @@ import { openInputs } from "../viewer/inputs.js";
 import { addAnalysisFlags, analysisSettings, checkAnalysisName } from "../viewer/settings.js";
 import type { CommandDefinition } from "./command.js";
 
-const OTHER_FORMAT = /\.(md|pdf|txt|json|csv|svg|png)$/i;
+const NAME_ADVICE =
+  'Name it FILE.html. A browser prints it as PDF, and "rankscope summary RUN --format markdown" suits a pull request.';
 
 async function writeReport(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { output, skip = [] } = flags as { output: string; skip?: string[] };
   for (const name of skip) checkAnalysisName("--skip", name, app);
   const settings = await analysisSettings(app, flags);
-  if (OTHER_FORMAT.test(output)) {
-    throw new InputError(
-      `--output: the report is HTML, so name it FILE.html. A browser prints it as PDF, and "rankscope summary RUN --format markdown" suits a pull request.`,
-    );
-  }
+  checkName(output, "html", NAME_ADVICE);
   checkOutput(output, flags.force === true);
   const session = startSession(app, flags);
   const runs = await openInputs(app, session, inputs);
@@ -34,7 +33,7 @@ async function writeReport(app: App, inputs: readonly string[], flags: Flags): P
     for (const { message } of warnings) warn({ message: runs.length > 1 ? `${path}: ${message}` : message });
   }
   for (const { analysis, message } of failures) warn({ message: `The analysis ${analysis} failed: ${message}` });
-  await session.host.outputs?.file(output, (sink) => sink(html));
+  await writeNamedFile(outputsOf(session.host), output, (sink) => sink(html));
   tell(`Wrote ${output}.`);
 }
 

@@ -4,7 +4,7 @@ import type { Progress } from "@rankscope/web/explorer";
 import * as z from "zod";
 import { addExamples, addFlags, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
-import { showProgress, tell } from "../terminal.js";
+import { print, showProgress, tell } from "../terminal.js";
 import { viewerFiles } from "../viewer/files.js";
 import { openInputs } from "../viewer/inputs.js";
 import { addAnalysisFlags, analysisSettings } from "../viewer/settings.js";
@@ -51,7 +51,7 @@ async function view(app: App, inputs: readonly string[], flags: Flags): Promise<
     port,
     answer: (method, request) => explorer.answer(method, request),
   });
-  process.stdout.write(`${server.address}\n`);
+  print(`${server.address}\n`);
   tell(
     "Open this address in a browser; Ctrl-C stops the viewer. From another machine, first run there:\n" +
       `ssh -N -L ${server.port}:127.0.0.1:${server.port} ${os.hostname()}`,

@@ -1,4 +1,5 @@
 import { portable } from "../contracts/portable.js";
+import { pause } from "../pause.js";
 import { grown } from "../store/grown.js";
 import { EventKind } from "./events.js";
 import type { Decoder, Trace } from "./trace.js";
@@ -70,6 +71,7 @@ const decodeLog: Decoder<null, EventLog> = () => async (log, batch, emit) => {
       if (batch.length === batch.kind.length) emit();
     }
     events += length;
+    await pause();
   }
   emit();
   return { records: log.records ?? events };

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import type { Files, OpenFile } from "../contracts/files.js";
 import { InputError } from "../errors.js";
+import { pause } from "../pause.js";
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: "no such file or folder",
@@ -11,16 +12,17 @@ const CAUSES: Readonly<Record<string, string>> = {
   ELOOP: "a symbolic link that leads back to itself",
   ENOSPC: "the disk is full",
   EDQUOT: "the disk quota is used up",
+  EFBIG: "the file has reached the size that ulimit -f allows",
   EROFS: "the file system is read-only",
 };
 
-/** Runs a file operation, and reports the system's refusal in the user's terms. */
+/** Runs a file operation, and reports the system's refusal in the user's terms. A closed pipe is no refusal. */
 export function onFile<T>(path: string, operation: () => T): T {
   try {
     return operation();
   } catch (error) {
     const { code, syscall, message } = error as NodeJS.ErrnoException;
-    throw syscall ? new InputError(`${path}: ${CAUSES[code ?? ""] ?? message}.`) : error;
+    throw syscall && code !== "EPIPE" ? new InputError(`${path}: ${CAUSES[code ?? ""] ?? message}.`) : error;
   }
 }
 
@@ -35,6 +37,7 @@ function open(path: string): OpenFile {
   return {
     size: stat.size,
     async read(into, position) {
+      await pause();
       let filled = 0;
       for (let got = 1; got > 0 && filled < into.length; filled += got) {
         got = onFile(path, () => fs.readSync(descriptor, into, filled, into.length - filled, position + filled));

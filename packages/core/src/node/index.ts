@@ -1,3 +1,3 @@
 export { diskFiles, onFile } from "./files.js";
-export { checkOutput, diskOutputs } from "./outputs.js";
+export { checkOutput, descriptorSink, diskOutputs } from "./outputs.js";
 export { removeOnExit, scratchFile, scratchFolder } from "./temporary.js";

@@ -1,13 +1,51 @@
+// What must not outlive the process. Node runs a signal's handler only between turns of the event loop, so a handler
+// would make Ctrl-C wait for a long computation. Signals are therefore caught only around work that pauses. At any
+// other time they end the process at once, as SIGKILL does, and a shell that has waited for that removes what is left.
+import { type ChildProcess, spawn } from "node:child_process";
 import fs from "node:fs";
+import type { Socket } from "node:net";
 import os from "node:os";
 import path from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { shellWord } from "../format.js";
 import type { Scratch } from "../store/store.js";
 import { onFile } from "./files.js";
 
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** Runs its input once that has ended, which is when this process has. */
+const SWEEP = 'trap "" INT TERM HUP; eval "$(cat)"';
+
 const leftovers = new Set<string>();
+let sweeper: ChildProcess | undefined;
+let catchers = 0;
+
+function startSweeper(): ChildProcess {
+  // It shares stderr, so whoever reads that to its end has waited for the sweep too.
+  const shell = spawn("/bin/sh", ["-c", SWEEP], { detached: true, stdio: ["pipe", "ignore", "inherit"] });
+  // Where no process may be started, an orderly exit still cleans up.
+  shell.on("error", () => undefined).unref();
+  (shell.stdin as Socket | null)?.on("error", () => undefined).unref();
+  process.on("exit", removeLeftovers);
+  return shell;
+}
 
 function removeLeftovers(): void {
-  for (const leftover of leftovers) fs.rmSync(leftover, { recursive: true, force: true });
+  for (const leftover of leftovers) fs.rmSync(leftover, { recursive: true, force: true, maxRetries: 3 });
+  process.off("exit", removeLeftovers);
+  sweeper?.kill("SIGKILL");
+  sweeper = undefined;
+}
+
+/** Removes `target`, whose name must never be used again, however the process ends. The result removes it now. */
+function removeAtEnd(target: string): () => void {
+  sweeper ??= startSweeper();
+  // In braces, a line that is cut short is no command.
+  sweeper.stdin?.write(`{ rm -rf ${shellWord(path.resolve(target))}; }\n`);
+  leftovers.add(target);
+  return () => {
+    fs.rmSync(target, { recursive: true, force: true });
+    if (leftovers.delete(target) && leftovers.size === 0) removeLeftovers();
+  };
 }
 
 function onSignal(signal: NodeJS.Signals): void {
@@ -15,26 +53,31 @@ function onSignal(signal: NodeJS.Signals): void {
   if (process.listenerCount(signal) === 1) process.exit(128 + os.constants.signals[signal]);
 }
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-/** Removes `target` when the process ends, by a signal too. The returned function removes it now. */
+/**
+ * Removes `target` when the process ends, or when the result is called. Until then a signal is an orderly exit, so the
+ * work in between must `pause`.
+ */
 export function removeOnExit(target: string): () => void {
-  const listen = (method: "on" | "off"): void => {
-    process[method]("exit", removeLeftovers);
-    for (const signal of SIGNALS) process[method](signal, onSignal);
-  };
-  if (leftovers.size === 0) listen("on");
-  leftovers.add(target);
+  if (catchers++ === 0) for (const signal of SIGNALS) process.on(signal, onSignal);
+  const remove = removeAtEnd(target);
+  let isCatching = true;
   return () => {
-    fs.rmSync(target, { recursive: true, force: true });
-    if (leftovers.delete(target) && leftovers.size === 0) listen("off");
+    remove();
+    if (isCatching && --catchers === 0) for (const signal of SIGNALS) process.off(signal, onSignal);
+    isCatching = false;
   };
+}
+
+/** Lets a caught signal take effect. One turn of the loop may start after the phase that looks for signals. */
+export async function heedSignals(): Promise<void> {
+  await setImmediate();
+  await setImmediate();
 }
 
 /** A new private folder that is gone when the process ends. */
 export function scratchFolder(parent: string = os.tmpdir()): string {
   const folder = onFile(parent, () => fs.mkdtempSync(path.join(parent, "rankscope-")));
-  removeOnExit(folder);
+  removeAtEnd(folder);
   return folder;
 }
 

@@ -1,7 +1,9 @@
-import { type EventBatch, EventKind, type Outputs, type Run } from "@rankscope/core";
+import { type EventBatch, EventKind, type Outputs, pause, type Run, type Sink } from "@rankscope/core";
 import type { Cut } from "../export/cut.js";
+import { writeNamedFile } from "../export/named-file.js";
 import { cutTrace } from "../export/selection.js";
-import { type WriteText, writeTextFile } from "../export/text-file.js";
+
+const ARROWS_BETWEEN_PAUSES = 4096;
 
 /** Writes one event a line. A rank is a process, and a location a thread of it. */
 class ChromeWriter {
@@ -13,7 +15,7 @@ class ChromeWriter {
   constructor(
     private readonly run: Run,
     private readonly start: number,
-    private readonly write: WriteText,
+    private readonly write: Sink,
   ) {
     this.regions = run.definitions.regions.map(
       ({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`,
@@ -45,10 +47,11 @@ class ChromeWriter {
   }
 
   /** An arrow from the call that starts each message to the call that completes it. */
-  arrows(cut: Cut): void {
+  async arrows(cut: Cut): Promise<void> {
     const { sends, receives, calls } = cut.communication;
     for (const [location, first] of sends.first.entries()) {
       for (let send = first; send < sends.end[location]; send++) {
+        if (send % ARROWS_BETWEEN_PAUSES === 0) await pause();
         const receive = sends.receive.get(send);
         if (receive < 0 || !cut.keepsSend(send)) continue;
         const complete = receives.completeCall.get(receive);
@@ -90,8 +93,8 @@ class ChromeWriter {
 
 /** Writes the selected part of a trace. Times count from the whole run's first event, on corrected clocks. */
 export async function writeChrome(run: Run, path: string, outputs: Outputs): Promise<void> {
-  await writeTextFile(outputs, path, async (write) => {
-    const trace = await cutTrace(run);
+  const trace = await cutTrace(run);
+  await writeNamedFile(outputs, path, async (write) => {
     const writer = new ChromeWriter(run, trace.start, write);
     let current = 0;
     await trace.visit({
@@ -102,7 +105,7 @@ export async function writeChrome(run: Run, path: string, outputs: Outputs): Pro
       consume: (events) => writer.calls(current, events),
       end: () => undefined,
     });
-    writer.arrows(trace.cut);
+    await writer.arrows(trace.cut);
     writer.finish();
   });
 }

@@ -57,8 +57,8 @@ async function writeEvents(
 
 /** Writes the selected part of a trace as the archive `path`/traces.otf2, one chunk at a time. */
 export async function writeOtf2(run: Run, path: string, outputs: Outputs): Promise<void> {
+  const trace = await selectTrace(run);
   await outputs.folder(path, async (file) => {
-    const trace = await selectTrace(run);
     const rankProperties = { ...run.definitions.rankProperties };
     if (run.has(EXECUTABLES)) rankProperties.executable = await run.get(EXECUTABLES);
     rankProperties[ENDINGS] = await endingsProperty(run);

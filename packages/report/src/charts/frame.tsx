@@ -113,6 +113,6 @@ export function frameSvg(title: string, width: number, { body, height, note, leg
       <g transform={`translate(0 ${top})`}>{body}</g>
     </svg>,
   );
-  // XML has no way to write most control characters, or half a surrogate pair.
-  return svg.replace(/[^\P{Cc}\n\t]|[\p{Cs}\ufffe\uffff]/gu, "\ufffd");
+  // XML has no way to write most control characters, or half a surrogate pair, and text may not hold "]]>".
+  return svg.replace(/[^\P{Cc}\n\t]|[\p{Cs}\ufffe\uffff]/gu, "\ufffd").replaceAll("]]>", "]]&gt;");
 }
