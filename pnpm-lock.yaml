@@ -53,18 +53,15 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@rankscope/diagnose':
+        specifier: workspace:^
+        version: link:../../packages/diagnose
       '@rankscope/engine':
         specifier: workspace:^
         version: link:../../packages/engine
       '@rankscope/formats':
         specifier: workspace:^
         version: link:../../packages/formats
-      '@rankscope/ideal':
-        specifier: workspace:^
-        version: link:../../packages/ideal
-      '@rankscope/imbalance':
-        specifier: workspace:^
-        version: link:../../packages/imbalance
       '@rankscope/metrics':
         specifier: workspace:^
         version: link:../../packages/metrics
@@ -95,21 +92,15 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../../packages/core
+      '@rankscope/diagnose':
+        specifier: workspace:^
+        version: link:../../packages/diagnose
       '@rankscope/engine':
         specifier: workspace:^
         version: link:../../packages/engine
       '@rankscope/formats':
         specifier: workspace:^
         version: link:../../packages/formats
-      '@rankscope/ideal':
-        specifier: workspace:^
-        version: link:../../packages/ideal
-      '@rankscope/imbalance':
-        specifier: workspace:^
-        version: link:../../packages/imbalance
-      '@rankscope/metrics':
-        specifier: workspace:^
-        version: link:../../packages/metrics
       '@rankscope/report':
         specifier: workspace:^
         version: link:../../packages/report
@@ -151,6 +142,24 @@ importers:
       '@types/papaparse':
         specifier: ^5.3.0
         version: 5.5.3
+
+  packages/diagnose:
+    dependencies:
+      '@rankscope/core':
+        specifier: workspace:^
+        version: link:../core
+      '@rankscope/ideal':
+        specifier: workspace:^
+        version: link:../ideal
+      '@rankscope/imbalance':
+        specifier: workspace:^
+        version: link:../imbalance
+      '@rankscope/metrics':
+        specifier: workspace:^
+        version: link:../metrics
+      zod:
+        specifier: ^4.1.0
+        version: 4.6.7
 
   packages/engine:
     dependencies:

@@ -3,16 +3,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { EventKind, rowsOf } from "@rankscope/core";
 import { memoryHost, runFromPrograms, seededRandom, TraceBuilder } from "@rankscope/core/testing";
+import { diagnosisPlugins } from "@rankscope/diagnose";
 import { readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
-import { idealPlugin } from "@rankscope/ideal";
-import { imbalancePlugin } from "@rankscope/imbalance";
-import { metricsPlugin } from "@rankscope/metrics";
-import { summaryPlugin } from "@rankscope/metrics/summary";
 import { describe, expect, test } from "vitest";
 import { needs, sample, shared } from "./support.js";
 
-const plugins = [formatsPlugin, summaryPlugin, imbalancePlugin, idealPlugin, metricsPlugin];
+const plugins = [formatsPlugin, ...diagnosisPlugins];
 const analyses = plugins.flatMap((plugin) => plugin.analyses ?? []);
 const analyse = (run, name, options) =>
   run.analyze(

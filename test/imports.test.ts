@@ -16,6 +16,7 @@ const MAY_IMPORT = {
   "packages/metrics": ["core", "engine"],
   "packages/imbalance": ["core", "engine"],
   "packages/ideal": ["core", "engine"],
+  "packages/diagnose": ["core", "engine", "formats", "metrics", "imbalance", "ideal"],
   "packages/scaling": ["core", "engine", "ideal"],
   "packages/timeline": ["core", "engine"],
   "packages/report": ["core", "timeline"],

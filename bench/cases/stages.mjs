@@ -1,15 +1,8 @@
 // What each stage of `summary` costs for one event of the long trace, on one thread.
-import {
-  COMMUNICATION,
-  EXTENTS,
-  PROFILE,
-  REMEDY_GAIN,
-  SEGMENTS,
-  STEPS,
-  WAIT_STATES,
-} from "../../packages/core/dist/index.js";
+import { COMMUNICATION, EXTENTS, PROFILE, SEGMENTS, STEPS, WAIT_STATES } from "../../packages/core/dist/index.js";
 import { openRun } from "../../packages/formats/dist/node/index.js";
 import { idealPlugin } from "../../packages/ideal/dist/index.js";
+import { remedyGain } from "../../packages/ideal/dist/internal/index.js";
 import { imbalancePlugin } from "../../packages/imbalance/dist/index.js";
 import { metricsPlugin } from "../../packages/metrics/dist/index.js";
 import { cProfile, printTable, runOnce, trace } from "../measure.mjs";
@@ -40,7 +33,7 @@ export default async function stages() {
   note("Delay costs, the critical path and findings");
   await partOfSummary("ideal");
   note("The dependence graph and the ideal replay");
-  await (await run.get(REMEDY_GAIN))(findings[0].remedy);
+  await remedyGain(run, findings[0].remedy);
   note("The replay of one remedy");
 
   const events = locations.reduce((sum, { records }) => sum + records, 0);

@@ -55,7 +55,6 @@ export {
   shortName,
 } from "./format.js";
 export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "./keys/counters.js";
-export { type Dimension, MAKE_TORUS, type Placement, READ_PLACEMENT, type Topology } from "./keys/placement.js";
 export {
   CALL_PATH_DETAIL,
   CALL_SITES,
@@ -68,7 +67,6 @@ export {
   USER_EVENTS,
   type UserEvents,
 } from "./keys/profile-data.js";
-export { REMEDY_GAIN } from "./keys/remedies.js";
 export { REPLAY, type Replay } from "./keys/replay.js";
 export { COMMUNICATION, EXECUTABLES, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
 export { STEPS, type Steps } from "./keys/steps.js";
@@ -100,6 +98,7 @@ export { EventLog, traceFromLogs } from "./model/event-log.js";
 export { createBatch, type EventBatch, EventKind, Mark } from "./model/events.js";
 export { comparableName, withoutSignature } from "./model/function-name.js";
 export { CallKind, CollectiveOp, callKindOf, isMpiCall, isMpiName } from "./model/mpi.js";
+export type { Dimension, Placement, Topology } from "./model/placement.js";
 export {
   type Profile,
   ProfileBuilder,

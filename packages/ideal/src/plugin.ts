@@ -4,9 +4,8 @@ import {
   defineAnalysis,
   type Plugin,
   PROFILE,
-  REMEDY_GAIN,
+  type Provider,
   REPLAY,
-  type Remedy,
   type Run,
   SEGMENTS,
 } from "@rankscope/core";
@@ -16,12 +15,34 @@ import { predictOptions, wholeRun } from "./prediction/options.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
 
+const providers: Provider[] = [
+  {
+    key: ONE_SIDED,
+    needs: [COMMUNICATION],
+    compute: async (run) => (await import("./replay/one-sided.js")).findOneSided(run),
+  },
+  { key: GRAPH, needs: [COMMUNICATION], compute: async (run) => (await import("./replay/graph.js")).buildGraph(run) },
+  {
+    key: IDEAL_TIMELINE,
+    needs: [GRAPH],
+    compute: async (run) => (await import("./replay/ideal.js")).idealTimeline(run),
+  },
+  {
+    key: REPLAY,
+    compute: async (run: Run) => async (request: "ideal" | object) =>
+      request === "ideal"
+        ? (await import("./replay/ideal.js")).idealReplay(run)
+        : (await import("./prediction/replay.js")).predictedReplay(run, request),
+  },
+];
+
 export const ideal = defineAnalysis({
   name: "ideal",
   description: "the run on a perfect network, and POP efficiencies",
   examples: ["RUN", "RUN --within solve", "RUN --write idealized/"],
   requires: "trace",
   needs: [COMMUNICATION, PROFILE],
+  providers,
   options: z.object({
     wholeRun,
     write: z.string().min(1).optional().meta({ placeholder: "DIR" }).describe("save the idealized trace as OTF2"),
@@ -46,6 +67,7 @@ export const predict = defineAnalysis({
   ],
   requires: "trace",
   needs: [COMMUNICATION],
+  providers,
   options: predictOptions,
   summary: false,
   run: async ([run], options, { files }) => {
@@ -58,30 +80,5 @@ export const predict = defineAnalysis({
 export const idealPlugin: Plugin = {
   name: "ideal",
   analyses: [ideal, predict],
-  providers: [
-    {
-      key: ONE_SIDED,
-      needs: [COMMUNICATION],
-      compute: async (run) => (await import("./replay/one-sided.js")).findOneSided(run),
-    },
-    { key: GRAPH, needs: [COMMUNICATION], compute: async (run) => (await import("./replay/graph.js")).buildGraph(run) },
-    {
-      key: IDEAL_TIMELINE,
-      needs: [GRAPH],
-      compute: async (run) => (await import("./replay/ideal.js")).idealTimeline(run),
-    },
-    {
-      key: REMEDY_GAIN,
-      narrowed: true,
-      compute: async (run: Run) => async (remedy: Remedy, part?: "start-up" | "steady" | "shutdown") =>
-        (await import("./what-if/remedy-gain.js")).remedyGain(run, remedy, part),
-    },
-    {
-      key: REPLAY,
-      compute: async (run: Run) => async (request: "ideal" | object) =>
-        request === "ideal"
-          ? (await import("./replay/ideal.js")).idealReplay(run)
-          : (await import("./prediction/replay.js")).predictedReplay(run, request),
-    },
-  ],
+  providers,
 };

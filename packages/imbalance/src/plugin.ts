@@ -5,6 +5,7 @@ import {
   defineAnalysis,
   type Plugin,
   PROFILE,
+  type Provider,
   SEGMENTS,
   STEPS,
   WAIT_STATES,
@@ -15,12 +16,51 @@ import { WAIT_TOTALS, WAITING } from "./waits/keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
 
+const providers: Provider[] = [
+  {
+    key: WAITING,
+    needs: [COMMUNICATION],
+    compute: async (run) => (await import("./waits/find.js")).findWaiting(run),
+  },
+  { key: WAIT_STATES, needs: [WAITING], compute: async (run) => (await run.get(WAITING)).waits },
+  {
+    key: WAIT_TOTALS,
+    needs: [WAITING],
+    narrowed: true,
+    compute: async (run) => (await import("./waits/totals.js")).sumWaits(run),
+  },
+  { key: GROUPS, needs: [WAITING], compute: async (run) => (await import("./causes/groups.js")).findGroups(run) },
+  {
+    key: SYNC_POINTS,
+    needs: [WAITING],
+    compute: async (run) =>
+      (await import("./causes/sync-points.js")).findSyncPoints(await run.get(COMMUNICATION), await run.get(WAITING)),
+  },
+  {
+    key: DELAY_COSTS,
+    needs: [WAITING, SEGMENTS, STEPS],
+    narrowed: true,
+    compute: async (run) =>
+      (await import("./causes/delay.js")).findDelayCosts(run, await run.get(SYNC_POINTS), await run.get(GROUPS)),
+  },
+  {
+    key: CRITICAL_PATH,
+    needs: [WAITING],
+    compute: async (run) =>
+      (await import("./causes/critical-path.js")).findCriticalPath(
+        await run.get(COMMUNICATION),
+        await run.get(WAIT_STATES),
+      ),
+  },
+];
+
 export const waits = defineAnalysis({
   name: "waits",
   description: "who waits for whom, by pattern, rank and call path",
   examples: ["RUN", "RUN --ranks 0-3 --table callPaths --format csv"],
   requires: "trace",
   needs: [WAITING],
+  providers,
   summary: { tables: ["patterns"] },
   run: async ([run], _, { isSummary = false }) => {
     const outcome = await (await import("./waits/analysis.js")).waitsOf(run, isSummary);
@@ -34,7 +74,7 @@ export const causes = defineAnalysis({
   examples: ["RUN", "RUN --table criticalPath", "RUN --group ocean=0-15 --group air=16-63"],
   requires: "trace",
   needs: [DELAY_COSTS, PROFILE],
-  summary: { supersedes: ["waits"] },
+  providers,
   run: async ([run], _, { isSummary = false }) =>
     (await import("./causes/analysis.js")).causesOutcome(await consistentPart(run), isSummary),
 });
@@ -42,41 +82,5 @@ export const causes = defineAnalysis({
 export const imbalancePlugin: Plugin = {
   name: "imbalance",
   analyses: [waits, causes, hang],
-  providers: [
-    {
-      key: WAITING,
-      needs: [COMMUNICATION],
-      compute: async (run) => (await import("./waits/find.js")).findWaiting(run),
-    },
-    { key: WAIT_STATES, needs: [WAITING], compute: async (run) => (await run.get(WAITING)).waits },
-    {
-      key: WAIT_TOTALS,
-      needs: [WAITING],
-      narrowed: true,
-      compute: async (run) => (await import("./waits/totals.js")).sumWaits(run),
-    },
-    { key: GROUPS, needs: [WAITING], compute: async (run) => (await import("./causes/groups.js")).findGroups(run) },
-    {
-      key: SYNC_POINTS,
-      needs: [WAITING],
-      compute: async (run) =>
-        (await import("./causes/sync-points.js")).findSyncPoints(await run.get(COMMUNICATION), await run.get(WAITING)),
-    },
-    {
-      key: DELAY_COSTS,
-      needs: [WAITING, SEGMENTS, STEPS],
-      narrowed: true,
-      compute: async (run) =>
-        (await import("./causes/delay.js")).findDelayCosts(run, await run.get(SYNC_POINTS), await run.get(GROUPS)),
-    },
-    {
-      key: CRITICAL_PATH,
-      needs: [WAITING],
-      compute: async (run) =>
-        (await import("./causes/critical-path.js")).findCriticalPath(
-          await run.get(COMMUNICATION),
-          await run.get(WAIT_STATES),
-        ),
-    },
-  ],
+  providers,
 };

@@ -2,6 +2,7 @@ import { COMMUNICATION, consistentPart, defineAnalysis, PROFILE, type Region, SE
 import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
 import { hasDevices } from "./devices/calls.js";
+import { providers } from "./providers.js";
 
 // Every command loads this file, so the analyses themselves are imported only when they run.
 
@@ -51,6 +52,7 @@ export const messages = defineAnalysis({
 export const phases = defineAnalysis({
   name: "phases",
   description: "each phase or iteration, slow ones and drift",
+  providers,
   examples: ["RUN", "RUN --phase solve --phase write_output"],
   needs: [PROFILE, COMMUNICATION, SEGMENTS],
   options: z.object({
@@ -67,6 +69,7 @@ export const phases = defineAnalysis({
 export const compare = defineAnalysis({
   name: "compare",
   description: "what changed between two runs, and what explains it",
+  providers,
   examples: ["BEFORE AFTER", "OLD-1 OLD-2 OLD-3 NEW-1 NEW-2 NEW-3 --fail-above 5%"],
   inputs: { min: 2, max: MANY },
   options: z.object({
@@ -98,6 +101,7 @@ export const overhead = defineAnalysis({
 export const io = defineAnalysis({
   name: "io",
   description: "bytes and rates of file I/O and one-sided MPI",
+  providers,
   requires: "trace",
   summary: { when: ({ definitions }) => definitions.regions.some(isFileCall) },
   async run([run], _, { isSummary }) {

@@ -9,6 +9,8 @@ const zodObject = z.custom((value) => Object(value)._zod?.def.type === "object",
 const key = z.object({ name: z.string() }, "expected a key, such as WAIT_STATES");
 const names = z.array(z.string());
 
+const providers = z.array(z.object({ key, needs: z.array(key).optional(), compute: aFunction })).optional();
+
 const analysis = z.object({
   name: commandName,
   description: z.string(),
@@ -16,10 +18,11 @@ const analysis = z.object({
   inputs: z.object({ min: z.number(), max: z.number().or(z.literal(Number.POSITIVE_INFINITY)) }).optional(),
   requires: z.literal("trace").optional(),
   needs: z.array(key).optional(),
+  providers,
   options: zodObject.optional(),
   summary: z
     .boolean()
-    .or(z.object({ tables: names.optional(), supersedes: names.optional(), when: aFunction.optional() }))
+    .or(z.object({ tables: names.optional(), when: aFunction.optional() }))
     .optional(),
   run: aFunction,
 });
@@ -37,7 +40,7 @@ const plugin = z
     analyses: z.array(analysis).optional(),
     readers: z.array(reader).optional(),
     exporters: z.array(z.object({ name: z.string(), write: aFunction })).optional(),
-    providers: z.array(z.object({ key, needs: z.array(key).optional(), compute: aFunction })).optional(),
+    providers,
   })
   .refine((parts) => Object.keys(parts).length > 1, "it has no analyses, readers, exporters or providers");
 

@@ -1,26 +1,14 @@
 import { type Host, type Run, Store } from "@rankscope/core";
+import { diagnosisPlugins } from "@rankscope/diagnose";
 import { findRuns, readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
-import { idealPlugin } from "@rankscope/ideal";
-import { imbalancePlugin } from "@rankscope/imbalance";
-import { metricsPlugin } from "@rankscope/metrics";
-import { hardwarePlugin } from "@rankscope/metrics/hardware";
-import { summaryPlugin } from "@rankscope/metrics/summary";
 import { scalingPlugin } from "@rankscope/scaling";
 import { Explorer, type Progress } from "../explorer/index.js";
 import { withArchivesUnpacked } from "./archives.js";
 import { droppedFiles } from "./files.js";
 import type { Dropped } from "./protocol.js";
 
-const plugins = [
-  formatsPlugin,
-  summaryPlugin,
-  imbalancePlugin,
-  idealPlugin,
-  metricsPlugin,
-  hardwarePlugin,
-  scalingPlugin,
-];
+const plugins = [formatsPlugin, ...diagnosisPlugins, scalingPlugin];
 
 let progress: Progress | null = null;
 let explorer = new Explorer([], () => progress);

@@ -37,6 +37,8 @@ export interface Run {
   warn(warning: Warning): void;
   /** With the `strict` setting, throws if what was read so far needed a repair. */
   refuseRepairsIfStrict(): void;
+  /** Adds those providers whose keys nothing provides yet. */
+  provide(providers: readonly Provider[]): void;
   /** Whether anything provides the key. */
   has(key: Key<unknown>): boolean;
   get<T>(key: Key<T>): Promise<T>;
@@ -154,19 +156,15 @@ export interface Analysis<Options = unknown> {
   readonly requires?: "trace";
   /** Keys that it will ask for, so that one pass over the events serves them all. */
   readonly needs?: readonly Key<unknown>[];
+  /** For keys that it needs and that none of the run's plugins may provide. */
+  readonly providers?: readonly Provider[];
   /** A zod object. Each property becomes a flag, and its description the flag's help. */
   readonly options?: ZodType<Options>;
   /**
-   * Its part in `summary`: by default its findings and all its tables. `tables` keeps only those named, `when` says
-   * whether a run has anything for it, and `supersedes` names analyses whose findings its own explain.
+   * Its part in `summary`: by default its findings and all its tables. `tables` keeps only those named, and `when` says
+   * whether a run has anything for it.
    */
-  readonly summary?:
-    | false
-    | {
-        readonly tables?: readonly string[];
-        readonly supersedes?: readonly string[];
-        when?(run: Run): boolean;
-      };
+  readonly summary?: false | { readonly tables?: readonly string[]; when?(run: Run): boolean };
   run(runs: readonly Run[], options: Options, context: AnalysisContext): Promise<Outcome>;
 }
 

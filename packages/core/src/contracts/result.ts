@@ -97,6 +97,8 @@ export interface Outcome {
   readonly tables: readonly Table[];
   /** Leave it out if the analysis does not look for problems; an empty list reads "nothing significant". */
   readonly findings?: readonly Finding[];
+  /** Set if the findings are in their order already. Otherwise they are ranked by their `seconds`. */
+  readonly isRanked?: boolean;
   readonly warnings?: readonly Warning[];
   readonly charts?: readonly Chart[];
   /** A `--fail-…` threshold was crossed; this says which. */

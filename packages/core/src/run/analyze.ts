@@ -3,7 +3,6 @@ import type { Analysis, Run } from "../contracts/plugin.js";
 import type { Finding, Result, Warning } from "../contracts/result.js";
 import { InputError } from "../errors.js";
 import { plural } from "../format.js";
-import { REMEDY_GAIN } from "../keys/remedies.js";
 
 export interface AnalysisRequest {
   readonly runs: readonly Run[];
@@ -13,9 +12,6 @@ export interface AnalysisRequest {
   readonly tables?: readonly string[];
   readonly host?: Host;
 }
-
-/** Each remedy costs a replay, so only the first findings get one. */
-const REPLAYED_FINDINGS = 3;
 
 export function flagOf(option: string): string {
   return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
@@ -49,16 +45,6 @@ function rankFindings(findings: readonly Finding[]): Finding[] {
   );
 }
 
-async function withGains(findings: readonly Finding[], run: Run): Promise<Finding[]> {
-  const replayed = [...findings];
-  for (const [index, finding] of findings.slice(0, REPLAYED_FINDINGS).entries()) {
-    if (!finding.remedy || finding.gainSeconds !== undefined || !run.trace || !run.has(REMEDY_GAIN)) continue;
-    const gainSeconds = await (await run.get(REMEDY_GAIN))(finding.remedy, finding.part ?? "steady");
-    if (gainSeconds !== null) replayed[index] = { ...finding, gainSeconds };
-  }
-  return replayed;
-}
-
 function gatherWarnings(runs: readonly Run[], own: readonly Warning[]): Warning[] {
   const ofRuns = runs.flatMap((run) => {
     run.refuseRepairsIfStrict();
@@ -75,6 +61,7 @@ export async function analyze<Options>(analysis: Analysis<Options>, request: Ana
   checkInputCount(analysis, runs.length + tables.length);
   const options = parseOptions(analysis.options, request.options ?? {});
   for (const run of runs) {
+    run.provide(analysis.providers ?? []);
     if (analysis.requires === "trace" && !run.trace) {
       throw new InputError(
         `${run.path}: ${analysis.name} needs a trace, and this ${run.format} file holds only totals. Record one with ` +
@@ -85,13 +72,11 @@ export async function analyze<Options>(analysis: Analysis<Options>, request: Ana
   // With several runs, the analysis decides how many are in memory at once.
   if (runs.length === 1) runs[0].prefetch(analysis.needs ?? []);
   const context = { files: host.files, outputs: outputsOf(host), tables, plugins: runs[0]?.plugins ?? [] };
-  const outcome = await analysis.run(runs, options, context);
-  const ranked = outcome.findings && rankFindings(outcome.findings);
-  const findings = ranked && runs.length === 1 ? await withGains(ranked, runs[0]) : ranked;
+  const { isRanked, ...outcome } = await analysis.run(runs, options, context);
   return {
     analysis: analysis.name,
     ...outcome,
-    findings,
+    findings: isRanked ? outcome.findings : outcome.findings && rankFindings(outcome.findings),
     warnings: gatherWarnings(runs, outcome.warnings ?? []),
     charts: outcome.charts ?? [],
   };

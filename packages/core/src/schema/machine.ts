@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Files, readBytes } from "../contracts/files.js";
 import { InputError } from "../errors.js";
-import type { Dimension } from "../keys/placement.js";
+import type { Dimension } from "../model/placement.js";
 import { fields } from "./fields.js";
 import { bytes, bytesPerSecond, count, seconds } from "./quantities.js";
 import { mesh, torus } from "./topology.js";

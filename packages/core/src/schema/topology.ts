@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { formatCount } from "../format.js";
-import type { Dimension } from "../keys/placement.js";
+import type { Dimension } from "../model/placement.js";
 
 const MAX_DIMENSIONS = 12;
 const MAX_NODES = 2 ** 21;

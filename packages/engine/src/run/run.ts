@@ -49,7 +49,7 @@ interface Whole {
   run?: Run;
   readonly callTree: CallTree;
   readonly passes?: Passes;
-  readonly providers: ReadonlyMap<string, Provider>;
+  readonly providers: Map<string, Provider>;
   readonly warnings: Warning[];
 }
 
@@ -122,6 +122,19 @@ class OpenRun implements Run {
     if (repair) throw new InputError(`${this.path}: refused by --strict. ${repair.message}`);
   }
 
+  provide(providers: readonly Provider[]): void {
+    const known = this.shared.providers;
+    for (const provider of providers.filter(({ key }) => !known.has(key.name))) {
+      known.set(provider.key.name, provider);
+      // What was computed without this key has to be computed again.
+      for (const { key, needs } of known.values()) {
+        if (!needs?.some(({ name }) => name === provider.key.name)) continue;
+        this.cache.delete(key.name);
+        (this.whole as OpenRun).cache.delete(key.name);
+      }
+    }
+  }
+
   has({ name }: Key<unknown>): boolean {
     return this.shared.providers.has(name);
   }
@@ -183,7 +196,9 @@ class OpenRun implements Run {
     await this.corrected();
     this.refuseRepairsIfStrict();
     const whole = createWhole(this.setup, this.callTree, [...this.passes.source.timeMaps, timeMaps]);
-    return new OpenRun(this.setup, whole, {}).narrow(this.selection);
+    const run = new OpenRun(this.setup, whole, {});
+    run.provide([...this.shared.providers.values()]);
+    return run.narrow(this.selection);
   }
 
   analyze<Options>(analysis: Analysis<Options>, options: object = {}): Promise<Result> {

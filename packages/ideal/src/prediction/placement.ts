@@ -1,5 +1,6 @@
-import { InputError, MAKE_TORUS, plural, READ_PLACEMENT, type Run } from "@rankscope/core";
+import { InputError, plural, type Run } from "@rankscope/core";
 import type { Machine } from "@rankscope/core/schema";
+import { readPlacement, Torus } from "@rankscope/core/topology";
 import type { Network } from "../network/model.js";
 import { blockPlacement, type Setup } from "../simulation/setup.js";
 import type { PredictOptions } from "./options.js";
@@ -17,14 +18,14 @@ export async function placerOf(
     if (options.ranksPerNode) {
       throw new InputError("Give either --placement or --ranks-per-node: a placement has its own.");
     }
-    const { ranksPerNode, ...placement } = await (await run.get(READ_PLACEMENT))(options.placement, dimensions);
+    const { ranksPerNode, ...placement } = await readPlacement(run, options.placement, dimensions);
     return (network) => ({ network: { ...network, ranksPerNode }, ...placement, hopLatency });
   }
   if (!dimensions) {
     if (options.hopLatency === undefined) return undefined;
     throw new InputError("--hop-latency needs --torus or --mesh: across a switch, every message makes one hop.");
   }
-  const topology = (await run.get(MAKE_TORUS))(dimensions);
+  const topology = new Torus(dimensions);
   const { ranks } = run.definitions;
   return (network) => {
     const nodes = Math.ceil(ranks / network.ranksPerNode);

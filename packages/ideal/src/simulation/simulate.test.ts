@@ -1,12 +1,11 @@
 import { CollectiveOp, EventKind, rowsOf } from "@rankscope/core";
 import { memoryHost, randomPrograms, runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
-import { hardwarePlugin } from "../../../metrics/src/hardware/index.js";
 import { collectiveSeconds } from "../network/collectives.js";
 import { ALGORITHMS, DEFAULT_NETWORK } from "../network/model.js";
 import { idealPlugin, predict } from "../plugin.js";
 
-const plugins = [idealPlugin, hardwarePlugin];
+const plugins = [idealPlugin];
 /** Recorded without any cost, and played with 1 s of latency and 1 s for 1,000 bytes. */
 const NETWORK = { recordedOn: "0s,inf", latency: 1, bandwidth: 1000, nodeLatency: 0, nodeBandwidth: "inf" };
 

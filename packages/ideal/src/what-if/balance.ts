@@ -1,11 +1,5 @@
-import {
-  COMMUNICATION,
-  type Communication,
-  communicatorSize,
-  EXECUTABLES,
-  firstLocations,
-  type Run,
-} from "@rankscope/core";
+import { COMMUNICATION, type Communication, communicatorSize, firstLocations, type Run } from "@rankscope/core";
+import { programsOf } from "@rankscope/core/internal";
 import type { Gaps } from "./changes.js";
 import { writeGaps } from "./gaps.js";
 
@@ -17,10 +11,9 @@ async function teamsOf(run: Run, work: Gaps): Promise<number[][]> {
   const { locations } = run.definitions;
   const firstLocation = firstLocations(run.definitions);
   const { calls } = await run.get(COMMUNICATION);
-  const programs = [...(await run.get(EXECUTABLES))];
-  for (const [name, ranks] of Object.entries(run.settings.groups ?? {}))
-    for (const rank of ranks) programs[rank] = name;
-  const teams = new Map<string | undefined, number[]>();
+  const programs: string[] = [];
+  for (const { name, ranks } of await programsOf(run)) for (const rank of ranks) programs[rank] = name;
+  const teams = new Map<string, number[]>();
   for (const [location, { rank, kind }] of locations.entries()) {
     const hasWork = work.end[location] > work.first[location];
     const isMain = location === firstLocation[rank] && calls.end[location] > calls.first[location];

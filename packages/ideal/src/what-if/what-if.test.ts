@@ -1,12 +1,12 @@
-import { REMEDY_GAIN, REPLAY, rowsOf } from "@rankscope/core";
+import { REPLAY, rowsOf } from "@rankscope/core";
 import { randomPrograms, runFromDiagram, runFromPrograms } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
 import { metricsPlugin } from "../../../metrics/src/plugin.js";
 import { idealPlugin, predict } from "../plugin.js";
+import { remedyGain } from "./remedy-gain.js";
 
 const plugins = [idealPlugin, metricsPlugin];
-const gainOf = async (run, kind, ...callPath) =>
-  (await run.get(REMEDY_GAIN))({ kind, callPath: ["main", ...callPath] });
+const gainOf = async (run, kind, ...callPath) => remedyGain(run, { kind, callPath: ["main", ...callPath] });
 const predicted = async (run, options) => rowsOf(await run.analyze(predict, options), "predictions")[0];
 const secondsOf = async (run) => (await (await run.get(REPLAY))("ideal")).recordedSeconds;
 
@@ -85,8 +85,7 @@ describe("a gain counts in its own part of the run", () => {
     [{ from: 2.3 }, "steady", 0.1],
     [{ to: 2.3 }, "steady", 1 + 0.1],
   ])("%o, %s", async (selection, part, gain) => {
-    const gainIn = await run.narrow(selection).get(REMEDY_GAIN);
-    expect(await gainIn({ kind: "balance", callPath: ["main"] }, part)).toBeCloseTo(gain, 6);
+    expect(await remedyGain(run.narrow(selection), { kind: "balance", callPath: ["main"] }, part)).toBeCloseTo(gain, 6);
   });
 });
 

@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXECUTABLES, InputError, nameOf, PATTERNS, type Run } from "@rankscope/core";
+import { COMMUNICATION, PATTERNS, type Run } from "@rankscope/core";
+import { programsOf } from "@rankscope/core/internal";
 import { IS_THREAD, Pattern } from "../patterns.js";
 import { WAIT_TOTALS } from "../waits/keys.js";
 
@@ -23,38 +24,15 @@ const ALWAYS_IDLE = 0.9;
 const MOSTLY_IDLE = 0.5;
 const ONE_WAY_RATIO = 10;
 
-async function namesByRank(run: Run): Promise<string[]> {
-  const { ranks } = run.definitions;
-  const named = Object.entries(run.settings.groups ?? {});
-  if (named.length === 0) {
-    const executables = await run.get(EXECUTABLES);
-    // A rank whose events were lost must not become a program of its own.
-    const names = Array.from({ length: ranks }, (_, rank) => executables[rank] && nameOf(executables[rank]));
-    const fallback = names.find(Boolean) ?? "program";
-    return names.map((name) => name || fallback);
-  }
-  const names = new Array<string>(ranks);
-  for (const [name, members] of named) {
-    for (const rank of members) {
-      if (rank >= ranks)
-        throw new InputError(`--group ${name}: ${run.path} has no rank ${rank}. Its ranks are 0 to ${ranks - 1}.`);
-      if ((names[rank] ?? name) !== name)
-        throw new InputError(`--group: rank ${rank} is in both ${names[rank]} and ${name}.`);
-      names[rank] = name;
-    }
-  }
-  return Array.from(names, (name) => name ?? "others");
-}
-
 export async function findGroups(run: Run): Promise<Groups> {
-  const [names, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([
-    namesByRank(run),
+  const [programs, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([
+    programsOf(run),
     run.get(COMMUNICATION),
     run.get(WAIT_TOTALS),
   ]);
-  const indices = new Map([...new Set(names)].map((name, index) => [name, index]));
-  const groupOfRank = Int32Array.from(names, (name) => indices.get(name) as number);
-  const totals = [...indices.keys()].map((name) => ({
+  const groupOfRank = new Int32Array(run.definitions.ranks);
+  for (const [group, { ranks }] of programs.entries()) for (const rank of ranks) groupOfRank[rank] = group;
+  const totals = programs.map(({ name }) => ({
     name,
     ranks: [] as number[],
     ticks: 0,
@@ -84,7 +62,7 @@ export async function findGroups(run: Run): Promise<Groups> {
   const groups = totals.map(({ idleTicks, sent, received, ...group }) => ({
     ...group,
     isServer:
-      group.ranks.length * 2 < names.length &&
+      group.ranks.length * 2 < groupOfRank.length &&
       idleTicks > group.ticks * (received > sent * ONE_WAY_RATIO ? MOSTLY_IDLE : ALWAYS_IDLE),
   }));
   return { groups, groupOfRank };

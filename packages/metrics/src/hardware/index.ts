@@ -1,13 +1,4 @@
-import {
-  COMMUNICATION,
-  type Dimension,
-  defineAnalysis,
-  MAKE_TORUS,
-  type Plugin,
-  PROFILE,
-  type Provider,
-  READ_PLACEMENT,
-} from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE } from "@rankscope/core";
 import { countersOptions, isHardwareCounter, placementOptions } from "./options.js";
 
 // Every command loads this file, so the analyses themselves are imported only when they run.
@@ -36,21 +27,4 @@ export const placement = defineAnalysis({
   run: async ([run], options, context) => (await import("./placement/placement.js")).placementOf(run, options, context),
 });
 
-const placementReader: Provider = {
-  key: READ_PLACEMENT,
-  compute: async (run) => (await import("./placement/read.js")).readPlacement.bind(undefined, run),
-};
-
-const torusMaker: Provider = {
-  key: MAKE_TORUS,
-  compute: async () => {
-    const { Torus } = await import("./placement/topology.js");
-    return (dimensions: readonly Dimension[]) => new Torus(dimensions);
-  },
-};
-
-export const hardwarePlugin: Plugin = {
-  name: "hardware",
-  analyses: [counters, placement],
-  providers: [placementReader, torusMaker],
-};
+export const hardwarePlugin: Plugin = { name: "hardware", analyses: [counters, placement] };

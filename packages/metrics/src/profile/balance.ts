@@ -14,8 +14,8 @@ import {
   sourceOf,
   table,
 } from "@rankscope/core";
+import { programsOf } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
-import { programsOf } from "../programs.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
 import { totalsByOwner } from "./top.js";
@@ -133,9 +133,9 @@ export async function balanceFindings(run: Run): Promise<Finding[]> {
   const { seconds, ranks } = await timeBreakdown(run);
   if (seconds === 0) return [];
   const selected = new Set(ranks);
-  const groups = programsOf(run).map((members) => members.filter((rank) => selected.has(rank)));
+  const groups = (await programsOf(run)).map((program) => program.ranks.filter((rank) => selected.has(rank)));
   const views =
-    groups.length > 0
+    groups.length > 1
       ? groups.filter(({ length }) => length > 1).map((members) => run.narrow({ ranks: members }))
       : [run];
   const imbalances = (await Promise.all(views.map((view) => imbalanceFindings(view, seconds)))).flat();

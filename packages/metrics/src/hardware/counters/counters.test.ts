@@ -11,8 +11,8 @@ import {
 import { memoryHost } from "@rankscope/core/testing";
 import { createRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
+import { summary } from "../../../../diagnose/src/index.js";
 import { metricsPlugin } from "../../plugin.js";
-import { summary } from "../../summary/index.js";
 import { counters, hardwarePlugin } from "../index.js";
 import { counterScaling, usefulWork } from "../scaling.js";
 import { canonicalName } from "./events.js";

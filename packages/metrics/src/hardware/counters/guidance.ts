@@ -1,5 +1,4 @@
 import { callPathNamer, type Finding, type ProfileTable, ROOT, shortName, sourceOf } from "@rankscope/core";
-import { programsOf } from "../../programs.js";
 import { boundFinding, type Limits, limitsOf, simdFinding, threadsFinding, type Work } from "./bounds.js";
 import { derive, isMisplaced } from "./derived.js";
 import type { Hardware } from "./hardware.js";
@@ -60,9 +59,8 @@ function imbalances(hardware: Hardware, callPaths: ProfileTable, work: ReadonlyM
   }
   const selected = hardware.ranks.filter(({ isWorking }) => isWorking).map(({ rank }) => rank);
   // Ranks that run different programs are not compared.
-  const programs = programsOf(hardware.run).map((members) => new Set(members));
-  const peers =
-    programs.length > 0 ? programs.map((members) => selected.filter((rank) => members.has(rank))) : [selected];
+  const programs = hardware.programs.map(({ ranks }) => new Set(ranks));
+  const peers = programs.map((members) => selected.filter((rank) => members.has(rank)));
   return [...byRegion].flatMap(([region, byRank]) =>
     peers.flatMap((ranks) => imbalanceFinding(work.get(region) as Work, ranks, byRank) ?? []),
   );

@@ -1,4 +1,5 @@
 import { type Files, firstLocations, PROFILE, ROOT, type Run, SCOPE, type Warning } from "@rankscope/core";
+import { type Program, programsOf } from "@rankscope/core/internal";
 import { loadMachine, type Machine, type MachineOption } from "@rankscope/core/schema";
 import { type Events, eventsOf } from "./events.js";
 import { type Readers, readersOf } from "./readers.js";
@@ -32,6 +33,7 @@ export interface Hardware {
   readonly machine: Machine;
   /** The selected ranks, node by node. */
   readonly ranks: readonly RankShare[];
+  readonly programs: readonly Program[];
   readonly warnings: readonly Warning[];
 }
 
@@ -93,5 +95,13 @@ export async function hardwareOf(run: Run, options: HardwareOptions, files: File
     };
   });
   const ranks = shares.filter(({ rank }) => scope.ranks[rank] === 1).sort((a, b) => a.node - b.node);
-  return { run, events, readers: await readersOf(run, events, nodeOfRank), machine, ranks, warnings };
+  return {
+    run,
+    events,
+    programs: await programsOf(run),
+    readers: await readersOf(run, events, nodeOfRank),
+    machine,
+    ranks,
+    warnings,
+  };
 }

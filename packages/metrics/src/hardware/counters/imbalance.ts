@@ -1,6 +1,5 @@
 import { type Finding, formatPercent, formatRanks } from "@rankscope/core";
 import type { Work } from "./bounds.js";
-import { SHARE_THE_WORK } from "./explain.js";
 import type { Tally } from "./tally.js";
 import { formatScaled } from "./units.js";
 
@@ -8,6 +7,8 @@ import { formatScaled } from "./units.js";
 const MIN_IMBALANCE = 1.05;
 /** One cause is named alone if it explains this share of the extra time. */
 const MAIN_CAUSE = 2 / 3;
+
+const SHARE_THE_WORK = "Share the work out more evenly.";
 
 interface Means {
   readonly seconds: number;

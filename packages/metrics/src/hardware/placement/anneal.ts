@@ -1,6 +1,6 @@
+import { type Network, Torus } from "@rankscope/core/topology";
 import type { Graph } from "./graph.js";
 import type { Random } from "./random.js";
-import { type Network, Torus } from "./topology.js";
 
 /** About how many edges all attempted swaps may cover. */
 const EDGE_BUDGET = 6e6;

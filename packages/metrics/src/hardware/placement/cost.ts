@@ -1,5 +1,5 @@
+import { type Network, Switch } from "@rankscope/core/topology";
 import type { Graph } from "./graph.js";
-import { type Network, Switch } from "./topology.js";
 
 export interface Cost {
   readonly offNodeBytes: number;

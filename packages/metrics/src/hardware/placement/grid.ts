@@ -1,8 +1,8 @@
 // Most programs number their ranks along a Cartesian grid. Tiles of that grid, folded into the torus, are a better
 // placement than a general search finds.
 
+import type { Torus } from "@rankscope/core/topology";
 import type { Graph } from "./graph.js";
-import type { Torus } from "./topology.js";
 
 /** A rank distance must carry this share of the bytes to count as a step along the grid. */
 const MIN_STEP_SHARE = 0.01;

@@ -1,4 +1,4 @@
-import { DIMENSION_LETTERS, type Torus } from "./topology.js";
+import { DIMENSION_LETTERS, type Torus } from "@rankscope/core/topology";
 
 export function blockOrder(ranks: number, ranksPerNode: number): Int32Array {
   return new Int32Array(ranks).map((_, rank) => Math.floor(rank / ranksPerNode));

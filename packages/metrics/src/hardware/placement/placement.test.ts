@@ -1,14 +1,13 @@
-import { READ_PLACEMENT, readBytes, rowsOf } from "@rankscope/core";
+import { readBytes, rowsOf } from "@rankscope/core";
 import { torus } from "@rankscope/core/schema";
 import { memoryHost, runFromPrograms } from "@rankscope/core/testing";
+import { mostRanksOnANode, readPlacement, Switch, Torus } from "@rankscope/core/topology";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { hardwarePlugin, placement } from "../index.js";
 import { GraphBuilder, hopBytesOf } from "./graph.js";
 import { blockOrder } from "./orders.js";
-import { mostRanksOnANode } from "./read.js";
 import { searchPlacement } from "./search.js";
-import { Switch, Torus } from "./topology.js";
 
 function graphOf(peers) {
   const builder = new GraphBuilder(peers.length);
@@ -130,7 +129,7 @@ describe("placement", () => {
 describe("a placement file", () => {
   const read = async (text, shape) => {
     const run = runOf([[], [], [], []], { host: memoryHost({ file: text }) });
-    return (await run.get(READ_PLACEMENT))("file", shape && torus().parse(shape));
+    return readPlacement(run, "file", shape && torus().parse(shape));
   };
 
   test.each([

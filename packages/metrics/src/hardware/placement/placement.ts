@@ -9,16 +9,15 @@ import {
   table,
   type Warning,
 } from "@rankscope/core";
+import { describeShape, HOST_NAME, mostRanksOnANode, Torus } from "@rankscope/core/topology";
 import type { PlacementOptions } from "../options.js";
 import { type Cost, Router } from "./cost.js";
 import type { Graph } from "./graph.js";
 import { blockOrder, cyclicOrder, letterOrder, letterOrders } from "./orders.js";
-import { mostRanksOnANode } from "./read.js";
 import { searchPlacement } from "./search.js";
 import { type Setup, setupOf } from "./setup.js";
-import { describeShape, Torus } from "./topology.js";
 import { type Traffic, trafficOf } from "./traffic.js";
-import { HOST_NAME, hostfile, mapfile, rankfile } from "./write.js";
+import { hostfile, mapfile, rankfile } from "./write.js";
 
 /** About how many pairs of ranks and links all the orders of a torus' letters may cover. */
 const ORDER_BUDGET = 1e8;

@@ -1,7 +1,7 @@
+import { type Network, Torus } from "@rankscope/core/topology";
 import { bisect } from "./bisect.js";
 import { type Graph, GraphBuilder } from "./graph.js";
 import type { Random } from "./random.js";
-import { type Network, Torus } from "./topology.js";
 
 /** A block of nodes. The nodes of a switch are a line. */
 interface Box {

@@ -1,9 +1,9 @@
+import { type Network, Switch, Torus } from "@rankscope/core/topology";
 import { anneal } from "./anneal.js";
 import { cheapest, contract, type Graph, undirected } from "./graph.js";
 import { foldings, inferGrid, tilings } from "./grid.js";
 import { Random } from "./random.js";
 import { mapRecursively } from "./recursive-map.js";
-import { type Network, Switch, Torus } from "./topology.js";
 
 /** Small graphs are grouped several times over, until this many edges have been covered. */
 const RESTART_EDGES = 6000;

@@ -1,8 +1,7 @@
 import { type Files, InputError, plural, type Run } from "@rankscope/core";
 import { loadMachine, type Machine } from "@rankscope/core/schema";
+import { describeShape, mostRanksOnANode, type Network, readPlacement, Switch, Torus } from "@rankscope/core/topology";
 import type { PlacementOptions } from "../options.js";
-import { mostRanksOnANode, readPlacement } from "./read.js";
-import { describeShape, type Network, Switch, Torus } from "./topology.js";
 
 /** The machine that a run is laid on, and the placements that are known beforehand. */
 export interface Setup {

@@ -1,10 +1,10 @@
 import { mesh, torus } from "@rankscope/core/schema";
+import { Switch, Torus } from "@rankscope/core/topology";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Router } from "./cost.js";
 import { GraphBuilder } from "./graph.js";
 import { letterOrder, letterOrders } from "./orders.js";
-import { Switch, Torus } from "./topology.js";
 
 /** The cost, and the bytes of each used link, of [from, to, bytes] messages with rank n on node n. */
 function lay(network, messages) {

@@ -1,7 +1,5 @@
 import { InputError, plural } from "@rankscope/core";
-import type { Torus } from "./topology.js";
-
-export const HOST_NAME = /^\w[\w.@-]*$/;
+import type { Torus } from "@rankscope/core/topology";
 
 /** Each rank's place within its node, in the order of the ranks. */
 function slotsOf(nodeOfRank: Int32Array): Int32Array {

@@ -1,7 +1,5 @@
 import type { Finding } from "@rankscope/core";
 
-export const SHARE_THE_WORK = "Share the work out more evenly.";
-
 /** The findings of other analyses that say that some ranks take longer in a region. */
 const IMBALANCES = ["load-imbalance", "likely-imbalance"];
 
@@ -18,11 +16,10 @@ function isAbout(reason: Finding, { id, callPath, ranks = [] }: Finding): boolea
 }
 
 function explained(finding: Finding, { id, advice, evidence = [] }: Finding): Finding {
-  const ofSpeed = advice.replace(SHARE_THE_WORK, "").trim();
   return {
     ...finding,
     evidence: [...(finding.evidence ?? []), [REASONS.get(id), ...evidence].join(" ")],
-    advice: id === "imbalance-of-speed" ? ofSpeed : `${finding.advice} ${ofSpeed}`.trim(),
+    advice: id === "imbalance-of-instructions" ? finding.advice : advice,
   };
 }
 

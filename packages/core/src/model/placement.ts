@@ -1,5 +1,3 @@
-import { key } from "../contracts/key.js";
-
 /** One dimension of a torus or mesh. */
 export interface Dimension {
   readonly size: number;
@@ -26,13 +24,3 @@ export interface Placement {
   /** The most ranks that one node has. */
   readonly ranksPerNode: number;
 }
-
-/**
- * Reads an Open MPI rankfile, a Slurm host file or a file of coordinates, for the run's ranks. Without `dimensions`,
- * hosts hang on one switch, and coordinates span the smallest torus that holds them. Provided by @rankscope/metrics.
- */
-export const READ_PLACEMENT =
-  key<(path: string, dimensions?: readonly Dimension[]) => Promise<Placement>>("read-placement");
-
-/** Makes a torus or mesh with dimension-ordered routing. Provided by @rankscope/metrics. */
-export const MAKE_TORUS = key<(dimensions: readonly Dimension[]) => Topology>("make-torus");

@@ -1,8 +1,12 @@
-import { type Dimension, InputError, type Placement, plural, type Run } from "@rankscope/core";
-import { torus } from "@rankscope/core/schema";
-import { readText } from "@rankscope/core/tables";
+import type { Run } from "../contracts/plugin.js";
+import { InputError } from "../errors.js";
+import { plural } from "../format.js";
+import type { Dimension, Placement } from "../model/placement.js";
+import { torus } from "../schema/topology.js";
+import { readText } from "../tables/text.js";
 import { describeShape, type Network, Switch, Torus } from "./topology.js";
-import { HOST_NAME } from "./write.js";
+
+export const HOST_NAME = /^\w[\w.@-]*$/;
 
 interface Line {
   /** Without its comment. */
@@ -86,6 +90,10 @@ export function mostRanksOnANode(nodeOfRank: Int32Array): number {
   return nodeOfRank.reduce((most, node) => Math.max(most, ++counts[node]), 0);
 }
 
+/**
+ * Reads an Open MPI rankfile, a Slurm host file or a file of coordinates, for the run's ranks. Without `dimensions`,
+ * hosts hang on one switch, and coordinates span the smallest torus that holds them.
+ */
 export async function readPlacement(
   run: Run,
   path: string,

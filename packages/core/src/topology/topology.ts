@@ -1,4 +1,4 @@
-import type { Dimension, Topology } from "@rankscope/core";
+import type { Dimension, Topology } from "../model/placement.js";
 
 /** The names of a torus' dimensions. T stands for the place within a node. */
 export const DIMENSION_LETTERS = "ABCDEFGHIJKL";

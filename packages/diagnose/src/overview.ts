@@ -15,7 +15,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import type { TimeBreakdown } from "../breakdown.js";
+import type { TimeBreakdown } from "@rankscope/metrics/internal";
 
 /** A profile has no timeline, so its longest-lived location stands for the run. */
 async function profileSeconds(run: Run): Promise<number | null> {

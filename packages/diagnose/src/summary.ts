@@ -9,9 +9,16 @@ import {
   type Table,
   type Warning,
 } from "@rankscope/core";
-import { breakdownCharts, breakdownTable, rankBreakdownTable, timeBreakdown } from "../breakdown.js";
-import { explainImbalances } from "../hardware/counters/explain.js";
-import { hotspotsTable, mpiFunctionsTable } from "../profile/top.js";
+import {
+  breakdownCharts,
+  breakdownTable,
+  hotspotsTable,
+  mpiFunctionsTable,
+  rankBreakdownTable,
+  timeBreakdown,
+} from "@rankscope/metrics/internal";
+import { explainImbalances } from "./counters.js";
+import { rankByGain } from "./gains.js";
 import { partsOverview, runOverview } from "./overview.js";
 
 const TOP_ROWS = 3;
@@ -28,7 +35,7 @@ async function runPart(part: Analysis, run: Run, options: object, context: Analy
       ),
     };
   } catch (error) {
-    const plugin = context.plugins.find(({ analyses }) => analyses?.includes(part))?.name;
+    const plugin = context.plugins.find(({ analyses }) => analyses?.includes(part))?.name ?? "built-in";
     const message = `The analysis "${part.name}" of the plugin "${plugin}" is left out: ${messageOf(error)}`;
     return { tables: [], warnings: [{ code: "analysis-failed", message, blind: true }] };
   }
@@ -78,16 +85,13 @@ export async function summaryOf(
     }
     warnings.push(...(outcome.warnings ?? []));
   }
-  const superseded = [...outcomes].flatMap(([{ summary }, { findings }]) =>
-    summary && findings ? (summary.supersedes ?? []) : [],
-  );
-  const findings = [...outcomes].flatMap(([{ name }, outcome]) =>
-    superseded.includes(name) ? [] : (outcome.findings ?? []),
-  );
+  // Those of `waits` are symptoms, whose causes are shown instead.
+  const findings = [...outcomes].flatMap(([{ name }, outcome]) => (name === "waits" ? [] : (outcome.findings ?? [])));
   return {
     verdict: [overview.verdict, steps?.verdict].filter(Boolean).join(" "),
     tables,
-    findings: explainImbalances(findings),
+    findings: await rankByGain(run, explainImbalances(findings)),
+    isRanked: true,
     warnings,
     charts,
   };

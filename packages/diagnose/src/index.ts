@@ -1,0 +1,1 @@
+export { causes, diagnosisPlugins, summary } from "./plugin.js";
