@@ -1,0 +1,51 @@
+// The one place where the twins' tests hand a run to the engine.
+import { CollectiveOp, EventKind, EventLog, RegionTable, Run, traceFromLogs } from "@rankscope/core";
+import { memoryHost } from "@rankscope/core/testing";
+import { idealPlugin } from "@rankscope/ideal";
+import { imbalancePlugin } from "@rankscope/imbalance";
+import { metricsPlugin } from "@rankscope/metrics";
+
+export const TICKS_PER_SECOND = 1e9;
+
+/** Every comparison is made once for each of these. Results must not depend on them. */
+export const SETUPS = {
+  "default settings": () => ({ host: memoryHost() }),
+};
+
+function regionOf(name) {
+  if (name.startsWith("!$omp"))
+    return { name, paradigm: "openmp", role: /barrier/.test(name) ? "barrier" : "parallel" };
+  return { name, paradigm: name.startsWith("MPI_") ? "mpi" : "user" };
+}
+
+/** A `Run` of a recording from `randomRecording`. `setup` is one of `SETUPS`. */
+export function openRecording({ communicators, locations }, setup) {
+  const regions = new RegionTable();
+  const logs = locations.map(({ events }) => {
+    const log = new EventLog();
+    for (const { kind, time, name, communicator, peer, tag, operation, bytes, sent, request, received } of events) {
+      const ref = name ? regions.add(regionOf(name)) : communicator;
+      log.add(EventKind[kind], time, ref, peer, tag ?? CollectiveOp[operation], bytes ?? sent, request, received);
+    }
+    return log;
+  });
+  const ranks = communicators[0].length;
+  const definitions = {
+    ranks,
+    locations: locations.map(({ rank }, index) => ({ name: `thread ${index}`, kind: "thread", rank })),
+    regions: regions.regions,
+    communicators: communicators.map((members, index) => ({
+      name: index === 0 ? "MPI_COMM_WORLD" : `communicator ${index}`,
+      ranks: Int32Array.from(members),
+    })),
+    counters: [],
+    system: { nodes: ["node0"], nodeOfRank: new Int32Array(ranks) },
+  };
+  return Run.create({
+    path: "random",
+    format: "fixture",
+    data: { definitions, trace: traceFromLogs(logs, TICKS_PER_SECOND) },
+    plugins: [metricsPlugin, imbalancePlugin, idealPlugin],
+    ...setup(),
+  });
+}
