@@ -6,7 +6,17 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 const here = path.dirname(fileURLToPath(import.meta.url));
-const TRACES = { usual: [8, 3600], long: [8, 36000], wide: [128, 14], billion: [8, 360000] };
+/** The shape, ranks and steps of each generated trace. */
+const TRACES = {
+  usual: ["halo", 64, 3600],
+  long: ["halo", 64, 36_000],
+  wide: ["halo", 16_384, 14],
+  billion: ["halo", 64, 360_000],
+  ring: ["ring", 64, 47_000],
+  pipeline: ["pipeline", 256, 11_750],
+  master: ["master", 128, 16_900],
+  random: ["random", 1000, 1875],
+};
 
 /** Generated inputs stay here between runs. */
 export const folder = process.env.RANKSCOPE_BENCH_DIR ?? path.join(os.tmpdir(), "bench");
@@ -17,12 +27,13 @@ export const rankscope = (...args) => [process.execPath, path.join(here, "../app
 
 function tool(name) {
   const program = path.join(folder, name);
-  if (!fs.existsSync(program))
-    execFileSync("cc", ["-O2", path.join(here, `${name}.c`), "-o", program, "-lopen-trace-format2"]);
+  const source = path.join(here, `${name}.c`);
+  if (!fs.existsSync(program) || fs.statSync(program).mtimeMs < fs.statSync(source).mtimeMs)
+    execFileSync("cc", ["-O2", source, "-o", program, "-lopen-trace-format2"]);
   return program;
 }
 
-/** The anchor file of a generated trace: usual, long, wide or billion. */
+/** The anchor file of a generated trace, by its name in `TRACES`. */
 export function trace(name) {
   const anchor = path.join(folder, name, "traces.otf2");
   if (!fs.existsSync(anchor)) execFileSync(tool("make-trace"), [path.join(folder, name), ...TRACES[name].map(String)]);
