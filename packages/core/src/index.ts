@@ -81,7 +81,7 @@ export {
 } from "./keys/waits.js";
 export { checkLimit } from "./limits.js";
 export { CallTree, ROOT } from "./model/call-tree.js";
-export { CANCELLED, type Communication, type Instances } from "./model/communication.js";
+export { Access, CANCELLED, type Communication, type Instances } from "./model/communication.js";
 export {
   type Communicator,
   type Counter,

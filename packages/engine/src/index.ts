@@ -1,3 +1,10 @@
+export { byCallPath, hasCallsOf } from "./call-paths.js";
+export { CallOrder } from "./dependence/call-order.js";
+export type { InstanceTimes } from "./dependence/instances.js";
+export { Members } from "./dependence/members.js";
+export { isBuffered, isSynchronous, lastsUntil } from "./dependence/messages.js";
+export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags } from "./dependence/rows.js";
+export { DEPENDENCES, type Dependences } from "./dependence/table.js";
 export { ChannelTable } from "./matching/channel-table.js";
 export { Prefetcher } from "./prefetch.js";
 export { findRuns, type OpenOptions, readRun } from "./run/open.js";

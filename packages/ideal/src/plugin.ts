@@ -9,19 +9,15 @@ import {
   type Run,
   SEGMENTS,
 } from "@rankscope/core";
+import { DEPENDENCES } from "@rankscope/engine";
 import * as z from "zod";
-import { GRAPH, IDEAL_TIMELINE, ONE_SIDED } from "./keys.js";
+import { GRAPH, IDEAL_TIMELINE } from "./keys.js";
 import { predictOptions, wholeRun } from "./prediction/options.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
 
 const providers: Provider[] = [
-  {
-    key: ONE_SIDED,
-    needs: [COMMUNICATION],
-    compute: async (run) => (await import("./replay/one-sided.js")).findOneSided(run),
-  },
-  { key: GRAPH, needs: [COMMUNICATION], compute: async (run) => (await import("./replay/graph.js")).buildGraph(run) },
+  { key: GRAPH, needs: [DEPENDENCES], compute: async (run) => (await import("./replay/graph.js")).buildGraph(run) },
   {
     key: IDEAL_TIMELINE,
     needs: [GRAPH],

@@ -1,16 +1,12 @@
-import { PATTERNS, type PatternName } from "@rankscope/core";
+import type { PatternName } from "@rankscope/core";
+import { patternFlags } from "@rankscope/engine";
 
-/** Indices into `PATTERNS`. */
-export const Pattern = Object.fromEntries(PATTERNS.map((name, index) => [name, index])) as Record<PatternName, number>;
+export { IS_MESSAGE, Pattern } from "@rankscope/engine";
 
 /** The patterns that Scalasca defines come first. */
 export const CLASSIC_PATTERNS = 7;
 
-const flagged = (names: readonly PatternName[]): Uint8Array =>
-  Uint8Array.from(PATTERNS, (name) => Number(names.includes(name)));
-
-export const IS_MESSAGE = flagged(["late-sender", "late-receiver", "late-sender-probe", "late-receiver-sendrecv"]);
-export const IS_THREAD = flagged(["wait-at-omp-barrier", "idle-threads"]);
+export const IS_THREAD = patternFlags(["wait-at-omp-barrier", "idle-threads"]);
 
 /** Completes "… is spent waiting". */
 export const WAITING_FOR: Readonly<Record<PatternName, string>> = {

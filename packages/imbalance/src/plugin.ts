@@ -10,6 +10,7 @@ import {
   STEPS,
   WAIT_STATES,
 } from "@rankscope/core";
+import { DEPENDENCES } from "@rankscope/engine";
 import { hang, withHang } from "./hang/index.js";
 import { DELAY_COSTS, GROUPS, SYNC_POINTS } from "./keys.js";
 import { WAIT_TOTALS, WAITING } from "./waits/keys.js";
@@ -19,7 +20,7 @@ import { WAIT_TOTALS, WAITING } from "./waits/keys.js";
 const providers: Provider[] = [
   {
     key: WAITING,
-    needs: [COMMUNICATION],
+    needs: [DEPENDENCES],
     compute: async (run) => (await import("./waits/find.js")).findWaiting(run),
   },
   { key: WAIT_STATES, needs: [WAITING], compute: async (run) => (await run.get(WAITING)).waits },

@@ -2,7 +2,16 @@
 export type { Layouts } from "../contracts/collector.js";
 export type { TaskOutput } from "../contracts/executor.js";
 export { LIMITS } from "../limits.js";
-export { CALLS, COLLECTIVES, type Operations, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "../model/communication.js";
+export {
+  ACCESSES,
+  CALLS,
+  COLLECTIVES,
+  type Operations,
+  RECEIVES,
+  SENDS,
+  SHARES,
+  TEAM_SYNCS,
+} from "../model/communication.js";
 export { sliceBatch } from "../model/events.js";
 export { SEGMENT_ROWS } from "../model/segments.js";
 export type { TimeMaps } from "../model/time-map.js";

@@ -58,6 +58,24 @@ export const SHARES = { call: "row:calls", peer: "int32", bytes: "float64" } as 
  */
 export const TEAM_SYNCS = { call: "row:calls", team: "int32" } as const;
 
+export enum Access {
+  /** An atomic operation counts as one. */
+  Put = 0,
+  Get = 1,
+  Lock = 2,
+  ExclusiveLock = 3,
+  Unlock = 4,
+}
+
+/** What one-sided calls do to windows. `peer` is the target, or -1 for a lock on all ranks. Sorted by call. */
+export const ACCESSES = {
+  call: "row:calls",
+  access: "uint8",
+  communicator: "int32",
+  peer: "int32",
+  bytes: "float64",
+} as const;
+
 export interface Operations {
   readonly calls: RowTable<typeof CALLS>;
   readonly sends: RowTable<typeof SENDS>;
@@ -65,6 +83,7 @@ export interface Operations {
   readonly collectives: RowTable<typeof COLLECTIVES>;
   readonly shares: RowTable<typeof SHARES>;
   readonly teamSyncs: RowTable<typeof TEAM_SYNCS>;
+  readonly accesses: RowTable<typeof ACCESSES>;
 }
 
 /** Instance i is made of the rows `members[first[i]]` up to `members[first[i + 1]]`, in the order of their locations. */

@@ -1,5 +1,6 @@
 import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
 import {
+  Access,
   CANCELLED,
   CallKind,
   CollectiveOp,
@@ -10,7 +11,7 @@ import {
   ROW_MASK,
   RowWriter,
 } from "@rankscope/core";
-import { CALLS, COLLECTIVES, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "@rankscope/core/internal";
+import { ACCESSES, CALLS, COLLECTIVES, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "@rankscope/core/internal";
 import { RequestTable } from "./request-table.js";
 
 export type OperationLayouts = {
@@ -20,6 +21,7 @@ export type OperationLayouts = {
   collectives: typeof COLLECTIVES;
   shares: typeof SHARES;
   teamSyncs: typeof TEAM_SYNCS;
+  accesses: typeof ACCESSES;
 };
 
 /** A request's handle is its row times 4, plus one of these. */
@@ -48,6 +50,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   private readonly collectives = new RowWriter(COLLECTIVES);
   private readonly shares = new RowWriter(SHARES);
   private readonly teamSyncs = new RowWriter(TEAM_SYNCS);
+  private readonly accesses = new RowWriter(ACCESSES);
   private readonly requests = new RequestTable();
   private loose = noLooseEnds();
   private callKind = 0;
@@ -67,7 +70,10 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
     const { calls } = this;
     for (let at = 0; at < length; at++) {
       const flags = mark[at];
-      if (flags & Mark.Close) calls.last.leave[(calls.length - 1) & ROW_MASK] = time[at];
+      if (flags & Mark.Close) {
+        calls.last.leave[(calls.length - 1) & ROW_MASK] = time[at];
+        if (this.callKind === CallKind.OneSided) this.callKind = CallKind.None;
+      }
       if (flags & Mark.Open) this.openCall(flags >> Mark.KindShift, time[at], callPath[at], kind[at]);
       if (kind[at] > EventKind.Leave) this.record(events, at);
     }
@@ -75,7 +81,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
 
   end(): CollectorOutput<OperationLayouts, LooseEnds> {
     this.requests.drain((id, handle) => this.loose.open.push(id, handle));
-    const { calls, sends, receives, collectives, shares, teamSyncs } = this;
+    const { calls, sends, receives, collectives, shares, teamSyncs, accesses } = this;
     return {
       tables: {
         calls: calls.take(),
@@ -84,6 +90,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
         collectives: collectives.take(),
         shares: shares.take(),
         teamSyncs: teamSyncs.take(),
+        accesses: accesses.take(),
       },
       value: this.loose,
     };
@@ -179,14 +186,30 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
     }
   }
 
-  private recordOther({ kind, ref, time }: EventBatch, at: number): void {
+  private recordOther(events: EventBatch, at: number): void {
+    const { kind, ref, time } = events;
     if (kind[at] === EventKind.TeamBegin) {
       this.teams.push(ref[at]);
       if (this.callKind === CallKind.Fork || this.callKind === CallKind.Idle) this.addTeamSync(ref[at]);
     } else if (kind[at] === EventKind.TeamEnd) this.teams.pop();
     else if (kind[at] === EventKind.MeasurementOff) {
       this.loose.measurementOff = Math.min(this.loose.measurementOff, time[at]);
-    }
+    } else if (this.callKind === CallKind.OneSided) this.addAccess(events, at);
+  }
+
+  private addAccess({ kind, ref, peer, tag, bytes }: EventBatch, at: number): void {
+    let access: Access;
+    if (kind[at] === EventKind.Lock) access = tag[at] === 1 ? Access.ExclusiveLock : Access.Lock;
+    else if (kind[at] === EventKind.Unlock) access = Access.Unlock;
+    else if (kind[at] === EventKind.RmaTransfer && peer[at] >= 0) access = tag[at] === 1 ? Access.Get : Access.Put;
+    else return;
+    const row = this.accesses.add();
+    const { last } = this.accesses;
+    last.call[row] = this.calls.length - 1;
+    last.access[row] = access;
+    last.communicator[row] = ref[at];
+    last.peer[row] = peer[at];
+    last.bytes[row] = access < Access.Lock ? bytes[at] : 0;
   }
 
   private start(id: number, handle: number): void {

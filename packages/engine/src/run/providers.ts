@@ -2,6 +2,8 @@ import type { Provider } from "@rankscope/core";
 import { COMMUNICATION, EXTENTS, PROFILE, SCOPE, SEGMENTS } from "@rankscope/core";
 import { resolveScope } from "@rankscope/core/internal";
 import { segmentCollector } from "../collectors/segments.js";
+import { findDependences } from "../dependence/build.js";
+import { DEPENDENCES } from "../dependence/table.js";
 import { matchCommunication } from "../matching/match.js";
 import type { Passes } from "../scan/passes.js";
 import { joinExtents } from "./extents.js";
@@ -14,5 +16,6 @@ export const traceProviders = (passes: Passes): Provider[] => [
   { key: EXTENTS, compute: async (run) => joinExtents(run, await passes.extents()) },
   { key: PROFILE, needs: [EXTENTS], narrowed: true, compute: collectProfile },
   { key: COMMUNICATION, compute: (run) => matchCommunication(run, passes) },
+  { key: DEPENDENCES, needs: [COMMUNICATION], compute: findDependences },
   { key: SEGMENTS, compute: async (run) => (await run.collect(segmentCollector, null)).tables.segments },
 ];

@@ -10,9 +10,9 @@ import {
   type Run,
   SCOPE,
 } from "@rankscope/core";
+import { byCallPath } from "@rankscope/engine";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { Accounts, outsideMpiPaths, secondsOn } from "../replay/accounts.js";
-import { byCallPath } from "../replay/call-paths.js";
 import { Keeps } from "../replay/dependence.js";
 import { idealTicks } from "../replay/ideal.js";
 import { replayedTicks, spanOf } from "../replay/span.js";

@@ -1,5 +1,5 @@
 import { CallKind, callKindOf, firstWhere, isMpiCall } from "@rankscope/core";
-import { byCallPath } from "../replay/call-paths.js";
+import { byCallPath } from "@rankscope/engine";
 import { stuckError } from "../replay/stuck.js";
 import { TIMES } from "../replay/timeline.js";
 import { compileScript, type Sources } from "../simulation/compile.js";

@@ -1,11 +1,10 @@
 import { COMMUNICATION, type Files, InputError, parseOptions, type Run } from "@rankscope/core";
 import type { Machine } from "@rankscope/core/schema";
+import { DEPENDENCES, Members } from "@rankscope/engine";
 import * as z from "zod";
-import { ONE_SIDED } from "../keys.js";
 import { fitAlltoallContention } from "../network/collectives.js";
 import { DEFAULT_NETWORK, type Network } from "../network/model.js";
 import { linkBandwidth, linkLatency, type NetworkOptions } from "../network/options.js";
-import { Members } from "../replay/members.js";
 import { spanOf } from "../replay/span.js";
 import { describeCollectives } from "../simulation/collective-table.js";
 import type { Sources } from "../simulation/compile.js";
@@ -35,7 +34,7 @@ export async function sourcesOf(run: Run, options: NetworkOptions, isWholeRun: b
     members,
     collectives,
     span,
-    oneSided: await run.get(ONE_SIDED),
+    dependences: await run.get(DEPENDENCES),
     protocols: new Protocols(run, communication, options.eagerLimit ?? DEFAULT_NETWORK.eagerLimit),
   };
 }

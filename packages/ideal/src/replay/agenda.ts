@@ -1,12 +1,13 @@
 import { type Communication, ROW_MASK } from "@rankscope/core";
+import { Dependence, INFERRED } from "@rankscope/engine";
 import { type Changes, lastOfExchange } from "../what-if/changes.js";
-import { CHUNK_SHIFT, Dependence, type Graph, INFERRED } from "./dependence.js";
+import { CHUNK_SHIFT, type Graph } from "./dependence.js";
 import type { Costs } from "./pacer.js";
 
 /** An item is a row of the graph as three numbers: call, kind and on. */
 export const ITEM = 3;
 /** The kind of a location's last item. */
-export const DONE = 7;
+export const DONE = 8;
 const ITEMS_AHEAD = 128;
 
 /**

@@ -7,8 +7,9 @@ import {
   type Run,
   type Warning,
 } from "@rankscope/core";
+import { Dependence } from "@rankscope/engine";
 import { GRAPH } from "../keys.js";
-import { Dependence, type Graph, Keeps } from "./dependence.js";
+import { type Graph, Keeps } from "./dependence.js";
 import type { Span } from "./span.js";
 
 /** Of the ranks' time. */

@@ -1,27 +1,4 @@
-import type { RowTable } from "@rankscope/core";
-
-/** What a row of the dependence graph says about its call. A join is a point that several calls arrive at. */
-export enum Dependence {
-  /** It waits for nothing, and we know that. */
-  None = 0,
-  /** Its partner is not in the trace, so it keeps its length. */
-  Unknown = 1,
-  /** It arrives at the join `on`. */
-  Arrive = 2,
-  /** It ends no sooner than the last arrival at the join `on`. */
-  Join = 3,
-  /** Arrive, and then Join. */
-  Meet = 4,
-  /** It ends no sooner than the call `on` begins. */
-  Call = 5,
-  /** As Call, but only for the recorded library: MPI does not ask for it. */
-  RecordedCall = 6,
-}
-
-/** Added to a kind that was read off the times. Equal times can make a cycle of those, and then one may be dropped. */
-export const INFERRED = 8;
-
-export const DEPENDENCES = { call: "int32", on: "int32", kind: "uint8" } as const;
+import type { Dependences } from "@rankscope/engine";
 
 /** What is left of a call on the ideal network, apart from its waiting. */
 export enum Keeps {
@@ -34,13 +11,8 @@ export enum Keeps {
 export const CHUNK_SHIFT = 9;
 export const CHUNK_CALLS = 1 << CHUNK_SHIFT;
 
-export interface Graph {
-  /** Sorted by call. */
-  readonly rows: RowTable<typeof DEPENDENCES>;
-  /** How many calls arrive at each join. */
-  readonly joinSizes: Int32Array;
-  /** When the last of them did, as recorded. */
-  readonly joinTimes: Float64Array;
+/** The dependence table, with what every replay of it needs to know. */
+export interface Graph extends Dependences {
   /** By chunk of calls: how many rows wait for one of them. */
   readonly readers: Int32Array;
   /** A `Keeps` for each call path. */

@@ -1,7 +1,8 @@
 import { type Communication, ROW_MASK } from "@rankscope/core";
+import { Dependence, INFERRED } from "@rankscope/engine";
 import type { Changes } from "../what-if/changes.js";
 import { Agenda, DONE, ITEM } from "./agenda.js";
-import { CHUNK_CALLS, CHUNK_SHIFT, Dependence, type Graph, INFERRED } from "./dependence.js";
+import { CHUNK_CALLS, CHUNK_SHIFT, type Graph } from "./dependence.js";
 import { type Costs, Pacer } from "./pacer.js";
 import { TIMES, Timeline, type Times } from "./timeline.js";
 import { Waiters } from "./waiters.js";
@@ -80,7 +81,7 @@ class Engine {
     this.retried = new Int32Array(locations).fill(-1);
     this.nextWaiter = new Int32Array(locations);
     this.runnable = new Int32Array(2 ** Math.ceil(Math.log2(locations + 1)));
-    this.missing = graph.joinSizes.slice();
+    this.missing = graph.joins.sizes.slice(0, graph.joins.length);
     this.joinTime = new Float64Array(this.missing.length);
     this.joinWaiter = new Int32Array(this.missing.length);
   }

@@ -1,7 +1,7 @@
 import { type Communication, ROW_MASK } from "@rankscope/core";
-import { Prefetcher } from "@rankscope/engine";
+import { Dependence, INFERRED, Pattern, Prefetcher } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
-import { CHUNK_CALLS, Dependence, type Graph, INFERRED, Keeps } from "./dependence.js";
+import { CHUNK_CALLS, type Graph, Keeps } from "./dependence.js";
 
 /**
  * What a call costs once its partners are there: nothing on the `ideal` network, or what it did when `recorded`.
@@ -9,11 +9,13 @@ import { CHUNK_CALLS, Dependence, type Graph, INFERRED, Keeps } from "./dependen
  */
 export type Costs = "ideal" | "recorded";
 
+const LATE_SENDER = Pattern["late-sender"];
+
 /** When what a row of the graph waits for happened in the recording, or -Infinity. */
-function recordedTime({ calls }: Communication, { joinTimes }: Graph, kind: number, on: number): number {
+function recordedTime({ calls }: Communication, { joins }: Graph, kind: number, on: number): number {
   const plain = kind & ~INFERRED;
   if (plain >= Dependence.Call) return calls.enter.get(on);
-  return plain >= Dependence.Join ? joinTimes[on] : Number.NEGATIVE_INFINITY;
+  return plain >= Dependence.Join ? joins.times[on] : Number.NEGATIVE_INFINITY;
 }
 
 /** How long a call waited for its partners in the recording. `hint` is a row of the graph near the call's. */
@@ -172,7 +174,11 @@ export class Pacer {
     const { communication, graph, awaited } = this;
     const kind = graph.rows.kind.page(row);
     const on = graph.rows.on.page(row);
-    for (let at = from; at < to; at++) awaited[at] = recordedTime(communication, graph, kind[at], on[at]);
+    const [pattern, until] = [graph.rows.pattern.page(row), graph.rows.until.page(row)];
+    for (let at = from; at < to; at++) {
+      const isReceive = pattern[at] === LATE_SENDER;
+      awaited[at] = isReceive ? until[at] : recordedTime(communication, graph, kind[at], on[at]);
+    }
     return awaited;
   }
 

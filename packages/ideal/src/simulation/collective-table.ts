@@ -1,6 +1,6 @@
 import { CollectiveOp, type Communication, type Communicator } from "@rankscope/core";
+import type { Members } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
-import type { Members } from "../replay/members.js";
 import type { CollectiveTable } from "./script.js";
 
 /** Score-P counts the bytes to every member; with MPI_IN_PLACE, to all but itself. Other recorders write plain sizes. */

@@ -1,26 +1,23 @@
 import {
+  Access,
   CallKind,
   CollectiveOp,
   type Communication,
   createTable,
-  firstLocations,
+  firstSegment,
   RowWriter,
   type Run,
 } from "@rankscope/core";
+import type { Members } from "@rankscope/engine";
+import { byCallPath, CallOrder, Dependence, type Dependences, INFERRED, Pattern } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
-import { CallOrder } from "../replay/call-order.js";
-import { byCallPath, hasCallsOf } from "../replay/call-paths.js";
-import { Dependence } from "../replay/dependence.js";
-import { Meetings } from "../replay/meetings.js";
-import type { Members } from "../replay/members.js";
-import { eachProbe } from "../replay/message-rules.js";
-import { Access, type OneSided } from "../replay/one-sided.js";
 import type { Span } from "../replay/span.js";
 import { type Changes, lastOfExchange } from "../what-if/changes.js";
 import { type CollectiveFacts, ownBytes } from "./collective-table.js";
 import type { Protocols } from "./protocols.js";
 import { Action, AWAITED, Protocol, type Script, STEPS } from "./script.js";
 
+const PROBE = Pattern["late-sender-probe"];
 const COMPLETING = /^p?mpi_win_(fence|unlock|flush|complete|free)/i;
 
 export interface Sources {
@@ -30,16 +27,14 @@ export interface Sources {
   readonly collectives: CollectiveFacts;
   readonly span: Span;
   readonly protocols: Protocols;
-  readonly oneSided: OneSided | null;
+  readonly dependences: Dependences;
 }
 
 class Compiler {
   readonly firstMessage: Int32Array;
-  readonly meetings: Meetings;
   private readonly entries = new CallOrder();
   private readonly writer = new RowWriter(STEPS);
   private readonly lastCalls = new Map<number, number>();
-  private readonly hasProbes: boolean;
   /** By call path. */
   private readonly completesAccesses: Uint8Array;
   private share = 0;
@@ -50,9 +45,7 @@ class Compiler {
   ) {
     const { run, communication, span } = sources;
     const { calls, sends } = communication;
-    this.meetings = new Meetings(communication, firstLocations(run.definitions), 0, sources.oneSided?.handovers);
     this.completesAccesses = byCallPath(run, 0, ({ name }) => Number(COMPLETING.test(name)));
-    this.hasProbes = hasCallsOf(run, CallKind.Probe);
     for (const call of span.lastCalls) this.lastCalls.set(calls.locationOf(call), call);
     this.firstMessage = new Int32Array(sends.first.length + 1);
     for (const [location, first] of sends.first.entries()) {
@@ -67,17 +60,12 @@ class Compiler {
     const lastCall = this.lastCalls.get(location);
     if (lastCall !== undefined) entries.add(lastCall, Action.Mark, 0);
     // A lock is released, and a fence entered, once the location's own data is through.
-    if (this.sources.oneSided) this.addAccesses(location, this.sources.oneSided);
-    const firstMeeting = entries.length;
-    this.meetings.addTo(entries, location);
-    for (let at = firstMeeting; at < entries.length; at++) {
-      entries.kind[at] = entries.kind[at] === Dependence.Arrive ? Action.Arrive : Action.Join;
-    }
+    this.addAccesses(location);
+    this.addMeetingsAndProbes(location);
     // Within a call, everything is started before anything is waited for.
     this.addStarts(location);
     this.addCollectives(location);
     this.addWaits(location);
-    if (this.hasProbes) eachProbe(communication, location, (probe, send) => entries.add(probe, Action.Probe, send));
 
     this.share = shares.first[location];
     const order = entries.take(calls.first[location], calls.end[location]);
@@ -88,14 +76,39 @@ class Compiler {
     return this.writer.take();
   }
 
-  private addAccesses(location: number, { accesses }: OneSided): void {
-    const { calls } = this.sources.communication;
-    const first = calls.first[location];
+  /** The rows of the dependence table that have no record of their own to be simulated by. */
+  private addMeetingsAndProbes(location: number): void {
+    const { rows, firstMeeting } = this.sources.dependences;
+    for (let row = rows.first[location]; row < rows.end[location]; row++) {
+      const [kind, on] = [rows.kind.get(row) & ~INFERRED, rows.on.get(row)];
+      if (rows.pattern.get(row) === PROBE)
+        this.entries.add(rows.call.get(row), Action.Probe, this.sendTo(location, on));
+      else if ((kind === Dependence.Arrive || kind === Dependence.Join) && on >= firstMeeting)
+        this.entries.add(
+          rows.call.get(row),
+          kind === Dependence.Arrive ? Action.Arrive : Action.Join,
+          on - firstMeeting,
+        );
+    }
+  }
+
+  /** The message that `call` sends to a location. */
+  private sendTo(location: number, call: number): number {
+    const { calls, sends, receives } = this.sources.communication;
+    let send = firstSegment(sends, calls.locationOf(call), call);
+    while (sends.receive.get(send) < 0 || receives.locationOf(sends.receive.get(send)) !== location) send++;
+    return send;
+  }
+
+  private addAccesses(location: number): void {
+    const { calls, accesses } = this.sources.communication;
+    let row = accesses.first[location];
+    if (row === accesses.end[location]) return;
     let isOpen = false;
-    for (let call = first, row = accesses.first[location]; call < calls.end[location]; call++) {
-      for (; row < accesses.end[location] && first + accesses.call.get(row) === call; row++) {
+    for (let call = calls.first[location]; call < calls.end[location]; call++) {
+      for (; row < accesses.end[location] && accesses.call.get(row) === call; row++) {
         const access = accesses.access.get(row);
-        if (access === Access.Lock) continue;
+        if (access >= Access.Lock) continue;
         this.entries.add(call, access === Access.Put ? Action.Put : Action.Get, row);
         isOpen = true;
       }
@@ -158,11 +171,11 @@ class Compiler {
 
   /** `value` is a join, or a row of sends, collectives or accesses. */
   private write(location: number, call: number, action: number, value: number): void {
-    const { communication, members, collectives: facts, oneSided } = this.sources;
-    const { sends, collectives, shares, rankOf } = communication;
+    const { communication, members, collectives: facts } = this.sources;
+    const { sends, collectives, shares, accesses, rankOf } = communication;
     if (action <= Action.Join || action === Action.AwaitAccesses) this.add(call, action, value, 0, 0);
-    else if (oneSided && (action === Action.Put || action === Action.Get)) {
-      this.add(call, action, 0, oneSided.accesses.peer.get(value), oneSided.accesses.bytes.get(value));
+    else if (action === Action.Put || action === Action.Get) {
+      this.add(call, action, 0, accesses.peer.get(value), accesses.bytes.get(value));
     } else if (action === Action.Start || action === Action.AwaitCollective) {
       const instance = collectives.instance.get(value);
       const communicator = facts.communicator[instance];
@@ -211,13 +224,13 @@ export function compileScript(sources: Sources, deferred?: Changes["deferred"]):
   const compiler = new Compiler(sources, deferred);
   const steps = createTable(run.host.store, STEPS);
   for (const location of communication.rankOf.keys()) steps.append(compiler.compile(location).blocks);
-  compiler.meetings.release();
+  const { joins, firstMeeting } = sources.dependences;
   return {
     steps,
     ticksPerSecond: run.ticksPerSecond,
     rankOf: communication.rankOf,
     firstMessage: compiler.firstMessage,
-    joinSizes: compiler.meetings.sizes,
+    joinSizes: joins.sizes.slice(firstMeeting, joins.length),
     collectives: { communicator, operation, root, bytes, ranksOf },
   };
 }

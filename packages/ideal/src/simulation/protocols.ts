@@ -1,5 +1,5 @@
 import { CallKind, type Communication, type Run } from "@rankscope/core";
-import { isBuffered, isSynchronous, lastsUntil } from "../replay/message-rules.js";
+import { isBuffered, isSynchronous, lastsUntil } from "@rankscope/engine";
 import { Protocol } from "./script.js";
 
 /** A short blocking send that ends this long after it began, just when its receive is posted, has waited for that. */

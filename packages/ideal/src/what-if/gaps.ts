@@ -11,7 +11,7 @@ import {
   type Run,
   SEGMENTS,
 } from "@rankscope/core";
-import { byCallPath } from "../replay/call-paths.js";
+import { byCallPath } from "@rankscope/engine";
 import { GAPS, type Gaps } from "./changes.js";
 
 /** Fills a table of gaps, one location after the other. `add` takes calls in order; ticks of one call add up. */

@@ -1,5 +1,5 @@
 import { COMMUNICATION, callKindOf, isMpiCall, type Run } from "@rankscope/core";
-import { byCallPath } from "../replay/call-paths.js";
+import { byCallPath } from "@rankscope/engine";
 import { balanceGaps } from "./balance.js";
 import type { Changes, Gaps } from "./changes.js";
 import { deferExchanges } from "./exchanges.js";

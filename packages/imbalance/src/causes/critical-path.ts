@@ -12,12 +12,14 @@ import {
   type WaitStates,
 } from "@rankscope/core";
 import { PairTable } from "../pair-table.js";
-import { lastToEnter } from "../waits/collectives.js";
 
 /** The last entry into MPI_Finalize, or else the run's last event. */
 function lastCall({ calls, finalize }: Communication): number {
   const ends = Int32Array.from(calls.end, (end, location) => (end > calls.first[location] ? end - 1 : -1));
-  return lastToEnter(calls, finalize.some((call) => call >= 0) ? finalize : ends);
+  return (finalize.some((call) => call >= 0) ? finalize : ends).reduce(
+    (last, call) => (call >= 0 && (last < 0 || calls.enter.get(call) > calls.enter.get(last)) ? call : last),
+    -1,
+  );
 }
 
 /** Walks back from the run's end, and at each wait goes over to the call that was waited for. */

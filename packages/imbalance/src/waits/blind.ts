@@ -9,7 +9,7 @@ import {
   ROW_MASK,
   type Run,
 } from "@rankscope/core";
-import { type Candidates, EXPLAINED } from "./candidates.js";
+import { Dependence, type Dependences } from "@rankscope/engine";
 
 const WARNING_SHARE = 0.05;
 const BLOCKING_KINDS: readonly number[] = [
@@ -55,14 +55,18 @@ export class BlindTime {
     this.ticks = new Float64Array(callTree.length);
   }
 
-  add(location: number, { state, base }: Candidates): void {
+  add(location: number, rows: Dependences["rows"]): void {
     const { calls, blocks, ticks } = this;
-    const end = calls.end[location];
-    for (let first = calls.first[location]; first < end; first += ROW_MASK + 1) {
+    const endRow = rows.end[location];
+    let row = rows.first[location];
+    for (let first = calls.first[location]; first < calls.end[location]; first += ROW_MASK + 1) {
       const callPath = calls.callPath.page(first);
-      for (let at = 0, place = first - base; at < callPath.length; at++, place++) {
-        if (blocks[callPath[at]] > (state[place] & EXPLAINED))
-          ticks[callPath[at]] += calls.leave.get(first + at) - calls.enter.get(first + at);
+      for (let at = 0, call = first; at < callPath.length; at++, call++) {
+        if (blocks[callPath[at]] === 0) continue;
+        let explained = 0;
+        for (; explained === 0 && row < endRow && rows.call.get(row) <= call; row++)
+          explained = Number(rows.call.get(row) === call && rows.kind.get(row) !== Dependence.Unknown);
+        if (blocks[callPath[at]] > explained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
       }
     }
   }

@@ -1,62 +1,139 @@
 import {
   CallKind,
   COMMUNICATION,
-  callKindOf,
+  type Communication,
   createTable,
-  firstLocations,
+  ROW_MASK,
   RowWriter,
   type Run,
   WAITS,
 } from "@rankscope/core";
-import { Pattern } from "../patterns.js";
+import {
+  DEPENDENCES,
+  Dependence,
+  type Dependences,
+  INFERRED,
+  NO_PATTERN,
+  Pattern,
+  patternFlags,
+} from "@rankscope/engine";
 import { BlindTime } from "./blind.js";
-import { Candidates } from "./candidates.js";
-import { findCollectiveWaits, lastToEnter, offerUntil } from "./collectives.js";
-import { InstanceTimes } from "./instances.js";
 import type { Waiting } from "./keys.js";
-import { findLockWaits } from "./locks.js";
-import { findLateReceivers, findLateSenders, findProbeWaits } from "./messages.js";
-import { ThreadWaits } from "./threads.js";
 
-/** Applies every wait-state rule, rank after rank. */
-export async function findWaiting(run: Run): Promise<Waiting> {
-  const { definitions, callTree } = run;
-  const communication = await run.get(COMMUNICATION);
-  const { calls, finalize, start, end } = communication;
-  // A recorder may define every MPI function, so only those that were called count.
-  const called = [...new Set(callTree.region.subarray(1, callTree.length))].map(
-    (region) => definitions.regions[region],
-  );
-  const hasProbes = called.some((region) => callKindOf(region) === CallKind.Probe);
-  const lockWaits = called.some(({ name }) => /^MPI_Win_lock/i.test(name)) ? await findLockWaits(run) : undefined;
-  const times = new InstanceTimes(communication, definitions.communicators);
-  const lastFinalize = lastToEnter(calls, finalize);
-  const threads = new ThreadWaits(communication);
-  const candidates = new Candidates(calls);
-  const blind = new BlindTime(run, calls);
-  const waits = createTable(run.host.store, WAITS);
-  const writer = new RowWriter(WAITS);
+const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER } = Pattern;
+/** Scalasca does not know these. Only what outlasts the call's other wait counts, so no second is counted twice. */
+const IS_FURTHER = patternFlags(["late-sender-probe", "late-receiver-sendrecv", "wait-at-nonblocking-collective"]);
+/** These count from the member's own record of the collective's start. */
+const IS_COLLECTIVE = patternFlags([
+  "wait-at-barrier",
+  "wait-at-nxn",
+  "late-broadcast",
+  "early-reduce",
+  "early-scan",
+  "wait-at-alltoallv",
+  "wait-at-communicator-creation",
+  "wait-at-file-collective",
+  "wait-at-fence",
+]);
 
-  const firstLocation = firstLocations(definitions);
-  for (let rank = 0; rank < definitions.ranks; rank++) {
-    const [from, to] = [firstLocation[rank], firstLocation[rank + 1]];
-    candidates.begin(from, to);
-    for (let location = from; location < to; location++) findLateSenders(communication, location, candidates);
-    for (let location = from; location < to; location++) {
-      findLateReceivers(communication, location, candidates);
-      if (hasProbes) findProbeWaits(communication, location, candidates);
-      findCollectiveWaits(communication, times, location, candidates);
+/** Finds the rows of the dependence table that held their call up, and keeps the longest of each call. */
+class WaitFinder {
+  readonly writer = new RowWriter(WAITS);
+  /** The present location's row of `collectives`, and their end. */
+  private collective = 0;
+  private endCollective = 0;
+
+  constructor(
+    private readonly communication: Communication,
+    private readonly dependences: Dependences,
+  ) {}
+
+  find(location: number): void {
+    const { calls, collectives } = this.communication;
+    const { rows } = this.dependences;
+    this.collective = collectives.first[location];
+    this.endCollective = collectives.end[location];
+    let [call, enter, leave] = [-1, 0.5, 0.5];
+    let [best, bestEnd, bestPattern, further, furtherEnd] = [-1, 0.5, 0, -1, 0.5];
+    for (let block = rows.first[location]; block < rows.end[location]; block += ROW_MASK + 1) {
+      const [owners, patterns, untils] = [rows.call.page(block), rows.pattern.page(block), rows.until.page(block)];
+      for (let at = 0; at < owners.length; at++) {
+        const pattern = patterns[at];
+        if (pattern === NO_PATTERN) continue;
+        if (owners[at] !== call) {
+          if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
+          call = owners[at];
+          enter = bestEnd = furtherEnd = calls.enter.get(call);
+          leave = calls.leave.get(call);
+          best = further = bestPattern = -1;
+        }
+        // Clock skew can put the awaited event after the call's end, and a wait cannot outlast its call.
+        const end = Math.min(untils[at], leave);
+        if (end <= enter) continue;
+        if (IS_FURTHER[pattern] === 1) {
+          if (end <= furtherEnd) continue;
+          further = block + at;
+          furtherEnd = end;
+          continue;
+        }
+        // A Waitall with a late sender is charged that alone.
+        if (pattern === LATE_RECEIVER && bestPattern === LATE_SENDER) continue;
+        if (end <= bestEnd && !(pattern === LATE_SENDER && bestPattern === LATE_RECEIVER)) continue;
+        best = block + at;
+        bestEnd = end;
+        bestPattern = pattern;
+      }
     }
-    if (to - from > 1) threads.find(from, to, candidates);
-    for (const [call, cause] of lockWaits?.get(rank) ?? [])
-      offerUntil(calls, candidates, call, Pattern["wait-at-lock"], cause);
-    if (finalize[rank] >= 0) offerUntil(calls, candidates, finalize[rank], Pattern["wait-at-finalize"], lastFinalize);
-    for (let location = from; location < to; location++) {
-      blind.add(location, candidates);
-      candidates.write(location, writer);
-      waits.append(writer.take().blocks);
-    }
+    if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
   }
-  blind.warn(end - start);
-  return { waits, times, blindTicks: blind.ticks };
+
+  /** Without a `best` row, `bestEnd` is the call's start. A test does not block, so time in it is polling. */
+  private write(call: number, best: number, bestEnd: number, further: number, furtherEnd: number): void {
+    const { calls } = this.communication;
+    if (calls.kind.get(call) === CallKind.Test) return;
+    if (best >= 0) {
+      const isCollective = IS_COLLECTIVE[this.dependences.rows.pattern.get(best)] === 1;
+      this.writeRow(call, best, isCollective ? this.beginOf(call, bestEnd) : calls.enter.get(call), bestEnd);
+    }
+    if (further >= 0) this.writeRow(call, further, bestEnd, furtherEnd);
+  }
+
+  /** The start of the call's collective that is under way at `time`. Most calls hold only one. */
+  private beginOf(call: number, time: number): number {
+    const { call: calls, begin } = this.communication.collectives;
+    while (calls.get(this.collective) < call) this.collective++;
+    for (let next = this.collective + 1; next < this.endCollective; next++) {
+      if (calls.get(next) !== call || begin.get(next) >= time) break;
+      this.collective = next;
+    }
+    return begin.get(this.collective);
+  }
+
+  private writeRow(call: number, row: number, start: number, end: number): void {
+    if (end <= start) return;
+    const { rows, joins } = this.dependences;
+    const kind = rows.kind.get(row) & ~INFERRED;
+    const on = rows.on.get(row);
+    const at = this.writer.add();
+    const { last } = this.writer;
+    last.call[at] = call;
+    last.cause[at] = kind === Dependence.Join || kind === Dependence.Meet ? joins.lastCalls[on] : on;
+    last.pattern[at] = rows.pattern.get(row);
+    last.start[at] = start;
+    last.ticks[at] = end - start;
+  }
+}
+
+export async function findWaiting(run: Run): Promise<Waiting> {
+  const [communication, dependences] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
+  const finder = new WaitFinder(communication, dependences);
+  const blind = new BlindTime(run, communication.calls);
+  const waits = createTable(run.host.store, WAITS);
+  for (const location of communication.rankOf.keys()) {
+    finder.find(location);
+    waits.append(finder.writer.take().blocks);
+    blind.add(location, dependences.rows);
+  }
+  blind.warn(communication.end - communication.start);
+  return { waits, times: dependences.instances, blindTicks: blind.ticks };
 }

@@ -1,5 +1,5 @@
 import { key, type WaitStates } from "@rankscope/core";
-import type { InstanceTimes } from "./instances.js";
+import type { InstanceTimes } from "@rankscope/engine";
 import type { WaitTotals } from "./totals.js";
 
 export interface Waiting {

@@ -1,6 +1,6 @@
 import { grown } from "@rankscope/core";
 
-/** Gathers one location's entries in any order, and gives them back by call. Those of one call keep their order. */
+/** Gathers entries for a stretch of calls in any order, and gives them back by call. Those of one call keep their order. */
 export class CallOrder {
   length = 0;
   call = new Int32Array(1024);
@@ -21,7 +21,7 @@ export class CallOrder {
     this.value[at] = value;
   }
 
-  /** The entries' indices, by a counting sort. They are valid until the next `add`, which starts a new location. */
+  /** The entries' indices, by a counting sort. They are valid until the next `add`, which starts a new stretch. */
   take(firstCall: number, endCall: number): Int32Array {
     const { length, call } = this;
     this.order = grown(this.order, length);

@@ -1,0 +1,48 @@
+import { CallKind, COMMUNICATION, createTable, firstLocations, RowWriter, type Run } from "@rankscope/core";
+import { hasCallsOf } from "../call-paths.js";
+import { CollectiveRules } from "./collectives.js";
+import { Entries } from "./entries.js";
+import { InstanceTimes } from "./instances.js";
+import { Joins } from "./joins.js";
+import { Locks } from "./locks.js";
+import { Meetings } from "./meetings.js";
+import { addProbes, addReceives, addSends } from "./messages.js";
+import { DEPENDENCE_ROWS } from "./rows.js";
+import type { Dependences } from "./table.js";
+
+/** Applies every rule, a rank at a time, because one thread may complete what another started. */
+export async function findDependences(run: Run): Promise<Dependences> {
+  const communication = await run.get(COMMUNICATION);
+  const { calls, rankOf } = communication;
+  const firstLocation = firstLocations(run.definitions);
+  const joins = new Joins();
+  const instances = new InstanceTimes(communication);
+  const collectives = new CollectiveRules(communication, run.definitions.communicators, instances, joins);
+  for (const location of rankOf.keys()) collectives.count(location);
+  const firstMeeting = joins.length;
+  const meetings = new Meetings(communication, firstLocation, joins);
+  const locks = new Locks(communication, joins);
+  const hasProbes = hasCallsOf(run, CallKind.Probe);
+
+  const rows = createTable(run.host.store, DEPENDENCE_ROWS);
+  const writer = new RowWriter(DEPENDENCE_ROWS);
+  const entries = new Entries();
+  for (let rank = 0; rank < run.definitions.ranks; rank++) {
+    const [first, end] = [firstLocation[rank], firstLocation[rank + 1]];
+    locks.addHandovers(entries, rank);
+    meetings.addTo(entries, rank);
+    for (let location = first; location < end; location++) {
+      collectives.addTo(entries, location);
+      addReceives(entries, communication, location);
+      addSends(entries, communication, location);
+      locks.addRequests(entries, location);
+      if (hasProbes) addProbes(entries, communication, location);
+    }
+    if (end > first) entries.sort(calls.first[first], calls.end[end - 1]);
+    for (let location = first; location < end; location++) {
+      entries.write(calls.end[location], writer);
+      rows.append(writer.take().blocks);
+    }
+  }
+  return { rows, joins, firstMeeting, instances };
+}

@@ -1,0 +1,112 @@
+import { CallKind, CollectiveOp, type Communication, firstWhere, ROW_MASK } from "@rankscope/core";
+import { NO_PATTERN, Pattern } from "./rows.js";
+
+export const PATTERN_OF_OPERATION = new Uint8Array(256).fill(NO_PATTERN);
+for (const [pattern, operations] of [
+  ["wait-at-barrier", ["Barrier"]],
+  ["wait-at-nxn", ["Allreduce", "Allgather", "Allgatherv", "Alltoall", "ReduceScatter", "ReduceScatterBlock"]],
+  ["late-broadcast", ["Bcast", "Scatter", "Scatterv"]],
+  ["early-reduce", ["Reduce", "Gather", "Gatherv"]],
+  ["early-scan", ["Scan", "Exscan"]],
+  ["wait-at-alltoallv", ["Alltoallv", "Alltoallw"]],
+  ["wait-at-communicator-creation", ["CreateHandle"]],
+] as const) {
+  for (const operation of operations) PATTERN_OF_OPERATION[CollectiveOp[operation]] = Pattern[pattern];
+}
+const { "wait-at-barrier": BARRIER, "wait-at-nxn": NXN, "late-broadcast": BROADCAST, "early-scan": SCAN } = Pattern;
+
+/** The latest arrival among some of each instance's members. */
+class Arrivals {
+  readonly time: Float64Array;
+  readonly call: Int32Array;
+
+  constructor(instances: number) {
+    this.time = new Float64Array(instances).fill(Number.NEGATIVE_INFINITY);
+    this.call = new Int32Array(instances).fill(-1);
+  }
+
+  /** Ties go to the first that is noted, which is the lowest rank. */
+  note(instance: number, time: number, call: number): void {
+    if (time <= this.time[instance]) return;
+    this.time[instance] = time;
+    this.call[instance] = call;
+  }
+}
+
+/** When the members of each collective came and went, by their own records. */
+export class InstanceTimes {
+  /** By instance: its operation's pattern, or NO_PATTERN if it is there to move bytes and moves none. */
+  readonly pattern: Uint8Array;
+  readonly firstFinish: Float64Array;
+  readonly last: Arrivals;
+  /** Among the members that send; for a broadcast that is the root. */
+  readonly lastSender: Arrivals;
+  private byArrival?: { members: Int32Array; isSorted: Uint8Array };
+
+  constructor(private readonly communication: Communication) {
+    const { collectives, instances, rankOf } = communication;
+    this.pattern = new Uint8Array(instances.length).fill(NO_PATTERN);
+    this.firstFinish = new Float64Array(instances.length).fill(Number.POSITIVE_INFINITY);
+    this.last = new Arrivals(instances.length);
+    this.lastSender = new Arrivals(instances.length);
+    for (const [location, rank] of rankOf.entries()) {
+      for (let first = collectives.first[location]; first < collectives.end[location]; first += ROW_MASK + 1)
+        this.noteBlock(first, rank);
+    }
+  }
+
+  /** Whether no member can leave the instance before all have entered it. */
+  synchronises(instance: number): boolean {
+    const pattern = this.pattern[instance];
+    if (pattern === NXN) return true;
+    if (pattern !== BARRIER && (pattern <= SCAN || pattern === NO_PATTERN)) return false;
+    if (this.firstFinish[instance] >= this.last.time[instance]) return true;
+    // A file call or a fence is recorded as a barrier, but the library may let a member go early.
+    const kind = this.communication.calls.kind.get(this.last.call[instance]);
+    return pattern === BARRIER && kind !== CallKind.File && kind !== CallKind.OneSided;
+  }
+
+  /** The time that a member of a barrier or an N×N collective spends in it after the first has left. */
+  completion(row: number): number {
+    const { collectives } = this.communication;
+    const instance = collectives.instance.get(row);
+    const finish = collectives.finish.get(row);
+    return finish - Math.max(Math.min(this.last.time[instance], finish), this.firstFinish[instance]);
+  }
+
+  /** For a member that left before all had come: the row of the last of those that it can have waited for. */
+  lastArrivalBy(instance: number, time: number): number {
+    const { collectives, instances } = this.communication;
+    this.byArrival ??= { members: instances.members.slice(), isSorted: new Uint8Array(instances.length) };
+    const rows = this.byArrival.members.subarray(instances.first[instance], instances.first[instance + 1]);
+    if (this.byArrival.isSorted[instance] === 0)
+      rows.sort((a, b) => collectives.begin.get(a) - collectives.begin.get(b));
+    this.byArrival.isSorted[instance] = 1;
+    return rows[firstWhere(1, rows.length, (at) => collectives.begin.get(rows[at]) > time) - 1];
+  }
+
+  private noteBlock(first: number, rank: number): void {
+    const { collectives } = this.communication;
+    const [instances, operation, begin] = [
+      collectives.instance.page(first),
+      collectives.operation.page(first),
+      collectives.begin.page(first),
+    ];
+    const [finish, call, root] = [
+      collectives.finish.page(first),
+      collectives.call.page(first),
+      collectives.root.page(first),
+    ];
+    const [sent, received] = [collectives.sent.page(first), collectives.received.page(first)];
+    for (let at = 0; at < instances.length; at++) {
+      const instance = instances[at];
+      if (instance < 0) continue;
+      const pattern = PATTERN_OF_OPERATION[operation[at]];
+      // An instance that moves no bytes keeps NO_PATTERN, unless moving bytes is not its job.
+      if (sent[at] > 0 || received[at] > 0 || pattern === BARRIER || pattern > SCAN) this.pattern[instance] = pattern;
+      if (finish[at] < this.firstFinish[instance]) this.firstFinish[instance] = finish[at];
+      this.last.note(instance, begin[at], call[at]);
+      if (pattern === BROADCAST ? root[at] === rank : sent[at] > 0) this.lastSender.note(instance, begin[at], call[at]);
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import { CallKind, type Communication, ROW_MASK } from "@rankscope/core";
+import type { Entries } from "./entries.js";
+import { Dependence, INFERRED, NO_PATTERN, Pattern } from "./rows.js";
+
+/** A send of this many bytes waits for its receive to be posted, even on the ideal network. */
+const EAGER_LIMIT = 32768;
+/** How many receives after a probe may be the one that it found. */
+const PROBE_REACH = 16;
+
+const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER } = Pattern;
+
+export const isSynchronous = (kind: number): boolean => kind === CallKind.Ssend || kind === CallKind.Issend;
+export const isBuffered = (kind: number): boolean => kind === CallKind.Bsend || kind === CallKind.Ibsend;
+
+/** Whether a call can have waited for something at `time`. A call of no length at that very time did not. */
+export function lastsUntil({ calls }: Communication, call: number, time: number): boolean {
+  const leave = calls.leave.get(call);
+  return time < leave || (time === leave && calls.enter.get(call) < leave);
+}
+
+const partnerCalls = new Int32Array(ROW_MASK + 1);
+const partnerEnters = new Float64Array(ROW_MASK + 1);
+
+/**
+ * A receive ends once its send has started. Waiting for that is Late Sender.
+ *
+ *   sender    ......SS..
+ *   receiver  ..RRRRRRR.
+ *               ^^^^
+ */
+export function addReceives(entries: Entries, { calls, sends, receives }: Communication, location: number): void {
+  for (let block = receives.first[location]; block < receives.end[location]; block += ROW_MASK + 1) {
+    const completeCall = receives.completeCall.page(block);
+    const send = receives.send.page(block);
+    const sendCall = sends.call.gather(send, send.length, partnerCalls);
+    const sent = calls.enter.gather(sendCall, send.length, partnerEnters);
+    for (let at = 0; at < send.length; at++) {
+      if (completeCall[at] < 0) continue;
+      if (send[at] >= 0) entries.add(completeCall[at], Dependence.Call, sendCall[at], LATE_SENDER, sent[at]);
+      else if (receives.peer.get(block + at) >= 0) entries.add(completeCall[at], Dependence.Unknown);
+    }
+  }
+}
+
+function lateReceiverIn(kind: number): number {
+  if (kind === CallKind.Sendrecv) return Pattern["late-receiver-sendrecv"];
+  return kind === CallKind.Send || kind === CallKind.Ssend || kind === CallKind.Wait ? LATE_RECEIVER : NO_PATTERN;
+}
+
+/**
+ * A long or synchronous send ends once its receive is posted, unless the trace shows that it did not wait. Waiting
+ * for that is Late Receiver.
+ *
+ *   sender    ..SSSSSSS.
+ *   receiver  ......RRR.
+ *               ^^^^
+ */
+export function addSends(entries: Entries, communication: Communication, location: number): void {
+  const { calls, sends, receives } = communication;
+  let lastFree = -1;
+  for (let block = sends.first[location]; block < sends.end[location]; block += ROW_MASK + 1) {
+    const [startCall, completeCall] = [sends.call.page(block), sends.completeCall.page(block)];
+    const [bytes, receive] = [sends.bytes.page(block), sends.receive.page(block)];
+    const post = receives.call.gather(receive, receive.length, partnerCalls);
+    const postEnter = calls.enter.gather(post, receive.length, partnerEnters);
+    for (let at = 0; at < receive.length; at++) {
+      const call = completeCall[at];
+      if (call < 0) continue;
+      const kind = calls.kind.get(startCall[at]);
+      const isRendezvous = isSynchronous(kind) || (bytes[at] >= EAGER_LIMIT && !isBuffered(kind));
+      if (receive[at] < 0) {
+        const mayWait = isRendezvous || kind === CallKind.Send;
+        if (mayWait && sends.peer.get(block + at) >= 0) entries.add(call, Dependence.Unknown);
+        continue;
+      }
+      const posted = postEnter[at];
+      const isLate = posted > calls.enter.get(call);
+      if ((isRendezvous || isLate) && lastsUntil(communication, call, posted)) {
+        const pattern = isLate && posted < calls.leave.get(call) ? lateReceiverIn(calls.kind.get(call)) : NO_PATTERN;
+        const blocking = kind === CallKind.Send ? Dependence.RecordedCall | INFERRED : Dependence.Observed;
+        entries.add(call, isRendezvous ? Dependence.Call | INFERRED : blocking, post[at], pattern, posted);
+      } else if (call !== lastFree) {
+        entries.add(call, Dependence.None);
+        lastFree = call;
+      }
+    }
+  }
+}
+
+/**
+ * A probe leaves no record. It found one of the next receives' messages: the last that was sent while it blocked, or
+ * else the first that had been sent by then.
+ */
+export function addProbes(entries: Entries, { calls, sends, receives }: Communication, location: number): void {
+  const end = receives.end[location];
+  let next = receives.first[location];
+  for (let call = calls.first[location]; call < calls.end[location]; call++) {
+    if (calls.kind.get(call) !== CallKind.Probe) continue;
+    while (next < end && receives.call.get(next) < call) next++;
+    let [found, foundAt] = [-1, 0];
+    for (let receive = next; receive < Math.min(end, next + PROBE_REACH); receive++) {
+      if (receives.send.get(receive) < 0) continue;
+      const sendCall = sends.call.get(receives.send.get(receive));
+      const sent = calls.enter.get(sendCall);
+      if (sent > calls.leave.get(call)) continue;
+      if (found < 0 || sent > Math.max(foundAt, calls.enter.get(call))) [found, foundAt] = [sendCall, sent];
+    }
+    if (found >= 0) entries.add(call, Dependence.Call | INFERRED, found, Pattern["late-sender-probe"], foundAt);
+  }
+}
