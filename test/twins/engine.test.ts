@@ -14,10 +14,12 @@ import { sum, Tally } from "./tally.js";
 import { completionOf, findWaits, wrongOrder } from "./waits.js";
 
 const LONG = { ranks: [4, 4], operations: [9000, 9000], collectives: 0, shifts: 0, farMessages: 0.002 };
-const IDEAL = ["the ideal replay", "the table of efficiencies"];
 const TANGLED = { nonBlocking: true, subCommunicators: true, halves: 4 };
 
-/** `seeds` programs of each shape are tried, in all comparisons but those of `without`, which the engine fails. */
+/**
+ * `seeds` programs of each shape are tried, in all comparisons but those of `without`. The efficiencies count as useful
+ * a main thread's wait for a worker that is inside MPI, and the twin does not.
+ */
 const SHAPES = {
   "blocking calls": { seeds: 12 },
   "sub-communicators": { seeds: 12, subCommunicators: true, collectives: 5 },
@@ -29,9 +31,8 @@ const SHAPES = {
     ...TANGLED,
     probes: true,
     probesAhead: true,
-    without: IDEAL,
   },
-  "collectives that are left early": { seeds: 12, earlyLeavers: true, collectives: 8, without: IDEAL },
+  "collectives that are left early": { seeds: 12, earlyLeavers: true, collectives: 8 },
   threads: { seeds: 12, parallelRegions: 4 },
   "threads that communicate": {
     seeds: 12,
@@ -46,7 +47,7 @@ const SHAPES = {
     parallelRegions: 6,
     threadsCommunicate: true,
     threadsHandOver: true,
-    without: ["wait states", "the tables of waits", "delay costs", "the critical path", ...IDEAL],
+    without: ["the table of efficiencies"],
   },
   "many ranks": { seeds: 2, ranks: [40, 70], operations: [400, 400], subCommunicators: true },
   "long stretches without a collective": { seeds: 1, ...LONG },

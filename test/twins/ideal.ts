@@ -13,7 +13,7 @@ function* dependences({ threads, messages, collectives, probes, barriers, inits,
   for (const { probe, send } of probes) yield [probe, send];
   for (const members of collectives)
     for (const member of members)
-      for (const { start } of awaitedBy(member, members, member.complete.leave)) yield [member.complete, start];
+      for (const { start } of awaitedBy(member, members, member.finish)) yield [member.complete, start];
   for (const calls of [inits, finalizes, ...barriers])
     for (const call of calls) for (const other of calls) yield [call, other];
   for (const call of threads.flat()) if (call.name === "idle") yield [call, call.wokenBy];

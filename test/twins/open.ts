@@ -1,6 +1,7 @@
 // The one place where the twins' tests hand a run to the engine.
-import { CollectiveOp, EventKind, EventLog, RegionTable, Run, traceFromLogs } from "@rankscope/core";
+import { CollectiveOp, EventKind, EventLog, RegionTable, traceFromLogs } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
+import { createRun } from "@rankscope/engine";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin } from "@rankscope/imbalance";
 import { metricsPlugin } from "@rankscope/metrics";
@@ -41,7 +42,7 @@ export function openRecording({ communicators, locations }, setup) {
     counters: [],
     system: { nodes: ["node0"], nodeOfRank: new Int32Array(ranks) },
   };
-  return Run.create({
+  return createRun({
     path: "random",
     format: "fixture",
     data: { definitions, trace: traceFromLogs(logs, TICKS_PER_SECOND) },

@@ -13,12 +13,11 @@ import type { Dependences } from "./table.js";
 /** Applies every rule, a rank at a time, because one thread may complete what another started. */
 export async function findDependences(run: Run): Promise<Dependences> {
   const communication = await run.get(COMMUNICATION);
-  const { calls, rankOf } = communication;
+  const { calls } = communication;
   const firstLocation = firstLocations(run.definitions);
   const joins = new Joins();
   const instances = new InstanceTimes(communication);
   const collectives = new CollectiveRules(communication, run.definitions.communicators, instances, joins);
-  for (const location of rankOf.keys()) collectives.count(location);
   const firstMeeting = joins.length;
   const meetings = new Meetings(communication, firstLocation, joins);
   const locks = new Locks(communication, joins);

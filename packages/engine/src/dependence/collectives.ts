@@ -6,6 +6,7 @@ import {
   communicatorSize,
   ROW_MASK,
 } from "@rankscope/core";
+import { Chain } from "./chain.js";
 import type { Entries } from "./entries.js";
 import { type InstanceTimes, PATTERN_OF_OPERATION } from "./instances.js";
 import type { Joins } from "./joins.js";
@@ -30,8 +31,8 @@ export class CollectiveRules {
   private readonly members: Members;
   /** By instance: 1 if only the members that send arrive, and only those that receive wait. */
   private readonly isBySenders: Uint8Array;
-  /** By scan: each member in turn has a join, which passes the latest arrival up the ranks. */
-  private readonly scans = new Map<number, { firstJoin: number; isBlocking: boolean; latest: Int32Array }>();
+  /** By instance: the members of a scan by rank, or by arrival those of a collective that some left early. */
+  private readonly chains = new Map<number, Chain>();
   private readonly enters = new Float64Array(ROW_MASK + 1);
 
   constructor(
@@ -47,22 +48,22 @@ export class CollectiveRules {
       return Number(isPartial && lastSender.call[instance] >= 0);
     });
     joins.add(pattern.length);
+    for (const location of communication.rankOf.keys()) this.count(location);
+    for (const instance of pattern.keys()) this.chainIfNeeded(instance);
   }
 
-  /** Adds a location's arrivals. That must be done for all locations before `addTo` is. */
-  count(location: number): void {
+  private count(location: number): void {
     const { calls, collectives } = this.communication;
     const { joins, isBySenders, times } = this;
     for (let block = collectives.first[location]; block < collectives.end[location]; block += ROW_MASK + 1) {
       const [call, sent] = [collectives.call.page(block), collectives.sent.page(block)];
-      const [instances, operation] = [collectives.instance.page(block), collectives.operation.page(block)];
+      const instances = collectives.instance.page(block);
       const enters = calls.enter.gather(call, call.length, this.enters);
       for (let at = 0; at < call.length; at++) {
         const instance = instances[at];
         if (instance < 0 || (isBySenders[instance] === 1 && !(sent[at] > 0))) continue;
         joins.count(instance, call[at], enters[at]);
         joins.lastCalls[instance] = (isBySenders[instance] === 1 ? times.lastSender : times.last).call[instance];
-        if (PATTERN_OF_OPERATION[operation[at]] === SCAN && !this.scans.has(instance)) this.countScan(instance);
       }
     }
   }
@@ -77,7 +78,7 @@ export class CollectiveRules {
       const family = PATTERN_OF_OPERATION[collectives.operation.get(row)];
       if (instance < 0) entries.add(call, communicatorSize(communicator) > 1 ? Dependence.Unknown : Dependence.None);
       else if (family === BROADCAST) this.addBroadcast(entries, row, instance, rankOf[location]);
-      else if (family === SCAN) this.addScan(entries, row, instance, rankOf[location]);
+      else if (family === SCAN) this.addScan(entries, row, instance);
       else {
         const mayWait = family !== REDUCE || collectives.root.get(row) === rankOf[location];
         this.addJoin(entries, row, instance, mayWait, communicator);
@@ -131,56 +132,72 @@ export class CollectiveRules {
       !group.remoteRanks &&
       call === start &&
       calls.kind.get(call) === CallKind.Collective;
+    const chain = times.firstFinish[instance] < time ? this.chains.get(instance) : undefined;
     if (arrives && !isRequired) entries.add(start, Dependence.Arrive, instance);
+    if (chain) this.addAmongEarlyLeavers(entries, row, chain, isRequired ? NO_PATTERN : pattern);
     if (isRequired) this.addWait(entries, row, arrives ? Dependence.Meet : Dependence.Join, instance, pattern, time);
-    else if (!mayWait || (isBySenders && !receives)) entries.add(call, Dependence.None);
+    else if (chain || !mayWait || (isBySenders && !receives)) entries.add(call, Dependence.None);
     else if (collectives.finish.get(row) >= time)
       this.addWait(entries, row, Dependence.Join | INFERRED, instance, pattern, time);
-    else this.addEarlyLeaver(entries, row, instance, pattern);
+    // It needed the last sender and seems to have left before that came, so the clocks are off.
+    else this.addWait(entries, row, Dependence.Observed, this.joins.lastCalls[instance], pattern, time);
   }
 
-  /** It waited at most for those that came before it left. If it needed the others too, the clocks are off. */
-  private addEarlyLeaver(entries: Entries, row: number, instance: number, pattern: number): void {
+  /** A member waited at most for those that came before it left. */
+  private addAmongEarlyLeavers(entries: Entries, row: number, chain: Chain, pattern: number): void {
+    const { call, finish } = this.communication.collectives;
+    const index = chain.indexOf(row);
+    const last = Math.max(index, chain.lastBy(finish.get(row)));
+    // No member can leave a barrier early, so there the clocks are off.
+    const isSkewed = pattern === BARRIER && last + 1 < chain.length;
+    this.addLink(entries, row, chain, index - 1, INFERRED, NO_PATTERN);
+    chain.arrive(entries, index);
+    this.addLink(entries, row, chain, last, INFERRED, isSkewed ? NO_PATTERN : pattern);
+    if (isSkewed)
+      this.addWait(
+        entries,
+        row,
+        Dependence.Observed,
+        call.get(chain.latest[chain.length - 1]),
+        pattern,
+        finish.get(row),
+      );
+  }
+
+  private addScan(entries: Entries, row: number, instance: number): void {
     const { collectives } = this.communication;
-    const finish = collectives.finish.get(row);
-    const last = this.times.lastArrivalBy(instance, finish);
-    const needsOthers = this.isBySenders[instance] === 1 || pattern === BARRIER;
-    const [cause, time] = [collectives.call.get(last), collectives.begin.get(last)];
-    this.addWait(entries, row, Dependence.Call | INFERRED, cause, needsOthers ? NO_PATTERN : pattern, time);
-    if (needsOthers) this.addWait(entries, row, Dependence.Observed, this.joins.lastCalls[instance], pattern, finish);
+    const chain = this.chains.get(instance) as Chain;
+    const index = chain.indexOf(row);
+    if (collectives.received.get(row) > 0)
+      this.addLink(entries, row, chain, index - 1, 0, this.patternOf(row, instance));
+    chain.arrive(entries, index);
+    entries.add(collectives.completeCall.get(row), Dependence.None);
   }
 
-  private countScan(instance: number): void {
-    const { calls, collectives, instances, rankOf } = this.communication;
-    const { joins } = this;
-    const members = instances.members.subarray(instances.first[instance], instances.first[instance + 1]);
-    const communicator = collectives.communicator.get(members[0]);
-    const place = (row: number): number => this.members.indexOf(communicator, rankOf[collectives.locationOf(row)]);
-    const rows = members.toSorted((a, b) => place(a) - place(b));
-    const isBlocking = rows.every((row) => collectives.call.get(row) === collectives.completeCall.get(row));
-    const firstJoin = joins.add(rows.length);
-    for (let index = 0, entered = Number.NEGATIVE_INFINITY; index < rows.length; index++) {
-      entered = Math.max(entered, calls.enter.get(collectives.call.get(rows[index])));
-      if (index > 0 && collectives.begin.get(rows[index]) <= collectives.begin.get(rows[index - 1]))
-        rows[index] = rows[index - 1];
-      joins.count(firstJoin + index, collectives.call.get(rows[index]), entered);
+  /** The member `row` waits for those of a chain up to `index`. */
+  private addLink(entries: Entries, row: number, chain: Chain, index: number, flags: number, pattern: number): void {
+    if (index < 0) return;
+    const { begin, call, finish } = this.communication.collectives;
+    const last = chain.latest[index];
+    const time = begin.get(last);
+    if (chain.isBlocking) this.addWait(entries, row, Dependence.Join | flags, chain.firstJoin + index, pattern, time);
+    else {
+      const kind = time <= finish.get(row) ? Dependence.Call | INFERRED : Dependence.Observed;
+      this.addWait(entries, row, kind, call.get(last), pattern, time);
     }
-    this.scans.set(instance, { firstJoin, isBlocking, latest: rows });
   }
 
-  private addScan(entries: Entries, row: number, instance: number, rank: number): void {
-    const { collectives } = this.communication;
-    const call = collectives.completeCall.get(row);
-    const index = this.members.indexOf(collectives.communicator.get(row), rank);
-    const scan = this.scans.get(instance);
-    if (scan && index > 0 && collectives.received.get(row) > 0) {
-      const last = scan.latest[index - 1];
-      const [pattern, time] = [this.patternOf(row, instance), collectives.begin.get(last)];
-      const seen = time <= collectives.finish.get(row) ? Dependence.Call | INFERRED : Dependence.Observed;
-      if (scan.isBlocking) this.addWait(entries, row, Dependence.Join, scan.firstJoin + index - 1, pattern, time);
-      else this.addWait(entries, row, seen, collectives.call.get(last), pattern, time);
-    }
-    if (scan?.isBlocking && index >= 0) entries.add(call, Dependence.Arrive, scan.firstJoin + index);
-    else entries.add(call, Dependence.None);
+  private chainIfNeeded(instance: number): void {
+    const { collectives, instances, rankOf } = this.communication;
+    if (instances.first[instance] === instances.first[instance + 1]) return;
+    const row = instances.members[instances.first[instance]];
+    const family = PATTERN_OF_OPERATION[collectives.operation.get(row)];
+    const byRank = (member: number): number =>
+      this.members.indexOf(collectives.communicator.get(row), rankOf[collectives.locationOf(member)]);
+    const isLeftEarly =
+      this.isBySenders[instance] === 0 && this.times.firstFinish[instance] < this.times.last.time[instance];
+    if (family !== SCAN && (family === BROADCAST || family === REDUCE || !isLeftEarly)) return;
+    const placeOf = family === SCAN ? byRank : (member: number) => collectives.begin.get(member);
+    this.chains.set(instance, new Chain(this.communication, this.joins, instance, placeOf));
   }
 }

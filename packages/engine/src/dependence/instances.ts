@@ -1,4 +1,4 @@
-import { CallKind, CollectiveOp, type Communication, firstWhere, ROW_MASK } from "@rankscope/core";
+import { CallKind, CollectiveOp, type Communication, ROW_MASK } from "@rankscope/core";
 import { NO_PATTERN, Pattern } from "./rows.js";
 
 export const PATTERN_OF_OPERATION = new Uint8Array(256).fill(NO_PATTERN);
@@ -41,7 +41,6 @@ export class InstanceTimes {
   readonly last: Arrivals;
   /** Among the members that send; for a broadcast that is the root. */
   readonly lastSender: Arrivals;
-  private byArrival?: { members: Int32Array; isSorted: Uint8Array };
 
   constructor(private readonly communication: Communication) {
     const { collectives, instances, rankOf } = communication;
@@ -72,17 +71,6 @@ export class InstanceTimes {
     const instance = collectives.instance.get(row);
     const finish = collectives.finish.get(row);
     return finish - Math.max(Math.min(this.last.time[instance], finish), this.firstFinish[instance]);
-  }
-
-  /** For a member that left before all had come: the row of the last of those that it can have waited for. */
-  lastArrivalBy(instance: number, time: number): number {
-    const { collectives, instances } = this.communication;
-    this.byArrival ??= { members: instances.members.slice(), isSorted: new Uint8Array(instances.length) };
-    const rows = this.byArrival.members.subarray(instances.first[instance], instances.first[instance + 1]);
-    if (this.byArrival.isSorted[instance] === 0)
-      rows.sort((a, b) => collectives.begin.get(a) - collectives.begin.get(b));
-    this.byArrival.isSorted[instance] = 1;
-    return rows[firstWhere(1, rows.length, (at) => collectives.begin.get(rows[at]) > time) - 1];
   }
 
   private noteBlock(first: number, rank: number): void {

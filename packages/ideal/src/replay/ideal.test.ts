@@ -4,7 +4,7 @@ import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
 import { eventsOf, messagesOf } from "../../../formats/src/export/test-views.js";
 import { formatsPlugin } from "../../../formats/src/plugin.js";
-import { imbalancePlugin } from "../../../imbalance/src/plugin.js";
+import { imbalancePlugin, waits } from "../../../imbalance/src/plugin.js";
 import { idealInBrief } from "../analyses/ideal.js";
 import { ideal, idealPlugin, predict } from "../plugin.js";
 
@@ -34,6 +34,19 @@ describe("on the ideal network", () => {
     ["a scan waits only for lower ranks", "(.NNNNN.)", "(....NN)", [3, 5]],
   ])("%s", async (_, first, second, ends) => {
     expect(await endsOf(runFromDiagram(`rank 0 ${first}\nrank 1 ${second}`, { plugins }))).toEqual(ends);
+  });
+
+  test("a probe waits for the message that its wait state names", async () => {
+    // The first message is there at once, so it is the second that holds the probe for 8 s.
+    const run = runFromDiagram(
+      `rank 0  .PPPPPPPPPR..RR.  from 1, from 2
+       rank 1  .SS.............  to 0
+       rank 2  .........SS.....  to 0`,
+      { plugins },
+    );
+    const { calls } = await (await idealized(run)).get(COMMUNICATION);
+    expect((calls.leave.get(0) - calls.enter.get(0)) / run.ticksPerSecond).toBe(8);
+    expect(rowsOf(await run.analyze(waits), "patterns")[0]).toMatchObject({ pattern: "late-sender-probe", seconds: 8 });
   });
 
   test("the efficiencies are those of POP", async () => {

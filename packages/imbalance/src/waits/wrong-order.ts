@@ -1,4 +1,4 @@
-import type { Communication, Scope, WaitStates } from "@rankscope/core";
+import { type Communication, firstWhere, type Scope, type WaitStates } from "@rankscope/core";
 import { Pattern } from "../patterns.js";
 
 const KEPT_LATE_SENDERS = 100;
@@ -9,15 +9,23 @@ interface LateSender {
   readonly ticks: number;
 }
 
-/** A location's rows of `receives` in the order of their records, or null if that is the order they are in. */
-function completionOrder({ receives }: Communication, location: number): Int32Array | null {
+/** The rows of `receives` that a location completed, in that order. Null if those are its own rows as they stand. */
+function completionOrder({ calls, receives, rankOf }: Communication, location: number): Int32Array | null {
   const [first, end] = [receives.first[location], receives.end[location]];
+  const isAlone = rankOf[location - 1] !== rankOf[location] && rankOf[location + 1] !== rankOf[location];
   let row = first + 1;
   while (row < end && receives.time.get(row - 1) <= receives.time.get(row)) row++;
-  if (row >= end) return null;
-  return Int32Array.from({ length: end - first }, (_, k) => first + k).sort(
-    (a, b) => receives.time.get(a) - receives.time.get(b) || a - b,
-  );
+  if (isAlone && row >= end) return null;
+  const rows: number[] = [];
+  for (
+    let thread = firstWhere(0, location, (other) => rankOf[other] === rankOf[location]);
+    rankOf[thread] === rankOf[location];
+    thread++
+  ) {
+    for (row = receives.first[thread]; row < receives.end[thread]; row++)
+      if (calls.locationOf(receives.completeCall.get(row)) === location) rows.push(row);
+  }
+  return Int32Array.from(rows).sort((a, b) => receives.time.get(a) - receives.time.get(b) || a - b);
 }
 
 /** The ticks of a location's late senders during which an older message was there to be received instead. */
@@ -37,7 +45,7 @@ export function wrongOrder(
   let pending: LateSender | undefined;
   let lastCall = -1;
   let cause = -1;
-  for (let k = 0; k < receives.end[location] - first; k++) {
+  for (let k = 0; k < (order?.length ?? receives.end[location] - first); k++) {
     const receive = order ? order[k] : first + k;
     const send = receives.send.get(receive);
     if (send < 0) continue;
