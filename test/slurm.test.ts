@@ -128,6 +128,13 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     expect(stderr).toMatch(/in 3 tasks of Slurm allocation.*again/s);
   });
 
+  test("an allocation with several CPUs for each task gets a task on every CPU", async () => {
+    const allocation = ["salloc", "--nodes=2", "--cpus-per-task=2"];
+    const { stdout, stderr } = await start([...allocation, ...rankscope("--slurm")], workplace().cwd).ended;
+    expect(stdout).toBe(expected);
+    expect(stderr).toMatch(/in 4 tasks of Slurm allocation/);
+  });
+
   test("Ctrl-C cancels the job, and a second attempt reuses what was finished", async () => {
     const place = workplace({ at: 7, action: "hang", once: true });
     const { child, ended } = start(rankscope("--slurm"), place.cwd);

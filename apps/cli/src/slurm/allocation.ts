@@ -17,6 +17,8 @@ export function allocationLauncher(flags: readonly string[]): Launcher {
       const ours = [
         `--ntasks=${tasks}`,
         `--nodes=${nodes}`,
+        // A task is one thread, whatever the allocation was made for.
+        "--cpus-per-task=1",
         // The step that runs this process, such as a shell, may hold the same CPUs.
         "--overlap",
         // One task's death, or its early end, must not take the others along.
