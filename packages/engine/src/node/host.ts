@@ -2,9 +2,10 @@ import os from "node:os";
 import type { Host } from "@rankscope/core";
 import { Store } from "@rankscope/core";
 import { diskFiles, diskOutputs, scratchFile } from "@rankscope/core/node";
-import { threadExecutor } from "./threads.js";
+import { freeAddressSpace } from "./address-space.js";
+import { THREAD_ADDRESS_BYTES, threadExecutor } from "./threads.js";
 
-export interface HostOptions extends Pick<Host, "onProgress" | "shardExecutor"> {
+export interface HostOptions extends Pick<Host, "onProgress" | "onPass" | "shardExecutor"> {
   /** Threads to use at most. */
   readonly jobs?: number;
   /** Bytes of memory to stay within. */
@@ -29,15 +30,18 @@ const columnBudget = (memory: number): number => Math.max(memory / 4, (memory - 
 
 /** A host with the disk, worker threads and a scratch file. */
 export function nodeHost(options: HostOptions = {}): Host {
-  const available = Math.min(os.totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  // A thread that finds no address space aborts the whole process, so threads may take only a third of what is left.
+  const room = freeAddressSpace() / 3;
+  const available = Math.min(os.totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY, 2 * room);
   const { jobs = Math.min(os.availableParallelism(), DEFAULT_MAX_JOBS), memory = available * DEFAULT_MEMORY_SHARE } =
     options;
   return {
     files: diskFiles,
     outputs: diskOutputs(options.force),
     store: new Store(columnBudget(memory), scratchFile(options.scratch)),
-    executor: threadExecutor(jobs),
+    executor: threadExecutor(Math.min(jobs, 1 + Math.floor(room / THREAD_ADDRESS_BYTES))),
     shardExecutor: options.shardExecutor,
+    onPass: options.onPass,
     onProgress: options.onProgress,
   };
 }

@@ -8,6 +8,10 @@ import type { FromWorker } from "./protocol.js";
 const SECONDS_PER_THREAD = 0.06;
 /** One input in hand and more waiting, so that a worker is not idle while this thread does its own share. */
 const INPUTS_IN_FLIGHT = 3;
+/** V8 would reserve half a gigabyte for each thread's machine code, which `ulimit -v` counts. */
+const resourceLimits = { codeRangeSizeMb: 32 };
+/** What a thread reserves with that limit, its heap and the C library's arenas included. */
+export const THREAD_ADDRESS_BYTES = 256 << 20;
 
 async function runJob<Shared, Input, Output>(
   job: Job<Shared, Input, Output>,
@@ -63,7 +67,10 @@ async function runJob<Shared, Input, Output>(
 export function threadExecutor(jobs: number): Executor {
   return async (job) => {
     const threads = Math.min(jobs, job.inputs.length, Math.floor(job.estimatedSeconds / SECONDS_PER_THREAD));
-    const workers = Array.from({ length: threads - 1 }, () => new Worker(new URL("./worker.js", import.meta.url)));
+    const workers = Array.from(
+      { length: threads - 1 },
+      () => new Worker(new URL("./worker.js", import.meta.url), { resourceLimits }),
+    );
     try {
       await runJob(job, workers);
     } finally {
