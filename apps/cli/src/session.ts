@@ -16,7 +16,7 @@ import * as z from "zod";
 import type { Config } from "./config.js";
 import { addFlags, type Flags } from "./flags.js";
 import { addSlurmFlags, slurmFromFlags } from "./slurm/flags.js";
-import { showProgress } from "./terminal.js";
+import { showProgress, tell } from "./terminal.js";
 
 /** What every command is given. */
 export interface App {
@@ -95,7 +95,11 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
   };
   const limits = parseOptions(resources, flags);
   const slurm = slurmFromFlags(flags);
-  const host = nodeHost({ ...limits, shardExecutor: slurm?.executor, onProgress: showProgress });
+  const onPass = (collectors: readonly string[]): void => {
+    if (process.env.RANKSCOPE_DEBUG)
+      tell(`A pass over the events collects: ${collectors.join(", ") || "their extent"}.`);
+  };
+  const host = nodeHost({ ...limits, shardExecutor: slurm?.executor, onPass, onProgress: showProgress });
   // An archive must be unpacked where the tasks can see it.
   const scratch = slurm?.folder ?? limits.scratch;
   return {

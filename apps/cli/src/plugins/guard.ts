@@ -61,6 +61,6 @@ export function guardPlugin({ name, analyses, readers, exporters, providers }: P
     analyses: analyses?.map((analysis) => guardAnalysis(name, analysis)),
     readers: readers?.map((reader) => guardReader(name, reader)),
     exporters: exporters?.map((one) => ({ ...one, write: (...args) => blaming(name, () => one.write(...args)) })),
-    providers: providers?.map((one) => ({ ...one, compute: (run) => blaming(name, () => one.compute(run)) })),
+    providers: providers?.map((one) => ({ ...one, compute: (...args) => blaming(name, () => one.compute(...args)) })),
   };
 }

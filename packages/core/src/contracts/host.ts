@@ -22,5 +22,7 @@ export interface Host {
   readonly executor?: Executor;
   /** Runs stage 1 instead of `executor`, as on a cluster. */
   readonly shardExecutor?: Executor;
+  /** Told what a pass will collect, before it reads any event. */
+  readonly onPass?: (collectors: readonly string[]) => void;
   readonly onProgress?: (label: string, fraction: number) => void;
 }

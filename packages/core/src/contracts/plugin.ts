@@ -72,7 +72,12 @@ export interface Provider<T = unknown> {
   readonly needs?: readonly Key<unknown>[];
   /** Set if the data depends on the selection. Otherwise `compute` is given the whole run. */
   readonly narrowed?: boolean;
-  compute(run: Run): Promise<T>;
+  /**
+   * Whether `compute` calls `collect` before it waits for any derived data. The next pass over the events then waits
+   * for that call, so that all keys that are asked for together share it.
+   */
+  collects?(run: Run): boolean;
+  compute(run: Run, collect: Run["collect"]): Promise<T>;
 }
 
 interface RunDataBase {

@@ -3,11 +3,16 @@ import { EXTENTS, type Profile, ProfileBuilder, type ProfileTable, ProfileTableB
 import { selectedWindow } from "@rankscope/core/internal";
 import { profileCollector } from "../collectors/profile.js";
 
-export async function collectProfile(run: Run): Promise<Profile> {
+/** A window in time is known only after a pass over the events. */
+export function isUntimed({ selection: { from, to, steps } }: Run): boolean {
+  return from === undefined && to === undefined && !steps;
+}
+
+export async function collectProfile(run: Run, collect: Run["collect"]): Promise<Profile> {
   const { locations, counters } = run.definitions;
   const window = await selectedWindow(run);
   const byLocation = (byRank: Float64Array): Float64Array => Float64Array.from(locations, ({ rank }) => byRank[rank]);
-  const { tables } = await run.collect(
+  const { tables } = await collect(
     profileCollector,
     window && { from: byLocation(window.from), to: byLocation(window.to) },
   );

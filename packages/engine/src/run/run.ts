@@ -151,7 +151,7 @@ class OpenRun implements Run {
     if (known && doubt) return doubt.then(() => this.get(key));
     if (known && known.passesBefore >= validFrom) return known.value as Promise<T>;
     this.prefetch(provider.needs ?? []);
-    const value = provider.compute(this);
+    const value = this.compute(provider);
     this.cache.set(key.name, { value, passesBefore: begun });
     return value as Promise<T>;
   }
@@ -215,6 +215,17 @@ class OpenRun implements Run {
       );
     this.refuseRepairsIfStrict();
     await exporter.write(this, path, outputsOf(this.host));
+  }
+
+  private compute(provider: Provider): Promise<unknown> {
+    const release = provider.collects?.(this) ? this.shared.passes?.announce() : undefined;
+    const value = provider.compute(this, (collector, options) => {
+      release?.();
+      return this.collect(collector, options);
+    });
+    // A provider may fail, or find that it has nothing to collect.
+    value.then(release, release);
+    return value;
   }
 
   private get passes(): Passes {

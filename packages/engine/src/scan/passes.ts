@@ -10,13 +10,15 @@ type Results = Awaited<ReturnType<typeof runStageOne>>;
 
 interface Pass {
   readonly requests: CollectorRequest[];
+  /** One for each collector that is planned and has yet to be handed in. */
+  readonly awaited: Promise<void>[];
   readonly done: Promise<Results>;
   review?: (results: Results) => Promise<readonly TimeMaps[]>;
 }
 
 /**
- * Gathers the collectors that are asked for at about the same time into one pass over the events. When a review
- * corrects the clocks, that pass runs again, so that all results are on one timeline.
+ * Plans the passes over the events. A pass takes the collectors that are handed in or announced before the pass ahead
+ * of it has ended. When a review corrects the clocks, that pass runs again, so that all results are on one timeline.
  */
 export class Passes {
   /** How many passes have begun. */
@@ -57,6 +59,13 @@ export class Passes {
     return (await this.collect({ collector, options: null }, reviewer)) as Collected<Tables, Value>;
   }
 
+  /** Keeps the next pass from beginning until the returned function is called. */
+  announce(): () => void {
+    let release = (): void => undefined;
+    this.nextPass().awaited.push(new Promise((resolve) => (release = resolve)));
+    return release;
+  }
+
   extents(): Promise<Extent[]> {
     if (!this.knownExtents) this.nextPass();
     return this.knownExtents as Promise<Extent[]>;
@@ -64,8 +73,7 @@ export class Passes {
 
   private nextPass(): Pass {
     if (this.next) return this.next;
-    const turn = Promise.allSettled([this.last, new Promise((resolve) => setTimeout(resolve))]);
-    const pass: Pass = { requests: [], done: turn.then(() => this.run(pass)) };
+    const pass: Pass = { requests: [], awaited: [], done: this.last.then(() => this.run(pass)) };
     this.next = pass;
     this.last = pass.done.then(
       () => undefined,
@@ -81,8 +89,11 @@ export class Passes {
     this.knownExtents.catch(() => undefined);
   }
 
-  private async run({ requests, review }: Pass): Promise<Results> {
+  private async run(pass: Pass): Promise<Results> {
+    // More may be announced meanwhile, and the loop sees those too.
+    for (const announced of pass.awaited) await announced;
     this.next = undefined;
+    const { requests, review } = pass;
     const number = this.begun++;
     const results = await runStageOne(this.source, requests, this.host);
     const timeMaps = (await review?.(results)) ?? [];

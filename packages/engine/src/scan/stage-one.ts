@@ -105,6 +105,7 @@ export async function runStageOne(
   requests: readonly CollectorRequest[],
   host: Host,
 ): Promise<{ extents: Extent[]; collected: Collected<Layouts, unknown>[] }> {
+  host.onPass?.(requests.map(({ collector }) => collector.name));
   const { shards, bytes } = planShards(source);
   const extents: Extent[] = [];
   const collected = requests.map(() => new Joiner(host.store));

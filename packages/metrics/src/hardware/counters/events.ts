@@ -65,7 +65,9 @@ function familyOf({ format, definitions, metadata }: Run): Family {
 /** `run.get` would ask only the last plugin that provides the key. */
 async function rulesOfPlugins(run: Run): Promise<CounterRule[]> {
   const providers = run.plugins.toReversed().flatMap(({ providers = [] }) => providers);
-  const asked = providers.filter(({ key }) => key.name === COUNTER_RULES.name).map((provider) => provider.compute(run));
+  const asked = providers
+    .filter(({ key }) => key.name === COUNTER_RULES.name)
+    .map((provider) => provider.compute(run, run.collect.bind(run)));
   return (await Promise.all(asked)).flat() as CounterRule[];
 }
 
