@@ -72,7 +72,9 @@ export function shortName(name: string): string {
     before = short;
     short = short.replace(/(?<!operator[<]?)<[^<>]*>/g, "");
   }
-  short = /[^\s(*&]+(?=\()/.exec(short.replaceAll("(anonymous namespace)::", ""))?.[0] ?? short;
+  // What follows the brackets of "enumerate(DataLoader)#next" or "train.py(12): load" is part of the name.
+  const isSignature = !/^[^(]*\([^()]*\)(#|: )/.test(short);
+  if (isSignature) short = /[^\s(*&]+(?=\()/.exec(short.replaceAll("(anonymous namespace)::", ""))?.[0] ?? short;
   return short.length > 80 ? `${short.slice(0, 79)}…` : short;
 }
 

@@ -123,7 +123,7 @@ export interface Reader {
    * For runs of many files: the path that stands for the whole run, which `read` is then given. `siblings` are the
    * names in the file's folder, if the user gave that and not the file.
    */
-  runOf?(file: string, siblings?: ReadonlySet<string>): string;
+  runOf?(file: string, siblings: ReadonlySet<string> | undefined, files: Files): string | Promise<string>;
   read(path: string, host: Host): Promise<RunData>;
 }
 

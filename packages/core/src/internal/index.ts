@@ -12,6 +12,7 @@ export {
   SHARES,
   TEAM_SYNCS,
 } from "../model/communication.js";
+export { deviceWaitOf, isAsynchronousCopy, isCommunicationKernel, streamWorkOf } from "../model/devices.js";
 export { sliceBatch } from "../model/events.js";
 export { SEGMENT_ROWS } from "../model/segments.js";
 export type { TimeMaps } from "../model/time-map.js";

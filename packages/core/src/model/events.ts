@@ -43,6 +43,11 @@ export enum EventKind {
   Lock = 25,
   /** ref and peer as Lock */
   Unlock = 26,
+  /**
+   * Follows the Enter of a host's call that queues work on a stream, and the Enter of that work. request: the id that
+   * the two share within their rank, or -1. tag: for a communication kernel, its collective's number in the run, or -1.
+   */
+  Launch = 27,
 }
 
 /** Flags in `EventBatch.mark`, which apply in this order. The bits above them hold the opened call's `CallKind`. */

@@ -68,7 +68,7 @@ class RunFinder {
       const path = joinPath(folder, name);
       const shape = name.replace(/\d+/g, "0");
       const like = runOfShape.get(shape);
-      if (like && like.reader.runOf?.(path, names) === like.whole) continue;
+      if (like && (await like.reader.runOf?.(path, names, this.files)) === like.whole) continue;
       const run = await this.unlessRefused(async () => {
         const size = (await this.files.stat(path))?.size;
         return size ? this.inFile(path, size, names) : undefined;
@@ -88,7 +88,7 @@ class RunFinder {
   }
 
   private async runOf(reader: Reader, file: string, siblings?: ReadonlySet<string>): Promise<FoundRun> {
-    const whole = reader.runOf?.(file, siblings) ?? file;
+    const whole = (await reader.runOf?.(file, siblings, this.files)) ?? file;
     return { reader, whole, path: whole === file || (await this.files.stat(whole)) ? whole : file };
   }
 

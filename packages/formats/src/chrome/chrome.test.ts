@@ -200,10 +200,10 @@ describe.runIf(needs("shared"))("the public samples", () => {
 
   test("PyTorch's streams belong to their rank, and no call is lost", async () => {
     const run = await sample("pytorch-two-ranks");
-    expect(kinds(run)).toBe("0t 0t 0d 0d 0d 0d 0d 0m 1t 1t 1d 1d 1d 1d 1d 1m");
+    expect(kinds(run)).toBe("0t 0t 0d 0d 0d 0d 0d 1t 1t 1d 1d 1d 1d 1d");
     const spans = [0, 1].flatMap((rank) => {
       const packed = fs.readFileSync(shared(`corpus/chrome/pytorch-two-ranks/sampled_rank-${rank}.json.gz`));
-      return JSON.parse(gunzipSync(packed)).traceEvents.filter(({ ph }) => ph === "X");
+      return JSON.parse(gunzipSync(packed)).traceEvents.filter(({ ph, cat }) => ph === "X" && cat !== "Trace");
     });
     const profile = Object.entries(await profileOf(run));
     expect(profile.reduce((sum, [, [calls]]) => sum + calls, 0)).toBe(spans.length);

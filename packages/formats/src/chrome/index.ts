@@ -1,6 +1,6 @@
 import type { Exporter, Reader } from "@rankscope/core";
 import { headText } from "../bytes/text.js";
-import { isChromeTrace, runOfFile } from "./layout.js";
+import { isChromeTrace } from "./layout.js";
 
 export const chromeReader: Reader = {
   name: "chrome",
@@ -8,7 +8,7 @@ export const chromeReader: Reader = {
   kind: "trace",
   companions: ["tau"],
   recognise: async ({ head }) => isChromeTrace(await headText(head)),
-  runOf: runOfFile,
+  runOf: async (file, siblings, files) => (await import("./rank-files.js")).runOfFile(file, siblings, files),
   read: async (path, host) => (await import("./read.js")).readChrome(path, host),
 };
 

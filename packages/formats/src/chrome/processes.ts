@@ -1,4 +1,5 @@
 import type { Location } from "@rankscope/core";
+import { naturalOrder } from "../spans/ranks.js";
 import type { Track, Tracks } from "./tracks.js";
 
 /** A thread or stream. It has several tracks where a tracer keeps each layer of its calls apart. */
@@ -8,17 +9,17 @@ export interface Strand extends Pick<Location, "name" | "kind"> {
 
 /** rocprofiler's "processes" are the layers of one process. */
 const LAYER = /^(CPU \w+ API|Markers and Ranges)$/;
-const DEVICE = /^(GPU ?\d*|COPY)$/;
+/** As PyTorch labels accelerators, and as rocprofiler and XLA name them. */
+const DEVICE = /^((GPU|XPU|NPU|HPU|TPU|MLU|MTIA) ?\d*|COPY|\/device:[GTX]PU:\d+.*)$/;
 const KINDS: readonly Location["kind"][] = ["thread", "device", "metric"];
 
-export const naturalOrder = (a: string, b: string): number =>
-  Number(a) - Number(b) || a.localeCompare(b, "en", { numeric: true });
-
-function strandOf(track: Track, { processNames, processLabels, threads }: Tracks): Strand {
-  const { pid, tid, overlay, isStream } = track;
+function strandOf(track: Track, { processNames, processLabels, threads }: Tracks, withStreams: Set<string>): Strand {
+  const { pid, tid, isStream } = track;
   const thread = threads.get(`${pid} ${tid}`);
   const device = [processLabels.get(pid), processNames.get(pid)].find((text) => DEVICE.test(text ?? ""));
   const isDevice = isStream || device !== undefined;
+  // Where categories tell the streams, a device's other tracks show its runtime and not its work.
+  const overlay = track.overlay ?? (device && !isStream && withStreams.has(pid) ? "runtime" : undefined);
   const name = [device, thread?.name?.trim() || `${isDevice ? "stream" : "thread"} ${tid}`, overlay && `(${overlay})`];
   const kind = overlay ? "metric" : (KINDS.find((known) => known === thread?.kind) ?? (isDevice ? "device" : "thread"));
   return { name: name.filter(Boolean).join(" "), kind, tracks: [track] };
@@ -33,8 +34,9 @@ export function processesOf(file: Tracks): Strand[][] {
   );
   const hosts = new Map<string, Map<string, Strand>>();
   const guests: Strand[] = [];
+  const withStreams = new Set(tracks.filter(({ isStream }) => isStream).map(({ pid }) => pid));
   for (const track of tracks) {
-    const strand = strandOf(track, file);
+    const strand = strandOf(track, file, withStreams);
     if (strand.kind !== "thread") {
       guests.push(strand);
       continue;

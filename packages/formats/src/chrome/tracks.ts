@@ -1,20 +1,30 @@
 import { checkLimit, type Paradigm } from "@rankscope/core";
 import { Spool, type SpoolTable } from "../interleaved/spool.js";
+import { type CommunicationKernel, communicationOf } from "../spans/communication-kernels.js";
+import { isLaunchName, NO_NOTE, NoteKind, noteOf } from "../spans/notes.js";
+import { BEGIN, END, NO_NAME } from "../spans/spans.js";
 import { isObject, type JsonObject } from "./json-events.js";
 
-/** A track's rows are a time, a duration and a name. These durations stand for the B and E phases. */
-export const BEGIN = -1;
-export const END = -2;
-export const ROW_FIELDS = 3;
-export const NO_NAME = -1;
+/** The time of an event stamped 0, until the rest of the file tells whether that is a time or a lack of one. */
+export const STAMPED_ZERO = Number.NEGATIVE_INFINITY;
+/** In microseconds. No trace has an event, then none for a day, and then all the others. */
+const DAY = 86_400e6;
 
 /** What an event's category says: PyTorch's in old and new spelling, then those of our own export. */
-const STREAM_CATEGORIES = new Set(["kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"]);
+const STREAM_CATEGORIES = new Set([
+  "kernel",
+  "gpu_memcpy",
+  "gpu_memset",
+  "mtia_ccp_events",
+  "Kernel",
+  "Memcpy",
+  "Memset",
+]);
 /** These lie over a thread's or a stream's work, and are no work of their own. */
-const OVERLAY_CATEGORIES = new Set(["Trace", "gpu_user_annotation", "cuda_sync", "overhead"]);
+const OVERLAY_CATEGORIES = new Set(["gpu_user_annotation", "cuda_sync", "cuda_event", "xpu_sync", "overhead"]);
+const RUNTIME_CATEGORIES = ["cuda_runtime", "cuda_driver", "xpu_runtime", "xpu_driver", "mtia_runtime", "Runtime"];
 const PARADIGMS = new Map<unknown, Paradigm>([
-  ...["cuda_runtime", "cuda_driver", "Runtime", "device"].map((category) => [category, "device"] as const),
-  ["Trace", "measurement"],
+  ...[...RUNTIME_CATEGORIES, "device"].map((category) => [category, "device"] as const),
   ["overhead", "measurement"],
   ...(["openmp", "io", "measurement"] as const).map((paradigm) => [paradigm, paradigm] as const),
 ]);
@@ -22,6 +32,9 @@ const PARADIGMS = new Map<unknown, Paradigm>([
 export interface Name {
   readonly text: string;
   readonly paradigm?: Paradigm;
+  readonly isLaunch: boolean;
+  /** Set for a kernel of NCCL or RCCL. */
+  readonly operation?: string;
 }
 
 export interface Track {
@@ -49,8 +62,11 @@ export class Tracks {
   readonly processNames = new Map<string, string>();
   readonly processLabels = new Map<string, string>();
   readonly threads = new Map<string, { readonly name?: string; readonly kind?: string }>();
-  /** In whole microseconds. */
+  readonly communicationKernels: CommunicationKernel[] = [];
+  /** In whole microseconds: the first timestamp other than 0, and the range of those. */
   origin = Number.NaN;
+  earliest = Number.POSITIVE_INFINITY;
+  latest = Number.NEGATIVE_INFINITY;
   /** Whether all times are whole microseconds, and so may be rounded by up to one. */
   isCoarse = true;
   malformed = 0;
@@ -75,8 +91,19 @@ export class Tracks {
     else if (Object.keys(event).length > 0) this.malformed++;
   }
 
+  /** Whether a timestamp of 0 is a time. CUPTI writes it for an activity whose time it lost. */
+  isZeroATime(isDevice: boolean): boolean {
+    const { earliest, latest } = this;
+    return !(earliest <= latest && earliest > 100 * (latest - earliest) && earliest > (isDevice ? 1e6 : DAY));
+  }
+
   private addRegion(event: JsonObject): void {
     const { ph, dur, cat } = event;
+    // This is the span of PyTorch's recording, which includes the profiler's own start and stop.
+    if (cat === "Trace" && event.pid === "Spans") {
+      this.others++;
+      return;
+    }
     const time = this.timeOf(event);
     // An X event without a duration, or with -1, was still running when the trace ended.
     const isOpen = dur === undefined || dur === -1;
@@ -101,7 +128,10 @@ export class Tracks {
     if (begins.length > 0) this.asynchronous.set(key, begins);
     else this.asynchronous.delete(key);
     if (begin === undefined || !(time >= begin)) this.others++;
-    else this.addRow(this.trackOf({ pid: event.pid }, "asynchronous"), begin, time - begin, event);
+    else {
+      const [from, to] = [begin, time].map((at) => (at === STAMPED_ZERO ? -(this.origin || 0) * 1000 : at));
+      this.addRow(this.trackOf({ pid: event.pid }, "asynchronous"), begin, to - from, event);
+    }
   }
 
   private addMetadata({ name, pid, tid, args }: JsonObject): void {
@@ -114,21 +144,37 @@ export class Tracks {
     }
   }
 
-  private addRow(track: Track, time: number, duration: number, { name, cat }: JsonObject): void {
+  private addRow(track: Track, time: number, duration: number, { name, cat, args }: JsonObject): void {
     const text = textOf(name) ?? "";
     track.records++;
     track.rows.push(time);
     track.rows.push(duration);
-    if (duration === END && !text) track.rows.push(NO_NAME);
     // PyTorch repeats the host's annotations on the device.
-    else track.rows.push(this.nameId(cat === "gpu_user_annotation" ? `${text} (on the device)` : text, cat));
+    const shown = cat === "gpu_user_annotation" ? `${text} (on the device)` : text;
+    const id = duration === END && !text ? NO_NAME : this.nameId(shown, cat);
+    track.rows.push(id);
+    track.rows.push(id === NO_NAME ? NO_NOTE : this.noteFor(track, this.names[id], time, duration, args));
+  }
+
+  private noteFor(track: Track, { isLaunch, operation }: Name, start: number, duration: number, args: unknown): number {
+    if (!(track.isStream || isLaunch) || !isObject(args)) return NO_NOTE;
+    const { correlation } = args;
+    const launch = Number.isSafeInteger(correlation) && (correlation as number) >= 0 ? (correlation as number) : -1;
+    if (!(operation && track.isStream && duration >= 0 && Number.isFinite(start + duration))) {
+      return launch < 0 ? NO_NOTE : noteOf(NoteKind.Launch, launch);
+    }
+    const group = [args["Process Group Name"], args["Process Group Ranks"]].map(textOf).join("");
+    const kernel = { group, operation, start, end: start + duration, launch, collective: -1 };
+    return noteOf(NoteKind.CommunicationKernel, this.communicationKernels.push(kernel) - 1);
   }
 
   private nameId(text: string, category: unknown): number {
     let id = this.nameIds.get(text);
     if (id === undefined) {
       checkLimit("nameLength", text.length, this.path);
-      id = this.names.push({ text, paradigm: PARADIGMS.get(category) }) - 1;
+      const paradigm = PARADIGMS.get(category);
+      const isLaunch = paradigm === "device" && isLaunchName(text);
+      id = this.names.push({ text, paradigm, isLaunch, operation: communicationOf(text) }) - 1;
       this.nameIds.set(text, id);
     }
     return id;
@@ -154,10 +200,13 @@ export class Tracks {
   private timeOf({ ts, ph }: JsonObject): number {
     const value = numberOf(ts);
     if (!(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) return Number.NaN;
+    if (value === 0) return STAMPED_ZERO;
     const digits = typeof ts === "string" ? /^(\d+)(\.\d+)$/.exec(ts) : null;
     const whole = digits ? Number(digits[1]) : Math.floor(value);
     const fraction = digits ? Number(digits[2]) : value - whole;
     if (Number.isNaN(this.origin) && (ph !== "E" || whole >= 0)) this.origin = whole;
+    if (whole < this.earliest) this.earliest = whole;
+    if (whole > this.latest) this.latest = whole;
     if (fraction > 0) this.isCoarse = false;
     return (whole - this.origin) * 1000 + Math.round(fraction * 1000);
   }

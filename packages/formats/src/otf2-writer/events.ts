@@ -64,6 +64,7 @@ export class EventWriter {
         if (events.mark[at] === 0) this.passTime(time[at]);
         continue;
       }
+      if (kind[at] === EventKind.Launch) continue;
       this.stamp(time[at]);
       if (kind[at] === EventKind.Enter) out.byte(EventRecord.Enter).uint32(ref[at]);
       else if (kind[at] === EventKind.Leave) out.byte(EventRecord.Leave).uint32(ref[at]);

@@ -1,10 +1,15 @@
-import { BEGIN, END, NO_NAME, ROW_FIELDS } from "./tracks.js";
+/** A track's rows are a time, a duration, a name and a note (see notes.ts). */
+export const ROW_FIELDS = 4;
+/** These durations stand for the two halves of a call that a file gives apart. */
+export const BEGIN = -1;
+export const END = -2;
+export const NO_NAME = -1;
 
 /** A track's calls, by column. */
 export interface Spans {
   /** The calls, outer and earlier ones first. */
   readonly order: Uint32Array;
-  /** Each call's start, duration and region, from `ROW_FIELDS * call` on. An unfinished one lasts for ever. */
+  /** Each call's start, duration, region and note, from `ROW_FIELDS * call` on. An unfinished one lasts for ever. */
   readonly rows: Float64Array;
   /** Set if all come from B and E events, whose order tells the nesting even of calls that take no time. */
   readonly closeOrder?: Float64Array;
@@ -76,4 +81,26 @@ export function spansOf(rows: Float64Array): Spans {
     (a, b) => time(a) - time(b) || duration(b) - duration(a) || a - b,
   );
   return { order, rows, strayEnds };
+}
+
+/**
+ * A stream runs one thing at a time, so work that seems to start early starts when the work before it ends. That
+ * keeps the stream's busy time. Returns how many were moved by more than `slack`, and the time that those lost.
+ */
+export function serialise({ order, rows }: Spans, slack: number): { moved: number; lost: number } {
+  let [reached, moved, lost] = [Number.NEGATIVE_INFINITY, 0, 0];
+  for (const row of order) {
+    const at = row * ROW_FIELDS;
+    const early = reached - rows[at];
+    if (early > 0) {
+      if (early > slack) {
+        moved++;
+        lost += Math.min(early, rows[at + 1]);
+      }
+      rows[at] = reached;
+      rows[at + 1] = Math.max(0, rows[at + 1] - early);
+    }
+    if (Number.isFinite(rows[at + 1])) reached = rows[at] + rows[at + 1];
+  }
+  return { moved, lost };
 }

@@ -1,14 +1,18 @@
 import { Spool, type SpoolTable } from "../interleaved/spool.js";
-import type { Spans } from "./spans.js";
-import { ROW_FIELDS } from "./tracks.js";
+import { NO_NOTE } from "./notes.js";
+import { ROW_FIELDS, type Spans } from "./spans.js";
 
 /** More calls than this that overlap at once without nesting are cut to fit the last lane. */
 const MAX_LANES = 64;
+
+/** In the place of a region: the pair holds the note of the call that was just entered. */
+export const NOTE = Number.POSITIVE_INFINITY;
 
 interface OpenCall {
   readonly start: number;
   end: number;
   readonly region: number;
+  readonly note: number;
   /** How many calls begin before it ends, where the file's order tells. */
   readonly closeOrder?: number;
 }
@@ -45,6 +49,7 @@ export class Lane {
       this.leave();
     }
     this.emit(call.start, call.region);
+    if (call.note !== NO_NOTE) this.emit(call.note, NOTE);
     // Copies of one event would otherwise nest without end.
     if (this.isRepeat(call)) this.emit(call.start, ~call.region);
     else stack.push(call);
@@ -90,6 +95,7 @@ export function lanesOf(
       start: rows[at],
       end: rows[at] + rows[at + 1],
       region: rows[at + 2],
+      note: rows[at + 3],
       closeOrder: closeOrder?.[order[index]],
     };
     let lane = 0;
