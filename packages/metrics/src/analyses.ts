@@ -1,7 +1,7 @@
 import { COMMUNICATION, consistentPart, defineAnalysis, PROFILE, type Region, SEGMENTS } from "@rankscope/core";
 import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
-import { hasDevices } from "./devices/calls.js";
+import { hasDevices } from "./devices/keys.js";
 import { providers } from "./providers.js";
 
 // Every command loads this file, so the analyses themselves are imported only when they run.
@@ -112,7 +112,7 @@ export const io = defineAnalysis({
 
 export const devices = defineAnalysis({
   name: "devices",
-  description: "waiting for a GPU, and the kernels that ran meanwhile",
-  summary: { tables: ["deviceWaits"], when: hasDevices },
+  description: "how busy the GPUs are, why they idle, and their kernels",
+  summary: { tables: ["devices", "deviceWaits"], when: hasDevices },
   run: async ([run], _, { isSummary }) => (await import("./devices/devices.js")).devicesOf(run, isSummary),
 });

@@ -1,4 +1,5 @@
 import { COMMUNICATION, PROFILE, type Provider, SEGMENTS, STEPS } from "@rankscope/core";
+import { DEVICE_ACTIVITY } from "./devices/keys.js";
 
 const steps: Provider = {
   key: STEPS,
@@ -6,4 +7,9 @@ const steps: Provider = {
   compute: async (run) => (await import("./steps/steps.js")).findSteps(run),
 };
 
-export const providers: readonly Provider[] = [steps];
+const deviceActivity: Provider = {
+  key: DEVICE_ACTIVITY,
+  compute: async (run) => (await import("./devices/activity.js")).collectActivity(run),
+};
+
+export const providers: readonly Provider[] = [steps, deviceActivity];

@@ -1,11 +1,11 @@
 import { EventKind, EventLog, RegionTable, rowsOf, STEPS, traceFromLogs } from "@rankscope/core";
+import { deviceWaitOf } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { createRun } from "@rankscope/engine";
 import { expect, test } from "vitest";
 import { devices, io, profile } from "../analyses.js";
 import { metricsPlugin } from "../plugin.js";
-import { summary } from "../summary/index.js";
-import { deviceWaitOf } from "./calls.js";
+import { devicesOf } from "./devices.js";
 
 /** One rank: a host thread, or as many as a leading number says, then its streams. A call is [name, start, end]. */
 function runOf(...locations) {
@@ -63,7 +63,7 @@ test("the host's waiting names the kernels that ran meanwhile, and counts their 
     { region: "cudaMemcpy", kind: "blocking copy", seconds: 3, kernelSeconds: 0, kernel: null },
   ]);
   expect(rowsOf(result, "kernels").map(({ awaitedSeconds }) => awaitedSeconds)).toEqual([6, 4, 0]);
-  expect(result.findings[0].title).toContain("stencil (6.00 s) and reduce (4.00 s)");
+  expect(result.findings[0].title).toContain("50% of the run waiting for the device in cudaDeviceSynchronize");
 });
 
 test("streams add nothing to the breakdown, and their copies are not one-sided MPI", async () => {
@@ -110,7 +110,10 @@ test("a few calls of a device's runtime are no main loop", async () => {
 
 test("time in NCCL's kernels is a finding, although the host never waits", async () => {
   const { findings } = await runOf([["work", 0, 10]], [["ncclDevKernel_AllReduce", 2, 5]]).analyze(devices);
-  expect(findings).toMatchObject([{ id: "device-communication", seconds: 3, title: expect.stringContaining("30%") }]);
+  expect(findings).toMatchObject([
+    { id: "device-idle", seconds: 7 },
+    { id: "device-communication", seconds: 3, title: expect.stringContaining("30%") },
+  ]);
 });
 
 test("the summary ranks a wait in the steps above a longer one in the start-up", async () => {
@@ -118,7 +121,7 @@ test("the summary ranks a wait in the steps above a longer one in the start-up",
     ["work", at, at + 3],
     ["cudaDeviceSynchronize", at + 3, at + 4],
   ]);
-  const { findings } = await runOf([["cudaMemcpy", 0, 20], ...steps]).analyze(summary);
+  const { findings } = await devicesOf(runOf([["cudaMemcpy", 0, 20], ...steps]), true);
   expect(findings.map(({ callPath, seconds, part }) => [callPath, seconds, part])).toEqual([
     [["cudaDeviceSynchronize"], 5, undefined],
     [["cudaMemcpy"], 20, "start-up"],

@@ -9,25 +9,46 @@ import {
   shortName,
   sum,
 } from "@rankscope/core";
-import { deviceWaitOf, isAsynchronousCopy, isCommunicationKernel, isCopyOnStream } from "./calls.js";
+import { deviceWaitOf, streamWorkOf } from "@rankscope/core/internal";
+import type { DeviceAccount, Meanwhile, RankAccount } from "./account.js";
+import type { WorkKind } from "./device.js";
+import { idleFinding } from "./idle-finding.js";
 import { type DeviceUse, longestKernels, type Wait } from "./waits.js";
 
-/** Far above the few microseconds that it takes to queue a copy. */
-const BLOCKED_CALL_SECONDS = 100e-6;
-/** As for MPI calls whose waiting cannot be analysed. */
-const NOTABLE_COMMUNICATION = 0.05;
+/** Of the devices' time: idling or communication that is worth a finding, and kernels that make the device the limit. */
+const NOTABLE = 0.05;
+const BOUND = 0.6;
+const NAMED_KERNELS = 3;
 
-/** Whether the streams show their copies, and are idle for nearly all of a wait all the same. */
-function isDeviceIdle({ definitions }: Run, { onStreams }: DeviceUse, { seconds, meanwhile }: Wait): boolean {
-  const copies = onStreams.keys.filter((id) => isCopyOnStream(definitions.regions[id].name));
-  const copying = sum(copies.map((id) => onStreams.exclusive[id]));
-  return copies.length > 0 && meanwhile !== null && copying + meanwhile.busy < seconds / 10;
+const totalOf = ({ ranks }: DeviceAccount, column: keyof RankAccount): number => sum(ranks.map((row) => row[column]));
+
+/** The regions of one kind on the streams, the longest first. */
+function longestWork(run: Run, { onStreams }: DeviceUse, kind: WorkKind): { name: string; seconds: number }[] {
+  return onStreams.keys
+    .filter((id) => streamWorkOf(run.definitions.regions[id]) === kind)
+    .map((id) => ({ name: run.definitions.regions[id].name, seconds: onStreams.exclusive[id] }))
+    .sort((a, b) => b.seconds - a.seconds);
+}
+
+const isCopy = ({ region }: Wait): boolean => deviceWaitOf(region) !== "synchronization";
+const isForKernels = ({ seconds, meanwhile }: Wait): boolean => !meanwhile || meanwhile.busy >= seconds / 2;
+
+/** A copy waits for all that its stream holds, however few bytes it moves. */
+function streamSentence(wait: Wait): string {
+  const { meanwhile, seconds } = wait;
+  if (!meanwhile || !isCopy(wait) || meanwhile.copying > seconds / 10) return "";
+  if (meanwhile.busy + meanwhile.queued < seconds / 2) return "";
+  return " The copies themselves are short: the host waits for the stream to finish the work queued before them.";
 }
 
 function waitAdvice(run: Run, use: DeviceUse, wait: Wait): string {
-  if (isDeviceIdle(run, use, wait))
+  if (streamSentence(wait))
+    return "Read results back less often or later, so that the host can queue more work first, or shorten the work on the stream.";
+  if (isForKernels(wait))
+    return "The device sets the pace. Speed up its kernels, or give the host work or communication to do meanwhile.";
+  if (longestWork(run, use, "copy").length > 0 && (wait.meanwhile as Meanwhile).idle > 0.9 * wait.seconds)
     return "The device hardly copies either, so the time goes into the calls themselves. The first call starts the runtime; if there are many, make fewer.";
-  return deviceWaitOf(wait.region) === "blocking copy"
+  return isCopy(wait)
     ? "The time goes into the copies. Copy less or in fewer pieces, from pinned memory, and asynchronously."
     : "The time goes into copies or into the calls themselves. Synchronise less often.";
 }
@@ -36,71 +57,83 @@ function waitFinding(run: Run, use: DeviceUse, wait: Wait, share: string): Findi
   const { region, callPath, seconds, meanwhile } = wait;
   const kernels = longestKernels(run, meanwhile).filter(([, spent]) => spent >= seconds / 50);
   const names = formatList(kernels.map(([name, spent]) => `${shortName(name)} (${formatSeconds(spent)})`));
-  const isBusy = !meanwhile || meanwhile.busy >= seconds / 2;
   const ran = !meanwhile
     ? ""
-    : isBusy && names
+    : isForKernels(wait) && names
       ? ` Meanwhile it runs ${names}.`
       : ` Kernels run for ${formatPercent(meanwhile.busy / seconds)} of that time${names && `, chiefly ${names}`}.`;
   const where =
     callPath.length > 1 ? `, most of all under ${formatCallPath(callPath.slice(-3, -1).map(shortName))}` : "";
+  const isBlockedCopy = deviceWaitOf(region) === undefined && !streamSentence(wait) && !isForKernels(wait);
   return {
-    id: "device-wait",
-    title: `${share} is spent waiting for a device in ${region}${where}.${ran}`,
-    advice: isBusy
-      ? "The device sets the pace. Speed up its kernels, or give the host work or communication to do meanwhile."
-      : waitAdvice(run, use, wait),
-    seconds,
+    id: isBlockedCopy ? "blocking-async-copy" : "device-wait",
+    title: `${share} is spent waiting for a device in ${region}${where}.${streamSentence(wait)}${ran}`,
+    advice:
+      isBlockedCopy && meanwhile && meanwhile.copying > seconds / 10
+        ? "Such a copy should return at once, and blocks when the host's buffer is not pinned. Allocate it as pinned memory."
+        : waitAdvice(run, use, wait),
+    // Exposed communication has a finding of its own.
+    seconds: seconds - (meanwhile?.communicating ?? 0),
     callPath,
   };
 }
 
-/** A copy that is asynchronous by name blocks all the same if the host's memory is not pinned. */
-function slowCopyFindings(run: Run, { onHost, runSeconds }: DeviceUse, whole: string): Finding[] {
-  const { regions } = run.definitions;
-  return onHost.keys
-    .filter((id) => isAsynchronousCopy(regions[id].name))
-    .map((id) => ({ name: regions[id].name, seconds: onHost.exclusive[id], calls: onHost.calls[id] }))
-    .filter(({ seconds, calls }) => seconds >= minShareOf(run) * runSeconds && seconds > BLOCKED_CALL_SECONDS * calls)
-    .map(({ name, seconds, calls }) => ({
-      id: "blocking-async-copy",
-      title: `${formatPercent(seconds / runSeconds)} of ${whole} is spent in ${name}, which should return at once but takes ${formatSeconds(seconds / calls)} a call. It is not counted as waiting for a device.`,
-      advice: "Such a copy blocks when the host's buffer is not pinned. Allocate it as pinned memory.",
-      seconds,
-      callPath: [name],
-    }));
+function boundFinding(run: Run, use: DeviceUse, account: DeviceAccount, share: string, whole: string): Finding {
+  const kernels = longestWork(run, use, "kernel");
+  const total = sum(kernels.map(({ seconds }) => seconds));
+  const top = kernels.slice(0, NAMED_KERNELS).filter(({ seconds }, at) => at === 0 || seconds >= total / 20);
+  const names = formatList(top.map(({ name, seconds }) => `${shortName(name)} (${formatPercent(seconds / total)})`));
+  const wait = use.functions.find(isForKernels);
+  const waited = wait && use.shareOf(wait.region);
+  const waiting =
+    waited && waited >= minShareOf(run)
+      ? ` The host spends ${formatPercent(waited)} of ${whole} waiting for the device in ${wait.region}.${streamSentence(wait)}`
+      : "";
+  return {
+    id: "device-bound",
+    title: `The device is the limit: it runs kernels for ${share}, chiefly ${names}.${waiting}`,
+    advice: `Speed up ${shortName(kernels[0].name)} first. A faster host would gain little.`,
+    seconds: totalOf(account, "kernelSeconds"),
+    callPath: [kernels[0].name],
+  };
 }
 
-/** Ranks that talk through NCCL wait for each other inside its kernels, where no analysis of MPI sees it. */
-function communicationFindings(run: Run, { onStreams, runSeconds }: DeviceUse, whole: string): Finding[] {
-  const { regions } = run.definitions;
-  const kernels = onStreams.keys
-    .filter((id) => isCommunicationKernel(regions[id].name))
-    .sort((a, b) => onStreams.exclusive[b] - onStreams.exclusive[a]);
-  const seconds = Math.min(runSeconds, sum(kernels.map((id) => onStreams.exclusive[id])));
-  if (!(seconds > 0 && seconds >= Math.max(NOTABLE_COMMUNICATION, minShareOf(run)) * runSeconds)) return [];
-  const { name } = regions[kernels[0]];
-  return [
-    {
-      id: "device-communication",
-      title: `Communication kernels run for ${formatPercent(seconds / runSeconds)} of ${whole}, chiefly ${shortName(name)}. That includes waiting for other ranks, which the trace does not tell from moving data.`,
-      advice:
-        "Check that other kernels run meanwhile. The rank that spends least in them is the one that arrives last.",
-      seconds,
-      callPath: [name],
-    },
-  ];
+function communicationFinding(run: Run, use: DeviceUse, account: DeviceAccount, share: string): Finding {
+  const [{ name }] = longestWork(run, use, "communication");
+  const missing = Number(run.metadata["ranks in the job"]) > run.definitions.ranks || run.definitions.ranks === 1;
+  return {
+    id: "device-communication",
+    title: `For ${share} the device runs only communication kernels, chiefly ${shortName(name)}. That includes waiting for other ranks.`,
+    advice: missing
+      ? "Open the traces of all ranks together, to see whether one of them is late. If none is, overlap the communication with other kernels."
+      : "Start the communication earlier, on a stream of its own, so that other kernels run meanwhile.",
+    seconds: totalOf(account, "exposedCommunicationSeconds"),
+    callPath: [name],
+  };
 }
 
 /** `whole` is what shares are of. */
 export function deviceFindings(run: Run, use: DeviceUse, whole: string): Finding[] {
-  return [
-    ...use.functions.flatMap((wait) => {
-      const share = use.shareOf(wait.region);
-      const isNotable = share > 0 && share >= minShareOf(run);
-      return isNotable ? waitFinding(run, use, wait, `${formatPercent(share)} of ${whole}`) : [];
-    }),
-    ...slowCopyFindings(run, use, whole),
-    ...communicationFindings(run, use, whole),
-  ];
+  const { account } = use;
+  const findings: Finding[] = [];
+  const fractionOf = (column: keyof RankAccount): number =>
+    account ? totalOf(account, column) / (totalOf(account, "busySeconds") + totalOf(account, "idleSeconds")) : 0;
+  const shareOf = (column: keyof RankAccount): string => `${formatPercent(fractionOf(column))} of ${whole}`;
+  const notable = Math.max(NOTABLE, minShareOf(run));
+  const isIdle = fractionOf("idleSeconds") >= notable;
+  const isBound = fractionOf("kernelSeconds") >= BOUND;
+  if (account && isIdle) findings.push(idleFinding(run, account, shareOf("idleSeconds")));
+  if (account && isBound) findings.push(boundFinding(run, use, account, shareOf("kernelSeconds"), whole));
+  if (account && fractionOf("exposedCommunicationSeconds") >= notable)
+    findings.push(communicationFinding(run, use, account, shareOf("exposedCommunicationSeconds")));
+
+  for (const wait of use.functions) {
+    const { meanwhile, seconds, region } = wait;
+    const share = use.shareOf(region);
+    const { busy = 0, communicating = 0, idle = 0, queued = 0 } = meanwhile ?? {};
+    const toldElsewhere = communicating + (isBound ? busy - communicating : 0) + (isIdle ? idle - queued : 0);
+    if (share > 0 && share * (1 - toldElsewhere / seconds) >= minShareOf(run) && !(isBound && isForKernels(wait)))
+      findings.push(waitFinding(run, use, wait, `${formatPercent(share)} of ${whole}`));
+  }
+  return findings;
 }

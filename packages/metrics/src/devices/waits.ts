@@ -2,7 +2,7 @@ import { callPathNamer, firstLocations, PROFILE, ROOT, type Run, regionNameAt, s
 import { timeBreakdown } from "../breakdown.js";
 import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
 import { TimeClass } from "../time-classes.js";
-import { type Meanwhile, overlapWaits } from "./overlap.js";
+import { type DeviceAccount, deviceAccountOf, type Meanwhile, noMeanwhile } from "./account.js";
 
 /** The host's waiting in one function, or at one call path. */
 export interface Wait {
@@ -19,22 +19,19 @@ export interface DeviceUse {
   /** By call path and by function, the longest first. */
   readonly waits: readonly Wait[];
   readonly functions: readonly Wait[];
-  /** By region: how long some host thread waited while it ran on a stream. Null without a trace of the streams. */
-  readonly awaited: ReadonlyMap<number, number> | null;
+  /** Null without a trace of the streams. */
+  readonly account: DeviceAccount | null;
   /** By region. */
-  readonly onHost: Totals;
   readonly onStreams: Totals;
-  /** The main threads' time: a rank's run is as long as that, however many of its threads wait. */
-  readonly runSeconds: number;
   /** The share of the run spent waiting in a function, or in all. Each rank's thread that waits longest stands for it. */
   shareOf(region?: string): number;
 }
 
 function mergeMeanwhile(waits: readonly Wait[]): Meanwhile | null {
-  const merged: Meanwhile = { kernels: new Map(), busy: 0 };
+  const merged = noMeanwhile();
   for (const { meanwhile } of waits) {
     if (!meanwhile) return null;
-    merged.busy += meanwhile.busy;
+    for (const part of ["busy", "communicating", "copying", "idle", "queued"] as const) merged[part] += meanwhile[part];
     for (const [region, seconds] of meanwhile.kernels)
       merged.kernels.set(region, (merged.kernels.get(region) ?? 0) + seconds);
   }
@@ -57,10 +54,10 @@ function byFunction(waits: readonly Wait[]): Wait[] {
 export async function deviceUseOf(run: Run): Promise<DeviceUse> {
   const { locations, regions } = run.definitions;
   const hasStreams = locations.some(({ kind }) => kind === "device");
-  const [profile, { timeClass, owner, ranks }, overlaps] = await Promise.all([
+  const [profile, { timeClass, owner, ranks }, account] = await Promise.all([
     run.get(PROFILE),
     timeBreakdown(run),
-    run.trace && hasStreams ? overlapWaits(run) : null,
+    run.trace && hasStreams ? deviceAccountOf(run) : null,
   ]);
   const ofKind = (wanted: string): Uint8Array => Uint8Array.from(locations, ({ kind }) => Number(kind === wanted));
   const waitOf = owner.map((node) => (timeClass[node] === TimeClass.deviceWait ? node : -1));
@@ -79,7 +76,7 @@ export async function deviceUseOf(run: Run): Promise<DeviceUse> {
       callPath: namesOf(node),
       calls: waiting.calls[node],
       seconds: waiting.exclusive[node],
-      meanwhile: overlaps && (overlaps.byCallPath.get(node) ?? { kernels: new Map(), busy: 0 }),
+      meanwhile: account && (account.meanwhile.get(node) ?? noMeanwhile()),
     }),
   );
 
@@ -92,6 +89,7 @@ export async function deviceUseOf(run: Run): Promise<DeviceUse> {
     }
     return total;
   };
+  // A rank's run is as long as its main thread's time, however many of its threads wait.
   const runSeconds = sum(ranks.map((rank) => secondsIn(firstOfRank[rank], () => true)));
   const shareOf = (region?: string): number => {
     const isWanted = (node: number): boolean =>
@@ -102,11 +100,11 @@ export async function deviceUseOf(run: Run): Promise<DeviceUse> {
     }
     return Math.min(1, sum(longest) / runSeconds);
   };
-  const [onHost, onStreams] = ["thread", "device"].map((kind) =>
-    sumProfile(run, profile.regions, ranks.length, { size: regions.length, locations: ofKind(kind) }),
-  );
-  const awaited = overlaps?.awaited ?? null;
-  return { waits, functions: byFunction(waits), awaited, onHost, onStreams, runSeconds, shareOf };
+  const onStreams = sumProfile(run, profile.regions, ranks.length, {
+    size: regions.length,
+    locations: ofKind("device"),
+  });
+  return { waits, functions: byFunction(waits), account, onStreams, shareOf };
 }
 
 export function longestKernels(run: Run, meanwhile: Meanwhile | null): [name: string, seconds: number][] {

@@ -1,0 +1,63 @@
+import { firstWhere, grown } from "@rankscope/core";
+import type { streamWorkOf } from "@rankscope/core/internal";
+import type { Activity } from "./activity.js";
+import { Coverage } from "./coverage.js";
+
+export type WorkKind = ReturnType<typeof streamWorkOf>;
+
+/** All the streams of one rank, laid over each other. Times are in ticks. */
+export class Device {
+  readonly busy = new Coverage();
+  readonly kernels = new Coverage();
+  readonly communication = new Coverage();
+  readonly kernelsOrCommunication = new Coverage();
+  /** The gaps in `busy` whose next work was launched before they began. `IdleTime` finds them. */
+  readonly queued = new Coverage();
+  /** By stretch of `busy`: the row of the work that begins it. */
+  opener = new Int32Array(0);
+
+  constructor(
+    private readonly work: Activity["work"],
+    private readonly streams: readonly number[],
+    /** By region. */
+    kinds: readonly WorkKind[],
+  ) {
+    // The streams wait in the order of their next work, the earliest last.
+    const queue: { row: number; end: number; time: number }[] = [];
+    const enqueue = (next: (typeof queue)[number]): void => {
+      if (next.row === next.end) return;
+      next.time = work.enter.get(next.row);
+      let at = queue.push(next) - 1;
+      for (; at > 0 && queue[at - 1].time < next.time; at--) queue[at] = queue[at - 1];
+      queue[at] = next;
+    };
+    for (const stream of streams) enqueue({ row: work.first[stream], end: work.end[stream], time: 0 });
+    for (let next = queue.pop(); next; next = queue.pop()) {
+      this.add(next.row, next.time, kinds[work.region.get(next.row)]);
+      next.row++;
+      enqueue(next);
+    }
+  }
+
+  /** Visits the part of each kernel and copy that lies in an interval. */
+  eachWork(from: number, to: number, visit: (region: number, ticks: number) => void): void {
+    const { enter, leave, region, first, end } = this.work;
+    for (const stream of this.streams) {
+      let row = firstWhere(first[stream], end[stream], (at) => leave.get(at) > from);
+      for (; row < end[stream] && enter.get(row) < to; row++) {
+        visit(region.get(row), Math.min(to, leave.get(row)) - Math.max(from, enter.get(row)));
+      }
+    }
+  }
+
+  private add(row: number, start: number, kind: WorkKind): void {
+    const end = this.work.leave.get(row);
+    if (this.busy.add(start, end)) {
+      this.opener = grown(this.opener, this.busy.length);
+      this.opener[this.busy.length - 1] = row;
+    }
+    if (kind === "copy") return;
+    (kind === "kernel" ? this.kernels : this.communication).add(start, end);
+    this.kernelsOrCommunication.add(start, end);
+  }
+}
