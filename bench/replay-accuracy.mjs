@@ -1,10 +1,11 @@
-// How far replays are from runs whose true times are known. It needs the reference data in ../shared.
+// How far replays are from runs whose true times are known. All but the simulated ones are in ../shared.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { median, printTable, rankscope } from "./measure.mjs";
 
 const shared = (name) => fileURLToPath(new URL(`../../shared/${name}`, import.meta.url));
+const simulated = (name) => fileURLToPath(new URL(`../test/reference/simulated/network/${name}`, import.meta.url));
 
 const tablesOf = (...args) => resultOf(...args).tables;
 
@@ -14,8 +15,8 @@ function resultOf(...args) {
 }
 
 /** The rows of a file of true times: a trace's name, then numbers. */
-function rowsOf(name) {
-  const lines = fs.readFileSync(shared(name), "utf8").trim().split("\n").slice(1);
+function rowsOf(file) {
+  const lines = fs.readFileSync(file, "utf8").trim().split("\n").slice(1);
   return lines.map((line) => line.split(",").map((cell, column) => (column === 0 ? cell : Number(cell))));
 }
 
@@ -31,18 +32,18 @@ const SIMULATED_NODE = ["--node-latency", "0.5us", "--node-bandwidth", "100GB/s"
 const SIMULATED_LINK = ["--recorded-on", "4us,10Gb/s"];
 
 export function idealErrors() {
-  return rowsOf("simulated/network/ideal.csv").map(([name, truth]) =>
-    errorOf(tablesOf("ideal", shared(`simulated/network/${name}`)).efficiency[0].idealSeconds, truth),
+  return rowsOf(simulated("ideal.csv")).map(([name, truth]) =>
+    errorOf(tablesOf("ideal", simulated(name)).efficiency[0].idealSeconds, truth),
   );
 }
 
 /** Every simulated network, from the trace of one. */
 export function simulatedErrors(isEstimated = false) {
-  const truth = rowsOf("simulated/network/truth.csv");
+  const truth = rowsOf(simulated("truth.csv"));
   return distinct(truth, 0).flatMap((name) => {
     const rows = truth.filter((row) => row[0] === name);
     const { predictions } = tablesOf(
-      ...["predict", shared(`simulated/network/${name}`), ...SIMULATED_NODE, ...(isEstimated ? [] : SIMULATED_LINK)],
+      ...["predict", simulated(name), ...SIMULATED_NODE, ...(isEstimated ? [] : SIMULATED_LINK)],
       ...[
         "--latency",
         listOf(rows, 1, "us"),
@@ -66,7 +67,7 @@ export function simulatedErrors(isEstimated = false) {
 
 /** Each real run of a program, from each other one. The recorded network is "given", "benchmark" or "estimated". */
 export function measuredErrors(program, source = "given") {
-  const rows = rowsOf(`measured/${program}/truth.csv`);
+  const rows = rowsOf(shared(`measured/${program}/truth.csv`));
   return rows.flatMap((row) => {
     const [name, latency, megabits] = row;
     const others = rows.filter((other) => other !== row);
@@ -89,9 +90,9 @@ export function measuredErrors(program, source = "given") {
 
 /** The gain of a non-blocking exchange against that of the program written so: simulated, and as a finding's. */
 export function nonBlockingErrors() {
-  const truth = rowsOf("simulated/network/truth.csv").filter((row) => row.slice(1, 4).join() === "4,10,1");
+  const truth = rowsOf(simulated("truth.csv")).filter((row) => row.slice(1, 4).join() === "4,10,1");
   const [serial, overlap] = ["serial", "overlap"].map((kind) => truth.find(([name]) => name === `poisson-${kind}`)[4]);
-  const trace = shared("simulated/network/poisson-serial");
+  const trace = simulated("poisson-serial");
   const { predictions } = tablesOf(
     "predict",
     trace,

@@ -3,19 +3,32 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { median } from "../bench/measure.mjs";
 import * as accuracy from "../bench/replay-accuracy.mjs";
+import { textOf } from "./markdown.js";
+import { reference } from "./reference/runs.js";
 import { cliJson, needs, sample, shared, sharedFiles, temporaryFolder } from "./support.js";
 
-describe.runIf(needs("shared"))("replays of runs whose true times are known", () => {
+describe("replays are as near to SimGrid's times as docs/replay.md says", () => {
   test.each([
-    ["the ideal network", accuracy.idealErrors, 0.005, 0.005],
-    ["simulated networks", accuracy.simulatedErrors, 0.02, 0.1],
-    ["LAMMPS melt on other links", () => accuracy.measuredErrors("melt"), 0.05, 0.15],
-    ["LAMMPS peptide on other links", () => accuracy.measuredErrors("peptide"), 0.05, 0.15],
-    ["a non-blocking exchange", accuracy.nonBlockingErrors, 0.1, 0.1],
-  ])("%s", (_, measure, typical, worst) => {
-    const errors = measure();
-    expect(median(errors)).toBeLessThanOrEqual(typical);
-    expect(Math.max(...errors)).toBeLessThanOrEqual(worst);
+    ["Ideal time, simulated", accuracy.idealErrors],
+    ["Simulated networks, recorded one given", () => accuracy.simulatedErrors()],
+    ["Simulated networks, recorded one estimated", () => accuracy.simulatedErrors(true)],
+    ["Gain of a non-blocking exchange, simulated", accuracy.nonBlockingErrors],
+  ])("%s", (name, measure) => {
+    const row = textOf("docs/replay.md").match(new RegExp(`^\\| ${name} .*`, "m"))[0];
+    const [values, typical, worst] = row.split("|").slice(2).map(Number.parseFloat);
+    const percents = measure().map((error) => Number((100 * error).toFixed(2)));
+    expect(percents).toHaveLength(values);
+    expect(median(percents)).toBeLessThanOrEqual(typical);
+    expect(Math.max(...percents)).toBeLessThanOrEqual(worst);
+  });
+});
+
+describe.runIf(needs("shared"))("replays of real runs", () => {
+  // Real runs at one rate differ by up to 15%.
+  test.each(["melt", "peptide"])("LAMMPS %s on other links", (program) => {
+    const errors = accuracy.measuredErrors(program);
+    expect(median(errors)).toBeLessThanOrEqual(0.05);
+    expect(Math.max(...errors)).toBeLessThanOrEqual(0.15);
   });
 
   test("a loop that ends in an OpenMP barrier is balanced, also with one thread a rank", () => {
@@ -26,13 +39,17 @@ describe.runIf(needs("shared"))("replays of runs whose true times are known", ()
 
   test("Paraver traces have the efficiencies that BSC's tools give", () => {
     const { parallel, loadBalance, communication, serialization, transfer } = accuracy.paraverDifferences();
-    expect(Math.max(...parallel, ...loadBalance, ...communication)).toBeLessThanOrEqual(0.005);
-    expect(Math.max(...serialization, ...transfer)).toBeLessThanOrEqual(0.01);
+    expect(Math.max(...parallel, ...loadBalance, ...communication)).toBeLessThan(0.00165);
+    expect(Math.max(...serialization, ...transfer)).toBeLessThan(0.00965);
   });
 });
 
 describe.runIf(needs("otf2-print"))("an idealized recording", () => {
-  const recordings = [sample, ...sharedFiles("recorded", /(hybrid|eztrace|patterns|iallreduce).*\.otf2$/).map(shared)];
+  const recordings = [
+    sample,
+    ...["hybrid-2", "patterns-4", "iallreduce-2"].map((name) => reference(`recorded/${name}`)),
+    ...sharedFiles("recorded", /eztrace.*\.otf2$/).map(shared),
+  ];
   test.each(recordings)("of %s is valid OTF2, and ideal already", (recording) => {
     const folder = path.join(temporaryFolder(), "ideal");
     const [before] = cliJson(["ideal", recording, "--whole-run", "--write", folder]).tables.efficiency;

@@ -1,13 +1,12 @@
-import fs from "node:fs";
-import path from "node:path";
 import { rowsOf } from "@rankscope/core";
 import { openRun } from "@rankscope/formats/node";
 import { metricsPlugin } from "@rankscope/metrics";
 import { describe, expect, test } from "vitest";
-import { needs, shared, sharedFiles } from "../../../../test/support.js";
+import { analysedByScalasca, reference, scalascaMetrics } from "../../../../test/reference/runs.js";
+import { needs } from "../../../../test/support.js";
 import { causes, imbalancePlugin, waits } from "../index.js";
 
-const open = (folder) => openRun(shared(folder), { jobs: 1, plugins: [metricsPlugin, imbalancePlugin] });
+const open = (folder) => openRun(reference(folder), { jobs: 1, plugins: [metricsPlugin, imbalancePlugin] });
 const analyse = async (folder) => (await open(folder)).analyze(causes);
 const sum = (rows, value) => rows.reduce((total, row) => total + value(row), 0);
 const cost = (row) => row.directSeconds + row.indirectSeconds;
@@ -19,7 +18,7 @@ const DELIBERATE = [
   /wavefront-9.* critical_path main\/MPI_Init/,
 ];
 
-describe.runIf(needs("shared"))("causes", () => {
+describe("causes", () => {
   test("the growing imbalance planted in amr comes first", async () => {
     const [first] = (await analyse("recorded/amr-8")).findings;
     expect(first).toMatchObject({ id: "load-imbalance", ranks: [2, 5] });
@@ -36,7 +35,7 @@ describe.runIf(needs("shared"))("causes", () => {
   test.each([
     ["simulated/network/poisson-overlap", ["serialization", "pipeline-fill"]],
     ["recorded/poisson-overlap-8", ["serialization", "pipeline-fill"]],
-    ["recorded/lammps-melt-4", ["serialization", "pipeline-fill"]],
+    ...(needs("shared") ? [["recorded/lammps-melt-4", ["serialization", "pipeline-fill"]]] : []),
     ["simulated/network/wavefront", ["serialization"]],
     ["recorded/wavefront-9", ["serialization"]],
   ])("%s has no %s", async (folder, ids) => {
@@ -47,14 +46,17 @@ describe.runIf(needs("shared"))("causes", () => {
     expect((await analyse(folder)).findings[0].id).toBe("pipeline-fill");
   });
 
-  test("the threads that idle while their rank waits do not swell the findings about ranks", async () => {
-    const run = await open("corpus/otf2/cuda-jacobi-large");
-    const isOfRanks = (name) => !/thread|omp/.test(name);
-    const waiting = sum(rowsOf(await run.analyze(waits), "patterns"), (row) => row.seconds * isOfRanks(row.pattern));
-    const atStake = sum((await run.analyze(causes)).findings, ({ id, seconds }) => seconds * isOfRanks(id));
-    expect(atStake / waiting).toBeGreaterThan(0.5);
-    expect(atStake / waiting).toBeLessThanOrEqual(1);
-  });
+  test.runIf(needs("shared"))(
+    "the threads that idle while their rank waits do not swell the findings about ranks",
+    async () => {
+      const run = await open("corpus/otf2/cuda-jacobi-large");
+      const isOfRanks = (name) => !/thread|omp/.test(name);
+      const waiting = sum(rowsOf(await run.analyze(waits), "patterns"), (row) => row.seconds * isOfRanks(row.pattern));
+      const atStake = sum((await run.analyze(causes)).findings, ({ id, seconds }) => seconds * isOfRanks(id));
+      expect(atStake / waiting).toBeGreaterThan(0.5);
+      expect(atStake / waiting).toBeLessThanOrEqual(1);
+    },
+  );
 
   test.each(["amr-8", "poisson-serial-8", "wavefront-9"])("nearly all waiting in %s has a cause", async (name) => {
     const run = await open(`recorded/${name}`);
@@ -64,14 +66,14 @@ describe.runIf(needs("shared"))("causes", () => {
     expect(attributed / waiting).toBeLessThan(1.001);
   });
 
-  test.each(sharedFiles("recorded", /expected-waits\.json$/))("agree with Scalasca on %s", async (file) => {
-    const { metrics } = JSON.parse(fs.readFileSync(shared(file), "utf8"));
-    const result = await analyse(path.dirname(file));
+  test.each(analysedByScalasca("recorded"))("agree with Scalasca on %s", async (run) => {
+    const metrics = scalascaMetrics(run);
+    const result = await analyse(run);
     const compare = (names, rows, value) => {
       const total = sum(names, (name) => metrics[name].total);
       for (const callPath of new Set(names.flatMap((name) => Object.keys(metrics[name].callpaths)))) {
         const expected = sum(names, (name) => metrics[name].callpaths[callPath] ?? 0);
-        if (expected < total * 0.05 || DELIBERATE.some((known) => known.test(`${file} ${names} ${callPath}`))) continue;
+        if (expected < total * 0.05 || DELIBERATE.some((known) => known.test(`${run} ${names} ${callPath}`))) continue;
         const found = sum(rows, (row) => (row.callPath.join("/") === callPath ? value(row) : 0));
         expect
           .soft(Math.abs(found - expected), `${names} of ${callPath}: ${found}, not ${expected}`)

@@ -1,9 +1,7 @@
-import fs from "node:fs";
-import path from "node:path";
 import { rowsOf } from "@rankscope/core";
 import { openRun } from "@rankscope/formats/node";
 import { describe, expect, test } from "vitest";
-import { needs, shared, sharedFiles } from "../../../../test/support.js";
+import { analysedByScalasca, reference, scalascaMetrics } from "../../../../test/reference/runs.js";
 import { imbalancePlugin, waits } from "../index.js";
 
 const METRICS = {
@@ -19,17 +17,17 @@ const METRICS = {
 };
 
 const analyse = async (folder) =>
-  (await openRun(shared(folder), { jobs: 1, plugins: [imbalancePlugin] })).analyze(waits);
+  (await openRun(reference(folder), { jobs: 1, plugins: [imbalancePlugin] })).analyze(waits);
 const sum = (rows, value) => rows.reduce((total, row) => total + value(row), 0);
 
-describe.runIf(needs("shared"))("wait states", () => {
-  test.each(sharedFiles(".", /expected-waits\.json$/))("agree with Scalasca on %s", async (file) => {
-    const { metrics } = JSON.parse(fs.readFileSync(shared(file), "utf8"));
-    const result = await analyse(path.dirname(file));
+describe("wait states", () => {
+  test.each(analysedByScalasca("."))("agree with Scalasca on %s", async (name) => {
+    const metrics = scalascaMetrics(name);
+    const result = await analyse(name);
     const check = (metric, ofRank) => {
       for (const [rank, expected] of metrics[metric]?.perRank.entries() ?? []) {
         // Scalasca pairs receives as they complete, and so misses the 50 ms of completed_in_reverse.
-        if (file.includes("patterns-4") && metric.startsWith("mpi_latesender") && rank === 1) continue;
+        if (name.includes("patterns-4") && metric.startsWith("mpi_latesender") && rank === 1) continue;
         expect
           .soft(Math.abs(ofRank(rank) - expected), `${metric} of rank ${rank}: ${expected}`)
           .toBeLessThanOrEqual(Math.max(expected * 1e-3, 1e-6));
