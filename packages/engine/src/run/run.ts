@@ -224,7 +224,7 @@ class OpenRun implements Run {
       return this.collect(collector, options);
     });
     // A provider may fail, or find that it has nothing to collect.
-    value.then(release, release);
+    if (release) value.then(release, release);
     return value;
   }
 
