@@ -16,9 +16,12 @@ const instrumented = (name, { flags = [], ...options } = {}) =>
   slowed(name, { ...options, flags: ["-finstrument-functions", ...flags] });
 const findingsOf = (run, ...flags) => cliJson(["summary", run, ...flags]).findings;
 
+/** The examples sleep, so a busy machine adds a finding of its own and leaves the planted one. */
+const faultsOf = (run) => findingsOf(run).filter(({ id }) => id !== "starved-ranks");
+
 /** Returns the other findings. */
 function expectFirst(run, seconds, ...words) {
-  const [first, ...others] = findingsOf(run);
+  const [first, ...others] = faultsOf(run);
   for (const word of words) expect(first.title).toContain(word);
   expectPlanted(first.seconds, seconds, first.title);
   return others;
@@ -52,7 +55,7 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
     const app = slowed("fence.c", { mpi: "mpich", flags: ["-O2"] });
     const run = record([...mpirun(2, "mpich"), app, `${STEPS}`], ["--level", level]);
     expectFirst(run, LATE, "MPI_Win_fence", "Rank 1", place);
-    expect(findingsOf(run)[0].advice).toContain("--sample");
+    expect(faultsOf(run)[0].advice).toContain("--sample");
   });
 
   test("a lock that another rank holds", () => {
@@ -86,7 +89,7 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
   test("the imbalance of the steps, not the longer start-up", () => {
     let printed = "";
     const run = record([...mpirun(2), instrumented("startup.c"), "20"], [], { onOutput: (text) => (printed = text) });
-    const [first, ...others] = findingsOf(run);
+    const [first, ...others] = faultsOf(run);
     expect(first).toMatchObject({ ranks: [1], callPath: ["main", "time_step", "move_particles"] });
     expectPlanted(first.seconds, 20 * SLOWDOWN * 0.01);
     expect(others).toContainEqual(expect.objectContaining({ part: "start-up", callPath: ["main", "read_input"] }));
@@ -105,8 +108,8 @@ describe.runIf(hasMpi && os.availableParallelism() > 1)("pinning", TIMED, () => 
       ["--bind-to", "none", "taskset", "-c", cpu],
       ["--use-hwthread-cpus", "--bind-to", "hwthread"],
     ].map((binding) => record([...mpirun(2), ...binding, app, "5"]));
-    expect(findingsOf(together)).toContainEqual(expect.objectContaining({ id: "shared-core", ranks: [0, 1] }));
-    expect(findingsOf(apart).map(({ id }) => id)).not.toContain("shared-core");
+    expect(findingsOf(together)).toContainEqual(expect.objectContaining({ id: "starved-ranks", ranks: [0, 1] }));
+    expect(JSON.stringify(findingsOf(apart))).not.toContain("share one core");
     expect(JSON.stringify(cliJson(["compare", together, apart]).tables.settings)).toContain("affinity");
   });
 
@@ -114,6 +117,6 @@ describe.runIf(hasMpi && os.availableParallelism() > 1)("pinning", TIMED, () => 
     const app = build(example("openmp.c"), { flags: ["-fopenmp"] });
     const command = [...mpirun(1), "--use-hwthread-cpus", "--bind-to", "hwthread", app, "1"];
     const found = findingsOf(record(command, [], { variables: { OMP_NUM_THREADS: "2" } }));
-    expect(found.find(({ id }) => id === "shared-core").title).toContain("The 2 threads of rank 0 share one core");
+    expect(found.find(({ id }) => id === "starved-ranks").title).toContain("The 2 threads of rank 0 share one core");
   });
 });

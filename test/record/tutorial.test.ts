@@ -14,7 +14,7 @@ describe.runIf(needs("mpicc", "mpicc.openmpi", "python3"))("the manual", () => {
     const options = { cwd, env: { ...env, NODE: process.execPath, MAIN: main }, encoding: "utf8" };
     const { status, stdout, stderr } = spawnSync("bash", ["-e", "-c", script], options);
     expect(status, stderr).toBe(0);
-    expect(stderr.replace(/\s+/g, " ")).toContain("serialization in MPI_Sendrecv (main > exchange_serial");
+    expect(stderr.replace(/\s+/g, " ")).toContain("one after the other in MPI_Sendrecv under exchange_serial");
     expect(stdout.replace(/\s+/g, " ")).toContain("exchange_serial (replaced by exchange_overlap)");
     expect(fs.existsSync(path.join(cwd, "ideal.html"))).toBe(true);
     const { regions } = cliJson(["profile", "overlap"], { cwd }).tables;

@@ -1,6 +1,7 @@
 import {
   EXTENTS,
   formatCount,
+  formatList,
   formatPercent,
   formatSeconds,
   PROFILE,
@@ -8,17 +9,19 @@ import {
   ROOT,
   type Run,
   SCOPE,
-  STEPS,
   selectedSeconds,
-  shortName,
-  steadyPart,
   type Table,
   table,
 } from "@rankscope/core";
+import { functionAt, plainName } from "@rankscope/core/internal";
 import type { TimeBreakdown } from "@rankscope/metrics/internal";
+import { type Account, secondsOf } from "./account/account.js";
+import type { Basis } from "./account/basis.js";
+import { itemsOf } from "./findings/loss.js";
 
 /** A profile has no timeline, so its longest-lived location stands for the run. */
-async function profileSeconds(run: Run): Promise<number | null> {
+export async function runSeconds(run: Run): Promise<number | null> {
+  if (run.trace) return selectedSeconds(run);
   const { id, seconds } = (await run.get(PROFILE)).callPaths;
   return seconds?.inclusive.reduce((most, time, row) => (id[row] === ROOT ? Math.max(most, time) : most), 0) ?? null;
 }
@@ -36,7 +39,7 @@ export async function runOverview(
     ranks: scope.rankCount,
     locations: run.definitions.locations.filter((_, location) => isSelected(location)).length,
     events: extents?.reduce((sum, { records }, location) => sum + (isSelected(location) ? records : 0), 0) ?? null,
-    seconds: run.trace ? await selectedSeconds(run) : await profileSeconds(run),
+    seconds: await runSeconds(run),
     mpiFraction,
   };
   const sizes = [
@@ -45,7 +48,6 @@ export async function runOverview(
     row.events ? plural(row.events, "event") : "",
   ];
   const subject = `${plural(row.ranks, "rank")} (${sizes.filter(Boolean).join(", ")})`;
-  const share = mpiFraction === null ? "" : `, ${formatPercent(mpiFraction)} of it in MPI`;
   const verb = scope.window ? "are shown for" : "ran for";
   const columns = {
     format: "text",
@@ -58,26 +60,19 @@ export async function runOverview(
   return {
     table: table("run", "Run", columns, [row], { detail: true }),
     verdict:
-      row.seconds === null
-        ? `${subject}; no time was measured.`
-        : `${subject} ${verb} ${formatSeconds(row.seconds)}${share}.`,
+      row.seconds === null ? `${subject}; no time was measured.` : `${subject} ${verb} ${formatSeconds(row.seconds)}.`,
   };
 }
 
-/** Start-up, steady steps and shutdown, where the run has a loop. A step begins when its last rank begins it. */
-export async function partsOverview(run: Run): Promise<{ table: Table; verdict: string } | undefined> {
-  const steady = await steadyPart(run);
-  const loop = steady && (await run.get(STEPS));
-  if (!loop || (await run.get(SCOPE)).window) return undefined;
-  const { start, end } = await run.get(EXTENTS);
-  const latest = (step: number): number =>
-    Math.min(
-      end,
-      loop.boundaries.reduce((time, times) => Math.max(time, times?.[step] ?? time), start),
-    );
-  const [startUp, steps, shutdown] = [latest(0) - start, latest(loop.count) - latest(0), end - latest(loop.count)].map(
+/** Start-up, the steady part and shutdown. The table is there only if the run has steps. */
+export function phasesOverview(run: Run, { edges, loop, weight }: Basis): { table?: Table; verdict?: string } {
+  if (!edges) return {};
+  const [startUp, steps, shutdown] = [edges.from - edges.start, edges.to - edges.from, edges.end - edges.to].map(
     (ticks) => ticks / run.ticksPerSecond,
   );
+  const middle = `${loop ? plural(loop.count, "step") : "the part between MPI_Init and MPI_Finalize"} ${formatSeconds(steps)}`;
+  const verdict = `Start-up took ${formatSeconds(startUp)}, ${middle} and shutdown ${formatSeconds(shutdown)}.`;
+  if (!loop) return startUp + shutdown > 0 ? { verdict } : {};
   const whole = startUp + steps + shutdown;
   const rows = [
     { part: "start-up", seconds: startUp, fraction: startUp / whole, productionSeconds: startUp },
@@ -86,13 +81,13 @@ export async function partsOverview(run: Run): Promise<{ table: Table; verdict: 
       steps: loop.count,
       seconds: steps,
       fraction: steps / whole,
-      productionSeconds: steps * steady.weight,
+      productionSeconds: steps * weight,
     },
     { part: "shutdown", seconds: shutdown, fraction: shutdown / whole, productionSeconds: shutdown },
   ];
   const { productionSteps } = run.settings;
   const production = productionSteps
-    ? ` With ${formatCount(productionSteps)} steps like these, each marked by ${shortName(loop.name)}, it would take ${formatSeconds(whole + steps * (steady.weight - 1))}.`
+    ? ` With ${formatCount(productionSteps)} steps like these, each marked by ${plainName(loop.name)}, it would take ${formatSeconds(whole + steps * (weight - 1))}.`
     : "";
   const columns = {
     part: "text",
@@ -103,6 +98,19 @@ export async function partsOverview(run: Run): Promise<{ table: Table; verdict: 
   } as const;
   return {
     table: table("parts", "Start-up, steps and shutdown", columns, rows, { detail: true }),
-    verdict: `Start-up took ${formatSeconds(startUp)}, ${plural(loop.count, "step")} ${formatSeconds(steps)} and shutdown ${formatSeconds(shutdown)}.${production}`,
+    verdict: verdict + production,
   };
+}
+
+/** How much of the steady part is useful, and for a healthy run where that time goes. */
+export function accountVerdict(run: Run, account: Account, isHealthy: boolean): string {
+  const useful = account.in("steady", "useful");
+  const total = secondsOf(account.in("steady"));
+  const share = `${formatPercent(secondsOf(useful) / total)} of ${account.basis.name} is useful work`;
+  if (!isHealthy) return `${share}.`;
+  const top = itemsOf(run, useful).filter(({ seconds }, at) => at < 3 && seconds >= total / 20);
+  const list = formatList(
+    top.map(({ callPath, seconds }) => `${functionAt(run, callPath, true)} with ${formatPercent(seconds / total)}`),
+  );
+  return `The run is healthy: ${share}.${list && ` To make it faster, look at ${list}.`}`;
 }

@@ -1,10 +1,11 @@
-import { type Analysis, defineAnalysis, type Plugin, PROFILE, type Run, STEPS } from "@rankscope/core";
+import { type Analysis, consistentPart, defineAnalysis, type Plugin, PROFILE, type Run, STEPS } from "@rankscope/core";
 import { machine } from "@rankscope/core/schema";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin, causes as plainCauses } from "@rankscope/imbalance";
 import { metricsPlugin } from "@rankscope/metrics";
 import { hardwarePlugin } from "@rankscope/metrics/hardware";
 import * as z from "zod";
+import type { Parts } from "./summary.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
 
@@ -16,12 +17,14 @@ function takesPart({ name, summary, requires, inputs }: Analysis, run: Run): boo
   return (requires !== "trace" || run.trace !== undefined) && (summary?.when?.(run) ?? true);
 }
 
-/** The built-in analyses, whichever plugins the run was opened with, and then those of its other plugins. */
-function partsOf(run: Run): Analysis[] {
-  const analyses = [...SOURCES, ...run.plugins].flatMap((plugin) => plugin.analyses ?? []);
-  return analyses.filter(
-    (analysis, at) => analyses.findIndex(({ name }) => name === analysis.name) === at && takesPart(analysis, run),
-  );
+/** The built-in analyses, whichever plugins the run was opened with, and those of its other plugins. */
+function partsOf(run: Run): Parts {
+  const [builtIn, given] = [SOURCES, run.plugins].map((plugins) => plugins.flatMap(({ analyses = [] }) => analyses));
+  const foreign = given.filter(({ name }) => !builtIn.some((known) => known.name === name));
+  return {
+    builtIn: builtIn.filter((part) => takesPart(part, run)),
+    foreign: foreign.filter((part) => takesPart(part, run)),
+  };
 }
 
 export const summary = defineAnalysis({
@@ -33,9 +36,10 @@ export const summary = defineAnalysis({
   options: z.object({ machine: machine().optional().describe("bluegene-q, or a machine's JSON file") }),
   async run([run], options, context) {
     const parts = partsOf(run);
-    for (const part of parts) run.provide(part.providers ?? []);
+    const all = [...parts.builtIn, ...parts.foreign];
+    for (const part of all) run.provide(part.providers ?? []);
     // Before anything is awaited, so that one pass over the events serves them all.
-    run.prefetch([...(run.trace ? [STEPS] : []), ...parts.flatMap(({ needs = [] }) => needs)]);
+    run.prefetch([...(run.trace ? [STEPS] : []), ...all.flatMap(({ needs = [] }) => needs)]);
     return (await import("./summary.js")).summaryOf(run, parts, options, context);
   },
 });
@@ -44,10 +48,14 @@ export const summary = defineAnalysis({
 export const causes: Analysis = {
   ...plainCauses,
   providers,
-  async run([run], options, context) {
-    const outcome = await plainCauses.run([run], options, context);
-    const { rankByGain } = await import("./gains.js");
-    return { ...outcome, findings: await rankByGain(run, outcome.findings ?? []), isRanked: true };
+  async run([run]) {
+    const [{ explainWaiting }, { diagnose }] = await Promise.all([
+      import("@rankscope/imbalance/internal"),
+      import("./diagnosis.js"),
+    ]);
+    const explanation = await explainWaiting(await consistentPart(run), false);
+    const { findings } = await diagnose(run, { explanation, builtIn: [], foreign: [] }, false);
+    return { ...explanation.outcome, findings, isRanked: true };
   },
 };
 

@@ -2,13 +2,18 @@ import {
   type Analysis,
   type AnalysisContext,
   type Chart,
+  consistentPart,
+  type Finding,
   messageOf,
   type Outcome,
   parseOptions,
   type Run,
+  rowCount,
   type Table,
   type Warning,
 } from "@rankscope/core";
+import { causes, waits } from "@rankscope/imbalance";
+import { type Explanation, explainWaiting } from "@rankscope/imbalance/internal";
 import {
   breakdownCharts,
   breakdownTable,
@@ -17,12 +22,15 @@ import {
   rankBreakdownTable,
   timeBreakdown,
 } from "@rankscope/metrics/internal";
-import { explainImbalances } from "./counters.js";
-import { rankByGain } from "./gains.js";
-import { partsOverview, runOverview } from "./overview.js";
+import { secondsOf } from "./account/account.js";
+import { ACCOUNT_CHART, accountTable } from "./account/table.js";
+import { diagnose } from "./diagnosis.js";
+import { HEALTHY_LOSS, lostShare } from "./findings/losses.js";
+import { accountVerdict, phasesOverview, runOverview } from "./overview.js";
 
 const TOP_ROWS = 3;
-const MAIN_THREADS = 'These are the times of the main threads; "rankscope profile" counts all threads.';
+/** The account says in text what these say, on one basis. They are there for `--table`. */
+const SUPERSEDED = ["breakdown", "patterns", "efficiency", "balance", "imbalance"];
 
 /** A part that fails is named, and the others still run. */
 async function runPart(part: Analysis, run: Run, options: object, context: AnalysisContext): Promise<Outcome> {
@@ -41,58 +49,95 @@ async function runPart(part: Analysis, run: Run, options: object, context: Analy
   }
 }
 
-/** Each part takes those of the `options` that it knows. */
+/** Adds a part's tables and charts. A table whose name is taken gets the part's name in front. */
+function addTables(tables: Table[], charts: Chart[], part: string, outcome: Outcome): void {
+  const names = new Map(
+    outcome.tables.map(({ name }) => [name, tables.some((taken) => taken.name === name) ? `${part}.${name}` : name]),
+  );
+  tables.push(...outcome.tables.map((table) => ({ ...table, name: names.get(table.name) as string })));
+  for (const chart of outcome.charts ?? []) {
+    const [table, points] = [names.get(chart.table), chart.kind === "line" ? chart.points?.table : undefined];
+    if (table && (points === undefined || names.get(points) === points)) charts.push({ ...chart, table });
+  }
+}
+
+/** The analyses that take part. Each takes those of the summary's options that it knows. */
+export interface Parts {
+  readonly builtIn: readonly Analysis[];
+  readonly foreign: readonly Analysis[];
+}
+
 export async function summaryOf(
   run: Run,
-  parts: readonly Analysis[],
+  { builtIn, foreign }: Parts,
   options: object,
   context: AnalysisContext,
 ): Promise<Outcome> {
   const breakdown = await timeBreakdown(run);
   const overview = await runOverview(run, breakdown);
-  const steps = await partsOverview(run);
-  const hasOtherThreads = run.definitions.locations.some(({ kind }, at) => kind === "thread" && !breakdown.counted[at]);
-  const timed =
-    breakdown.seconds > 0
-      ? [
-          breakdownTable(breakdown),
-          await mpiFunctionsTable(run, TOP_ROWS),
-          { ...(await hotspotsTable(run, TOP_ROWS)), ...(hasOtherThreads && { note: MAIN_THREADS }) },
-          rankBreakdownTable(breakdown),
-        ]
-      : [];
+  let explanation: Explanation | undefined;
+  const explaining: Analysis = {
+    ...causes,
+    async run() {
+      explanation = await explainWaiting(await consistentPart(run), true);
+      return explanation.outcome;
+    },
+  };
+  const outcomes = new Map<Analysis, Outcome>();
+  for (const part of [...builtIn, ...foreign])
+    outcomes.set(part, await runPart(part === causes ? explaining : part, run, options, context));
+  const findingsOf = (parts: readonly Analysis[]): Finding[] =>
+    parts.flatMap((part) => outcomes.get(part)?.findings ?? []);
+  // Those of `waits` are symptoms, whose causes are shown instead.
+  const others = builtIn.filter((part) => part !== causes && (part !== waits || !explanation));
+  const { account, findings } = await diagnose(
+    run,
+    { explanation, builtIn: findingsOf(others), foreign: findingsOf(foreign) },
+    true,
+  );
+
+  const phases = phasesOverview(run, account.basis);
+  const isTimed = breakdown.seconds > 0;
+  const timed = isTimed
+    ? [
+        accountTable(account, run.trace !== undefined),
+        { ...breakdownTable(breakdown), title: "Time by class of call, in the whole run" },
+        await hotspotsTable(run, TOP_ROWS),
+        await mpiFunctionsTable(run, TOP_ROWS),
+        rankBreakdownTable(breakdown),
+      ]
+    : [];
+  const whole = account.basis.edges || !run.trace ? ", in the whole run" : "";
   const tables: Table[] = [
     overview.table,
-    ...(steps ? [steps.table] : []),
-    ...timed.map((table) => (table.columns[0].values.length > 0 ? table : { ...table, detail: true })),
-  ];
-  const charts: Chart[] = breakdownCharts(breakdown);
-  const warnings: Warning[] = [];
-  const outcomes = new Map<Analysis, Outcome>();
-  for (const part of parts) outcomes.set(part, await runPart(part, run, options, context));
+    ...(phases.table ? [phases.table] : []),
+    ...timed.map((table) => (rowCount(table) === 0 ? { ...table, detail: true } : table)),
+  ].map((table) => (["hotspots", "mpiFunctions"].includes(table.name) ? retitled(table, table.title + whole) : table));
+  const charts: Chart[] = isTimed
+    ? [ACCOUNT_CHART, ...breakdownCharts(breakdown).filter(({ table }) => table !== "breakdown")]
+    : [];
+  for (const [{ name }, outcome] of outcomes) addTables(tables, charts, name, outcome);
+  const warnings: Warning[] = [...outcomes.values()].flatMap((outcome) => outcome.warnings ?? []);
 
-  for (const [part, outcome] of outcomes) {
-    const names = new Map(
-      outcome.tables.map(({ name }) => [
-        name,
-        tables.some((taken) => taken.name === name) ? `${part.name}.${name}` : name,
-      ]),
-    );
-    tables.push(...outcome.tables.map((table) => ({ ...table, name: names.get(table.name) as string })));
-    for (const chart of outcome.charts ?? []) {
-      const [table, points] = [names.get(chart.table), chart.kind === "line" ? chart.points?.table : undefined];
-      if (table && (points === undefined || names.get(points) === points)) charts.push({ ...chart, table });
-    }
-    warnings.push(...(outcome.warnings ?? []));
-  }
-  // Those of `waits` are symptoms, whose causes are shown instead.
-  const findings = [...outcomes].flatMap(([{ name }, outcome]) => (name === "waits" ? [] : (outcome.findings ?? [])));
+  const isJudged = breakdown.mpiFraction !== null && secondsOf(account.in("steady")) > 0;
+  const isHealthy =
+    lostShare(account) <= HEALTHY_LOSS &&
+    findings.every(({ part }) => part !== undefined) &&
+    ![...run.warnings, ...warnings].some(({ blind }) => blind);
   return {
-    verdict: [overview.verdict, steps?.verdict].filter(Boolean).join(" "),
-    tables,
-    findings: await rankByGain(run, explainImbalances(findings)),
+    verdict: [overview.verdict, phases.verdict, isJudged && accountVerdict(run, account, isHealthy)]
+      .filter(Boolean)
+      .join(" "),
+    tables: tables.map((table) => (SUPERSEDED.includes(table.name) ? { ...table, detail: true } : table)),
+    findings,
     isRanked: true,
     warnings,
     charts,
   };
 }
+
+const retitled = (table: Table, title: string): Table => ({
+  ...table,
+  title,
+  display: table.display && { ...table.display, title },
+});

@@ -30,7 +30,11 @@ const providers: Provider[] = [
     narrowed: true,
     compute: async (run) => (await import("./waits/totals.js")).sumWaits(run),
   },
-  { key: GROUPS, needs: [WAITING], compute: async (run) => (await import("./causes/groups.js")).findGroups(run) },
+  {
+    key: GROUPS,
+    needs: [WAITING, PROFILE],
+    compute: async (run) => (await import("./causes/groups.js")).findGroups(run),
+  },
   {
     key: SYNC_POINTS,
     needs: [WAITING],
@@ -77,7 +81,7 @@ export const causes = defineAnalysis({
   needs: [DELAY_COSTS, PROFILE],
   providers,
   run: async ([run], _, { isSummary = false }) =>
-    (await import("./causes/analysis.js")).causesOutcome(await consistentPart(run), isSummary),
+    (await (await import("./causes/analysis.js")).explainWaiting(await consistentPart(run), isSummary)).outcome,
 });
 
 export const imbalancePlugin: Plugin = {

@@ -90,7 +90,7 @@ export const overhead = defineAnalysis({
     filterFormat: z.enum(["scorep", "tau"]).optional().describe("for which tool (default: the run's)"),
     shorterThan: seconds().default(10e-6).describe("a short function's mean call"),
     minCalls: count().default(1000).describe("a frequent function's calls on a rank"),
-    callCost: seconds().default(200e-9).describe("what measuring one call costs"),
+    callCost: seconds().optional().describe("what measuring one call costs (default: estimated)"),
   }),
   summary: false,
   run: async (runs, options, context) => (await import("./overhead/overhead.js")).overheadOf(runs, options, context),

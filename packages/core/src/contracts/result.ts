@@ -51,7 +51,14 @@ export interface Table {
 /** A change to the program whose gain a replay can tell. */
 export type Remedy =
   /** Every rank spends the mean time in the call path, at each step. */
-  | { readonly kind: "balance"; readonly callPath: readonly string[] }
+  | {
+      readonly kind: "balance";
+      readonly callPath: readonly string[];
+      /** If set, the own time of these functions is evened out instead, whoever calls them. */
+      readonly functions?: readonly string[];
+      /** The ranks that share the work, if not all of a program do. */
+      readonly ranks?: readonly number[];
+    }
   /** The blocking exchanges under the call path start together and are waited for at its end. */
   | { readonly kind: "non-blocking"; readonly callPath: readonly string[] }
   /** The MPI call at the call path is left out. */
@@ -60,10 +67,12 @@ export type Remedy =
 export interface Finding {
   /** The kind of finding, as listed in docs/findings.md. */
   readonly id: string;
+  /** The kind of problem and what a fix would gain, in a few words. */
+  readonly headline?: string;
   /** Symptom and cause, in a sentence or two. */
   readonly title: string;
   readonly advice: string;
-  /** The time at stake, summed over ranks, or null if it cannot be told. Findings are ranked by it. */
+  /** The time at stake, summed over ranks, or null if it cannot be told. */
   readonly seconds: number | null;
   /** Set if it lies outside the run's steps. Such findings rank last, because a longer job would dwarf them. */
   readonly part?: "start-up" | "shutdown";

@@ -19,6 +19,7 @@ export type { TimeMaps } from "../model/time-map.js";
 export type { Extent, Repairs } from "../model/trace.js";
 export { outputsOf } from "../run/analyze.js";
 export { type Program, programsOf } from "../run/programs.js";
+export { callAt, functionAt, functionPaths, isSampled, isUnnamed, namedCaller, plainName } from "../run/prose.js";
 export { resolveScope, selectedWindow } from "../run/scope.js";
 export { BlockShape, type Layout } from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";

@@ -6,6 +6,7 @@ const callPath = () => z.array(z.string()).describe("Region names, outermost fir
 export function finding(): z.ZodType<Finding> {
   return z.looseObject({
     id: z.string().describe("The kind of finding."),
+    headline: z.string().optional().describe("The kind of problem, and what a fix would gain."),
     title: z.string().describe("Symptom and cause."),
     advice: z.string(),
     seconds: z.number().nullable().describe("The time at stake, summed over ranks, or null if it cannot be told."),

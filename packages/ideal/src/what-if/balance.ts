@@ -7,17 +7,18 @@ import { writeGaps } from "./gaps.js";
 type Team = (location: number, add: (call: number, ticks: number) => void) => void;
 
 /** Work is shared among the ranks of one program, and among worker threads only if some of them have any. */
-async function teamsOf(run: Run, work: Gaps): Promise<number[][]> {
+async function teamsOf(run: Run, work: Gaps, among?: readonly number[]): Promise<number[][]> {
   const { locations } = run.definitions;
   const firstLocation = firstLocations(run.definitions);
   const { calls } = await run.get(COMMUNICATION);
   const programs: string[] = [];
-  for (const { name, ranks } of await programsOf(run)) for (const rank of ranks) programs[rank] = name;
+  for (const { name, ranks } of among ? [{ name: "", ranks: among }] : await programsOf(run))
+    for (const rank of ranks) programs[rank] = name;
   const teams = new Map<string, number[]>();
   for (const [location, { rank, kind }] of locations.entries()) {
     const hasWork = work.end[location] > work.first[location];
     const isMain = location === firstLocation[rank] && calls.end[location] > calls.first[location];
-    if (kind !== "thread" || !(isMain || hasWork)) continue;
+    if (kind !== "thread" || !(isMain || hasWork) || programs[rank] === undefined) continue;
     teams.get(programs[rank])?.push(location) ?? teams.set(programs[rank], [location]);
   }
   return [...teams.values()];
@@ -105,12 +106,12 @@ function byCollective(run: Run, communication: Communication, work: Gaps, team: 
     });
 }
 
-/** The changes that give every rank the mean of `work`, at each step. */
-export async function balanceGaps(run: Run, work: Gaps): Promise<Gaps> {
+/** The changes that give every rank, or those `among`, the mean of `work`, at each step. */
+export async function balanceGaps(run: Run, work: Gaps, among?: readonly number[]): Promise<Gaps> {
   const communication = await run.get(COMMUNICATION);
   const piecesOf = (location: number): number => work.end[location] - work.first[location];
   const teamOf: (Team | undefined)[] = [];
-  for (const team of await teamsOf(run, work)) {
+  for (const team of await teamsOf(run, work, among)) {
     const isAlike = team.every((location) => piecesOf(location) === piecesOf(team[0]));
     const share = isAlike ? byOccurrence(work, team) : byCollective(run, communication, work, team);
     for (const location of team) teamOf[location] = share;

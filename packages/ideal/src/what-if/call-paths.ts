@@ -1,4 +1,5 @@
-import { findRegions, InputError, ROOT, type Run } from "@rankscope/core";
+import { findRegions, InputError, ROOT, type Run, regionNameAt } from "@rankscope/core";
+import { functionPaths } from "@rankscope/core/internal";
 
 /** 1 for the call paths that `isTop` accepts, and for all below them. */
 function subtrees({ callTree }: Run, isTop: (callPath: number) => boolean): Uint8Array {
@@ -20,6 +21,12 @@ export function underCallPath(run: Run, names: readonly string[]): Uint8Array {
     matched[node] = above >= 0 && definitions.regions[callTree.region[node]].name === names[above] ? above + 1 : -1;
   }
   return subtrees(run, (node) => matched[node] === names.length);
+}
+
+/** The call paths whose exclusive time counts for one of some functions. */
+export function inFunctions(run: Run, names: readonly string[]): Uint8Array {
+  const wanted = new Set(names);
+  return Uint8Array.from(functionPaths(run), (callPath) => Number(wanted.has(regionNameAt(run, callPath))));
 }
 
 /** What a user means by a region's name, or by the end of a call path such as "step > solve". */

@@ -8,15 +8,30 @@ import {
   STEPS,
   steadyPart,
 } from "@rankscope/core";
+import { isSampled } from "@rankscope/core/internal";
 import { GRAPH } from "../keys.js";
 import { replayTimeline } from "../replay/engine.js";
 import { replayedTicks, spanOf } from "../replay/span.js";
 import { callsAround } from "../replay/timeline.js";
-import { underCallPath } from "./call-paths.js";
+import { balanceGaps } from "./balance.js";
+import { inFunctions, underCallPath } from "./call-paths.js";
 import { type Changes, releaseChanges } from "./changes.js";
+import { weighGaps } from "./gaps.js";
 import { changesFor } from "./what-if.js";
 
-async function changesOf(run: Run, { kind, callPath }: Remedy): Promise<Changes | null> {
+async function changesOf(run: Run, remedy: Remedy): Promise<Changes | null> {
+  const { kind, callPath } = remedy;
+  if (kind === "balance" && remedy.functions) {
+    // Samples only guess which function one short gap lies in, and evening out a guess adds noise. The gaps themselves
+    // are exact, so all of them are evened out: that is an upper bound, which the functions' totals then narrow.
+    const weights = isSampled(run)
+      ? new Float64Array(run.callTree.length).fill(1)
+      : Float64Array.from(inFunctions(run, remedy.functions));
+    const work = await weighGaps(run, weights, true);
+    const gaps = await balanceGaps(run, work, remedy.ranks);
+    work.release();
+    return { gaps };
+  }
   const callPaths = underCallPath(run, callPath);
   if (!callPaths.includes(1)) return null;
   if (kind === "remove") return { removed: callPaths };

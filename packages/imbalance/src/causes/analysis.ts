@@ -1,6 +1,7 @@
 import { formatSeconds, type Outcome, type Run } from "@rankscope/core";
-import { findingsOf } from "../findings/findings.js";
-import { diagnose } from "./diagnosis.js";
+import { suspectsOf } from "../findings/findings.js";
+import type { Suspect } from "../findings/stake.js";
+import { type Diagnosis, diagnose } from "./diagnosis.js";
 import {
   causesTable,
   chainsTable,
@@ -10,15 +11,27 @@ import {
   longestWaitsTable,
 } from "./tables.js";
 
-export async function causesOutcome(run: Run, isForSummary: boolean): Promise<Outcome> {
+/** The outcome of `causes`, and what its findings rest on. */
+export interface Explanation {
+  readonly outcome: Outcome;
+  readonly suspects: readonly Suspect[];
+  readonly diagnosis: Diagnosis;
+}
+
+export async function explainWaiting(run: Run, isForSummary: boolean): Promise<Explanation> {
   const diagnosis = await diagnose(run);
-  const findings = findingsOf(diagnosis);
+  const suspects = suspectsOf(diagnosis);
+  const findings = suspects.map(({ finding }) => finding);
+  return { outcome: { ...(await outcomeOf(diagnosis, isForSummary)), findings }, suspects, diagnosis };
+}
+
+async function outcomeOf(diagnosis: Diagnosis, isForSummary: boolean): Promise<Outcome> {
+  const { run } = diagnosis;
   const [criticalPath, criticalRanks] = await criticalPathTables(diagnosis);
-  if (isForSummary) return { findings, tables: [...groupsTables(diagnosis), { ...criticalPath, detail: true }] };
+  if (isForSummary) return { tables: [...groupsTables(diagnosis), { ...criticalPath, detail: true }] };
   const pathSeconds = Array.from(criticalPath.columns[1].values as number[]).reduce((sum, seconds) => sum + seconds, 0);
   return {
     verdict: `The waiting adds up to ${formatSeconds(diagnosis.totals.ticks / run.ticksPerSecond)}, and the critical path takes ${formatSeconds(pathSeconds)}.`,
-    findings,
     tables: [
       causesTable(diagnosis),
       criticalPath,

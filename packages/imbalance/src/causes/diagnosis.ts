@@ -1,11 +1,22 @@
-import { COMMUNICATION, type Communication, callPathNamer, type Run, SCOPE, type Scope } from "@rankscope/core";
+import {
+  CallKind,
+  COMMUNICATION,
+  type Communication,
+  callKindOf,
+  callPathNamer,
+  ROOT,
+  type Run,
+  SCOPE,
+  type Scope,
+} from "@rankscope/core";
+import { functionPaths } from "@rankscope/core/internal";
 import { DELAY_COSTS, GROUPS } from "../keys.js";
 import { WAIT_TOTALS, WAITING, type Waiting } from "../waits/keys.js";
 import type { WaitTotals } from "../waits/totals.js";
 import { type Cause, causesOf } from "./causes.js";
 import { type Chain, findChains } from "./chains.js";
 import type { DelayCosts } from "./delay.js";
-import type { Groups } from "./groups.js";
+import type { Group, Groups } from "./groups.js";
 import { Loads } from "./loads.js";
 import { type Imbalance, imbalanceOf } from "./trend.js";
 
@@ -22,6 +33,22 @@ export interface Diagnosis extends Groups, Waiting {
   readonly loads: Loads;
   readonly selected: Loads;
   readonly names: (callPath: number) => string[];
+  /** By call path: that of the function which it counts for, its `CallKind`, and 1 if MPI is called in or below it. */
+  readonly functions: Int32Array;
+  readonly kinds: Uint8Array;
+  readonly communicates: Uint8Array;
+}
+
+function callsOf({ callTree, definitions: { regions } }: Run): Pick<Diagnosis, "kinds" | "communicates"> {
+  const ofRegion = regions.map(callKindOf);
+  const kinds = new Uint8Array(callTree.length).fill(CallKind.None);
+  const communicates = new Uint8Array(callTree.length);
+  for (let node = callTree.length - 1; node > ROOT; node--) {
+    kinds[node] = ofRegion[callTree.region[node]];
+    if (regions[callTree.region[node]].paradigm === "mpi") communicates[node] = 1;
+    communicates[callTree.parent[node]] |= communicates[node];
+  }
+  return { kinds, communicates };
 }
 
 export async function diagnose(run: Run): Promise<Diagnosis> {
@@ -51,19 +78,28 @@ export async function diagnose(run: Run): Promise<Diagnosis> {
     loads,
     selected,
     names: callPathNamer(run),
+    functions: functionPaths(run),
+    ...callsOf(run),
   };
 }
 
-/** A cause's imbalance, judged inside the program that most of it falls on. */
-export function judge({ run, causes, loads, groups, groupOfRank, costs }: Diagnosis, cause: Cause): Imbalance {
-  const [[worstRank]] = [...cause.byRank].sort((a, b) => b[1] - a[1]);
-  const isMixed = causes.some(
-    (other) => other.callPath === cause.callPath && other.part !== cause.part && other.ticks > cause.ticks / 5,
+/** The program or role that most of a cause falls on. */
+export function groupOf({ groups, groupOfRank }: Diagnosis, { byRank }: Cause): Group {
+  return groups[groupOfRank[[...byRank].reduce((a, b) => (b[1] > a[1] ? b : a))[0]]];
+}
+
+/** A cause's imbalance, judged inside its group by the time in `callPaths`. */
+export function judge(diagnosis: Diagnosis, cause: Cause, callPaths: readonly number[]): Imbalance {
+  const { run, causes, loads, costs } = diagnosis;
+  const own = new Set(callPaths);
+  const elsewhere = causes.reduce(
+    (sum, other) => sum + (own.has(other.callPath) && other.part !== cause.part ? other.ticks : 0),
+    0,
   );
   return imbalanceOf(
     cause,
-    isMixed ? null : loads.byRank(cause.callPath),
-    groups[groupOfRank[worstRank]].ranks,
+    own.size === 0 || elsewhere > cause.ticks / 5 ? null : loads.byRank(callPaths),
+    groupOf(diagnosis, cause).ranks,
     costs.periods,
     run.ticksPerSecond,
   );

@@ -2,11 +2,13 @@ import { COMMUNICATION, PATTERNS, type Run } from "@rankscope/core";
 import { programsOf } from "@rankscope/core/internal";
 import { IS_THREAD, Pattern } from "../patterns.js";
 import { WAIT_TOTALS } from "../waits/keys.js";
+import { rolesOf } from "./roles.js";
 
-/** The ranks that run one program of a coupled code. */
+/** The ranks that run one program of a coupled code, or that play one role in a single program. */
 export interface Group {
   readonly name: string;
   readonly ranks: readonly number[];
+  readonly isRole: boolean;
   /** It waits for others' data by design, as an I/O server does. */
   readonly isServer: boolean;
   /** From leaving MPI_Init to leaving MPI_Finalize, and the waiting in that, summed over its ranks. */
@@ -25,15 +27,18 @@ const MOSTLY_IDLE = 0.5;
 const ONE_WAY_RATIO = 10;
 
 export async function findGroups(run: Run): Promise<Groups> {
-  const [programs, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([
+  const [named, { calls, sends, init, rankOf, locationStart }, { byRank }] = await Promise.all([
     programsOf(run),
     run.get(COMMUNICATION),
     run.get(WAIT_TOTALS),
   ]);
+  const roles = named.length === 1 ? await rolesOf(run) : [];
+  const programs = roles.length > 0 ? roles : named;
   const groupOfRank = new Int32Array(run.definitions.ranks);
   for (const [group, { ranks }] of programs.entries()) for (const rank of ranks) groupOfRank[rank] = group;
   const totals = programs.map(({ name }) => ({
     name,
+    isRole: roles.length > 0,
     ranks: [] as number[],
     ticks: 0,
     waitTicks: 0,

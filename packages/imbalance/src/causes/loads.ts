@@ -67,11 +67,13 @@ export class Loads {
     );
   }
 
-  /** Seconds by rank. */
-  byRank(callPath: number): Float64Array {
+  /** Seconds by rank, summed over some call paths. */
+  byRank(callPaths: readonly number[]): Float64Array {
     const seconds = new Float64Array(this.run.definitions.ranks);
-    for (const row of this.rows.subarray(this.first[callPath], this.first[callPath + 1]))
-      seconds[this.rankOfRow[row]] += this.exclusive[row];
+    for (const callPath of callPaths) {
+      for (let at = this.first[callPath]; at < this.first[callPath + 1]; at++)
+        seconds[this.rankOfRow[this.rows[at]]] += this.exclusive[this.rows[at]];
+    }
     return seconds;
   }
 

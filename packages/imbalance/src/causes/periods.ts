@@ -30,7 +30,7 @@ export class Periods {
 }
 
 export async function periodsOf(run: Run): Promise<Periods> {
-  const [{ calls, init, start, end }, { window }, steady] = await Promise.all([
+  const [{ calls, init, finalize, start, end }, { window }, steady] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(SCOPE),
     steadyPart(run),
@@ -45,14 +45,16 @@ export async function periodsOf(run: Run): Promise<Periods> {
       to,
       init.reduce((time, call) => (call < 0 ? time : Math.max(time, calls.leave.get(call))), from),
     );
+    const last = finalize.reduce((time, call) => Math.max(time, call < 0 ? end : calls.enter.get(call)), begin);
+    const stop = Math.min(to, last);
     const edges = Array.from(
       { length: MAX_STEADY_PERIODS + 1 },
-      (_, k) => begin + ((to - begin) * k) / MAX_STEADY_PERIODS,
+      (_, k) => begin + ((stop - begin) * k) / MAX_STEADY_PERIODS,
     );
     return new Periods(
       new Array(MAX_STEADY_PERIODS).fill(1),
       new Array(init.length).fill(edges),
-      to - begin || to - from,
+      stop - begin || to - from,
       1,
       false,
     );

@@ -120,7 +120,7 @@ export function imbalanceTable(diagnosis: Diagnosis): Table {
   const rows = computing
     .filter((node) => loads.total[node] >= least)
     .flatMap((node) => {
-      const seconds = loads.byRank(node);
+      const seconds = loads.byRank([node]);
       const cause = causes.find(({ callPath, payer }) => callPath === node && payer !== Payer.OtherGroup);
       return groups.flatMap(({ name, ranks }) => {
         const { mean, max, standouts } = loadOver(seconds, ranks);
@@ -137,7 +137,7 @@ export function imbalanceTable(diagnosis: Diagnosis): Table {
           maxOverMean: max / mean,
           ranks: standsOut ? standouts : [],
           nodes: formatList([...hosts]),
-          trend: cause && ranks.some((rank) => cause.byRank.has(rank)) ? judge(diagnosis, cause).trend : null,
+          trend: cause && ranks.some((rank) => cause.byRank.has(rank)) ? judge(diagnosis, cause, [node]).trend : null,
         };
       });
     });
@@ -188,7 +188,7 @@ export function longestWaitsTable({ run, totals, names, waits, communication }: 
 /** Empty for a run of one program. */
 export function groupsTables({ run, groups, costs: { betweenGroups } }: Diagnosis): Table[] {
   if (groups.length < 2) return [];
-  const rows = groups.map(({ name, ranks, isServer, ticks, waitTicks }, group) => {
+  const rows = groups.map(({ name, ranks, isServer, isRole, ticks, waitTicks }, group) => {
     const awaited = [...betweenGroups.first.subarray(0, betweenGroups.length).keys()].filter(
       (row) => betweenGroups.first[row] === group,
     );
@@ -196,7 +196,7 @@ export function groupsTables({ run, groups, costs: { betweenGroups } }: Diagnosi
     return {
       group: name,
       ranks,
-      role: isServer ? "idle server" : "program",
+      role: isServer ? "idle server" : isRole ? "role" : "program",
       waitFraction: waitTicks / ticks,
       waitsFor: groups[betweenGroups.second[most]]?.name,
       seconds: betweenGroups.sums[most] / run.ticksPerSecond,
@@ -205,7 +205,7 @@ export function groupsTables({ run, groups, costs: { betweenGroups } }: Diagnosi
   return [
     table(
       "groups",
-      "Programs",
+      groups[0].isRole ? "Roles" : "Programs",
       {
         group: "text",
         ranks: "ranks",

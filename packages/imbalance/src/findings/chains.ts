@@ -1,43 +1,36 @@
-import {
-  CallKind,
-  callKindOf,
-  type Finding,
-  formatCount,
-  formatRanks,
-  formatSeconds,
-  ROOT,
-  sourceOf,
-} from "@rankscope/core";
+import { CallKind, capitalised, formatCount, formatRanks, formatSeconds, ROOT, sourceOf } from "@rankscope/core";
+import { callAt } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import type { Chain } from "../causes/chains.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";
-import { DIFFUSE_FACTOR, stakeOf } from "./stake.js";
-import { instanceOf, place } from "./wording.js";
+import { DIFFUSE_FACTOR, type Suspect, stakeOf, ticksOf } from "./stake.js";
+import { instanceOf } from "./wording.js";
 
 /** In a pipeline, work that is this even over the ranks delays others only by coming in its turn. */
 const BALANCED = 1.1;
 
 /** Whether a cause's delay costs are the chain's doing. */
 export function explains(
-  { run, loads, groups, groupOfRank }: Diagnosis,
+  { run, kinds, loads, groups, groupOfRank }: Diagnosis,
   chain: Chain,
   { callPath, payer }: Cause,
 ): boolean {
-  const { parent, region } = run.callTree;
-  const kind = callPath === ROOT ? CallKind.None : callKindOf(run.definitions.regions[region[callPath]]);
+  const { parent } = run.callTree;
+  const kind = kinds[callPath];
   if (payer !== Payer.Ranks) return false;
   if (kind !== CallKind.None)
     return kind >= CallKind.Send && kind <= CallKind.Probe && parent[callPath] === parent[chain.callPath];
   if (chain.kind !== "pipeline") return false;
-  const { max, mean } = loadOver(loads.byRank(callPath), groups[groupOfRank[chain.ranks[0]]].ranks);
+  const { max, mean } = loadOver(loads.byRank([callPath]), groups[groupOfRank[chain.ranks[0]]].ranks);
   return max <= mean * BALANCED;
 }
 
-/** `costs` are the delay costs that the chain explains, which include the waiting for its last rank afterwards. */
-export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number): Finding | undefined {
-  const { run, names, communication } = diagnosis;
+/** `causes` are the delay costs that the chain explains, which include the waiting for its last rank afterwards. */
+export function chainSuspect(diagnosis: Diagnosis, chain: Chain, causes: readonly Cause[]): Suspect | undefined {
+  const { run, names, communication, kinds } = diagnosis;
+  const costs = ticksOf(causes);
   // A chain that only passes on some rank's delay is that delay's symptom.
   const stake = stakeOf(diagnosis, costs, { factor: chain.ticks < costs / 5 ? DIFFUSE_FACTOR : 1 });
   if (!stake.isSignificant) return undefined;
@@ -47,7 +40,7 @@ export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number):
   const callPath = names(chain.callPath);
   const source = sourceOf(run.definitions.regions[run.callTree.region[caller]]);
   const link = formatSeconds(chain.linkTicks / run.ticksPerSecond);
-  const where = place(callPath, source);
+  const where = callAt(run, chain.callPath);
   const formed = chain.times === 1 ? "once" : `${formatCount(chain.times)} times`;
   const common = {
     ...stake.fields,
@@ -57,23 +50,29 @@ export function chainFinding(diagnosis: Diagnosis, chain: Chain, costs: number):
     instance: instanceOf(run, communication, chain.start, chain.end),
   };
   if (chain.kind === "pipeline") {
-    return {
+    const finding = {
       id: "pipeline-fill",
-      title: `${stake.share} is spent filling and draining a pipeline in ${where}: up to ${formatCount(chain.ranks.length)} ranks in a row compute on what the one before sends.`,
+      title: `Up to ${formatCount(chain.ranks.length)} ranks in a row compute on what the one before sends, and wait in ${where} while that pipeline fills and drains.`,
       advice:
         "The algorithm needs this order. Pass smaller blocks on sooner, or run several sweeps at once, to keep the pipeline full.",
-      evidence: [`Each rank in the pipeline starts ${link} after the one before it.`],
+      evidence: [`That waiting is ${stake.share}. Each rank in the pipeline starts ${link} after the one before it.`],
       ...common,
     };
+    return { finding, causes };
   }
-  return {
+  const finding = {
     id: "serialization",
-    title: `${stake.share} is lost to serialization in ${where}: ${formatRanks(chain.ranks)} exchange one after the other, each held up by its neighbour.`,
-    advice: "Start all sends and receives of the exchange with MPI_Isend and MPI_Irecv, then wait for them together.",
+    title: `${capitalised(formatRanks(chain.ranks))} exchange one after the other in ${where}, each held up by its neighbour.`,
+    advice:
+      kinds[chain.callPath] === CallKind.Wait
+        ? "Start all sends and receives of the exchange before waiting for any, then wait for them together."
+        : "Start all sends and receives of the exchange with MPI_Isend and MPI_Irecv, then wait for them together.",
     evidence: [
+      `All the waiting that this causes is ${stake.share}.`,
       `The chain formed ${formed}. Each rank adds ${link} to the wait of all after it, so the cost grows with the square of its length.`,
     ],
     ...common,
-    remedy: { kind: "non-blocking", callPath: caller === ROOT ? callPath : names(caller) },
+    remedy: { kind: "non-blocking", callPath: caller === ROOT ? callPath : names(caller) } as const,
   };
+  return { finding, causes, isDiffuse: true };
 }

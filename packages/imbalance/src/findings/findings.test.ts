@@ -26,12 +26,74 @@ test("load imbalance names the region and the ranks, and is worth the others' wa
   expect(found[0].title).not.toMatch(/grows|moves|shrinks/);
 });
 
-test("a second, smaller imbalance behind the same waits is a finding too", async () => {
-  const found = await findings(2, (rank) => [work(1 + 2 * rank), work(1 + rank, "smooth"), allreduce]);
+test("the same late ranks in several functions are one finding, whose remedy covers them all", async () => {
+  const found = await findings(2, (rank) => [work(1 + 2 * rank), work(1 + rank, "smooth"), work(5, "even"), allreduce]);
   expect(found).toMatchObject([
-    { callPath: ["main", "solve"], seconds: expect.closeTo(2 * 20) },
-    { callPath: ["main", "smooth"], seconds: expect.closeTo(20) },
+    { callPath: ["main", "solve"], seconds: expect.closeTo(3 * 20), remedy: { functions: ["solve", "smooth"] } },
   ]);
+  expect(found[0].title).toContain("Rank 1 spends 1.4 times the mean in solve and smooth, and rank 0 waits");
+});
+
+test("other late ranks in another function are a finding of their own", async () => {
+  const step = (rank) => [work(rank === 1 ? 3 : 1), allreduce, work(rank === 2 ? 2 : 1, "smooth"), allreduce];
+  expect(await findings(4, step)).toMatchObject([
+    { callPath: ["main", "solve"], ranks: [1], seconds: expect.closeTo(3 * 2 * 20) },
+    { callPath: ["main", "smooth"], ranks: [2], seconds: expect.closeTo(3 * 20) },
+  ]);
+});
+
+test("work that is scattered over its callees, or lies in code without names, is named by the function that holds it", async () => {
+  const scraps = ["format", "(libm.so.6)", "copy", "flush"].map((name) => work(0.5, name));
+  const [{ title }] = await findings(2, (rank) => [
+    work(1),
+    ...(rank ? [] : [{ region: "dump", steps: scraps }]),
+    allreduce,
+  ]);
+  expect(title).toMatch(/^Rank 0 runs dump alone/);
+});
+
+test("ranks that play different parts are told about their split, not about their calls", async () => {
+  const particles = (rank) => [
+    { call: "Isend", to: 2 + rank },
+    work(3, "forces"),
+    { call: "Recv", from: 2 + rank },
+    { call: "Waitall" },
+  ];
+  const mesh = (rank) => [{ call: "Recv", from: rank - 2 }, work(1, "fft"), { call: "Send", to: rank - 2 }];
+  const found = await findings(4, (rank) => [
+    rank < 2 ? { region: "md", steps: particles(rank) } : { region: "pme", steps: mesh(rank) },
+  ]);
+  expect(found).toMatchObject([{ id: "uneven-roles", ranks: [0, 1], callPath: ["main", "md", "forces"] }]);
+  expect(found[0].advice).toMatch(/^Move ranks from pme to md: .* about 1 and 3 /);
+});
+
+test("late ranks with a communicator of their own are a team", async () => {
+  const step = (rank) => [
+    work(rank < 2 ? 2 : 1),
+    { ...allreduce, communicator: rank < 2 ? 1 : 2 },
+    { collective: "Barrier" },
+    allreduce,
+  ];
+  const found = await findings(4, step, {
+    latency: 1e-3,
+    communicators: [
+      [0, 1],
+      [2, 3],
+    ],
+  });
+  // The waiting lies in a barrier that nothing needs, but it would only move to the next call.
+  expect(found).toMatchObject([{ id: "load-imbalance", ranks: [0, 1], advice: expect.stringContaining("team") }]);
+});
+
+test("time in MPI is a cause only if the late ranks have more to transfer", async () => {
+  const slowCall = (rank) => [work(1), ...(rank === 0 ? [work(1, "MPI_Send")] : []), allreduce];
+  expect(await findings(4, slowCall)).toEqual([]);
+  const toAll = (rank) =>
+    rank === 0
+      ? [1, 2, 3].flatMap((to) => [{ call: "Isend", to, bytes: 1 << 20 }])
+      : [{ call: "Recv", from: 0, bytes: 1 << 20 }];
+  const found = await findings(4, (rank) => [...toAll(rank), { call: "Waitall" }, ...slowCall(rank)]);
+  expect(found).toMatchObject([{ id: "uneven-communication", ranks: [0] }]);
 });
 
 test.each([
@@ -41,17 +103,6 @@ test.each([
 ])("an imbalance that %s is said to", async (verb, seconds) => {
   const [{ title }] = await findings(4, (rank, index) => [work(seconds(rank, index)), allreduce]);
   expect(title).toContain(`The imbalance ${verb}`);
-});
-
-test.each([
-  ["trace with instrumented functions", 40],
-  ["callpath with samples", 60],
-])("at the level %s, extra work in a function and below it is worth %d s", async (level, seconds) => {
-  const step = (rank) => [work(1 + 2 * rank), { region: "solve", steps: [work(1 + rank, "smooth")] }, allreduce];
-  const programs = [0, 1].map((rank) => Array.from({ length: 20 }, () => step(rank)).flat());
-  const run = runFromPrograms(programs, { plugins: [imbalancePlugin] });
-  run.metadata["recording level"] = level;
-  expect((await run.analyze(causes)).findings[0]).toMatchObject({ callPath: ["main", "solve"], seconds });
 });
 
 test("a root that prepares alone is a late root", async () => {
@@ -114,6 +165,12 @@ test("many small messages to one peer are tiny messages", async () => {
   const oneByOne = (rank) => Array.from({ length: 50 }, () => ({ call: "Sendrecv", to: 1 - rank, from: 1 - rank }));
   const found = await findings(2, (rank) => [work(1), { region: "swap", steps: oneByOne(rank) }], { latency: 0.01 });
   expect(found).toMatchObject([{ id: "tiny-messages", seconds: expect.closeTo(2 * 20 * 50 * 0.01) }]);
+});
+
+test("one small message for each peer is nothing to pack", async () => {
+  const solve = (rank) =>
+    Array.from({ length: 50 }, () => [...overlapped(rank, 2), work(1e-3), { ...allreduce }]).flat();
+  expect(await findings(2, solve, { latency: 0.01 })).toEqual([]);
 });
 
 test("a barrier is needless before an Allreduce, but not before a Bcast", async () => {

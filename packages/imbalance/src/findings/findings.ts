@@ -1,67 +1,69 @@
-import { CallKind, callKindOf, type Finding } from "@rankscope/core";
+import { CallKind, PATTERNS } from "@rankscope/core";
 import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import { barrierFindings, pollingFindings, tinyMessageFindings } from "./calls.js";
-import { chainFinding, explains } from "./chains.js";
-import { couplingFindings } from "./coupling.js";
-import { delayFinding } from "./delays.js";
-import { findSlowNodes, slowNodeFinding, ticksOn } from "./nodes.js";
-import { sharedCoreFindings } from "./pinning.js";
-import { joinScattered } from "./stacks.js";
+import { barrierSuspects, pollingSuspects } from "./calls.js";
+import { chainSuspect, explains } from "./chains.js";
+import { byFunction, byLateRanks, type Cluster, clustersBy } from "./clusters.js";
+import { couplingSuspects } from "./coupling.js";
+import { delaySuspect } from "./delays.js";
+import { tinyMessageSuspects, unevenTrafficSuspect } from "./messages.js";
+import { slowNodeSuspect } from "./nodes.js";
+import type { Suspect } from "./stake.js";
+import { symptomOf } from "./symptom.js";
 
-/** Smaller causes can be part of a finding, but are never worth a look by themselves. */
-const MAX_CAUSES = 200;
-
-/** Each cause gives one finding: the more specific explanations come first, and take their causes off the list. */
-export function findingsOf(diagnosis: Diagnosis): Finding[] {
-  const { run } = diagnosis;
-  const findings = [
-    ...couplingFindings(diagnosis),
-    ...barrierFindings(diagnosis),
-    ...pollingFindings(diagnosis),
-    ...sharedCoreFindings(run),
-  ];
-  let causes = diagnosis.causes.filter(({ payer }) => payer !== Payer.OtherGroup).slice(0, MAX_CAUSES);
-  const explain = (
-    isExplained: (cause: Cause) => boolean,
-    findingFor: (ticks: number) => Finding | undefined,
-  ): void => {
-    const explained = causes.filter(isExplained);
-    const finding = findingFor(explained.reduce((sum, { ticks }) => sum + ticks, 0));
-    if (!finding) return;
-    findings.push(finding);
-    causes = causes.filter((cause) => !explained.includes(cause));
+/**
+ * Each cause gives one finding: the more specific explanations come first, and take their causes off the list. Causes
+ * are grouped before any threshold applies, so one that is spread thin is still found.
+ */
+export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
+  const suspects = [...couplingSuspects(diagnosis), ...barrierSuspects(diagnosis), ...pollingSuspects(diagnosis)];
+  let open: readonly Cause[] = diagnosis.causes.filter(({ payer }) => payer !== Payer.OtherGroup);
+  const take = (found: readonly (Suspect | undefined)[]): void => {
+    const some = found.filter((suspect) => suspect !== undefined);
+    const explained = new Set(some.flatMap(({ causes }) => causes));
+    suspects.push(...some);
+    open = open.filter((cause) => !explained.has(cause));
   };
-  const kindOf = ({ callPath }: Cause): number => {
-    const region = run.definitions.regions[run.callTree.region[callPath]];
-    return region ? callKindOf(region) : CallKind.None;
-  };
+  const delays = (clusters: readonly Cluster[]): (Suspect | undefined)[] =>
+    clusters.map((cluster) => delaySuspect(diagnosis, cluster));
+  const work = (payer: Payer): Cause[] =>
+    open.filter((cause) => cause.payer === payer && diagnosis.kinds[cause.callPath] === CallKind.None);
 
-  const slow = findSlowNodes(diagnosis);
-  if (slow.length > 0) {
-    explain(
-      (cause) => slow.reduce((sum, node) => sum + ticksOn(node, cause), 0) > cause.ticks / 2,
-      (ticks) => slowNodeFinding(diagnosis, slow, ticks),
-    );
-  }
-  for (const chain of diagnosis.chains) {
-    explain(
-      (cause) => explains(diagnosis, chain, cause),
-      (ticks) => chainFinding(diagnosis, chain, ticks),
-    );
-  }
-  for (const { caller, ...finding } of tinyMessageFindings(diagnosis)) {
-    explain(
-      (cause) => kindOf(cause) !== CallKind.None && run.callTree.parent[cause.callPath] === caller,
-      () => finding,
-    );
-  }
-  // Time in a test is waiting for somebody else, so it is no cause.
-  return [
-    ...findings,
-    ...joinScattered(run, causes).flatMap((cause) =>
-      kindOf(cause) === CallKind.Test ? [] : (delayFinding(diagnosis, cause) ?? []),
+  take([slowNodeSuspect(diagnosis, open)]);
+  for (const chain of diagnosis.chains)
+    take([
+      chainSuspect(
+        diagnosis,
+        chain,
+        open.filter((cause) => explains(diagnosis, chain, cause)),
+      ),
+    ]);
+  take(tinyMessageSuspects(diagnosis, open));
+
+  take(delays(byLateRanks(diagnosis, byFunction(diagnosis, work(Payer.Ranks)))).filter((one) => !one?.isDiffuse));
+  // What is left falls on no ranks in particular.
+  const rest = byFunction(diagnosis, work(Payer.Ranks)).flatMap(({ members }) => members);
+  take(delays(clustersBy(diagnosis, rest, () => "")));
+
+  // All serial code keeps the threads idle alike, but each uneven loop has its own schedule.
+  const ofThreads = byFunction(diagnosis, work(Payer.Threads));
+  const isSerial = (cluster: Cluster): boolean =>
+    PATTERNS[symptomOf(diagnosis, cluster)?.pattern ?? -1] === "idle-threads";
+  take(delays(ofThreads.filter((cluster) => !isSerial(cluster))));
+  take(
+    delays(
+      clustersBy(
+        diagnosis,
+        ofThreads.filter(isSerial).flatMap(({ members }) => members),
+        () => "",
+      ),
     ),
-  ];
+  );
+
+  const inMpi = open.filter(
+    (cause) => cause.payer === Payer.Ranks && diagnosis.kinds[cause.callPath] !== CallKind.None,
+  );
+  take(byFunction(diagnosis, inMpi).map((cluster) => unevenTrafficSuspect(diagnosis, cluster)));
+  return suspects;
 }

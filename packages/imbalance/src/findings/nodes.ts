@@ -1,13 +1,14 @@
-import { type Finding, formatList, formatPercent, formatRanks, plural, regionNameAt, shortName } from "@rankscope/core";
+import { formatList, formatPercent, formatRanks, plural } from "@rankscope/core";
+import { functionAt } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import { stakeOf } from "./stake.js";
+import { type Suspect, stakeOf, ticksOf } from "./stake.js";
 
 const MIN_SLOWDOWN = 1.08;
 /** Regions with less of the computation are too noisy to judge a node by. */
 const MIN_REGION_SHARE = 0.05;
 
-export interface SlowNode {
+interface SlowNode {
   readonly name: string;
   readonly ranks: readonly number[];
   readonly regions: readonly number[];
@@ -15,14 +16,14 @@ export interface SlowNode {
 }
 
 /** Nodes on which every rank is slow in every region that matters. */
-export function findSlowNodes({ run, loads, groups }: Diagnosis): SlowNode[] {
+function findSlowNodes({ run, loads, groups }: Diagnosis): SlowNode[] {
   const { nodes, nodeOfRank } = run.definitions.system;
   if (nodes.length < 2) return [];
   const computing = loads.computing();
   const least = MIN_REGION_SHARE * computing.reduce((sum, node) => sum + loads.total[node], 0);
   const times = computing
     .filter((node) => loads.total[node] >= least)
-    .map((node) => ({ node, seconds: loads.byRank(node) }));
+    .map((node) => ({ node, seconds: loads.byRank([node]) }));
   return groups.flatMap(({ ranks }) => {
     const typical = times.flatMap(({ node, seconds }) => {
       const median = Float64Array.from(ranks, (rank) => seconds[rank]).sort()[(ranks.length - 1) >> 1];
@@ -44,23 +45,29 @@ export function findSlowNodes({ run, loads, groups }: Diagnosis): SlowNode[] {
 }
 
 /** The share of a cause's costs that falls on a node. */
-export function ticksOn({ ranks }: SlowNode, { byRank }: Cause): number {
+function ticksOn({ ranks }: SlowNode, { byRank }: Cause): number {
   return ranks.reduce((sum, rank) => sum + (byRank.get(rank) ?? 0), 0);
 }
 
-export function slowNodeFinding(diagnosis: Diagnosis, slow: readonly SlowNode[], costs: number): Finding | undefined {
-  const stake = stakeOf(diagnosis, costs);
-  if (!stake.isSignificant) return undefined;
+export function slowNodeSuspect(diagnosis: Diagnosis, open: readonly Cause[]): Suspect | undefined {
+  const slow = findSlowNodes(diagnosis);
+  const causes = open.filter((cause) => slow.reduce((sum, node) => sum + ticksOn(node, cause), 0) > cause.ticks / 2);
+  const stake = stakeOf(diagnosis, ticksOf(causes));
+  if (causes.length === 0 || !stake.isSignificant) return undefined;
   const ranks = slow.flatMap((node) => node.ranks);
   const slowdown = slow.reduce((most, node) => Math.max(most, node.slowdown), 0);
   const names = slow.length > 4 ? plural(slow.length, "node") : formatList(slow.map(({ name }) => name));
-  const regions = slow[0].regions.map((node) => shortName(regionNameAt(diagnosis.run, node)));
-  return {
+  const regions = slow[0].regions.map((node) => functionAt(diagnosis.run, node));
+  const finding = {
     id: "slow-node",
-    title: `${stake.share} is spent waiting for ${slow.length > 1 ? "slow nodes" : "a slow node"}: on ${names} (${formatRanks(ranks)}) every region takes longer, by ${formatPercent(slowdown - 1)} in all.`,
+    title: `On ${names} (${formatRanks(ranks)}) every region takes longer, by ${formatPercent(slowdown - 1)} in all, and the other ranks wait for that.`,
     advice: "Run without that node (sbatch --exclude), and have its clock, its memory and stray processes checked.",
-    evidence: [`Judged by ${formatList(regions.slice(0, 5))}, against the median rank.`],
+    evidence: [
+      `All the waiting that this causes is ${stake.share}.`,
+      `Judged by ${formatList(regions.slice(0, 5))}, against the median rank.`,
+    ],
     ...stake.fields,
     ranks,
   };
+  return { finding, causes };
 }

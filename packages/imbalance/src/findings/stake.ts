@@ -1,9 +1,26 @@
-import { type Finding, formatPercent, minShareOf } from "@rankscope/core";
-import type { Part } from "../causes/causes.js";
+import { type Finding, formatPercent, minShareOf, type Remedy } from "@rankscope/core";
+import type { Cause, Part } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 
-/** Waiting that no rank or region stands out for is partly noise, so it must be this much larger to be a finding. */
+/** A loss that no rank or region stands out for is partly noise, so it must be this much larger to be a finding. */
 export const DIFFUSE_FACTOR = 2.5;
+
+/** A finding before its remedy has been tried. */
+export interface Suspect {
+  readonly finding: Finding;
+  /** The delay costs that it explains. */
+  readonly causes: readonly Cause[];
+  /** No rank stands out for it, so a disturbed machine would look the same. */
+  readonly isDiffuse?: boolean;
+  /** The late ranks' time in the work over the mean, where the totals show it. */
+  readonly slowdown?: number;
+  /** What the ranks' totals allow the remedy to gain. */
+  readonly maxGainSeconds?: number;
+  /** Waiting that a replay takes for the cost of calls, and that the remedy removes as well. */
+  readonly hiddenSeconds?: number;
+  /** For a remedy that gains nothing alone: a wider one, and the advice that says so. */
+  readonly wider?: () => { readonly remedy: Remedy; readonly advice: string } | undefined;
+}
 
 /** What some ticks, summed over ranks, mean for the run. */
 export interface Stake {
@@ -12,6 +29,8 @@ export interface Stake {
   readonly share: string;
   readonly fields: Pick<Finding, "seconds" | "part">;
 }
+
+export const ticksOf = (causes: readonly Cause[]): number => causes.reduce((sum, { ticks }) => sum + ticks, 0);
 
 export function stakeOf(
   { run, totals, costs: { periods }, scope, groups }: Diagnosis,
@@ -27,11 +46,12 @@ export function stakeOf(
   const weighted = part === "steady" ? ticks * periods.weight : ticks;
   const whole = totals.rankTicks * threadsPerRank + steady * (periods.weight - 1);
   const fraction = Math.min(1, weighted / (part === "steady" && !isProduction ? steady : whole));
-  const steadyName = periods.hasSteps ? "the steps" : steady < whole * 0.9 ? "the run after MPI_Init" : "the run";
-  const what = isProduction ? "the production run" : part === "steady" ? steadyName : "the run";
+  const selection = scope.window ? "the selected time" : "the time after start-up";
+  const steadyName = periods.hasSteps ? "the time in the steps" : selection;
+  const what = isProduction ? "the production run" : part === "steady" ? steadyName : "the whole run";
   return {
     isSignificant: fraction >= minShareOf(run) * factor,
-    share: `${formatPercent(fraction)} of ${ofThreads ? "the threads' time in " : what === "the steps" ? "the time in " : ""}${what}`,
+    share: `${formatPercent(fraction)} of ${what}${ofThreads ? ", over all threads" : ""}`,
     fields: { seconds: weighted / run.ticksPerSecond, ...(part !== "steady" && !isProduction && { part }) },
   };
 }

@@ -1,15 +1,17 @@
-import { type Communication, type Finding, formatCallPath, OUTSIDE, type Run, shortName } from "@rankscope/core";
+import { type Communication, type Finding, formatCallPath, type Run, shortName } from "@rankscope/core";
+import { isUnnamed, plainName } from "@rankscope/core/internal";
 
 const CALLERS_NAMED = 3;
 
-/** "MPI_Allreduce (main > evolve_level > agree_time_step, amr.c:31)", where the source is that of the caller. */
-export function place(callPath: readonly string[], source?: string): string {
-  const names = callPath.map(shortName);
-  const callers = names.slice(0, -1);
+/** "MPI_Allreduce (main > evolve_level > agree_time_step)" */
+export function place(callPath: readonly string[]): string {
+  const callers = callPath
+    .slice(0, -1)
+    .filter((name) => !isUnnamed(name))
+    .map(shortName);
   const shown = callers.length > CALLERS_NAMED ? ["…", ...callers.slice(-CALLERS_NAMED)] : callers;
-  const name = names[names.length - 1];
-  if (name === OUTSIDE) return "the code between MPI calls";
-  return shown.length > 0 ? `${name} (${formatCallPath(shown)}${source ? `, ${source}` : ""})` : name;
+  const name = plainName(callPath[callPath.length - 1]);
+  return shown.length > 0 ? `${name} (${formatCallPath(shown)})` : name;
 }
 
 export function instanceOf(

@@ -6,4 +6,6 @@ export {
   type TimeBreakdown,
   timeBreakdown,
 } from "../breakdown.js";
+export { measurementCost } from "../overhead/short-functions.js";
 export { hotspotsTable, mpiFunctionsTable } from "../profile/top.js";
+export { TIME_CLASSES, TimeClass } from "../time-classes.js";

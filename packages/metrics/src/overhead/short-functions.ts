@@ -14,17 +14,19 @@ import {
   sum,
   table,
 } from "@rankscope/core";
+import { isSampled } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { callPathTotals } from "../profile/call-paths.js";
 import { regionTotals } from "../profile/flat.js";
-import { largestFirst } from "../profile/totals.js";
+import { largestFirst, type Totals } from "../profile/totals.js";
 import { wallSeconds } from "../run-time.js";
+import { callCostOf, USUAL_CALL_COST } from "./call-cost.js";
 import { type FilterFormat, filterAdvice, filterFile } from "./filter.js";
 
 export interface ShortFunctionOptions {
   readonly shorterThan: number;
   readonly minCalls: number;
-  readonly callCost: number;
+  readonly callCost?: number;
   readonly filter?: string;
   readonly filterFormat?: FilterFormat;
 }
@@ -41,28 +43,74 @@ function regionsOnTheWay({ callTree, definitions: { regions } }: Run): Set<numbe
   return kept;
 }
 
+interface ShortFunctions {
+  /** Regions, the most frequent first. */
+  readonly short: readonly number[];
+  readonly totals: Totals;
+  readonly callCost: number;
+  costOf(region: number): number;
+  /** What measuring them costs, as a share of the run. */
+  readonly fraction: number;
+  /** Undefined if that is too little. */
+  readonly finding?: Omit<Finding, "advice">;
+}
+
 /** The functions of one run whose measurement costs about as much as they do. */
-export async function shortFunctionsOf(run: Run, options: ShortFunctionOptions, outputs: Outputs): Promise<Outcome> {
-  const [totals, { inclusive: byCallPath }, { ranks }] = await Promise.all([
+async function findShortFunctions(run: Run, options: ShortFunctionOptions, least: number): Promise<ShortFunctions> {
+  const [totals, byCallPath, { ranks }] = await Promise.all([
     regionTotals(run),
     callPathTotals(run),
     timeBreakdown(run),
-    wallSeconds(run),
   ]);
   const { regions } = run.definitions;
   const { calls, inclusive, exclusive } = totals;
-  const runSeconds = byCallPath[ROOT];
+  const runSeconds = byCallPath.inclusive[ROOT];
   const onTheWay = regionsOnTheWay(run);
+  // A sampled function's "calls" are runs of samples, which cost the same whatever the program calls.
   const short = largestFirst(totals, calls).filter(
     (id) =>
+      !isSampled(run) &&
       regions[id].paradigm === "user" &&
       !onTheWay.has(id) &&
       calls[id] >= options.minCalls * ranks.length &&
       inclusive[id] < options.shorterThan * calls[id],
   );
+  const callCost = options.callCost ?? callCostOf(run, byCallPath, new Set(short), options.minCalls * ranks.length);
   // About half of a call's cost falls between its two readings of the clock, so it cannot be much above what they show.
-  const costOf = (id: number): number => Math.min(calls[id] * options.callCost, 2 * exclusive[id]);
+  const costOf = (id: number): number => Math.min(calls[id] * callCost, 2 * exclusive[id]);
   const seconds = Math.min(runSeconds, sum(short.map(costOf)));
+  const fraction = seconds / runSeconds || 0;
+  if (short.length === 0 || fraction < least) return { short, totals, callCost, costOf, fraction };
+  const [first] = short;
+  const finding = {
+    id: "measurement-overhead",
+    title: `Measuring ${plural(short.length, "short function")} costs ${callCost > USUAL_CALL_COST ? "up to" : "about"} ${formatPercent(fraction)} of the run, and inflates their callers. The most frequent is ${shortName(regions[first].name)}, with ${formatCount(calls[first])} calls.`,
+    evidence: [
+      `It takes ${formatSeconds(inclusive[first] / calls[first])} a call, and measuring a call is taken to cost ${formatSeconds(costOf(first) / calls[first])}. A run without measurement would tell exactly.`,
+    ],
+    seconds,
+    callPath: [regions[first].name],
+    source: sourceOf(regions[first]),
+  };
+  return { short, totals, callCost, costOf, fraction, finding };
+}
+
+/** For `summary`: the share of the run that measuring short functions costs, and its finding. */
+export async function measurementCost(run: Run): Promise<{ fraction: number; finding?: Finding }> {
+  const { fraction, finding } = await findShortFunctions(
+    run,
+    { shorterThan: 10e-6, minCalls: 1000 },
+    2.5 * minShareOf(run),
+  );
+  const advice = 'Write a filter file with "rankscope overhead RUN --filter FILE", and measure again with it.';
+  return { fraction, finding: finding && { ...finding, advice } };
+}
+
+export async function shortFunctionsOf(run: Run, options: ShortFunctionOptions, outputs: Outputs): Promise<Outcome> {
+  await wallSeconds(run);
+  const { short, totals, callCost, costOf, finding } = await findShortFunctions(run, options, minShareOf(run));
+  const { regions } = run.definitions;
+  const { calls, inclusive } = totals;
   const format = options.filterFormat ?? (/tau/i.test(run.format) ? "tau" : "scorep");
   const { filter } = options;
   if (filter !== undefined)
@@ -80,19 +128,7 @@ export async function shortFunctionsOf(run: Run, options: ShortFunctionOptions, 
     filter === undefined
       ? "Write a filter file with --filter FILE, and measure again with it."
       : filterAdvice(format, filter);
-  const findings: Finding[] =
-    short.length > 0 && seconds >= minShareOf(run) * runSeconds
-      ? [
-          {
-            id: "measurement-overhead",
-            title: `Measuring ${plural(short.length, "short function")} costs about ${formatPercent(seconds / runSeconds)} of the run, and inflates their callers. The most frequent is ${shortName(regions[short[0]].name)}, with ${formatCount(calls[short[0]])} calls.`,
-            advice,
-            seconds,
-            callPath: [regions[short[0]].name],
-            source: sourceOf(regions[short[0]]),
-          },
-        ]
-      : [];
+  const findings: Finding[] = finding ? [{ ...finding, advice }] : [];
   const criteria = `shorter than ${formatSeconds(options.shorterThan)} and called at least ${formatCount(options.minCalls)} times a rank`;
   const found =
     short.length === 0
@@ -126,7 +162,7 @@ export async function shortFunctionsOf(run: Run, options: ShortFunctionOptions, 
         })),
         {
           detail: short.length === 0,
-          note: `The overhead is an estimate, at up to ${formatSeconds(options.callCost)} a call (--call-cost).`,
+          note: `The overhead is an estimate, at up to ${formatSeconds(callCost)} a call (--call-cost).`,
         },
       ),
     ],

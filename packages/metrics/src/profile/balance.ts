@@ -10,11 +10,10 @@ import {
   PROFILE,
   ROOT,
   type Run,
-  shortName,
   sourceOf,
   table,
 } from "@rankscope/core";
-import { programsOf } from "@rankscope/core/internal";
+import { plainName, programsOf } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
@@ -22,7 +21,7 @@ import { totalsByOwner } from "./top.js";
 import { cellsOf, largestFirst } from "./totals.js";
 
 /** Every parallel program communicates; below this share of the run, that alone is no finding. */
-const NOTABLE_MPI_SHARE = 0.1;
+const NOTABLE_MPI_SHARE = 0.05;
 const MAX_SUSPECTS = 3;
 const PROOF = 'A trace would prove the cause: record one with "rankscope record -- mpirun …".';
 
@@ -85,11 +84,11 @@ async function imbalanceFindings(run: Run, runSeconds: number): Promise<Finding[
     const { byRank, callPath } = await locate(run, region && key);
     const { meanSeconds, maxSeconds } = spread(byRank, ranks);
     const heavy = ranks.filter((rank) => byRank[rank] >= (meanSeconds + maxSeconds) / 2);
-    const name = region ? shortName(region.name) : "code outside the measured regions";
+    const name = region ? plainName(region.name) : "code outside the measured regions";
     findings.push({
       id: "likely-imbalance",
       title:
-        `About ${formatPercent(seconds / runSeconds)} of the run is likely spent waiting for ${formatRanks(heavy)}: ${name} takes ` +
+        `About ${formatPercent(seconds / runSeconds)} of the time after start-up is likely spent waiting for ${formatRanks(heavy)}: ${name} takes ` +
         `up to ${formatSeconds(maxSeconds)} there, and ${formatSeconds(meanSeconds)} on average. Load balance is ${balance}.`,
       advice: `Spread the work of ${name} more evenly. ${run.trace ? '"rankscope causes" proves the cause.' : PROOF}`,
       seconds,
@@ -102,11 +101,8 @@ async function imbalanceFindings(run: Run, runSeconds: number): Promise<Finding[
 }
 
 /** The time in MPI that no imbalance accounts for. */
-async function mpiShareFindings(run: Run, explained: number): Promise<Finding[]> {
-  const [{ seconds: runSeconds }, totals] = await Promise.all([
-    timeBreakdown(run),
-    totalsByOwner(run, isCommunication),
-  ]);
+async function mpiShareFindings(run: Run, runSeconds: number, explained: number): Promise<Finding[]> {
+  const totals = await totalsByOwner(run, isCommunication);
   const total = totals.exclusive.reduce((sum, seconds) => sum + seconds, 0);
   const seconds = total - explained;
   if (!(seconds >= Math.max(NOTABLE_MPI_SHARE, minShareOf(run)) * runSeconds)) return [];
@@ -117,7 +113,7 @@ async function mpiShareFindings(run: Run, explained: number): Promise<Finding[]>
     {
       id: "mpi-share",
       title:
-        `${share(total)} of the run is spent in MPI between start-up and shutdown, ${share(totals.exclusive[top])} in ${run.definitions.regions[top].name}. ` +
+        `${share(total)} of the time after start-up is spent in MPI, ${share(totals.exclusive[top])} in ${run.definitions.regions[top].name}. ` +
         (explained > 0
           ? `Uneven totals of work leave ${share(seconds)} unexplained.`
           : "No one region's imbalance explains it."),
@@ -130,8 +126,9 @@ async function mpiShareFindings(run: Run, explained: number): Promise<Finding[]>
 
 /** What totals alone say about waiting. Ranks of different programs are not held against each other. */
 export async function balanceFindings(run: Run): Promise<Finding[]> {
-  const { seconds, ranks } = await timeBreakdown(run);
-  if (seconds === 0) return [];
+  const { classes, ranks, seconds: whole } = await timeBreakdown(run);
+  const seconds = whole - classes[TimeClass.initFinalize].seconds;
+  if (!(seconds > 0)) return [];
   const selected = new Set(ranks);
   const groups = (await programsOf(run)).map((program) => program.ranks.filter((rank) => selected.has(rank)));
   const views =
@@ -140,7 +137,7 @@ export async function balanceFindings(run: Run): Promise<Finding[]> {
       : [run];
   const imbalances = (await Promise.all(views.map((view) => imbalanceFindings(view, seconds)))).flat();
   const explained = imbalances.reduce((sum, finding) => sum + (finding.seconds ?? 0), 0);
-  return [...imbalances, ...(await mpiShareFindings(run, explained))];
+  return [...imbalances, ...(await mpiShareFindings(run, seconds, explained))];
 }
 
 export async function balanceOf(run: Run): Promise<Outcome> {

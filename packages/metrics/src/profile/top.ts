@@ -1,4 +1,5 @@
 import { OUTSIDE, PROFILE, ROOT, type Run, sourceOf, type Table, table } from "@rankscope/core";
+import { isSampled, isUnnamed, plainName } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";
@@ -20,14 +21,7 @@ export async function totalsByOwner(run: Run, accepts: (timeClass: number) => bo
   return sumProfile(run, callPaths, ranks.length, { size: outside + 1, keyOf, nested, locations: counted });
 }
 
-async function topTable(
-  run: Run,
-  name: string,
-  title: string,
-  accepts: (timeClass: number) => boolean,
-  topRows: number,
-): Promise<Table> {
-  const [totals, { seconds }] = await Promise.all([totalsByOwner(run, accepts), timeBreakdown(run)]);
+function topTable(run: Run, name: string, title: string, totals: Totals, seconds: number, topRows: number): Table {
   const { regions } = run.definitions;
   const rows = largestFirst(totals, totals.exclusive)
     .filter((key) => totals.calls[key] > 0 || totals.exclusive[key] > 0)
@@ -57,11 +51,44 @@ async function topTable(
 }
 
 /** The table `mpiFunctions`. A call made inside another MPI call counts for the outer one only. */
-export function mpiFunctionsTable(run: Run, topRows = 5): Promise<Table> {
-  return topTable(run, "mpiFunctions", "MPI functions", (timeClass) => TIME_CLASSES[timeClass].isMpi, topRows);
+export async function mpiFunctionsTable(run: Run, topRows = 5): Promise<Table> {
+  const [totals, { seconds }] = await Promise.all([
+    totalsByOwner(run, (timeClass) => TIME_CLASSES[timeClass].isMpi),
+    timeBreakdown(run),
+  ]);
+  return topTable(run, "mpiFunctions", "MPI functions", totals, seconds, topRows);
 }
 
-/** The table `hotspots`: computation by region. */
-export function hotspotsTable(run: Run, topRows = 5): Promise<Table> {
-  return topTable(run, "hotspots", "Hotspots", (timeClass) => timeClass === TimeClass.computation, topRows);
+/** The table `hotspots`: computation by region, on all threads. */
+export async function hotspotsTable(run: Run, topRows = 5): Promise<Table> {
+  const [{ callPaths }, { timeClass, ranks }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
+  const { locations, regions } = run.definitions;
+  const { first, id, seconds } = callPaths;
+  // Only a main thread works while it is in no region.
+  const exclusive = seconds?.exclusive.slice() ?? new Float64Array(id.length);
+  let whole = 0;
+  for (const [location, { rank, kind }] of locations.entries()) {
+    for (let row = first[location]; row < first[location + 1] && kind === "thread"; row++) {
+      whole += exclusive[row];
+      if (id[row] === ROOT && locations[location - 1]?.rank === rank) exclusive[row] = 0;
+    }
+  }
+  const keyOf = Int32Array.from(timeClass, (own, node) =>
+    own !== TimeClass.computation ? -1 : node === ROOT ? regions.length : run.callTree.region[node],
+  );
+  const threads = Uint8Array.from(locations, ({ kind }) => Number(kind === "thread"));
+  const profile = { ...callPaths, seconds: seconds && { ...seconds, exclusive } };
+  const totals = sumProfile(run, profile, ranks.length, { size: regions.length + 1, keyOf, locations: threads });
+  const hotspots = topTable(run, "hotspots", "Hotspots", totals, whole, topRows);
+  const columns = hotspots.columns.map((column) => {
+    if (column.name === "region") return { ...column, values: Array.from(column.values as string[], readable) };
+    // A sampled function's "calls" are only runs of samples.
+    return column.name === "calls" && isSampled(run)
+      ? { ...column, values: Array.from(column.values, () => null), detail: true }
+      : column;
+  });
+  return { ...hotspots, display: { ...hotspots, columns } };
 }
+
+const readable = (name: string): string =>
+  name === OUTSIDE ? "code in no recorded function" : isUnnamed(name) ? plainName(name) : name;

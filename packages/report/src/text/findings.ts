@@ -3,9 +3,9 @@ import { NOTHING_SIGNIFICANT, type RowOptions } from "./cells.js";
 
 const DEFAULT_TOP_FINDINGS = 3;
 
-/** A finding's advice, and what a replay of it gained. */
-export function adviceOf({ advice, gainSeconds }: Finding): string {
-  if (gainSeconds === undefined) return advice;
+/** A finding's advice, and what a replay of it gained unless its headline says so. */
+export function adviceOf({ advice, gainSeconds, headline }: Finding): string {
+  if (gainSeconds === undefined || headline) return advice;
   if (gainSeconds <= 0) return `${advice} In a replay, that alone does not shorten the run.`;
   return `${advice} In a replay, that shortens the run by ${formatSeconds(gainSeconds)}.`;
 }

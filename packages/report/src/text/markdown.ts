@@ -30,7 +30,7 @@ export function renderMarkdown(result: Result, options: RowOptions = {}): string
   const { shown, note } = shownFindings(result, options);
   const findings = shown.map((finding, index) =>
     [
-      `${index + 1}. ${plain(finding.title)}`,
+      `${index + 1}. ${finding.headline ? `**${plain(finding.headline)}** ` : ""}${plain(finding.title)}`,
       ...(finding.evidence ?? []).map((line) => `   - ${plain(line)}`),
       `   - **What to do:** ${plain(adviceOf(finding))}`,
     ].join("\n"),

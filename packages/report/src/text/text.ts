@@ -22,7 +22,8 @@ export function renderText(result: Result, options: TextOptions = {}): string {
     const indent = " ".repeat(number.length);
     sections.push([
       ...(index === 0 ? [style.bold("Findings")] : []),
-      ...wrap(finding.title, width, number),
+      ...(finding.headline ? wrap(finding.headline, width, number).map(style.bold) : []),
+      ...wrap(finding.title, width, finding.headline ? indent : number),
       ...(finding.evidence ?? []).flatMap((line) => wrap(line, width, `${indent}- `).map(style.dim)),
       ...wrap(adviceOf(finding), width, `${indent}→ `),
     ]);

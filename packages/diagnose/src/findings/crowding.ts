@@ -1,4 +1,4 @@
-import { type Finding, formatRanks, plural, type Run } from "@rankscope/core";
+import { formatRanks, plural, type Run } from "@rankscope/core";
 
 const MAX_CPU = 1 << 16;
 
@@ -45,24 +45,26 @@ function crowdedSets({ definitions }: Run): Crowd[] {
   );
 }
 
-/** What sharing costs depends on how much the threads sleep, which a trace does not show, so it has no seconds. */
-export function sharedCoreFindings(run: Run): Finding[] {
+/** Ranks whose binding leaves them fewer cores than they have threads. */
+export interface Crowding {
+  readonly ranks: readonly number[];
+  /** The most threads that one core has to run. */
+  readonly threadsPerCore: number;
+  readonly sentence: string;
+}
+
+export function crowdingOf(run: Run): Crowding | undefined {
   const crowds = crowdedSets(run).sort((a, b) => b.threads / b.cpus.length - a.threads / a.cpus.length);
-  if (crowds.length === 0) return [];
+  if (crowds.length === 0) return undefined;
   const [{ node, list, cpus, ranks, threads }] = crowds;
   const all = [...new Set(crowds.flatMap((crowd) => crowd.ranks))].sort((a, b) => a - b);
   const who =
     threads > ranks.length ? `The ${threads} threads of ${formatRanks(ranks)}` : formatRanks(ranks).replace(/^r/, "R");
   const what = cpus.length === 1 ? `one core (CPU ${list})` : `${cpus.length} cores (CPUs ${list})`;
   const others = all.length > ranks.length ? ` So do ${plural(all.length - ranks.length, "other rank")}.` : "";
-  return [
-    {
-      id: "shared-core",
-      title: `${who} share ${what} on ${run.definitions.system.nodes[node]}.${others} They take turns, which distorts every time measured here.`,
-      advice:
-        "Give each thread a core of its own: mpirun --map-by slot:PE=THREADS --bind-to core, or srun --cpus-per-task THREADS --cpu-bind=cores.",
-      seconds: null,
-      ranks: all,
-    },
-  ];
+  return {
+    ranks: all,
+    threadsPerCore: Math.ceil(threads / cpus.length),
+    sentence: `${who} share ${what} on ${run.definitions.system.nodes[node]}.${others}`,
+  };
 }

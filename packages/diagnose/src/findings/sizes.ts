@@ -1,0 +1,44 @@
+import { COMMUNICATION, CollectiveOp, communicatorSize, type Run } from "@rankscope/core";
+
+/** A sample keeps the cost independent of the trace's size: some locations, and a few stretches of rows of each. */
+const [LOCATIONS, STRETCHES, STRETCH_ROWS] = [8, 4, 1024];
+
+const SENT_ONCE: readonly number[] = [CollectiveOp.Reduce, CollectiveOp.Gather, CollectiveOp.Gatherv];
+
+function eachSampled(
+  { first, end }: { first: ArrayLike<number>; end: ArrayLike<number> },
+  visit: (row: number) => void,
+): void {
+  for (let location = 0; location < first.length; location += Math.ceil(first.length / LOCATIONS)) {
+    const stride = Math.max(STRETCH_ROWS, Math.ceil((end[location] - first[location]) / STRETCHES));
+    for (let start = first[location]; start < end[location]; start += stride)
+      for (let row = start; row < Math.min(end[location], start + STRETCH_ROWS); row++) visit(row);
+  }
+}
+
+/** The mean size of the messages that the calls at some call paths start or complete. For a collective, that for one partner. */
+export async function meanBytes(run: Run, callPaths: ReadonlySet<number>): Promise<number | undefined> {
+  if (!run.trace) return undefined;
+  const { calls, sends, receives, collectives } = await run.get(COMMUNICATION);
+  let [count, bytes] = [0, 0];
+  const isAt = ({ call, completeCall }: typeof sends | typeof receives | typeof collectives, row: number): boolean =>
+    [call.get(row), completeCall.get(row)].some((one) => one >= 0 && callPaths.has(calls.callPath.get(one)));
+  const add = (size: number): void => {
+    count++;
+    bytes += size;
+  };
+  eachSampled(sends, (row) => isAt(sends, row) && add(sends.bytes.get(row)));
+  eachSampled(
+    receives,
+    (row) => receives.send.get(row) >= 0 && isAt(receives, row) && add(sends.bytes.get(receives.send.get(row))),
+  );
+  eachSampled(collectives, (row) => {
+    const communicator = run.definitions.communicators[collectives.communicator.get(row)];
+    if (!communicator || !(collectives.sent.get(row) > 0) || !isAt(collectives, row)) return;
+    add(
+      collectives.sent.get(row) /
+        (SENT_ONCE.includes(collectives.operation.get(row)) ? 1 : communicatorSize(communicator)),
+    );
+  });
+  return count > 0 ? bytes / count : undefined;
+}
