@@ -12,7 +12,7 @@ import {
 } from "@rankscope/core";
 import { DEPENDENCES } from "@rankscope/engine";
 import { hang, withHang } from "./hang/index.js";
-import { DELAY_COSTS, GROUPS, SYNC_POINTS } from "./keys.js";
+import { DELAY_COSTS, GROUPS } from "./keys.js";
 import { WAIT_TOTALS, WAITING } from "./waits/keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
@@ -36,17 +36,10 @@ const providers: Provider[] = [
     compute: async (run) => (await import("./causes/groups.js")).findGroups(run),
   },
   {
-    key: SYNC_POINTS,
-    needs: [WAITING],
-    compute: async (run) =>
-      (await import("./causes/sync-points.js")).findSyncPoints(await run.get(COMMUNICATION), await run.get(WAITING)),
-  },
-  {
     key: DELAY_COSTS,
     needs: [WAITING, SEGMENTS, STEPS],
     narrowed: true,
-    compute: async (run) =>
-      (await import("./causes/delay.js")).findDelayCosts(run, await run.get(SYNC_POINTS), await run.get(GROUPS)),
+    compute: async (run) => (await import("./causes/delay.js")).findDelayCosts(run, await run.get(GROUPS)),
   },
   {
     key: CRITICAL_PATH,

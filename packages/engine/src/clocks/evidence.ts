@@ -1,4 +1,4 @@
-import { ChannelTable } from "../matching/channel-table.js";
+import { TupleIndex } from "../tuple-index.js";
 import type { Exchange, Exchanges } from "./exchanges.js";
 import type { LinearClocks } from "./linear-clocks.js";
 
@@ -28,7 +28,7 @@ export interface Release {
 export class Evidence {
   /** Places 2k and 2k + 1 are the two directions between a pair of clocks in one window. */
   readonly passages: (Passage | undefined)[] = [];
-  private readonly pairs = new ChannelTable();
+  private readonly pairs = new TupleIndex();
   private readonly quickest = new Map<number, Release>();
 
   constructor(

@@ -56,7 +56,8 @@ export class CollectiveRules {
     const { calls, collectives } = this.communication;
     const { joins, isBySenders, times } = this;
     for (let block = collectives.first[location]; block < collectives.end[location]; block += ROW_MASK + 1) {
-      const [call, sent] = [collectives.call.page(block), collectives.sent.page(block)];
+      const call = collectives.call.page(block);
+      const sent = collectives.sent.page(block);
       const instances = collectives.instance.page(block);
       const enters = calls.enter.gather(call, call.length, this.enters);
       for (let at = 0; at < call.length; at++) {
@@ -107,7 +108,8 @@ export class CollectiveRules {
 
   private addBroadcast(entries: Entries, row: number, instance: number, rank: number): void {
     const { collectives } = this.communication;
-    const [root, time] = [this.times.lastSender.call[instance], this.times.lastSender.time[instance]];
+    const root = this.times.lastSender.call[instance];
+    const time = this.times.lastSender.time[instance];
     const isReceiver = root >= 0 && collectives.root.get(row) !== rank;
     if (isReceiver && collectives.received.get(row) > 0)
       this.addWait(entries, row, Dependence.Call, root, this.patternOf(row, instance), time);
@@ -119,7 +121,8 @@ export class CollectiveRules {
   private addJoin(entries: Entries, row: number, instance: number, mayWait: boolean, group: Communicator): void {
     const { calls, collectives } = this.communication;
     const { times } = this;
-    const [start, call] = [collectives.call.get(row), collectives.completeCall.get(row)];
+    const start = collectives.call.get(row);
+    const call = collectives.completeCall.get(row);
     const operation = collectives.operation.get(row);
     const isBySenders = this.isBySenders[instance] === 1;
     const arrives = !isBySenders || collectives.sent.get(row) > 0;

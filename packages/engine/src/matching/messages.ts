@@ -1,6 +1,6 @@
 import { CANCELLED, grown, ROW_MASK } from "@rankscope/core";
 import type { Operations } from "@rankscope/core/internal";
-import { ChannelTable } from "./channel-table.js";
+import { TupleIndex } from "../tuple-index.js";
 import { stretchesOf } from "./rank-order.js";
 
 export interface MessageMatching {
@@ -19,7 +19,8 @@ class MessageMatcher implements MessageMatching {
   unmatchedReceives = 0;
   openReceives = 0;
   backwards = 0;
-  private readonly channels = new ChannelTable();
+  /** Within one sender, receiver, communicator and tag, messages keep their order. */
+  private readonly channels = new TupleIndex();
   /** By channel: its next unmatched send, plus one. The rest of the queue hangs on that send's `receive` column. */
   private heads = new Int32Array(256);
   /** The channels on which the two ends disagree about the number of messages. */

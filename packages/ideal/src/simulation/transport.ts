@@ -1,4 +1,4 @@
-import { ChannelTable } from "@rankscope/engine";
+import { TupleIndex } from "@rankscope/engine";
 import { type Flow, Link } from "./link.js";
 import { type Actor, type Scheduler, UNKNOWN } from "./scheduler.js";
 import type { Setup } from "./setup.js";
@@ -77,7 +77,7 @@ const GETS = 1;
 /** Carries messages between ranks. */
 export class Transport {
   readonly overhead: number;
-  private readonly pairNumbers = new ChannelTable();
+  private readonly pairNumbers = new TupleIndex();
   private readonly pairs: Pair[] = [];
   private readonly links = new Map<number, Link>();
   /** Messages are used again: making one costs as much as carrying it. */

@@ -8,10 +8,10 @@ import {
   SCOPE,
   type WaitStates,
 } from "@rankscope/core";
-import { SYNC_POINTS } from "../keys.js";
+import { DELAY_COSTS } from "../keys.js";
 import { IS_MESSAGE, Pattern } from "../patterns.js";
 import { WAITING } from "../waits/keys.js";
-import type { SyncPoints } from "./sync-points.js";
+import type { HeldUp } from "./delay.js";
 
 /** Waits under one caller in which rank after rank is held up by one that was itself held up there. Times are ticks. */
 export interface Chain {
@@ -67,7 +67,7 @@ class ChainFinder {
   constructor(
     private readonly communication: Communication,
     private readonly waits: WaitStates,
-    private readonly points: SyncPoints,
+    private readonly heldUp: HeldUp,
     private readonly callers: Int32Array,
   ) {
     this.links = waits.alongside(LINKS);
@@ -79,10 +79,9 @@ class ChainFinder {
 
   /** The wait that held up this one's cause, or -1. */
   heldUpBy(row: number): number {
-    const { waits, points } = this;
-    if (IS_MESSAGE[waits.pattern.get(row)] === 0) return -1;
-    const before = points.endCauseWait.get(row) - 1;
-    if (before < points.firstCauseWait.get(row) || IS_MESSAGE[waits.pattern.get(before)] === 0) return -1;
+    const { waits } = this;
+    const before = this.heldUp.by.get(row);
+    if (before < 0 || IS_MESSAGE[waits.pattern.get(before)] === 0) return -1;
     const isSamePlace = this.callerOf(waits.call.get(before)) === this.callerOf(waits.call.get(row));
     const isNear = waits.cause.get(row) - waits.call.get(before) <= MAX_CALLS_IN_LINK;
     return isSamePlace && isNear && waits.start.get(row) < this.endOf(before) + this.linkTicks(row, before) / 2
@@ -177,13 +176,13 @@ function kindOf(tally: Tally): Chain["kind"] | undefined {
 
 /** The chains in the selected part of a run, costliest first. */
 export async function findChains(run: Run): Promise<Chain[]> {
-  const [communication, { waits }, points, scope] = await Promise.all([
+  const [communication, { waits }, { heldUp }, scope] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(WAITING),
-    run.get(SYNC_POINTS),
+    run.get(DELAY_COSTS),
     run.get(SCOPE),
   ]);
-  const finder = new ChainFinder(communication, waits, points, run.callTree.parent);
+  const finder = new ChainFinder(communication, waits, heldUp, run.callTree.parent);
   const tallies = new Map<number, Tally>();
   for (const [location, rank] of communication.rankOf.entries()) {
     for (let row = waits.first[location]; row < waits.end[location]; row++) {

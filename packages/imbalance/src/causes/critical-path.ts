@@ -11,7 +11,7 @@ import {
   SEGMENTS,
   type WaitStates,
 } from "@rankscope/core";
-import { PairTable } from "../pair-table.js";
+import { PairTable } from "@rankscope/engine";
 
 /** The last entry into MPI_Finalize, or else the run's last event. */
 function lastCall({ calls, finalize }: Communication): number {

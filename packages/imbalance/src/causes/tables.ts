@@ -1,5 +1,5 @@
 import { formatList, type Table, table } from "@rankscope/core";
-import { PairTable } from "../pair-table.js";
+import { PairTable } from "@rankscope/engine";
 import { criticalPathProfile } from "./critical-path.js";
 import { FILINGS, Payer } from "./delay.js";
 import { type Diagnosis, judge } from "./diagnosis.js";

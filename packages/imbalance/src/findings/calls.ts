@@ -1,7 +1,7 @@
 import { CallKind, CollectiveOp, type Finding, formatCount, regionNameAt, sourceOf } from "@rankscope/core";
 import { callAt, namedCaller } from "@rankscope/core/internal";
+import { PairTable } from "@rankscope/engine";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import { PairTable } from "../pair-table.js";
 import { type Suspect, stakeOf } from "./stake.js";
 
 // Findings about how MPI is called, whoever is late. Each reads the calls only once the totals show time at stake.

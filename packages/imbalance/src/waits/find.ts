@@ -53,10 +53,18 @@ class WaitFinder {
     const { rows } = this.dependences;
     this.collective = collectives.first[location];
     this.endCollective = collectives.end[location];
-    let [call, enter, leave] = [-1, 0.5, 0.5];
-    let [best, bestEnd, bestPattern, further, furtherEnd] = [-1, 0.5, 0, -1, 0.5];
+    let call = -1;
+    let enter = 0.5;
+    let leave = 0.5;
+    let best = -1;
+    let bestEnd = 0.5;
+    let bestPattern = 0;
+    let further = -1;
+    let furtherEnd = 0.5;
     for (let block = rows.first[location]; block < rows.end[location]; block += ROW_MASK + 1) {
-      const [owners, patterns, untils] = [rows.call.page(block), rows.pattern.page(block), rows.until.page(block)];
+      const owners = rows.call.page(block);
+      const patterns = rows.pattern.page(block);
+      const untils = rows.until.page(block);
       for (let at = 0; at < owners.length; at++) {
         const pattern = patterns[at];
         if (pattern === NO_PATTERN) continue;

@@ -1,5 +1,5 @@
 import { COMMUNICATION, EXTENTS, PATTERNS, ROW_MASK, type Run, SCOPE, WAIT_STATES } from "@rankscope/core";
-import { PairTable } from "../pair-table.js";
+import { PairTable } from "@rankscope/engine";
 
 /** The waiting of one pattern at one call path. */
 export interface Symptom {
