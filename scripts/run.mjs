@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import buildKernels from "./kernels.mjs";
 
 const [mode] = process.argv.splice(2, 1);
 const { npm_config_global: isGlobal, ...env } = process.env;
@@ -41,6 +42,7 @@ function repairGlobalLink() {
 }
 
 install();
+await buildKernels();
 quietly(`turbo run build --output-logs=errors-only ${mode === "build" ? "" : "--filter=rankscope"}`);
 repairGlobalLink();
 

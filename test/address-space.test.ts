@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { root, temporaryFolder } from "./support.js";
+import { cli, main, root, sample, temporaryFolder } from "./support.js";
 import { succeed } from "./workspace.js";
 
 const built = (file) => JSON.stringify(pathToFileURL(path.join(root, "packages", file)));
@@ -27,4 +27,9 @@ test.runIf(process.platform === "linux")("a job for 16 threads is done within 4 
   );
   const script = 'ulimit -v 4194304 && exec "$0" main.mjs';
   expect(succeed("sh", ["-c", script, process.execPath], { cwd: folder })).toBe(`${(40 * 41 * 81) / 6}\n`);
+});
+
+test.runIf(process.platform === "linux")("a summary is the same within 4 GiB of address space", () => {
+  const script = 'ulimit -v 4194304 && exec "$0" "$@"';
+  expect(succeed("sh", ["-c", script, process.execPath, main, sample])).toBe(cli([sample]).stdout);
 });

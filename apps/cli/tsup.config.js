@@ -4,7 +4,7 @@ import { bundledLicenses } from "../../scripts/licenses.mjs";
 
 export default {
   entry: {
-    cli: "src/cli.ts",
+    start: "src/start.ts",
     worker: "../../packages/engine/src/node/worker.ts",
     "slurm-task": "src/slurm/task.ts",
     "plugin-module": "src/plugins/module.ts",

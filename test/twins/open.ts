@@ -1,5 +1,5 @@
 // The one place where the twins' tests hand a run to the engine.
-import { CollectiveOp, EventKind, EventLog, RegionTable, traceFromLogs } from "@rankscope/core";
+import { CollectiveOp, EventKind, EventLog, RegionTable, Store, traceFromLogs } from "@rankscope/core";
 import { memoryHost } from "@rankscope/core/testing";
 import { createRun } from "@rankscope/engine";
 import { idealPlugin } from "@rankscope/ideal";
@@ -11,7 +11,14 @@ export const TICKS_PER_SECOND = 1e9;
 /** Every comparison is made once for each of these. Results must not depend on them. */
 export const SETUPS = {
   "default settings": () => ({ host: memoryHost() }),
+  "a store that keeps next to nothing in memory": () => ({ host: { ...memoryHost(), store: tinyStore() } }),
 };
+
+function tinyStore() {
+  const disk = new Map();
+  const write = (bytes, at) => disk.set(at, bytes.slice());
+  return new Store(100_000, { write, read: (into, at) => into.set(disk.get(at)) });
+}
 
 function regionOf(name) {
   if (name.startsWith("!$omp"))

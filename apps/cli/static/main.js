@@ -5,4 +5,4 @@ if (Number.parseInt(process.versions.node, 10) < 20) {
     `rankscope needs Node 20 or later, and this is ${process.version}. Load a newer one, or use the tarball that includes Node.`,
   );
   process.exitCode = 2;
-} else import("./cli.js").then(({ main }) => main(process.argv.slice(2)));
+} else import("./start.js");

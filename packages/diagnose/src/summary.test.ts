@@ -122,8 +122,8 @@ describe("one cause is one finding", () => {
   const essence = ({ findings }, rankOf = (rank) => rank) =>
     findings.map(({ id, seconds, gainSeconds, ranks }) => [
       id,
-      seconds?.toFixed(4),
-      gainSeconds?.toFixed(4),
+      seconds?.toFixed(6),
+      gainSeconds?.toFixed(6),
       ranks?.map(rankOf).sort(),
     ]);
 

@@ -1,1 +1,2 @@
+export { freeAddressSpace } from "./address-space.js";
 export { type HostOptions, nodeHost } from "./host.js";

@@ -30,3 +30,8 @@ export async function writeArchive(run: Run, output: string): Promise<void> {
 export async function measureOverhead(command: readonly string[], request: OverheadRequest): Promise<Result> {
   return (await import("./overhead.js")).measureOverhead(command, request);
 }
+
+/** Runs a command with this process's input, output and signals, and returns its exit code as a shell would. */
+export async function runInPlace(command: readonly string[]): Promise<number> {
+  return (await import("./launch.js")).runToEnd({ command, env: process.env }, "inherit");
+}

@@ -1,0 +1,51 @@
+import { popPiece, pushPiece } from "./host";
+
+/** A call path in which the awaited location spent more time than the waiting one. */
+@unmanaged
+export class Share {
+  ticks: f64;
+  callPath: i32;
+  unused: i32;
+}
+
+/** A wait, whose `total` is made of the `shares` before it in the log and of the waits from `firstHeld` up to `endHeld`. */
+@unmanaged
+export class Logged {
+  ticks: f64;
+  selected: f64;
+  total: f64;
+  row: i32;
+  location: i32;
+  other: i32;
+  firstHeld: i32;
+  endHeld: i32;
+  shares: i32;
+  /** Its call path × number of patterns + its pattern. */
+  symptom: i32;
+  period: u16;
+  flags: u16;
+}
+
+const PIECE_BYTES: i32 = 256 << 10;
+
+/** A stack of records. Its older pieces are with the host, which may move them to disk. */
+export class Log {
+  private readonly piece: usize = heap.alloc(PIECE_BYTES);
+  private bytes: i32 = 0;
+
+  @inline push<Record>(): Record {
+    if (this.bytes + offsetof<Record>() > PIECE_BYTES) {
+      pushPiece(this.piece, this.bytes);
+      this.bytes = 0;
+    }
+    this.bytes += offsetof<Record>();
+    return changetype<Record>(this.piece + this.bytes - offsetof<Record>());
+  }
+
+  /** Valid until the next call. */
+  @inline pop<Record>(): Record {
+    if (this.bytes === 0) this.bytes = popPiece(this.piece);
+    this.bytes -= offsetof<Record>();
+    return changetype<Record>(this.piece + this.bytes);
+  }
+}

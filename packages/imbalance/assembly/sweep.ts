@@ -1,0 +1,123 @@
+import { Charges } from "./charges";
+import { noteHeldUp, periodAt } from "./host";
+import { Location } from "./location";
+import { Logged, Share } from "./log";
+import { WaitFlag } from "./rows";
+import { SyncPoints } from "./sync-points";
+import { Gains, Totals } from "./totals";
+import { WaitOrder } from "./wait-order";
+import { Mark } from "./walk";
+
+/** A shorter log is not worth settling. */
+const SETTLED_WAITS: i32 = 1024;
+
+/** Takes the waits in time order, when both locations stand at the wait's calls, and logs what each is shared among. */
+export class Sweep {
+  serverTicks: f64 = 0;
+  readonly charges: Charges;
+  private readonly order: WaitOrder;
+  private readonly points: SyncPoints;
+  /** The most collectives of all ranks that a location has passed. */
+  private epoch: i32 = 0;
+  /** The interval from `lateMark` to the call `lateCall`. All members of a collective wait for the same one. */
+  private readonly late: Gains;
+  private lateMark: Mark | null = null;
+  private lateCall: i32 = -1;
+  private latePeriod: i32 = 0;
+
+  constructor(
+    private readonly locations: Location[],
+    zero: Totals,
+    callPaths: i32,
+    periods: i32,
+    private readonly patterns: i32,
+    /** A difference of running totals below this many ticks is rounding. */
+    private readonly rounding: f64,
+    /** Whether every location that waits takes part in the collectives of all ranks. */
+    private readonly meetsWhole: bool,
+  ) {
+    this.charges = new Charges(locations, callPaths, periods);
+    this.order = new WaitOrder(locations);
+    this.points = new SyncPoints(zero);
+    this.late = new Gains(callPaths);
+  }
+
+  /** Takes the next wait. False if there is none. */
+  step(): bool {
+    const waiter = this.order.first();
+    if (!waiter) return false;
+    const wait = waiter.walk.waits.at(waiter.nextWait);
+    const cause = this.locations[wait.other];
+    const causeCall = wait.cause;
+    waiter.moveTo(wait.call);
+    cause.moveTo(causeCall);
+    // No cost passes a collective of all ranks.
+    const epoch = max(waiter.epoch, cause.epoch);
+    if (epoch > this.epoch && this.meetsWhole && this.charges.length >= max(SETTLED_WAITS, this.locations.length)) {
+      this.charges.settle();
+      this.points.forgetWaits();
+    }
+    this.epoch = max(this.epoch, epoch);
+    this.share(waiter, cause);
+    waiter.nextWait++;
+    this.order.schedule(waiter);
+    return true;
+  }
+
+  private share(waiter: Location, cause: Location): void {
+    const row = waiter.nextWait;
+    const wait = waiter.walk.waits.at(row);
+    this.points.find(waiter, cause, (wait.flags & WaitFlag.Thread) !== 0);
+    const own = this.points.waiterMark;
+    const theirs = this.points.causeMark;
+    if (this.lateCall !== cause.walk.call || this.lateMark !== theirs) this.measureLate(cause, theirs);
+
+    let total = cause.walk.waited - theirs.waited;
+    // No call path is to blame for the time before a location's first event.
+    if (own.call < 0 && theirs.call < 0) total += max(0, cause.walk.start - waiter.walk.start);
+    let shares = 0;
+    for (let at = 0; at < this.late.length; at++) {
+      const callPath = this.late.callPaths[at];
+      const correction = callPath === own.callPath ? own.correction : 0;
+      const extra = this.late.ticks[at] - (waiter.walk.totals.of(callPath) - own.totals.of(callPath) + correction);
+      if (extra <= this.rounding) continue;
+      const share = this.charges.log.push<Share>();
+      share.callPath = callPath;
+      share.ticks = extra;
+      total += extra;
+      shares++;
+    }
+
+    const logged = this.charges.log.push<Logged>();
+    this.charges.length++;
+    logged.ticks = wait.ticks;
+    logged.selected = waiter.isServer ? 0 : wait.selected;
+    logged.total = total > this.rounding ? total : 0;
+    logged.row = row;
+    logged.location = waiter.id;
+    logged.other = cause.id;
+    logged.firstHeld = max(cause.walk.waits.first, theirs.wait);
+    logged.endHeld = min(cause.walk.wait, cause.nextWait);
+    logged.shares = shares;
+    logged.symptom = waiter.walk.calls.at(wait.call).callPath * this.patterns + wait.pattern;
+    logged.period = u16(this.latePeriod);
+    logged.flags = wait.flags;
+    if (waiter.isServer) this.serverTicks += wait.selected;
+    if (wait.flags & WaitFlag.Message && logged.endHeld > logged.firstHeld) noteHeldUp(row, logged.endHeld - 1);
+    if (wait.flags & WaitFlag.Pairs && waiter !== cause) {
+      this.points.markWait(waiter, cause);
+      this.lateCall = -1;
+    }
+  }
+
+  private measureLate(cause: Location, mark: Mark): void {
+    const walk = cause.walk;
+    this.lateMark = mark;
+    this.lateCall = walk.call;
+    this.late.length = 0;
+    walk.totals.listGains(mark.totals, this.late, Totals.height, 0);
+    this.late.add(mark.callPath, mark.correction);
+    const begin = mark.call < 0 ? walk.start : mark.leave;
+    this.latePeriod = periodAt(cause.id, (begin + walk.calls.at(walk.call).enter) / 2);
+  }
+}

@@ -1,0 +1,135 @@
+// Writes chunks of the run's tables for the kernel, byte for byte as assembly/rows.ts reads them.
+import {
+  type CallTree,
+  type Communication,
+  callerOf,
+  ROW_MASK,
+  type Scope,
+  type Segments,
+  type WaitStates,
+} from "@rankscope/core";
+import { type InstanceTimes, IS_MESSAGE, patternFlags } from "@rankscope/engine";
+import { IS_THREAD } from "../../patterns.js";
+
+/** The kernel's memory. */
+export interface Heap {
+  readonly floats: Float64Array;
+  readonly ints: Int32Array;
+}
+
+/** Writes `count` rows from `row` on, which lie in one block, at the byte `into`. */
+type Write = (heap: Heap, into: number, row: number, count: number, location: number) => void;
+
+export interface Feed {
+  readonly table: { readonly first: readonly number[]; readonly end: readonly number[] };
+  readonly write: Write;
+}
+
+/** These synchronise nobody, or all members of their collective anyway. */
+const LEAVES_NO_MARK = patternFlags([
+  "wait-at-barrier",
+  "wait-at-nxn",
+  "early-scan",
+  "wait-at-omp-barrier",
+  "idle-threads",
+]);
+/** By pattern: itself, with its `WaitFlag`s above it. */
+const FLAGGED = Int32Array.from(
+  LEAVES_NO_MARK,
+  (leavesNoMark, pattern) =>
+    pattern | ((IS_MESSAGE[pattern] | (IS_THREAD[pattern] << 1) | ((1 - leavesNoMark) << 2)) << 16),
+);
+
+function callFeed({ calls }: Communication, tree: CallTree): Feed {
+  const callers = Int32Array.from({ length: tree.length }, (_, node) => callerOf(tree, node));
+  const write: Write = ({ floats, ints }, into, row, count) => {
+    const [enter, leave, callPath] = [calls.enter.page(row), calls.leave.page(row), calls.callPath.page(row)];
+    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
+      floats[word] = enter[at];
+      floats[word + 1] = leave[at];
+      ints[2 * word + 4] = callPath[at];
+      ints[2 * word + 5] = callers[callPath[at]];
+    }
+  };
+  return { table: calls, write };
+}
+
+function segmentFeed({ calls }: Communication, segments: Segments): Feed {
+  const write: Write = ({ floats, ints }, into, row, count, location) => {
+    const [ticks, call, callPath] = [segments.ticks.page(row), segments.call.page(row), segments.callPath.page(row)];
+    const base = calls.first[location];
+    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 2) {
+      floats[word] = ticks[at];
+      ints[2 * word + 2] = base + call[at];
+      ints[2 * word + 3] = callPath[at];
+    }
+  };
+  return { table: segments, write };
+}
+
+function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope: Scope): Feed {
+  const write: Write = ({ floats, ints }, into, row, count, location) => {
+    const [call, cause, pattern] = [waits.call.page(row), waits.cause.page(row), waits.pattern.page(row)];
+    const [start, ticks] = [waits.start.page(row), waits.ticks.page(row)];
+    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 5) {
+      const until = start[at] + ticks[at];
+      floats[word] = ticks[at];
+      floats[word + 1] = scope.isWhole
+        ? ticks[at]
+        : scope.clip(rankOf[location], calls.callPath.get(call[at]), start[at], until);
+      floats[word + 2] = Math.max(until, calls.enter.get(cause[at]));
+      ints[2 * word + 6] = call[at];
+      ints[2 * word + 7] = cause[at];
+      ints[2 * word + 8] = calls.locationOf(cause[at]);
+      ints[2 * word + 9] = FLAGGED[pattern[at]];
+    }
+  };
+  return { table: waits, write };
+}
+
+function collectiveFeed({ collectives, instances, init }: Communication, times: InstanceTimes): Feed {
+  /** By instance: how many it holds together. */
+  const held = Int32Array.from(times.pattern, (_, instance) =>
+    times.synchronises(instance) ? instances.first[instance + 1] - instances.first[instance] : 0,
+  );
+  const write: Write = ({ floats, ints }, into, row, count) => {
+    const [call, completeCall] = [collectives.call.page(row), collectives.completeCall.page(row)];
+    const [instance, communicator] = [collectives.instance.page(row), collectives.communicator.page(row)];
+    const block = row & ~ROW_MASK;
+    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
+      const members = instance[at] >= 0 && call[at] === completeCall[at] ? held[instance[at]] : 0;
+      floats[word] = members > 0 ? times.completion(block + at) : 0;
+      ints[2 * word + 2] = call[at];
+      ints[2 * word + 3] = members > 0 ? instance[at] : -1;
+      ints[2 * word + 4] = members === init.length ? -1 : communicator[at];
+    }
+  };
+  return { table: collectives, write };
+}
+
+function teamSyncFeed({ teamSyncs }: Communication): Feed {
+  const write: Write = ({ ints }, into, row, count) => {
+    for (let at = 0; at < count; at++) ints[(into >>> 2) + 6 * at + 2] = teamSyncs.call.get(row + at);
+  };
+  return { table: teamSyncs, write };
+}
+
+export interface Sources {
+  readonly communication: Communication;
+  readonly tree: CallTree;
+  readonly segments: Segments;
+  readonly waits: WaitStates;
+  readonly times: InstanceTimes;
+  readonly scope: Scope;
+}
+
+/** In the order of the kernel's `Table`. */
+export function feedsOf({ communication, tree, segments, waits, times, scope }: Sources): Feed[] {
+  return [
+    callFeed(communication, tree),
+    segmentFeed(communication, segments),
+    waitFeed(communication, waits, scope),
+    collectiveFeed(communication, times),
+    teamSyncFeed(communication),
+  ];
+}
