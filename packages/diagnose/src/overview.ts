@@ -14,6 +14,7 @@ import {
   table,
 } from "@rankscope/core";
 import { functionAt, plainName } from "@rankscope/core/internal";
+import { busiestOnOtherThreads } from "@rankscope/imbalance/internal";
 import type { TimeBreakdown } from "@rankscope/metrics/internal";
 import { type Account, secondsOf } from "./account/account.js";
 import type { Basis } from "./account/basis.js";
@@ -71,8 +72,10 @@ export function phasesOverview(run: Run, { edges, loop, weight }: Basis): { tabl
     (ticks) => ticks / run.ticksPerSecond,
   );
   const middle = `${loop ? plural(loop.count, "step") : "the part between MPI_Init and MPI_Finalize"} ${formatSeconds(steps)}`;
-  const verdict = `Start-up took ${formatSeconds(startUp)}, ${middle} and shutdown ${formatSeconds(shutdown)}.`;
-  if (!loop) return startUp + shutdown > 0 ? { verdict } : {};
+  const hasEdges = startUp + shutdown > steps / 1000;
+  const took = `Start-up took ${formatSeconds(startUp)}, ${middle} and shutdown ${formatSeconds(shutdown)}.`;
+  if (!loop) return hasEdges ? { verdict: took } : {};
+  const verdict = hasEdges ? took : `It made ${plural(loop.count, "step")}.`;
   const whole = startUp + steps + shutdown;
   const rows = [
     { part: "start-up", seconds: startUp, fraction: startUp / whole, productionSeconds: startUp },
@@ -102,8 +105,13 @@ export function phasesOverview(run: Run, { edges, loop, weight }: Basis): { tabl
   };
 }
 
-/** How much of the steady part is useful, and for a healthy run where that time goes. */
-export function accountVerdict(run: Run, account: Account, isHealthy: boolean): string {
+/** How much of the steady part is useful, and for a run without findings where that time goes. */
+export async function accountVerdict(
+  run: Run,
+  account: Account,
+  isHealthy: boolean,
+  ranks: readonly number[],
+): Promise<string> {
   const useful = account.in("steady", "useful");
   const total = secondsOf(account.in("steady"));
   const share = `${formatPercent(secondsOf(useful) / total)} of ${account.basis.name} is useful work`;
@@ -112,5 +120,15 @@ export function accountVerdict(run: Run, account: Account, isHealthy: boolean): 
   const list = formatList(
     top.map(({ callPath, seconds }) => `${functionAt(run, callPath, true)} with ${formatPercent(seconds / total)}`),
   );
-  return `The run is healthy: ${share}.${list && ` To make it faster, look at ${list}.`}`;
+  const other = await busiestOnOtherThreads(run, ranks);
+  const isParallel = run.definitions.regions.some(({ paradigm }) => ["mpi", "openmp", "device"].includes(paradigm));
+  return [
+    isParallel ? `The run is healthy: ${share}.` : "No MPI calls were recorded, so no waiting can be seen.",
+    list && `Most of the time goes into ${list}.`,
+    other &&
+      other.seconds >= total / 20 &&
+      `Other threads spend ${formatSeconds(other.seconds)} in ${functionAt(run, other.callPath, true)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

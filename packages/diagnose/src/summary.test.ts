@@ -45,7 +45,7 @@ describe("the account", () => {
     expect(accountOf(result, "steadySeconds")).toEqual({ useful: 40, "load-imbalance": 0 });
     expect(result.findings).toMatchObject([{ id: "late-root", part: "start-up", gainSeconds: expect.closeTo(5) }]);
     expect(result.verdict).toContain(
-      "healthy: 100% of the time in the steps is useful work. To make it faster, look at solve",
+      "healthy: 100% of the time in the steps is useful work. Most of the time goes into solve",
     );
   });
 
@@ -120,12 +120,7 @@ describe("one cause is one finding", () => {
   });
 
   const essence = ({ findings }, rankOf = (rank) => rank) =>
-    findings.map(({ id, seconds, gainSeconds, ranks }) => [
-      id,
-      seconds?.toFixed(6),
-      gainSeconds?.toFixed(6),
-      ranks?.map(rankOf).sort(),
-    ]);
+    findings.map(({ id, seconds, gainSeconds = 0, ranks }) => [id, ranks?.map(rankOf).sort(), seconds, gainSeconds]);
 
   test("on random programs, whoever calls a function and however the ranks are numbered", async () => {
     for (let seed = 0; seed < 20; seed++) {
@@ -138,7 +133,11 @@ describe("one cause is one finding", () => {
       // Repeated callers look like a loop, which would move the edges of the steady part.
       const plugins = [{ name: "no-steps", providers: [{ key: STEPS, compute: async () => null }] }];
       const analyse = (changed) => runFromPrograms(changed, { latency: 0.003, plugins }).analyze(summary);
-      const expected = essence(await analyse(programs));
+      const expected = essence(await analyse(programs)).map(([id, ranks, ...times]) => [
+        id,
+        ranks,
+        ...times.map((time) => expect.closeTo(time, 5)),
+      ]);
       const pieces = ({ compute, seconds }) =>
         [0.5, 0.25, 0.125, 0.125].map((share, k) => ({
           region: `caller${k}`,
@@ -199,6 +198,7 @@ describe("trust comes first", () => {
   const starved = (queued, late = 0.5) => {
     const run = runOf(2, (rank) => [work(rank === 0 ? 1 : 1 - late), allreduce]);
     run.definitions.rankProperties = {
+      cpuSeconds: ["7", "9"],
       mainWallSeconds: ["20", "20"],
       mainQueuedSeconds: queued.map(String),
       mainCpuSeconds: queued.map((seconds) => String(20 - seconds)),
@@ -210,6 +210,7 @@ describe("trust comes first", () => {
     const result = await starved([10, 0]);
     expect(result.findings).toMatchObject([{ id: "starved-ranks", ranks: [0], seconds: 10 }]);
     expect(accountOf(result)).toEqual({ useful: 20, "off-cpu": 20 });
+    expect(rowsOf(result, "ranks")).toMatchObject([{ cpuSeconds: 7 }, { cpuSeconds: 9 }]);
   });
 
   test("but not one that is far larger", async () => {

@@ -61,6 +61,21 @@ function addTables(tables: Table[], charts: Chart[], part: string, outcome: Outc
   }
 }
 
+/** The table of ranks, with what our own recorder notes of each process. */
+function withUsage({ definitions: { rankProperties = {} } }: Run, ranks: readonly number[], table: Table): Table {
+  const formats = [
+    { name: "cpuSeconds", unit: "seconds", label: "CPU time" },
+    { name: "peakMemoryBytes", unit: "bytes", label: "Peak memory" },
+  ] as const;
+  const columns = formats
+    .filter(({ name }) => rankProperties[name])
+    .map((format) => ({
+      ...format,
+      values: Float64Array.from(ranks, (rank) => Number(rankProperties[format.name][rank])),
+    }));
+  return { ...table, columns: [...table.columns, ...columns] };
+}
+
 /** The analyses that take part. Each takes those of the summary's options that it knows. */
 export interface Parts {
   readonly builtIn: readonly Analysis[];
@@ -104,7 +119,7 @@ export async function summaryOf(
         { ...breakdownTable(breakdown), title: "Time by class of call, in the whole run" },
         await hotspotsTable(run, TOP_ROWS),
         await mpiFunctionsTable(run, TOP_ROWS),
-        rankBreakdownTable(breakdown),
+        withUsage(run, breakdown.ranks, rankBreakdownTable(breakdown)),
       ]
     : [];
   const whole = account.basis.edges || !run.trace ? ", in the whole run" : "";
@@ -125,7 +140,11 @@ export async function summaryOf(
     findings.every(({ part }) => part !== undefined) &&
     ![...run.warnings, ...warnings].some(({ blind }) => blind);
   return {
-    verdict: [overview.verdict, phases.verdict, isJudged && accountVerdict(run, account, isHealthy)]
+    verdict: [
+      overview.verdict,
+      phases.verdict,
+      isJudged && (await accountVerdict(run, account, isHealthy, breakdown.ranks)),
+    ]
       .filter(Boolean)
       .join(" "),
     tables: tables.map((table) => (SUPERSEDED.includes(table.name) ? { ...table, detail: true } : table)),

@@ -22,6 +22,8 @@ export function plainName(name: string): string {
   if (!isMatch) return shortName(name);
   if (name.startsWith("!$omp")) return `the OpenMP region at ${address}`;
   if (address) return `the function at ${address}`;
+  // Other tools put a state, such as "(Running)", in brackets.
+  if (/^[A-Z][A-Za-z /-]*$/.test(file)) return file;
   return file === "unnamed" ? "unnamed code" : `unnamed code of ${file}`;
 }
 

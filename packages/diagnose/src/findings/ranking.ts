@@ -9,6 +9,7 @@ const WAITING: Readonly<Record<string, string>> = {
   "late-receiver": "Late receiver",
   "uneven-communication": "Uneven communication",
   "uneven-roles": "Uneven roles",
+  "busy-master": "Busy master",
   "slow-program": "Slow program",
   "slow-node": "Slow node",
   "lock-contention": "Lock contention",

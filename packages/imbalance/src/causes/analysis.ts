@@ -1,7 +1,9 @@
-import { formatSeconds, type Outcome, type Run } from "@rankscope/core";
+import { formatRanks, formatSeconds, type Outcome, type Run } from "@rankscope/core";
+import { functionAt } from "@rankscope/core/internal";
 import { suspectsOf } from "../findings/findings.js";
 import type { Suspect } from "../findings/stake.js";
 import { type Diagnosis, diagnose } from "./diagnosis.js";
+import { busiestOnOtherThreads } from "./loads.js";
 import {
   causesTable,
   chainsTable,
@@ -18,9 +20,19 @@ export interface Explanation {
   readonly diagnosis: Diagnosis;
 }
 
+/** Delay costs follow the thread that calls MPI. If that only waits for its rank's other threads, the work is theirs. */
+async function withOtherThreads(run: Run, suspect: Suspect): Promise<Suspect> {
+  const { finding } = suspect;
+  const { remedy, ranks = [], seconds, evidence = [] } = finding;
+  const other = remedy?.kind === "balance" ? await busiestOnOtherThreads(run, ranks) : undefined;
+  if (!other || other.seconds / ranks.length < (seconds ?? 0) / run.definitions.ranks) return suspect;
+  const line = `Other threads of ${formatRanks(ranks)} spend ${formatSeconds(other.seconds)} in ${functionAt(run, other.callPath, true)}. The main thread may be waiting for that.`;
+  return { ...suspect, finding: { ...finding, evidence: [...evidence, line] } };
+}
+
 export async function explainWaiting(run: Run, isForSummary: boolean): Promise<Explanation> {
   const diagnosis = await diagnose(run);
-  const suspects = suspectsOf(diagnosis);
+  const suspects = await Promise.all(suspectsOf(diagnosis).map((suspect) => withOtherThreads(run, suspect)));
   const findings = suspects.map(({ finding }) => finding);
   return { outcome: { ...(await outcomeOf(diagnosis, isForSummary)), findings }, suspects, diagnosis };
 }

@@ -1,4 +1,5 @@
 import { PROFILE, type Profile, ROOT, type Run, SCOPE } from "@rankscope/core";
+import { functionPaths } from "@rankscope/core/internal";
 
 /** A call path's exclusive time over some ranks. */
 export interface Load {
@@ -16,6 +17,29 @@ export function loadOver(seconds: ArrayLike<number>, ranks: readonly number[]): 
     max,
     standouts: ranks.filter((rank) => seconds[rank] > mean && seconds[rank] - mean >= (max - mean) / 3),
   };
+}
+
+/** The function in which some ranks' own threads, other than the main one and OpenMP's, spend longest. */
+export async function busiestOnOtherThreads(
+  run: Run,
+  ranks: readonly number[],
+): Promise<{ callPath: number; seconds: number } | undefined> {
+  const {
+    callTree,
+    definitions: { locations, regions },
+  } = run;
+  if (locations.length === run.definitions.ranks) return undefined;
+  const { first, id, seconds } = (await run.get(PROFILE)).callPaths;
+  const isRuntime = callTree.under((region) => regions[region].paradigm !== "user");
+  const [wanted, functions] = [new Set(ranks), functionPaths(run)];
+  const sums = new Float64Array(callTree.length);
+  for (const [location, { rank, kind }] of locations.entries()) {
+    if (kind !== "thread" || locations[location - 1]?.rank !== rank || !wanted.has(rank)) continue;
+    for (let row = first[location]; row < first[location + 1]; row++)
+      if (id[row] !== ROOT && !isRuntime[id[row]]) sums[functions[id[row]]] += seconds?.exclusive[row] ?? 0;
+  }
+  const callPath = sums.reduce((best, own, node) => (own > sums[best] ? node : best), ROOT);
+  return callPath === ROOT ? undefined : { callPath, seconds: sums[callPath] };
 }
 
 /** The selected profile, by call path. GPU streams are left out, and threads count for their rank. */

@@ -1,4 +1,5 @@
 import { formatCount, formatPercent, formatRanks, plural, sourceOf } from "@rankscope/core";
+import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import type { Group } from "../causes/groups.js";
@@ -26,10 +27,10 @@ function splitAdvice(slow: Group, waiting: Group): string {
 }
 
 /** One finding for each program of a coupled code, or each role within one program, that the others wait for. */
-export function couplingSuspects(diagnosis: Diagnosis): Suspect[] {
+export function couplingSuspects(diagnosis: Diagnosis, open: readonly Cause[]): Suspect[] {
   const { run, groups, groupOfRank, costs, names, waits, communication } = diagnosis;
   const { first, second, sums, length } = costs.betweenGroups;
-  const between = diagnosis.causes.filter(({ payer }) => payer === Payer.OtherGroup);
+  const between = open.filter(({ payer }) => payer === Payer.OtherGroup);
   return groups.flatMap((slow, group) => {
     const [row] = [...first.subarray(0, length).keys()]
       .filter((at) => second[at] === group)

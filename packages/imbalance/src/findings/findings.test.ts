@@ -67,6 +67,21 @@ test("ranks that play different parts are told about their split, not about thei
   expect(found[0].advice).toMatch(/^Move ranks from pme to md: .* about 1 and 3 /);
 });
 
+test("a master that cannot keep up is one finding, whether its time goes into work or into messages", async () => {
+  const workers = [1, 2, 3, 4, 5];
+  const serve = (peer) => [
+    { call: "Recv", from: peer },
+    work(0.5, "choose"),
+    work(0.5, "MPI_Isend"),
+    { call: "Send", to: peer },
+  ];
+  const found = await findings(6, (rank) =>
+    rank === 0 ? workers.flatMap(serve) : [{ call: "Send", to: 0 }, { call: "Recv", from: 0 }, work(1)],
+  );
+  expect(found).toMatchObject([{ id: "busy-master", ranks: [0] }]);
+  expect(found[0].title).toContain("serves 5 ranks");
+});
+
 test("late ranks with a communicator of their own are a team", async () => {
   const step = (rank) => [
     work(rank < 2 ? 2 : 1),

@@ -7,6 +7,7 @@ import { chainSuspect, explains } from "./chains.js";
 import { byFunction, byLateRanks, type Cluster, clustersBy } from "./clusters.js";
 import { couplingSuspects } from "./coupling.js";
 import { delaySuspect } from "./delays.js";
+import { masterSuspect } from "./master.js";
 import { tinyMessageSuspects, unevenTrafficSuspect } from "./messages.js";
 import { slowNodeSuspect } from "./nodes.js";
 import type { Suspect } from "./stake.js";
@@ -17,8 +18,12 @@ import { symptomOf } from "./symptom.js";
  * are grouped before any threshold applies, so one that is spread thin is still found.
  */
 export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
-  const suspects = [...couplingSuspects(diagnosis), ...barrierSuspects(diagnosis), ...pollingSuspects(diagnosis)];
-  let open: readonly Cause[] = diagnosis.causes.filter(({ payer }) => payer !== Payer.OtherGroup);
+  const {
+    callTree,
+    definitions: { regions },
+  } = diagnosis.run;
+  const suspects = [...barrierSuspects(diagnosis), ...pollingSuspects(diagnosis)];
+  let open: readonly Cause[] = diagnosis.causes;
   const take = (found: readonly (Suspect | undefined)[]): void => {
     const some = found.filter((suspect) => suspect !== undefined);
     const explained = new Set(some.flatMap(({ causes }) => causes));
@@ -27,9 +32,13 @@ export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
   };
   const delays = (clusters: readonly Cluster[]): (Suspect | undefined)[] =>
     clusters.map((cluster) => delaySuspect(diagnosis, cluster));
-  const work = (payer: Payer): Cause[] =>
-    open.filter((cause) => cause.payer === payer && diagnosis.kinds[cause.callPath] === CallKind.None);
+  const isWork = ({ callPath }: Cause): boolean =>
+    diagnosis.kinds[callPath] === CallKind.None && regions[callTree.region[callPath]]?.paradigm !== "measurement";
+  const work = (payer: Payer): Cause[] => open.filter((cause) => cause.payer === payer && isWork(cause));
 
+  take([masterSuspect(diagnosis)]);
+  take(couplingSuspects(diagnosis, open));
+  open = open.filter(({ payer }) => payer !== Payer.OtherGroup);
   take([slowNodeSuspect(diagnosis, open)]);
   for (const chain of diagnosis.chains)
     take([
@@ -64,6 +73,6 @@ export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
   const inMpi = open.filter(
     (cause) => cause.payer === Payer.Ranks && diagnosis.kinds[cause.callPath] !== CallKind.None,
   );
-  take(byFunction(diagnosis, inMpi).map((cluster) => unevenTrafficSuspect(diagnosis, cluster)));
+  take(byLateRanks(diagnosis, byFunction(diagnosis, inMpi)).map((cluster) => unevenTrafficSuspect(diagnosis, cluster)));
   return suspects;
 }
