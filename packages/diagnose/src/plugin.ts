@@ -1,4 +1,5 @@
 import { type Analysis, consistentPart, defineAnalysis, type Plugin, PROFILE, type Run, STEPS } from "@rankscope/core";
+import { lacksContext } from "@rankscope/core/internal";
 import { machine } from "@rankscope/core/schema";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin, causes as plainCauses } from "@rankscope/imbalance";
@@ -35,6 +36,7 @@ export const summary = defineAnalysis({
   providers,
   options: z.object({ machine: machine().optional().describe("bluegene-q, or a machine's JSON file") }),
   async run([run], options, context) {
+    if (lacksContext(run)) return (await import("./written-part.js")).summaryOfPart(run);
     const parts = partsOf(run);
     const all = [...parts.builtIn, ...parts.foreign];
     for (const part of all) run.provide(part.providers ?? []);

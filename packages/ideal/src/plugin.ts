@@ -37,6 +37,7 @@ export const ideal = defineAnalysis({
   description: "the run on a perfect network, and POP efficiencies",
   examples: ["RUN", "RUN --within solve", "RUN --write idealized/"],
   requires: "trace",
+  needsContext: true,
   needs: [COMMUNICATION, PROFILE],
   providers,
   options: z.object({
@@ -62,6 +63,7 @@ export const predict = defineAnalysis({
     "RUN --balance solve --non-blocking exchange",
   ],
   requires: "trace",
+  needsContext: true,
   needs: [COMMUNICATION],
   providers,
   options: predictOptions,

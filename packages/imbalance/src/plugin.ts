@@ -71,6 +71,7 @@ export const causes = defineAnalysis({
   description: "the work behind the waiting, and the critical path",
   examples: ["RUN", "RUN --table criticalPath", "RUN --group ocean=0-15 --group air=16-63"],
   requires: "trace",
+  needsContext: true,
   needs: [DELAY_COSTS, PROFILE],
   providers,
   run: async ([run], _, { isSummary = false }) =>

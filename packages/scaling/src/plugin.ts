@@ -8,6 +8,7 @@ export const graph = defineAnalysis({
   description: "the task graph: loops, classes of ranks, critical path",
   examples: ["run", "run --output graph.svg"],
   requires: "trace",
+  needsContext: true,
   needs: [COMMUNICATION, SEGMENTS, PROFILE],
   options: z.object({ maxTasks: count().default(40).describe("merge small tasks until this many are left") }),
   summary: false,

@@ -85,6 +85,8 @@ interface RunDataBase {
   /** What the file says about the run, such as its command line. */
   readonly metadata?: Readonly<Record<string, string>>;
   readonly warnings?: readonly Warning[];
+  /** For a trace that was cut from a run: the narrowing that it opens with. */
+  readonly selection?: Selection;
   /** Data that only this format has, such as a profile's message sizes. These take the place of plugins' providers. */
   readonly providers?: readonly Provider[];
 }
@@ -159,6 +161,8 @@ export interface Analysis<Options = unknown> {
   };
   /** Set if a profile is not enough. */
   readonly requires?: "trace";
+  /** Set if it follows waiting to its causes or replays the run, which a part that was cut from a run may not allow. */
+  readonly needsContext?: boolean;
   /** Keys that it will ask for, so that one pass over the events serves them all. */
   readonly needs?: readonly Key<unknown>[];
   /** For keys that it needs and that none of the run's plugins may provide. */

@@ -3,6 +3,7 @@ import type { Analysis, Run } from "../contracts/plugin.js";
 import type { Finding, Result, Warning } from "../contracts/result.js";
 import { InputError } from "../errors.js";
 import { plural } from "../format.js";
+import { lacksContext } from "./context.js";
 
 export interface AnalysisRequest {
   readonly runs: readonly Run[];
@@ -68,15 +69,23 @@ export async function analyze<Options>(analysis: Analysis<Options>, request: Ana
           '"rankscope record -- mpirun …", or with Score-P and SCOREP_ENABLE_TRACING=true.',
       );
     }
+    if (analysis.needsContext && lacksContext(run)) {
+      throw new InputError(
+        `${run.path}: this trace was cut from a run, and ${analysis.name} needs what lies outside it. Give the ` +
+          "original run, narrowed by --from, --to, --ranks or --within.",
+      );
+    }
   }
   // With several runs, the analysis decides how many are in memory at once.
   if (runs.length === 1) runs[0].prefetch(analysis.needs ?? []);
   const context = { files: host.files, outputs: outputsOf(host), tables, plugins: runs[0]?.plugins ?? [] };
   const { isRanked, ...outcome } = await analysis.run(runs, options, context);
+  // A finding names a cause and a gain.
+  const findings = runs.some(lacksContext) ? undefined : outcome.findings;
   return {
     analysis: analysis.name,
     ...outcome,
-    findings: isRanked ? outcome.findings : outcome.findings && rankFindings(outcome.findings),
+    findings: isRanked ? findings : findings && rankFindings(findings),
     warnings: gatherWarnings(runs, outcome.warnings ?? []),
     charts: outcome.charts ?? [],
   };

@@ -236,5 +236,5 @@ class OpenRun implements Run {
 
 export function createRun(setup: RunSetup): Run {
   const callTree = "callTree" in setup.data ? setup.data.callTree : new CallTree();
-  return new OpenRun(setup, createWhole(setup, callTree, []), {});
+  return new OpenRun(setup, createWhole(setup, callTree, []), {}).narrow(setup.data.selection ?? {});
 }

@@ -1,7 +1,7 @@
 import { type EventBatch, EventKind, type Outputs, pause, type Run, type Sink } from "@rankscope/core";
 import type { Cut } from "../export/cut.js";
 import { writeNamedFile } from "../export/named-file.js";
-import { cutTrace } from "../export/selection.js";
+import { cutTrace, type SelectedTrace } from "../export/selection.js";
 
 const ARROWS_BETWEEN_PAUSES = 4096;
 
@@ -14,12 +14,10 @@ class ChromeWriter {
 
   constructor(
     private readonly run: Run,
-    private readonly start: number,
+    private readonly trace: SelectedTrace,
     private readonly write: Sink,
   ) {
-    this.regions = run.definitions.regions.map(
-      ({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`,
-    );
+    this.regions = trace.regions.map(({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`);
     this.nanosecondsPerTick = 1e9 / run.ticksPerSecond;
     write('{"displayTimeUnit":"ns","traceEvents":[');
   }
@@ -82,7 +80,7 @@ class ChromeWriter {
   }
 
   private microseconds(time: number): number {
-    return Math.round((time - this.start) * this.nanosecondsPerTick) / 1000;
+    return Math.round((time - this.trace.start) * this.nanosecondsPerTick) / 1000;
   }
 
   private add(members: string): void {
@@ -95,7 +93,7 @@ class ChromeWriter {
 export async function writeChrome(run: Run, path: string, outputs: Outputs): Promise<void> {
   const trace = await cutTrace(run);
   await writeNamedFile(outputs, path, async (write) => {
-    const writer = new ChromeWriter(run, trace.start, write);
+    const writer = new ChromeWriter(run, trace, write);
     let current = 0;
     await trace.visit({
       begin(location) {
@@ -103,7 +101,7 @@ export async function writeChrome(run: Run, path: string, outputs: Outputs): Pro
         writer.describe(location);
       },
       consume: (events) => writer.calls(current, events),
-      end: () => undefined,
+      end: pause,
     });
     await writer.arrows(trace.cut);
     writer.finish();

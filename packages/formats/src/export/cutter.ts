@@ -13,6 +13,8 @@ interface Frame {
   readonly meeting?: string;
   readonly isForker?: boolean;
   readonly isKept: boolean;
+  /** Whether its own time is selected, and it is not kept merely as a caller. */
+  readonly isSelected: boolean;
 }
 
 const CLOSERS: Readonly<Record<number, number>> = {
@@ -48,10 +50,15 @@ export class Cutter implements Visitor {
   private rank = -1;
   private from = 0;
   private to = 0;
+  /** The time of the latest event passed on, and whether the time since then is selected. */
+  private lastTime = 0;
+  private isSelected = true;
 
   constructor(
     private readonly run: Run,
     private readonly cut: Cut,
+    /** The region that is written over time outside the selected call paths. */
+    private readonly gapRegion: number,
     private readonly visitor: Visitor,
   ) {
     this.records = new RecordFilter(cut);
@@ -114,7 +121,8 @@ export class Cutter implements Visitor {
 
   private push(kind: number, ref: number, tag: number, callPath: number): boolean {
     const outer = this.stack.at(-1);
-    let frame: Frame = { kind, ref, tag, isKept: outer?.isKept !== false && this.keptPaths?.[callPath] !== 0 };
+    const isKept = outer?.isKept !== false && this.keptPaths?.[callPath] !== 0;
+    let frame: Frame = { kind, ref, tag, isKept, isSelected: this.cut.scope.callPaths?.[callPath] !== 0 };
     if (kind === EventKind.TeamBegin) {
       const count = this.meetingCounts.get(ref) ?? 0;
       this.meetingCounts.set(ref, count + 1);
@@ -177,6 +185,16 @@ export class Cutter implements Visitor {
 
   /** Returns the event's place in the output. */
   private add(kind: number, time: number, ref = 0): number {
+    if (this.hasOutput && !this.isSelected && time > this.lastTime) {
+      this.append(EventKind.Enter, this.lastTime, this.gapRegion);
+      this.append(EventKind.Leave, time, this.gapRegion);
+    }
+    this.lastTime = time;
+    this.isSelected = this.stack.at(-1)?.isSelected ?? !this.keptPaths;
+    return this.append(kind, time, ref);
+  }
+
+  private append(kind: number, time: number, ref: number): number {
     const { output } = this;
     if (output.length === output.kind.length) this.flush();
     const at = output.length++;

@@ -1,6 +1,12 @@
-import { COMMUNICATION, EXTENTS, InputError, type Run, SCOPE } from "@rankscope/core";
+import { COMMUNICATION, EXTENTS, InputError, type Region, type Run, SCOPE, type Warning } from "@rankscope/core";
 import { Cut } from "./cut.js";
 import { Cutter, type Visitor } from "./cutter.js";
+import { partWarning } from "./losses.js";
+
+/** The code of a warning to whoever writes a part. It says nothing of the run itself. */
+export const WRITTEN_PART = "written-part";
+/** Stands for the time outside the selected region, which would otherwise pass for its callers' computation. */
+const LEFT_OUT: Region = { name: "(left out)", paradigm: "measurement" };
 
 /** The part of a trace that an exporter writes. */
 export interface SelectedTrace {
@@ -8,6 +14,9 @@ export interface SelectedTrace {
   readonly ranks: readonly number[];
   /** No event lies before this tick. */
   readonly start: number;
+  readonly regions: readonly Region[];
+  /** What the part lacks. */
+  readonly warning?: Warning;
   /** Shows the visitor each location of those ranks. Its events have no call paths. */
   visit(visitor: Visitor): Promise<void>;
 }
@@ -29,11 +38,18 @@ export async function cutTrace(run: Run): Promise<SelectedTrace & { readonly cut
   ]);
   const cut = new Cut(communication, scope);
   const ranks = [...scope.ranks.keys()].filter((rank) => scope.ranks[rank] === 1);
+  const regions = [...run.definitions.regions];
+  const gapRegion = (): number => regions.findIndex(({ name }) => name === LEFT_OUT.name);
+  if (scope.callPaths && gapRegion() < 0) regions.push(LEFT_OUT);
+  const warning = scope.isWhole ? undefined : partWarning(run, cut, ranks);
+  if (warning?.blind) run.warn({ code: WRITTEN_PART, message: warning.message.replace("This", "The written") });
   return {
     cut,
+    regions,
+    warning,
     ranks,
     start: communication.start,
-    visit: (visitor) => corrected.events(scope.isWhole ? visitor : new Cutter(run, cut, visitor), ranks),
+    visit: (visitor) => corrected.events(scope.isWhole ? visitor : new Cutter(run, cut, gapRegion(), visitor), ranks),
   };
 }
 
@@ -43,5 +59,6 @@ export async function selectTrace(run: Run): Promise<SelectedTrace> {
   const scope = await run.get(SCOPE);
   if (!scope.isWhole) return cutTrace(run);
   const { start } = await run.get(EXTENTS);
-  return { ranks: [...scope.ranks.keys()], start, visit: (visitor) => run.events(visitor) };
+  const { regions } = run.definitions;
+  return { ranks: [...scope.ranks.keys()], start, regions, visit: (visitor) => run.events(visitor) };
 }

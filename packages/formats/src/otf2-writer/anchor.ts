@@ -1,4 +1,4 @@
-import { ANCHOR_MAGIC, PROPERTY_PREFIX } from "../otf2/records.js";
+import { ANCHOR_MAGIC, CREATOR, PROPERTY_PREFIX } from "../otf2/records.js";
 import { encodeText, FieldWriter } from "./bytes.js";
 import { DEFINITION_CHUNK_BYTES } from "./definitions.js";
 import { EVENT_CHUNK_BYTES } from "./events.js";
@@ -35,7 +35,7 @@ export function anchorFile(
   for (const version of VERSIONS) out.byte(version);
   out.fixed64(EVENT_CHUNK_BYTES).fixed64(DEFINITION_CHUNK_BYTES).byte(POSIX_FILES).byte(UNCOMPRESSED);
   out.fixed64(locations).fixed64(definitions);
-  const [machine, creator, description] = ["", "rankscope", ""];
+  const [machine, creator, description] = ["", CREATOR, ""];
   for (const text of [machine, creator, description]) out.text(encodeText(text));
   const pairs = properties(metadata);
   out.fixed32(pairs.length);

@@ -1,4 +1,13 @@
-import { CallKind, callKindOf, type Definitions, type Paradigm, type Region, type Sink } from "@rankscope/core";
+import {
+  CallKind,
+  callKindOf,
+  type Definitions,
+  isMpiName,
+  nameOf,
+  type Paradigm,
+  type Region,
+  type Sink,
+} from "@rankscope/core";
 import {
   GlobalRecord,
   GroupType,
@@ -8,6 +17,7 @@ import {
   PEER_PARAMETER,
   PHASE_FLAG,
   RegionRole,
+  STAND_INS,
   ValueType,
 } from "../otf2/records.js";
 import { ChunkWriter, encodeText, UNDEFINED } from "./bytes.js";
@@ -75,11 +85,13 @@ export class DefinitionWriter {
       .uint64(Math.max(0, end - start))
       .uint64(UNDEFINED)
       .endRecord();
+    for (const program of this.references.programs.keys()) this.string(program);
     this.system(eventCounts);
     for (const [id, region] of this.definitions.regions.entries()) this.region(id, region);
+    this.scalascaRegions();
     this.communicators();
     this.counters();
-    if (this.references.usesShares) this.parameters();
+    if (this.references.usesParameters) this.parameters();
     if (this.references.usesFiles) this.fileHandle();
     this.out.finishFile();
   }
@@ -142,11 +154,27 @@ export class DefinitionWriter {
   }
 
   private region(id: number, region: Region): void {
-    const { name, paradigm, role, file, line = 0 } = region;
+    const { name, paradigm, role, line = 0 } = region;
+    // Scalasca tells MPI's functions by their file.
+    const file = paradigm === "mpi" && isMpiName(name) ? "MPI" : region.file;
     const [canonicalName, source] = [this.string(name), file ? this.string(file) : UNDEFINED];
     const out = this.named(GlobalRecord.Region, id, name, "").byte(0).uint32(source).uint32(line).uint32(0);
     out.uint32(canonicalName).byte(roleOf(region)).byte(PARADIGMS[paradigm]);
     out.uint32(role === "phase" ? PHASE_FLAG : 0).endRecord();
+  }
+
+  /** The stand-ins, and a region of each program's name, which Scalasca makes the root of the call tree. */
+  private scalascaRegions(): void {
+    let id = this.definitions.regions.length;
+    const add = (name: string, canonical: string, file: number, role: number, paradigm: number): void => {
+      const canonicalName = this.string(canonical);
+      const out = this.named(GlobalRecord.Region, id++, name, "").byte(0).uint32(file).uint32(0).uint32(0);
+      out.uint32(canonicalName).byte(role).byte(paradigm).uint32(0).endRecord();
+    };
+    for (const [call, name] of this.references.usesStandIns ? Object.entries(STAND_INS) : [])
+      add(name, call, this.string("MPI"), RegionRole.Function, Otf2Paradigm.MPI);
+    for (const program of this.references.programs.keys())
+      add(nameOf(program), program, UNDEFINED, RegionRole.Artificial, Otf2Paradigm.Measurement);
   }
 
   private group(type: keyof typeof OLD_GROUP_TYPES, paradigm: number, members: readonly number[] | Int32Array): number {
@@ -217,6 +245,7 @@ export class DefinitionWriter {
     this.named(GlobalRecord.Parameter, PARAMETERS.peer, PEER_PARAMETER).byte(PARAMETER_TYPES.int).endRecord();
     const bytes = this.named(GlobalRecord.Parameter, PARAMETERS.bytes, PEER_BYTES_PARAMETER);
     bytes.byte(PARAMETER_TYPES.unsigned).endRecord();
+    this.named(GlobalRecord.Parameter, PARAMETERS.extent, "first or last event").byte(PARAMETER_TYPES.int).endRecord();
   }
 
   /** The model does not tell files apart, so one handle that was always open stands for them all. */

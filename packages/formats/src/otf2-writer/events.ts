@@ -1,16 +1,15 @@
-import { type EventBatch, EventKind, type Sink } from "@rankscope/core";
-import { EventRecord, Marker, Otf2Paradigm, ValueType } from "../otf2/records.js";
+import { CallKind, CollectiveOp, callKindOf, type EventBatch, EventKind, isMpiCall, type Sink } from "@rankscope/core";
+import { BLOCKING_REQUEST, EventRecord, Marker, Otf2Paradigm, ValueType } from "../otf2/records.js";
 import { ChunkWriter, UNDEFINED } from "./bytes.js";
 import type { References } from "./references.js";
 
 /** The smallest that OTF2 allows. Its tools hold one chunk for each location. */
 export const EVENT_CHUNK_BYTES = 256 << 10;
-export const PARAMETERS = { peer: 0, bytes: 1 } as const;
+export const PARAMETERS = { peer: 0, bytes: 1, extent: 2 } as const;
 export const FILE_HANDLE = 0;
 
 /** A timestamp and the two records that one event may become. */
 const MAX_EVENT_BYTES = 96;
-const PROGRAM_END = 84;
 const MEASUREMENT = { on: 1, off: 2 } as const;
 const LOCK = { exclusive: 0, shared: 1 } as const;
 const ACCUMULATE = 0;
@@ -27,6 +26,16 @@ const REQUEST_RECORDS: Readonly<Record<number, number>> = {
   [EventKind.RequestCancelled]: EventRecord.MpiRequestCancelled,
 };
 
+/** The calls whose collective records may create or destroy a handle. */
+const HANDLE_CALLS: readonly number[] = [
+  CallKind.Local,
+  CallKind.Init,
+  CallKind.Finalize,
+  CallKind.CommunicatorCreation,
+  CallKind.File,
+  CallKind.OneSided,
+];
+
 const wholeBytes = (bytes: number): number => Math.max(0, Math.round(bytes));
 
 /** Encodes the events of one location after another. */
@@ -41,14 +50,35 @@ export class EventWriter {
   private timestamp = -1;
   /** The time of the latest event, if that did nothing but tell the time. */
   private bareTime = Number.NaN;
+  /** The string that names the program, on a rank's main thread. */
+  private program?: number;
+  /** By region. */
+  private readonly callKinds: Uint8Array;
+  private readonly usesMpi: boolean;
+  /** The kinds of the open regions. */
+  private openCalls: number[] = [];
+  /** Which of MPI_Init and MPI_Finalize the location has yet to enter. */
+  private lacks = { init: false, finalize: false };
+  /** Whether the collective that has begun is written under `BLOCKING_REQUEST`. */
+  private isHandleOperation?: boolean;
 
   /** `shift` is added to every time, to keep it from being negative. */
   constructor(
     private readonly references: References,
     private readonly shift: number,
-  ) {}
+  ) {
+    this.callKinds = Uint8Array.from(references.definitions.regions, callKindOf);
+    this.usesMpi = this.callKinds.some(isMpiCall);
+  }
 
-  begin(rank: number, sink: Sink): void {
+  begin(location: number, sink: Sink): void {
+    const { locations } = this.references.definitions;
+    const { rank } = locations[location];
+    this.program = locations[location - 1]?.rank === rank ? undefined : this.references.program(rank);
+    const needsBoth = this.usesMpi && this.program !== undefined;
+    this.lacks = { init: needsBoth, finalize: needsBoth };
+    this.openCalls = [];
+    this.isHandleOperation = undefined;
     this.rank = this.references.rank(rank);
     this.timestamp = -1;
     this.bareTime = Number.NaN;
@@ -58,6 +88,10 @@ export class EventWriter {
   write(events: EventBatch): void {
     const { length, kind, time, ref } = events;
     const { out } = this;
+    if (out.events === 0 && length > 0 && this.program !== undefined) {
+      this.stamp(time[0]);
+      out.record(EventRecord.ProgramBegin).uint32(this.program).uint32(0).endRecord();
+    }
     for (let at = 0; at < length; at++) {
       if (kind[at] === EventKind.Other) {
         // Marked ones were put in by the stack walk, which will do so again for whoever reads this.
@@ -65,10 +99,15 @@ export class EventWriter {
         continue;
       }
       if (kind[at] === EventKind.Launch) continue;
+      if (kind[at] === EventKind.Enter && this.lacks.finalize) this.followCall(this.callKinds[ref[at]], time[at]);
       this.stamp(time[at]);
-      if (kind[at] === EventKind.Enter) out.byte(EventRecord.Enter).uint32(ref[at]);
-      else if (kind[at] === EventKind.Leave) out.byte(EventRecord.Leave).uint32(ref[at]);
-      else if (kind[at] <= EventKind.Irecv) this.message(events, at);
+      if (kind[at] === EventKind.Enter) {
+        out.byte(EventRecord.Enter).uint32(ref[at]);
+        this.openCalls.push(this.callKinds[ref[at]]);
+      } else if (kind[at] === EventKind.Leave) {
+        out.byte(EventRecord.Leave).uint32(ref[at]);
+        this.openCalls.pop();
+      } else if (kind[at] <= EventKind.Irecv) this.message(events, at);
       else if (kind[at] <= EventKind.RequestCancelled) out.byte(REQUEST_RECORDS[kind[at]]).uint64(events.request[at]);
       else if (kind[at] <= EventKind.CollectiveShare) this.collective(events, at);
       else if (kind[at] <= EventKind.FileTransfer) this.local(events, at);
@@ -77,22 +116,45 @@ export class EventWriter {
   }
 
   end(): void {
-    if (!Number.isNaN(this.bareTime)) {
-      this.stamp(this.bareTime);
-      this.out.record(PROGRAM_END).uint64(0).endRecord();
-    }
+    const isBare = !Number.isNaN(this.bareTime);
+    if (this.program !== undefined && this.out.events > 0) {
+      const time = isBare ? this.bareTime : this.timestamp - this.shift;
+      if (this.lacks.init) this.standIn("init", time);
+      if (this.lacks.finalize) this.standIn("finalize", time);
+      this.stamp(time);
+      this.out.record(EventRecord.ProgramEnd).uint64(UNDEFINED).endRecord();
+    } else if (isBare) this.markExtent(this.bareTime);
     this.counts.push(this.out.events);
     this.latest = Math.max(this.latest, this.timestamp);
     this.out.finishFile();
   }
 
+  private followCall(kind: number, time: number): void {
+    if (kind === CallKind.Init) this.lacks.init = false;
+    else if (this.lacks.init && kind > CallKind.Init && isMpiCall(kind)) this.standIn("init", time);
+    if (kind === CallKind.Finalize) this.lacks.finalize = false;
+  }
+
+  private standIn(call: "init" | "finalize", time: number): void {
+    this.lacks[call] = false;
+    this.references.usesStandIns = true;
+    for (const record of [EventRecord.Enter, EventRecord.Leave]) {
+      this.stamp(time);
+      this.out.byte(record).uint32(this.callKinds.length + Number(call === "finalize"));
+    }
+  }
+
   /** Of the events that only tell the time, a location's first and last matter: they are its extent. */
   private passTime(time: number): void {
     if (this.out.events > 0) this.bareTime = time;
-    else {
-      this.stamp(time);
-      this.out.record(EventRecord.ProgramBegin).uint32(UNDEFINED).uint32(0).endRecord();
-    }
+    else this.markExtent(time);
+  }
+
+  /** Only a main thread may begin and end the program, so the others get a record that means nothing to other tools. */
+  private markExtent(time: number): void {
+    this.references.usesParameters = true;
+    this.stamp(time);
+    this.out.record(EventRecord.ParameterInt).uint32(PARAMETERS.extent).uint64(0).endRecord();
   }
 
   /** Starts an event. */
@@ -118,22 +180,27 @@ export class EventWriter {
 
   private collective({ kind, ref, peer, tag, bytes, received, request }: EventBatch, at: number): void {
     const { out, references } = this;
-    if (kind[at] === EventKind.CollectiveBegin) out.record(EventRecord.MpiCollectiveBegin);
-    else if (kind[at] === EventKind.CollectiveRequest) {
+    if (kind[at] === EventKind.CollectiveBegin) {
+      this.isHandleOperation = HANDLE_CALLS.includes(this.openCalls[this.openCalls.length - 1]);
+      if (this.isHandleOperation) out.record(EventRecord.NonBlockingCollectiveRequest).uint64(BLOCKING_REQUEST);
+      else out.record(EventRecord.MpiCollectiveBegin);
+    } else if (kind[at] === EventKind.CollectiveRequest) {
       out.record(EventRecord.NonBlockingCollectiveRequest).uint64(request[at]);
     } else if (kind[at] === EventKind.CollectiveShare) {
-      references.usesShares = true;
+      references.usesParameters = true;
       out.record(EventRecord.ParameterInt).uint32(PARAMETERS.peer).uint64(references.rank(peer[at])).endRecord();
       out.events++;
       out.record(EventRecord.ParameterUnsignedInt).uint32(PARAMETERS.bytes).uint64(wholeBytes(bytes[at]));
     } else {
-      const isBlocking = kind[at] === EventKind.CollectiveEnd;
+      const isEnd = kind[at] === EventKind.CollectiveEnd;
+      const isBlocking = isEnd && !(this.isHandleOperation ?? tag[at] >= CollectiveOp.CreateHandle);
+      if (isEnd) this.isHandleOperation = undefined;
       const communicator = references.communicator(ref[at]);
       out.record(isBlocking ? EventRecord.MpiCollectiveEnd : EventRecord.NonBlockingCollectiveComplete);
       out.byte(tag[at]).uint32(communicator);
       out.uint32(references.communicators[communicator].root(references.rank(peer[at]), this.rank));
       out.uint64(wholeBytes(bytes[at])).uint64(wholeBytes(received[at]));
-      if (!isBlocking) out.uint64(request[at]);
+      if (!isBlocking) out.uint64(isEnd ? BLOCKING_REQUEST : request[at]);
     }
     out.endRecord();
   }

@@ -1,5 +1,5 @@
 import type { Communicator, Definitions } from "@rankscope/core";
-import { ROOT_SELF } from "../otf2/records.js";
+import { ROOT_SELF, UNKNOWN_PROGRAM } from "../otf2/records.js";
 import { UNDEFINED } from "./bytes.js";
 
 const ROOT_THIS_GROUP = ROOT_SELF - 1;
@@ -48,14 +48,17 @@ export class References {
   readonly teams = new Map<string, { readonly id: number; readonly locations: Set<number> }>();
   /** By communicator: its window. */
   readonly windows = new Map<number, number>();
+  /** The programs that the ranks ran, each with the id of the string that names it. */
+  readonly programs = new Map<string, number>();
   usesAllRanks = false;
-  usesShares = false;
+  usesParameters = false;
   usesFiles = false;
+  usesStandIns = false;
   /** By the run's rank: the written one, or -1. */
   private readonly writtenRanks: Int32Array;
 
   constructor(
-    definitions: Definitions,
+    readonly definitions: Definitions,
     readonly ranks: readonly number[],
   ) {
     this.writtenRanks = new Int32Array(definitions.ranks).fill(UNDEFINED);
@@ -82,6 +85,12 @@ export class References {
     if (id >= 0 && id < allRanks) return id;
     this.usesAllRanks = true;
     return allRanks;
+  }
+
+  program(rank: number): number {
+    const name = this.definitions.rankProperties?.executable?.[rank] || UNKNOWN_PROGRAM;
+    if (!this.programs.has(name)) this.programs.set(name, this.programs.size);
+    return this.programs.get(name) as number;
   }
 
   window(communicator: number): number {

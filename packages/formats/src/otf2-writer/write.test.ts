@@ -5,7 +5,8 @@ import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms, seededRand
 import { createRun, readRun } from "@rankscope/engine";
 import { nodeHost } from "@rankscope/engine/node";
 import { describe, expect, test } from "vitest";
-import { needs, sample, shared, sharedFiles, temporaryFolder } from "../../../../test/support.js";
+import { needs, root, sample, shared, sharedFiles, temporaryFolder } from "../../../../test/support.js";
+import { recordPlugin } from "../../../record/src/node/index.js";
 import { eventsOf, messagesOf, profileOf } from "../export/test-views.js";
 import { openRun } from "../node/index.js";
 import { formatsPlugin } from "../plugin.js";
@@ -128,20 +129,20 @@ describe("a cut trace", () => {
     const back = await cut({ from: 3, to: 10 });
     expect(await pairs(back)).toEqual(["0>1"]);
     expect((await back.get(COMMUNICATION)).collectives.length).toBe(0);
-    expect(back.warnings).toEqual([]);
+    expect(back.warnings).toMatchObject([{ code: "part-lacks-context", blind: true }]);
   });
 
   test("keeps a message whose receive was posted before the edge", async () => {
     const back = await cut({ from: 12 });
     expect(await pairs(back)).toEqual(["0>2"]);
-    expect(back.warnings).toEqual([]);
+    expect(back.warnings).toEqual([{ code: "partial-trace", message: "This trace is a part of a run: from 12.0 s." }]);
   });
 
   test("numbers the chosen ranks from 0", async () => {
     const back = await cut({ ranks: [0, 2] });
     expect(await pairs(back)).toEqual(["0>1"]);
     expect(back.definitions.rankProperties["original rank"]).toEqual(["0", "2"]);
-    expect(back.warnings).toEqual([]);
+    expect(back.warnings.map(({ code }) => code)).toEqual(["part-lacks-context", "ranks-renumbered"]);
   });
 
   test("keeps a region's calls and their callers", async () => {
@@ -189,6 +190,38 @@ describe.runIf(needs("otf2-print"))("the OTF2 library", () => {
     );
     expect(stdout).not.toContain("INVALID");
   });
+
+  // Scalasca 2.6 aborts if one of these does not hold.
+  test.each([{}, { from: 0.05, to: 0.06 }, { ranks: [1] }, { within: "MPI_Iallreduce" }])(
+    "finds what Scalasca needs in a recording narrowed by %j",
+    async (selection) => {
+      const folder = temporaryFolder();
+      const run = await openRun(path.join(root, "packages/record/fixtures/raw-1"), {
+        jobs: 1,
+        plugins: [recordPlugin],
+      });
+      await run.narrow(selection).export("otf2", folder);
+      const lines = print(folder, "-A").stdout.split("\n");
+      const regions = lines.filter((line) => line.startsWith("REGION "));
+      const regionOf = (line) => regions[/<(\d+)>$/.exec(line)[1]];
+      for (const region of regions.filter((line) => line.includes('Aka. "MPI_')))
+        expect(region).toContain('File: "MPI"');
+      expect(lines.filter((line) => /^MPI_COLLECTIVE_END.*_HANDLE/.test(line))).toEqual([]);
+      for (const [rank] of (selection.ranks ?? [0, 1, 2, 3]).entries()) {
+        const events = lines.filter((line) => new RegExp(`^[A-Z_]+ +${rank} +\\d+ `).test(line));
+        const program = /^PROGRAM_BEGIN .*Name: "(.*?)".*, 0 Arguments/.exec(events[0])[1];
+        expect(regions.find((line) => line.includes(`Aka. "${program}"`))).toMatch(
+          new RegExp(`Name: "${path.basename(program)}".*Role: ARTIFICIAL, Paradigm: MEASUREMENT_SYSTEM`),
+        );
+        expect(events.filter((line) => line.startsWith("PROGRAM_"))).toEqual([events[0], events.at(-1)]);
+        const entered = events.filter((line) => line.startsWith("ENTER")).map(regionOf);
+        expect(entered.flatMap((region) => /Aka\. "MPI_(Init|Finalize)/.exec(region)?.[1] ?? [])).toEqual([
+          "Init",
+          "Finalize",
+        ]);
+      }
+    },
+  );
 
   test("reads files of many chunks", async () => {
     const folder = temporaryFolder();

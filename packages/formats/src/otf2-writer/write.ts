@@ -1,5 +1,15 @@
-import { EXECUTABLES, formatRanks, type Outputs, type Run, type Sink, type WriteFile } from "@rankscope/core";
-import { type SelectedTrace, selectTrace } from "../export/selection.js";
+import {
+  EXECUTABLES,
+  EXTENTS,
+  formatRanks,
+  type Outputs,
+  type Run,
+  type Sink,
+  type Warning,
+  type WriteFile,
+} from "@rankscope/core";
+import { CUT_WITHIN } from "../export/losses.js";
+import { type SelectedTrace, selectTrace, WRITTEN_PART } from "../export/selection.js";
 import { ENDINGS, endingsProperty } from "../otf2/kept-endings.js";
 import { warningProperties } from "../otf2/kept-warnings.js";
 import { anchorFile } from "./anchor.js";
@@ -30,7 +40,6 @@ function openOutput(file: WriteFile, path: string): Promise<OpenOutput> {
 }
 
 async function writeEvents(
-  run: Run,
   trace: SelectedTrace,
   writer: EventWriter,
   locations: number,
@@ -40,7 +49,7 @@ async function writeEvents(
   let output = await openOutput(file, "traces/0.evt");
   try {
     await trace.visit({
-      begin: (location) => writer.begin(run.definitions.locations[location].rank, output.sink),
+      begin: (location) => writer.begin(location, output.sink),
       consume: (events) => writer.write(events),
       async end() {
         writer.end();
@@ -55,24 +64,48 @@ async function writeEvents(
   }
 }
 
+/** Warnings that the written events give again, or that are about another result than the archive. */
+const NOT_KEPT = [
+  "unfinished-regions",
+  "measurement-off",
+  "buffer-flush",
+  "unmatched-messages",
+  "unmatched-collectives",
+  "unrecorded-messages",
+  "unanalysed-calls",
+  "consistent-part",
+  WRITTEN_PART,
+];
+
+async function keptWarnings(run: Run): Promise<Warning[]> {
+  const isDamaged = (await run.get(EXTENTS)).locations.some(({ damage }) => damage);
+  const keepsClocks = run.settings.correctClocks === false;
+  const notKept = [...NOT_KEPT, isDamaged && "incomplete-events", keepsClocks && "clock-violations"];
+  return run.warnings.filter(({ code }) => !notKept.includes(code));
+}
+
 /** Writes the selected part of a trace as the archive `path`/traces.otf2, one chunk at a time. */
 export async function writeOtf2(run: Run, path: string, outputs: Outputs): Promise<void> {
   const trace = await selectTrace(run);
+  const warnings = [...(trace.warning ? [trace.warning] : []), ...(await keptWarnings(run))];
+  const rankProperties = { ...run.definitions.rankProperties };
+  if (run.has(EXECUTABLES)) rankProperties.executable = await run.get(EXECUTABLES);
+  rankProperties[ENDINGS] = await endingsProperty(run);
+  if (trace.ranks.some((rank, place) => rank !== place)) {
+    rankProperties["original rank"] ??= Array.from({ length: run.definitions.ranks }, (_, rank) => `${rank}`);
+    const message = `The written trace numbers ${formatRanks([...trace.ranks])} from 0, in that order.`;
+    run.warn({ code: WRITTEN_PART, message });
+    warnings.push({ code: "ranks-renumbered", message });
+  }
+  const { within = "" } = run.selection;
+  const { [CUT_WITHIN]: _, ...metadata } = run.metadata;
+  // The anchor has room only for the first ones.
+  const properties = { [CUT_WITHIN]: within, ...warningProperties(warnings), ...metadata };
+  const definitions = { ...run.definitions, regions: trace.regions, rankProperties };
+  const references = new References(definitions, trace.ranks);
+  const events = new EventWriter(references, Math.max(0, -Math.floor(trace.start)));
   await outputs.folder(path, async (file) => {
-    const rankProperties = { ...run.definitions.rankProperties };
-    if (run.has(EXECUTABLES)) rankProperties.executable = await run.get(EXECUTABLES);
-    rankProperties[ENDINGS] = await endingsProperty(run);
-    if (trace.ranks.some((rank, place) => rank !== place)) {
-      rankProperties["original rank"] ??= Array.from({ length: run.definitions.ranks }, (_, rank) => `${rank}`);
-      const message = `The written trace numbers ${formatRanks([...trace.ranks])} from 0, in that order.`;
-      run.warn({ code: "ranks-renumbered", message });
-    }
-    const definitions = { ...run.definitions, rankProperties };
-    const references = new References(definitions, trace.ranks);
-    const shift = Math.max(0, -Math.floor(trace.start));
-    const events = new EventWriter(references, shift);
-    await writeEvents(run, trace, events, references.locations.length, file);
-
+    await writeEvents(trace, events, references.locations.length, file);
     const writer = new DefinitionWriter(definitions, references);
     const clock = {
       ticksPerSecond: run.ticksPerSecond,
@@ -80,7 +113,6 @@ export async function writeOtf2(run: Run, path: string, outputs: Outputs): Promi
       end: events.latest,
     };
     await file("traces.def", (sink) => writer.write(sink, clock, events.counts));
-    const properties = { ...warningProperties(run.warnings), ...run.metadata };
     await file("traces.otf2", (sink) => sink(anchorFile(references.locations.length, writer.count, properties)));
   });
 }

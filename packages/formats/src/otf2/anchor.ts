@@ -1,10 +1,12 @@
 import { InputError } from "@rankscope/core";
 import { Cursor, Malformed } from "./cursor.js";
-import { ANCHOR_MAGIC, LITTLE_ENDIAN, PROPERTY_PREFIX } from "./records.js";
+import { ANCHOR_MAGIC, CREATOR, LITTLE_ENDIAN, PROPERTY_PREFIX } from "./records.js";
 
 export interface Anchor {
   readonly eventChunkBytes: number;
   readonly definitionChunkBytes: number;
+  /** Whether rankscope wrote the archive. The metadata may name the tool that recorded the run. */
+  readonly isOurs: boolean;
   readonly metadata: Record<string, string>;
 }
 
@@ -48,5 +50,10 @@ export function parseAnchor(path: string, bytes: Uint8Array): Anchor {
     if (!name.startsWith(PROPERTY_PREFIX)) continue;
     entries.push([name.slice(PROPERTY_PREFIX.length).toLowerCase().replaceAll("_", " "), value]);
   }
-  return { eventChunkBytes, definitionChunkBytes, metadata: Object.fromEntries(entries.filter(([, value]) => value)) };
+  return {
+    eventChunkBytes,
+    definitionChunkBytes,
+    isOurs: entries[1][1] === CREATOR,
+    metadata: Object.fromEntries(entries.filter(([, value]) => value)),
+  };
 }

@@ -1,4 +1,4 @@
-import { type Decoder, portable } from "@rankscope/core";
+import { type Decoder, type EventBatch, EventKind, portable } from "@rankscope/core";
 import { ChunkReader, type ChunkVisitor } from "./chunks.js";
 import { LocationClock } from "./clock.js";
 import { Malformed } from "./cursor.js";
@@ -15,6 +15,8 @@ export interface Archive {
   readonly definitionChunkBytes: number;
   readonly origin: bigint;
   readonly tables: IdTables;
+  /** The regions of `STAND_INS`, which the run never called. */
+  readonly standIns: readonly number[];
 }
 
 /** A file is `missing` if it should be there, and `none` if the location needs none. */
@@ -35,6 +37,15 @@ function decodeAndCount(decoder: EventDecoder): ChunkVisitor {
     const announced = Number(cursor.view.getBigUint64(LAST_EVENT_AT, cursor.isLittleEndian));
     if (decoder.records >= announced) return isLast;
     throw new Malformed(cursor.at < limit ? "events are missing from a chunk" : "it is cut short");
+  };
+}
+
+function hidingCalls(regions: readonly number[], batch: EventBatch, emit: () => void): () => void {
+  return () => {
+    const { length, kind, ref } = batch;
+    for (let at = 0; at < length; at++)
+      if (kind[at] <= EventKind.Leave && regions.includes(ref[at])) kind[at] = EventKind.Other;
+    emit();
   };
 }
 
@@ -60,7 +71,8 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
       }
       path = eventFile;
       const clock = ids.offsets.length > 0 ? new LocationClock(archive.origin, ids.offsets) : plainClock;
-      decoder = new EventDecoder(ids, clock, batch, emit);
+      const { standIns } = archive;
+      decoder = new EventDecoder(ids, clock, batch, standIns.length > 0 ? hidingCalls(standIns, batch, emit) : emit);
       await chunks.read(path, archive.eventChunkBytes, decodeAndCount(decoder));
       decoder.rare.finish();
     } catch (error) {

@@ -3,7 +3,7 @@ import type { LocationClock } from "./clock.js";
 import { type Cursor, Malformed } from "./cursor.js";
 import { eztraceFactors } from "./eztrace.js";
 import type { LocationIds } from "./location-ids.js";
-import { ESCAPE, EventRecord, Mapping, ROOT_SELF, ValueType } from "./records.js";
+import { BLOCKING_REQUEST, ESCAPE, EventRecord, Mapping, ROOT_SELF, ValueType } from "./records.js";
 
 const MEASUREMENT_ON = 1;
 const EXCLUSIVE_LOCK = 0;
@@ -108,9 +108,12 @@ export class RareEvents {
       case EventRecord.NonBlockingCollectiveComplete:
         this.collective(EventKind.CollectiveComplete, record);
         break;
-      case EventRecord.NonBlockingCollectiveRequest:
-        this.add(EventKind.CollectiveRequest, 0, -1, 0, 0, 0, requestId(record));
+      case EventRecord.NonBlockingCollectiveRequest: {
+        const request = requestId(record);
+        if (request === BLOCKING_REQUEST) this.add(EventKind.CollectiveBegin);
+        else this.add(EventKind.CollectiveRequest, 0, -1, 0, 0, 0, request);
         break;
+      }
       case EventRecord.BufferFlush:
         this.add(EventKind.BufferFlush, 0, -1, 0, Math.max(0, this.clock.ticksOf(record.fullUint64()) - this.time));
         break;
@@ -177,7 +180,9 @@ export class RareEvents {
       received *= factors[1];
     }
     const request = kind === EventKind.CollectiveComplete ? requestId(record) : 0;
-    this.add(kind, ids.communicator, root, operation, sent, received, request);
+    if (request === BLOCKING_REQUEST)
+      this.add(EventKind.CollectiveEnd, ids.communicator, root, operation, sent, received);
+    else this.add(kind, ids.communicator, root, operation, sent, received, request);
   }
 
   private metric(record: Cursor): void {

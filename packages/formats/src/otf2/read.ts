@@ -10,7 +10,9 @@ import {
   type Provider,
   type RunData,
   readBytes,
+  STEPS,
 } from "@rankscope/core";
+import { CUT_WITHIN } from "../export/losses.js";
 import { parseAnchor } from "./anchor.js";
 import { ChunkReader } from "./chunks.js";
 import { Malformed } from "./cursor.js";
@@ -18,7 +20,7 @@ import { type Archive, type LocationFiles, otf2Decoder } from "./decoder.js";
 import { GlobalDefinitions } from "./global-definitions.js";
 import { keptEndings } from "./kept-endings.js";
 import { splitWarnings } from "./kept-warnings.js";
-import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker } from "./records.js";
+import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker, STAND_INS, UNKNOWN_PROGRAM } from "./records.js";
 import { resolveIds } from "./resolve.js";
 import { resolveSystem, type System } from "./system.js";
 
@@ -92,7 +94,7 @@ function executablesProvider(strings: ReadonlyMap<number, string>): Provider {
       for (const [location, { program = -1 }] of (await run.get(EXTENTS)).locations.entries()) {
         executables[locations[location].rank] ??= strings.get(program);
       }
-      return executables;
+      return executables.map((name) => (name === UNKNOWN_PROGRAM ? undefined : name));
     },
   };
 }
@@ -106,7 +108,7 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
         '"rankscope record", which keeps what a killed run did.',
     );
   }
-  const { metadata, ...chunkSizes } = await orRefuse(path, async () =>
+  const { metadata, isOurs, ...chunkSizes } = await orRefuse(path, async () =>
     parseAnchor(path, await readBytes(files, path, MAX_ANCHOR_BYTES)),
   );
   const folder = await archiveStem(path, files);
@@ -120,7 +122,7 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
     return raw.clock;
   });
   const system = resolveSystem(raw);
-  const { regions, counters, tables } = resolveIds(raw, system);
+  const { regions, counters, tables } = resolveIds(raw, system, isOurs);
   // Score-P numbers regions for each process, so its events mean nothing without their location's definitions.
   const parts = await locationFiles(folder, raw, system, files, /^Score-P/.test(metadata.creator ?? ""));
   for (const [location, ending] of keptEndings(system, tables).entries()) {
@@ -138,8 +140,12 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
     ...chunkSizes,
     origin: offset || (await firstTimestamp(folder, parts, files)),
     tables,
+    standIns: Object.values(STAND_INS)
+      .map((standIn) => regions.findIndex(({ name }) => name === standIn))
+      .filter((region) => region >= 0),
   };
   const { ranks, locations, rankProperties } = system;
+  const within: string | undefined = metadata[CUT_WITHIN];
   return {
     definitions: {
       ranks,
@@ -152,6 +158,8 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
     },
     trace: { ticksPerSecond, decoder: otf2Decoder, shared, parts, bytes },
     ...splitWarnings(metadata),
-    providers: [executablesProvider(raw.strings)],
+    selection: { within },
+    // The calls of one region, with gaps between them, would be taken for a loop of their own.
+    providers: [executablesProvider(raw.strings), ...(within ? [{ key: STEPS, compute: async () => null }] : [])],
   };
 }

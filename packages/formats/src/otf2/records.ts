@@ -59,6 +59,7 @@ export enum EventRecord {
   IoOperationBegin = 75,
   IoOperationComplete = 78,
   ProgramBegin = 83,
+  ProgramEnd = 84,
   NonBlockingCollectiveRequest = 85,
   NonBlockingCollectiveComplete = 86,
 }
@@ -113,7 +114,14 @@ export const Otf2Paradigm = {
   HIP: 23,
 } as const;
 
-export const RegionRole = { Function: 1, Parallel: 5, Barrier: 15, ImplicitBarrier: 16, FileIo: 27 } as const;
+export const RegionRole = {
+  Function: 1,
+  Parallel: 5,
+  Barrier: 15,
+  ImplicitBarrier: 16,
+  FileIo: 27,
+  Artificial: 31,
+} as const;
 export const PHASE_FLAG = 2;
 export const GroupType = { CommLocations: 4, CommGroup: 5, CommSelf: 6 } as const;
 export const GLOBAL_MEMBERS_FLAG = 1;
@@ -126,3 +134,16 @@ export const ROOT_SELF = 0xfffffffe;
 export const PEER_PARAMETER = "peer";
 export const PEER_BYTES_PARAMETER = "bytes to peer";
 export const PROPERTY_PREFIX = "RANKSCOPE::";
+export const CREATOR = "rankscope";
+/** What we call a program whose name the run does not give. */
+export const UNKNOWN_PROGRAM = "(unknown program)";
+/**
+ * The request of a non-blocking collective that stands for a blocking one. We write the creation of communicators,
+ * windows and files so: Scalasca 2.6 aborts on it in a blocking record, and skips non-blocking ones.
+ */
+export const BLOCKING_REQUEST = 2 ** 48 - 1;
+/**
+ * Regions of no length that we write where a rank's events lack these calls, as a part of a run does. Scalasca needs
+ * both, and goes by a region's canonical name.
+ */
+export const STAND_INS = { MPI_Init: "(start of the trace)", MPI_Finalize: "(end of the trace)" } as const;

@@ -128,6 +128,7 @@ function resolveMetrics(raw: GlobalDefinitions): { counters: Counter[]; metrics:
 export function resolveIds(
   raw: GlobalDefinitions,
   system: System,
+  isOurs: boolean,
 ): { regions: Region[]; counters: Counter[]; tables: IdTables } {
   const table = new RegionTable();
   const regions = new Map([...raw.regions].map(([id, region]) => [id, table.add(toRegion(raw, region))]));
@@ -146,7 +147,8 @@ export function resolveIds(
       metrics,
       callingContexts: raw.callingContexts,
       innerIoHandles: raw.innerIoHandles,
-      isEztrace: isEztrace(raw),
+      // What we wrote from EZTrace's trace has its regions, but sizes that are already converted.
+      isEztrace: !isOurs && isEztrace(raw),
       peerParameter: parameter(PEER_PARAMETER),
       peerBytesParameter: parameter(PEER_BYTES_PARAMETER),
     },
