@@ -5,6 +5,7 @@ export { Members } from "./dependence/members.js";
 export { isBuffered, isSynchronous, lastsUntil } from "./dependence/messages.js";
 export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags } from "./dependence/rows.js";
 export { DEPENDENCES, type Dependences } from "./dependence/table.js";
+export { Gaps } from "./gaps.js";
 export { instantiate } from "./kernel.js";
 export { PairTable } from "./pair-table.js";
 export { Prefetcher } from "./prefetch.js";

@@ -1,3 +1,4 @@
+import { firstWhere } from "../search.js";
 import { BLOCK_SHIFT, ROW_MASK } from "./block.js";
 
 /** How far a search looks row by row. */
@@ -92,12 +93,12 @@ export class IntColumn extends Column<Int32Array> {
         if (isAtOrAfter === at > first) break;
       }
     }
-    while (from < to) {
-      const middle = from + ((to - from) >> 1);
-      if (this.get(middle) >= value) to = middle;
-      else from = middle + 1;
-    }
-    return from;
+    return from < to ? this.bisect(from, to, value) : from;
+  }
+
+  /** Apart from `search`, whose quick path would else pay for the closure. */
+  private bisect(from: number, to: number, value: number): number {
+    return firstWhere(from, to, (row) => this.get(row) >= value);
   }
 
   get(row: number): number {

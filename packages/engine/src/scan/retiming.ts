@@ -1,5 +1,5 @@
 import type { TimeMap } from "@rankscope/core";
-import { type EventBatch, EventKind, Mark } from "@rankscope/core";
+import { type EventBatch, EventKind, firstWhere, Mark } from "@rankscope/core";
 
 /** Where a time moves to when `passed` knots lie at or before it. */
 function interpolate({ original, mapped }: TimeMap, passed: number, time: number): number {
@@ -12,12 +12,7 @@ function interpolate({ original, mapped }: TimeMap, passed: number, time: number
 
 /** Where a map that is not `byCall` moves one time, to the same last bit as `Retiming` does. */
 export function mapTime(map: TimeMap, time: number): number {
-  let passed = 0;
-  for (let high = map.original.length; passed < high; ) {
-    const middle = (passed + high) >>> 1;
-    if (map.original[middle] <= time) passed = middle + 1;
-    else high = middle;
-  }
+  const passed = firstWhere(0, map.original.length, (knot) => map.original[knot] > time);
   return interpolate(map, passed, time);
 }
 

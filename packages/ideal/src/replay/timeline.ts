@@ -2,6 +2,7 @@ import {
   type Communication,
   firstLocations,
   firstSegment,
+  firstWhere,
   type RowTable,
   type Run,
   type TimeMap,
@@ -90,13 +91,7 @@ export class Timeline {
 
 /** A location's first call that ends no sooner than `time`, or else its last. */
 function callAt({ calls }: Communication, location: number, time: number): number {
-  let call = calls.first[location];
-  for (let high = calls.end[location] - 1; call < high; ) {
-    const middle = call + ((high - call) >> 1);
-    if (calls.leave.get(middle) < time) call = middle + 1;
-    else high = middle;
-  }
-  return call;
+  return firstWhere(calls.first[location], calls.end[location] - 1, (call) => calls.leave.get(call) >= time);
 }
 
 /** The calls whose times `Timeline.at` reads. */

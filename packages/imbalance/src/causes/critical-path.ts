@@ -3,15 +3,13 @@ import {
   type Communication,
   CRITICAL_PATH,
   type CriticalPath,
-  callerOf,
   firstSegment,
-  firstWhere,
   type Run,
   SCOPE,
   SEGMENTS,
   type WaitStates,
 } from "@rankscope/core";
-import { PairTable } from "@rankscope/engine";
+import { Gaps, PairTable } from "@rankscope/engine";
 
 /** The last entry into MPI_Finalize, or else the run's last event. */
 function lastCall({ calls, finalize }: Communication): number {
@@ -54,46 +52,28 @@ export function findCriticalPath(communication: Communication, waits: WaitStates
 
 /** The selected ticks of the critical path, by call path and rank. */
 export async function criticalPathProfile(run: Run): Promise<PairTable> {
-  const [{ calls, rankOf, locationStart }, segments, path, scope] = await Promise.all([
+  const [communication, segments, path, scope] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
     run.get(CRITICAL_PATH),
     run.get(SCOPE),
   ]);
+  const { calls, rankOf } = communication;
+  const gaps = new Gaps(run.callTree, communication, segments);
   const profile = new PairTable(1);
-  const add = (callPath: number, rank: number, ticks: number): void => {
-    if (!(ticks > 0) || scope.callPaths?.[callPath] === 0) return;
+  let rank = 0;
+  const add = (callPath: number, ticks: number): void => {
+    if (scope.callPaths?.[callPath] === 0) return;
     const at = profile.at(callPath, rank);
     profile.sums[at] += ticks;
   };
+  const addCall = (call: number, ticks: number): void => add(calls.callPath.get(call), ticks);
   for (let stretch = 0; stretch < path.length; stretch++) {
     const location = path.location[stretch];
-    const rank = rankOf[location];
+    rank = rankOf[location];
     const from = Math.max(path.start[stretch], scope.window?.from[rank] ?? Number.NEGATIVE_INFINITY);
     const to = Math.min(path.end[stretch], scope.window?.to[rank] ?? Number.POSITIVE_INFINITY);
-    if (scope.ranks[rank] === 0 || !(to > from)) continue;
-    const base = calls.first[location];
-    let call = firstWhere(base, calls.end[location], (row) => calls.leave.get(row) > from);
-    let segment = firstSegment(segments, location, call - base);
-    for (
-      let last = call > base ? calls.leave.get(call - 1) : locationStart[location];
-      call < calls.end[location] && last < to;
-      call++
-    ) {
-      const enter = calls.enter.get(call);
-      const callPath = calls.callPath.get(call);
-      // A gap is known only as totals, so one that is cut counts in proportion.
-      let left = Math.max(0, Math.min(enter, to) - Math.max(last, from));
-      const share = left / (enter - last);
-      for (; segment < segments.end[location] && segments.call.get(segment) === call - base; segment++) {
-        const ticks = Math.min(left, share * segments.ticks.get(segment)) || 0;
-        add(segments.callPath.get(segment), rank, ticks);
-        left -= ticks;
-      }
-      add(callerOf(run.callTree, callPath), rank, left);
-      last = calls.leave.get(call);
-      add(callPath, rank, Math.min(last, to) - Math.max(enter, from));
-    }
+    if (scope.ranks[rank] === 1 && to > from) gaps.between(location, from, to, add, addCall);
   }
   return profile;
 }
