@@ -31,6 +31,33 @@ describe("delay costs", () => {
     ]);
   });
 
+  test.each([10, 200, 5000])("among %i call paths, the one with extra work is charged in every step", async (count) => {
+    const step = (rank) => [
+      ...Array.from({ length: count }, (_, k) => ({
+        compute: `f${k}`,
+        seconds: rank === 1 && k === count - 3 ? 3 : 1,
+      })),
+      rank === 0 ? { call: "Recv", from: 1 } : { call: "Send", to: 0 },
+    ];
+    const programs = [0, 1].map((rank) => [...step(rank), ...step(rank), ...step(rank)]);
+    expect(costs(await runFromPrograms(programs, options).analyze(causes))).toEqual([[`f${count - 3}`, 1, 6, 0]]);
+  });
+
+  test("a wait that ends before its cause begins is still measured from its own call", async () => {
+    // Rank 0's wait of 3 s is due only at 12 s. By then it has run goo, which must not count against rank 1's.
+    const run = runFromDiagram(
+      `rank 0  .RRRggggSS......  from 1, to 2
+       rank 1  .ffffffgggggSS..  to 0
+       rank 2  .RRRRRRRRRR.....  from 0`,
+      { ...options, settings: { correctClocks: false } },
+    );
+    const ofRankOne = costs(await run.analyze(causes)).filter(([, rank]) => rank === 1);
+    expect(ofRankOne.map(([name, , direct]) => [name, direct])).toEqual([
+      ["foo", expect.closeTo((3 * 6) / 11)],
+      ["goo", expect.closeTo((3 * 5) / 11)],
+    ]);
+  });
+
   test("no call path is blamed for a rank that starts late", async () => {
     const trace = new TraceBuilder(2, options);
     for (const [rank, start, arrival] of [
