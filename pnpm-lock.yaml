@@ -30,8 +30,8 @@ importers:
         specifier: ^0.8.2
         version: 0.8.4
       playwright-core:
-        specifier: ^1.66.1
-        version: 1.66.1
+        specifier: 1.60.0
+        version: 1.60.0
       pnpm:
         specifier: 10.34.9
         version: 10.34.9
@@ -104,6 +104,9 @@ importers:
       '@rankscope/formats':
         specifier: workspace:^
         version: link:../../packages/formats
+      '@rankscope/metrics':
+        specifier: workspace:^
+        version: link:../../packages/metrics
       '@rankscope/report':
         specifier: workspace:^
         version: link:../../packages/report
@@ -1706,9 +1709,9 @@ packages:
   pkg-types@1.3.1:
     resolution: {integrity: sha512-/Jm5M4RvtBFVkKWRu2BLUTNP8/M2a+UwuAX+ae4770q1qVGtfjG+WTCupoZixokjmHiry8uI+dlY8KXYV5HVVQ==}
 
-  playwright-core@1.66.1:
-    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
-    engines: {node: '>=20'}
+  playwright-core@1.60.0:
+    resolution: {integrity: sha512-9bW6zvX/m0lEbgTKJ6YppOKx8H3VOPBMOCFh2irXFOT4BbHgrx5hPjwJYLT40Lu+4qtD36qKc/Hn56StUW57IA==}
+    engines: {node: '>=18'}
     hasBin: true
 
   pnpm@10.34.9:
@@ -3292,7 +3295,7 @@ snapshots:
       mlly: 1.8.2
       pathe: 2.0.3
 
-  playwright-core@1.66.1: {}
+  playwright-core@1.60.0: {}
 
   pnpm@10.34.9: {}
 

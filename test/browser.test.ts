@@ -1,39 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import http from "node:http";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { COLOURS, channelsOf } from "../packages/report/src/charts/palette.js";
-import { cli, needs, sample, temporaryFolder } from "./support.js";
+import { button, drop, firstFinding, lane, range, settled, shows, staticViewer, useBrowser } from "./browsing.js";
+import { cli, needs, root, sample, shared, temporaryFolder } from "./support.js";
 import { AWKWARD_NAMES, awkwardTrace, fixedSample, startViewer } from "./viewing.js";
-
-let browser: Awaited<ReturnType<typeof chromium.launch>>;
-
-/** A page, with everything that it should never do: log an error, open a dialog, or ask another host. */
-async function open(address) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-  onTestFinished(() => page.close());
-  page.setDefaultTimeout(60_000);
-  const faults = [];
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-  page.context().on("request", (request) => new URL(request.url()).host !== address.host && faults.push(request.url()));
-  await page.goto(address.href);
-  return { page, faults };
-}
-
-async function settled(page) {
-  await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 200))));
-  await page.waitForFunction(() => !document.querySelector("[aria-busy=true]"));
-}
-
-const lane = (page, title) => page.getByRole("region", { name: title, exact: true });
-const range = (page) => page.getByLabel("Selected range").innerText();
-const shows = (locator, text) => locator.getByText(text).first().waitFor();
 
 /** For each of eight rows, the pixel at which its first long stretch of waiting ends. */
 function waitEnds(canvas, [red, green, blue]) {
@@ -48,94 +21,150 @@ function waitEnds(canvas, [red, green, blue]) {
   });
 }
 
-/** Serves the exported viewer as any web server would, from below the root. */
-async function staticViewer() {
-  const folder = path.join(temporaryFolder(), "viewer");
-  expect(cli(["view", "--export", folder]).status).toBe(0);
-  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
-  const server = http.createServer(({ url }, response) =>
-    response.setHeader("Content-Type", types[path.extname(url)]).end(fs.readFileSync(path.join(folder, "..", url))),
-  );
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return new URL(`http://127.0.0.1:${server.address().port}/viewer/index.html`);
-}
+describe.each(["chromium", "firefox-esr"].filter((program) => needs(program)))(
+  "in %s",
+  { timeout: 300_000 },
+  (program) => {
+    const open = useBrowser(program);
 
-async function drop(page, ...files) {
-  const session = await page.context().newCDPSession(page);
-  await page.locator(".app").waitFor();
-  await settled(page);
-  for (const type of ["dragEnter", "dragOver", "drop"])
-    await session.send("Input.dispatchDragEvent", {
-      type,
-      x: 600,
-      y: 20,
-      data: { items: [], files, dragOperationsMask: 1 },
+    test("the viewer leads from the summary to the staircase, the ideal network and the fixed run", async () => {
+      const { page, faults } = await open((await startViewer(sample, fixedSample)).address);
+      const upper = lane(page, "poisson-serial-8");
+      const functions = page.getByRole("table", { name: "Functions" });
+      await shows(functions, /^MPI$/);
+
+      await page.getByLabel("Group MPI").uncheck();
+      await shows(upper.getByLabel("Legend"), "MPI_Sendrecv");
+      // Seven pairs of neighbours exchange in each of 100 steps.
+      await shows(functions.getByRole("row", { name: "MPI_Sendrecv" }), "1,400");
+
+      await firstFinding(page).click();
+      await shows(page.getByLabel("Selected range"), /^\d+ µs$/);
+      await shows(functions.getByRole("row", { name: "MPI_Sendrecv" }), /^14$/);
+      // Arrows would cross the pixels that are read.
+      await page.getByRole("checkbox", { name: "Messages" }).uncheck();
+      await settled(page);
+      const steps = (await upper.locator("canvas").evaluate(waitEnds, channelsOf(COLOURS.waiting))).slice(2);
+      for (const [index, end] of steps.slice(1).entries()) expect(end, `${steps}`).toBeGreaterThan(steps[index] + 30);
+
+      const plot = await upper.locator("canvas").boundingBox();
+      const onRank7 = [plot.x + steps[5] - 60, plot.y + (plot.height * 7.5) / 8];
+      await page.mouse.move(...onRank7);
+      await shows(page.getByRole("tooltip"), /Late sender: waits .* for rank 6/);
+      await page.mouse.click(...onRank7);
+      await shows(lane(page, "Cause of the wait"), /Rank 2 waits .* for rank 1/);
+      await page.keyboard.press("Escape");
+
+      await page.getByLabel("Compare with").selectOption("ideal");
+      const ideal = lane(page, "Ideal network").locator("canvas");
+      await ideal.waitFor();
+      await settled(page);
+      // Without transfers between them, the ranks stop waiting all but at once.
+      const ends = (await ideal.evaluate(waitEnds, channelsOf(COLOURS.waiting))).slice(2);
+      expect(Math.min(...ends), `${ends}`).toBeGreaterThan(Math.max(0, Math.max(...ends) - 30));
+
+      await page.getByRole("button", { name: "Replay with the fix" }).click();
+      await lane(page, "Predicted: exchange_serial non-blocking").locator("canvas").waitFor();
+
+      await page.getByLabel("Compare with").selectOption({ label: "poisson-overlap-8" });
+      const fixed = lane(page, "poisson-overlap-8");
+      await shows(fixed.getByLabel("Legend"), "MPI_Waitall");
+      await settled(page);
+      const [shown, axis] = [await range(page), await fixed.locator(".axis").innerText()];
+      await page.getByRole("button", { name: "Zoom in" }).click();
+      await settled(page);
+      expect(await range(page)).not.toBe(shown);
+      expect(await fixed.locator(".axis").innerText()).not.toBe(axis);
+
+      const { page: copy } = await open(new URL(page.url()));
+      await shows(lane(copy, "poisson-overlap-8").getByLabel("Legend"), "MPI_Waitall");
+      expect(await range(copy)).toBe(await range(page));
+      expect(faults).toEqual([]);
     });
-}
+
+    test("files that are picked open in the browser, and a second run is added to compare", async () => {
+      const { page, faults } = await open(await staticViewer());
+      const pick = async (run) => {
+        const file = path.join(temporaryFolder(), `${path.basename(run)}.tgz`);
+        execFileSync("tar", ["-czf", file, "-C", run, "."]);
+        await page.getByLabel("Choose files").setInputFiles(file);
+      };
+      await pick(sample);
+      await lane(page, "poisson-serial-8.tgz").locator("canvas").waitFor();
+      await button(page, "Analyses").click();
+      await button(page, /^Compare/).click();
+      await pick(fixedSample);
+      await shows(page.locator("article"), "exchange_overlap");
+      expect(faults).toEqual([]);
+    });
+
+    test("the viewer goes from step to step, through matches and calls to the source, and back", async () => {
+      const { address } = await startViewer(sample, "--source-dir", path.join(root, "examples/programs"));
+      const { page, faults } = await open(address);
+      const upper = lane(page, "poisson-serial-8");
+      const press = async (...keys) => {
+        for (const key of keys) {
+          await settled(page);
+          await page.keyboard.press(key);
+        }
+      };
+      await upper.locator("canvas").waitFor();
+      const home = await range(page);
+      await press("+");
+      await settled(page);
+      await page.goBack();
+      await expect.poll(() => range(page), { timeout: 20_000 }).toBe(home);
+      await press("n", "n", "n", "p");
+      await shows(upper, "step 2 of 100");
+
+      await press("0", "/");
+      await page.keyboard.type(" exchange_serial ");
+      await press("Enter", "Enter", "Enter", "Shift+Enter");
+      // Each of eight ranks calls it in each of 100 steps.
+      await shows(page.getByLabel("Matches"), /^2 of 800$/);
+      await shows(lane(page, "Selected call"), "exchange_serial");
+      await lane(page, "Selected call").getByRole("button", { name: "poisson.c:12" }).press("Enter");
+      await shows(page.getByRole("dialog").locator("[aria-current]"), "void exchange_serial(void)");
+      await press("Escape");
+      await page.getByRole("dialog").waitFor({ state: "detached" });
+      await press("l");
+      await shows(lane(page, "Selected call"), /64.0 KiB to rank \d, tag 1/);
+
+      await press("/", "Escape");
+      await expect.poll(() => page.getByLabel("Search regions").inputValue(), { timeout: 20_000 }).toBe("");
+      await page.getByLabel("Keys and gestures").click();
+      await press("Escape");
+      await page.locator(".help dl").waitFor({ state: "hidden" });
+
+      await button(page, "Dark").click();
+      await page.reload();
+      await button(page, "Light").waitFor();
+      expect(faults).toEqual([]);
+    });
+  },
+);
 
 describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
-  beforeAll(async () => {
-    const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-    browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
-  });
-  afterAll(() => browser?.close());
+  const open = useBrowser("chromium");
 
-  test("the viewer leads from the summary to the staircase, the ideal network and the fixed run", async () => {
-    const { page, faults } = await open((await startViewer(sample, fixedSample)).address);
-    await shows(page.getByLabel("Summary"), /8 ranks .* ran for/);
-    const upper = lane(page, "poisson-serial-8");
-    const functions = page.getByRole("table", { name: "Functions" });
-    await shows(functions, /^MPI$/);
-
-    await page.getByLabel("Group MPI").uncheck();
-    await shows(upper.getByLabel("Legend"), "MPI_Sendrecv");
-    // Seven pairs of neighbours exchange in each of 100 steps.
-    await shows(functions.getByRole("row", { name: "MPI_Sendrecv" }), "1,400");
-
-    await page.getByRole("button", { name: /Serialization/ }).click();
-    await shows(page.getByLabel("Selected range"), /^\d+ µs$/);
-    await shows(functions.getByRole("row", { name: "MPI_Sendrecv" }), /^14$/);
-    // Arrows would cross the pixels that are read.
-    await page.getByRole("checkbox", { name: "Messages" }).uncheck();
-    await settled(page);
-    const steps = (await upper.locator("canvas").evaluate(waitEnds, channelsOf(COLOURS.waiting))).slice(2);
-    for (const [index, end] of steps.slice(1).entries()) expect(end, `${steps}`).toBeGreaterThan(steps[index] + 30);
-
-    const plot = await upper.locator("canvas").boundingBox();
-    const onRank7 = [plot.x + steps[5] - 60, plot.y + (plot.height * 7.5) / 8];
-    await page.mouse.move(...onRank7);
-    await shows(page.getByRole("tooltip"), /Late sender: waits .* for rank 6/);
-    await page.mouse.click(...onRank7);
-    await shows(lane(page, "Cause of the wait"), /Rank 2 waits .* for rank 1/);
-    await page.keyboard.press("Escape");
-
-    await page.getByLabel("Compare with").selectOption("ideal");
-    const ideal = lane(page, "Ideal network").locator("canvas");
-    await ideal.waitFor();
-    await settled(page);
-    // Without transfers between them, the ranks stop waiting all but at once.
-    const ends = (await ideal.evaluate(waitEnds, channelsOf(COLOURS.waiting))).slice(2);
-    expect(Math.min(...ends), `${ends}`).toBeGreaterThan(Math.max(0, Math.max(...ends) - 30));
-
-    await page.getByRole("button", { name: "Replay with the fix" }).click();
-    await lane(page, "Predicted: exchange_serial non-blocking").locator("canvas").waitFor();
-
-    await page.getByLabel("Compare with").selectOption({ label: "poisson-overlap-8" });
-    const fixed = lane(page, "poisson-overlap-8");
-    await shows(fixed.getByLabel("Legend"), "MPI_Waitall");
-    await settled(page);
-    const [shown, axis] = [await range(page), await fixed.locator(".axis").innerText()];
-    await page.getByRole("button", { name: "Zoom in" }).click();
-    await settled(page);
-    expect(await range(page)).not.toBe(shown);
-    expect(await fixed.locator(".axis").innerText()).not.toBe(axis);
-
-    const { page: copy } = await open(new URL(page.url()));
-    await shows(lane(copy, "poisson-overlap-8").getByLabel("Legend"), "MPI_Waitall");
-    expect(await range(copy)).toBe(await range(page));
-    expect(faults).toEqual([]);
-  });
+  test.runIf(needs("shared"))(
+    "a match on a GPU opens its rank, with names for the streams and the kernel",
+    async () => {
+      const { page } = await open((await startViewer(shared("corpus/otf2/cuda-jacobi-small"))).address, {
+        width: 1280,
+        height: 720,
+      });
+      await page.getByLabel("Search regions").fill("_Z13jacobi_kernelPKfPfiiS1_");
+      // On each of two ranks, a function of that name on the host and its stub come before the kernel.
+      for (let match = 1; match <= 6; match++) await page.keyboard.press("Enter");
+      await shows(page.getByLabel("Matches"), "6 of 60");
+      await shows(lane(page, "Selected call"), /^jacobi_kernel$/);
+      await shows(page.locator(".gutter"), /CUDA/);
+      // A long name is cut at its end, which takes a box that is no wider than its cell.
+      const overhangs = (names) => names.filter((name) => name.offsetWidth > name.closest("td").clientWidth).length;
+      expect(await page.locator(".name button").evaluateAll(overhangs)).toBe(0);
+    },
+  );
 
   test("the viewer works by keyboard, predicts, runs every analysis, and says when its server is gone", async () => {
     const { address, stop } = await startViewer(sample);
@@ -146,7 +175,7 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
       await settled(page);
       await page.keyboard.press(key);
     }
-    await shows(page.getByLabel("Selected range"), "ranks 2–5");
+    await shows(page.getByLabel("Selected range"), "ranks 2-5");
     await settled(page);
     await page.keyboard.press("0");
     await expect.poll(() => range(page), { timeout: 20_000 }).toBe(home);
@@ -169,7 +198,7 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     await page.getByRole("button", { name: "Analyses" }).click();
     for (const entry of await page.getByLabel("Analyses").getByRole("button").all()) {
       await entry.click();
-      await shows(page.locator("article h2"), await entry.locator("span").innerText());
+      await shows(page.locator("article h2"), await entry.locator("strong").innerText());
       expect(await page.locator("article").innerText()).not.toMatch(/analysis failed|could not be drawn|NaN/);
     }
     expect(faults).toEqual([]);
@@ -187,15 +216,19 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     fs.writeFileSync(cut, fs.readFileSync(tar).subarray(0, 50_000));
     const { page, faults } = await open(await staticViewer());
 
+    const junk = path.join(root, "examples/programs/poisson.c");
+
     for (const run of [tar, zip, sample]) {
       await drop(page, run);
       await lane(page, path.basename(run)).locator("canvas").waitFor();
-      await shows(page.getByLabel("Summary"), "Serialization");
+      await firstFinding(page).waitFor();
     }
     await page.getByRole("button", { name: "Analyses" }).click();
-    await page.getByRole("img", { name: "Time by rank" }).waitFor();
+    await page.locator("article svg").first().waitFor();
 
-    await drop(page, tar, fixedSample);
+    await button(page, "Close all").click();
+    await drop(page, fixedSample, junk, tar);
+    await shows(page.getByRole("alert"), "poisson.c: not a trace or profile");
     await page.getByLabel("Compare with").selectOption({ label: "run.tar.gz" });
     await lane(page, "run.tar.gz").locator("canvas").waitFor();
 
@@ -205,11 +238,20 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     for (const [file, message] of [
       [cut, /cut.tar.gz: it cannot be unpacked/],
       [path.join(sample, "traces.otf2"), /traces.def/],
-      [path.join(sample, "../../programs/poisson.c"), /not a trace or profile/],
+      [junk, /not a trace or profile/],
     ]) {
       await drop(page, file);
       await shows(page.getByRole("alert"), message);
+      await shows(page.getByRole("table", { name: "Call tree" }), "exchange_serial");
     }
+
+    await button(page, "Close all").click();
+    await drop(
+      page,
+      ...["traces", "profile.cubex", "traces.def", "traces.otf2"].map((name) => path.join(sample, name)),
+    );
+    await lane(page, "traces.otf2").locator("canvas").waitFor();
+    expect(await page.locator("[role=alert], header select").count()).toBe(0);
     expect(faults).toEqual([]);
   });
 
@@ -223,7 +265,7 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     };
     const viewer = await open((await startViewer(trace)).address);
     await shows(viewer.page.getByRole("table", { name: "Functions" }), "operator<<");
-    await viewer.page.getByRole("button", { name: /Load imbalance/ }).waitFor();
+    await firstFinding(viewer.page).waitFor();
     await expectText(viewer);
     await viewer.page.getByRole("button", { name: "Analyses" }).click();
     await viewer.page.getByRole("button", { name: /^Causes/ }).click();

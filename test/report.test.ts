@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, needs, sample, shared, temporaryFolder } from "./support.js";
+import { cli, needs, root, sample, shared, temporaryFolder } from "./support.js";
 import { awkwardTrace, fixedSample } from "./viewing.js";
 
 function report(...args) {
@@ -20,14 +20,14 @@ describe("report", () => {
     const wanted = ["summary", "profile", "messages", "waits", "causes", "timeline", "ideal", "predict", "graph"];
     expect([...sections.keys()].filter((name) => wanted.includes(name))).toEqual(wanted);
     for (const name of wanted) expect(sections.get(name), name).toContain("<svg");
-    expect(sections.get("summary")).toMatch(/Serialization.*What to do.*<svg/s);
+    expect(sections.get("summary")).toMatch(/What to do.*<svg/s);
     expect(sections.get("timeline")).toMatch(/As recorded.*On an ideal network/s);
     expect(html).not.toMatch(/<script|<img|\ssrc=|href="(?!#|data:)|NaN|undefined|could not be drawn/);
   });
 
-  test("compares two runs after their summaries", () => {
+  test("of two runs opens with their comparison", () => {
     const { sections } = report(sample, fixedSample, "--skip", "predict,graph");
-    expect([...sections.keys()].slice(0, 2)).toEqual(["summary", "summary-2"]);
+    expect([...sections.keys()].slice(0, 1)).toEqual(["compare-all"]);
     expect(sections.get("compare-all")).toContain("exchange_overlap");
     expect(sections.get("compare-all")).toMatch(/The two timelines.*poisson-serial-8: .*poisson-overlap-8: /s);
     // Runs of one size show no scaling, and nobody said that they differ only in how they were measured.
@@ -38,8 +38,15 @@ describe("report", () => {
     const { html, sections } = report(shared("simulated/scaling/poisson-serial"), "--skip", "predict,graph");
     expect([...sections.keys()].slice(0, 2)).toEqual(["profile-all", "scale-all"]);
     expect(sections.get("profile-all")).toMatch(/Time against rank count.*>p64<.*--set profile.weak/s);
+    expect(sections.get("profile-all")).toMatch(/Speed-up.*The dashed line is the ideal/s);
     expect(sections.has("compare-all")).toBe(false);
     expect(html).not.toContain("simulated/scaling");
+  });
+
+  test("holds source only when asked to", () => {
+    const args = [sample, "--skip", "predict,graph", "--source-dir", path.join(root, "examples/programs")];
+    expect(report(...args).html).not.toContain("void exchange_serial");
+    expect(report(...args, "--with-source").sections.get("summary")).toContain("void exchange_serial");
   });
 
   test("of a profile says what needs a trace", () => {

@@ -7,18 +7,24 @@ import type { Overview } from "./explorer/index.js";
 import { Findings } from "./findings.js";
 import { ProfilePage } from "./linked/profile-page.js";
 import { useDrop, Welcome } from "./local/drop.js";
-import { openInWorker } from "./local/open.js";
-import type { Dropped } from "./local/protocol.js";
+import type { Dropped } from "./local/files.js";
+import { openInWorkers } from "./local/open.js";
+import type { Opened } from "./local/runs.js";
+import { SourceDialog } from "./source.js";
 import { Loading } from "./status.js";
 import { useTheme } from "./theme.js";
+import { lowerLane } from "./timeline/navigate.js";
 import { TimelinePage } from "./timeline/page.js";
 import { OF_ONE_RUN, useView, type ViewProps } from "./view.js";
 
-interface Source {
+interface Source extends Partial<Opened> {
+  readonly id: number;
   readonly ask: Ask;
   readonly overview: Overview;
   readonly close?: () => void;
 }
+
+const MAX_PROBLEMS = 3;
 
 function Navigation({ overview: { runs, analyses }, view, change }: { overview: Overview } & ViewProps): VNode {
   const run = runs[view.run];
@@ -54,6 +60,7 @@ function Navigation({ overview: { runs, analyses }, view, change }: { overview: 
         <h1>{run.name}</h1>
       )}
       <span class="muted">
+        {run.selectedRanks && `${run.selectedRanks.length} of `}
         {plural(run.ranks, "rank")}
         {run.locations > run.ranks && `, ${plural(run.locations, "location")}`} · {run.format}{" "}
         {run.isTrace ? "trace" : "profile"}
@@ -66,27 +73,33 @@ export function App({ token }: { token: string | null }): VNode {
   const { view: asked, change } = useView();
   const [isDark, toggleTheme] = useTheme();
   const [source, setSource] = useState<Source | null>(null);
-  const [opening, setOpening] = useState<{ isBusy?: boolean; error?: string }>({ isBusy: token !== null });
-  const [opened, setOpened] = useState(0);
+  const [{ isBusy, problems }, setOpening] = useState({ isBusy: token !== null, problems: [] as readonly string[] });
 
-  const connect = async (start: () => Promise<Omit<Source, "overview">>): Promise<void> => {
-    source?.close?.();
-    setSource(null);
-    setOpening({ isBusy: true });
+  /** What is open stays so until something else is. */
+  const connect = async (start: () => Promise<Omit<Source, "overview" | "id">>): Promise<void> => {
+    setOpening({ isBusy: true, problems: [] });
     try {
       const connection = await start();
       const overview = await connection.ask("overview", {});
-      setSource(overview.runs.length > 0 ? { ...connection, overview } : null);
-      setOpened(opened + 1);
-      setOpening({});
+      // A shared address still holds for the first run that is dropped on it.
+      if (source) {
+        const run = source.drops ? source.overview.runs.length : 0;
+        change({ ...OF_ONE_RUN, run, before: run > 0 ? view.run : 0, after: run || 1 });
+      }
+      source?.close?.();
+      setSource(overview.runs.length > 0 ? { ...connection, overview, id: performance.now() } : null);
+      setOpening({ isBusy: false, problems: connection.problems ?? [] });
     } catch (error) {
-      setOpening({ error: (error as Error).message });
+      setOpening({ isBusy: false, problems: [(error as Error).message] });
     }
   };
   const open = (files: Promise<Dropped[]>): void => {
-    // A shared address still holds for the first run that is dropped on it.
-    if (source) change({ ...OF_ONE_RUN, run: 0, analysis: "" });
-    void connect(async () => openInWorker(await files));
+    if (!isBusy) void connect(async () => openInWorkers([...(source?.drops ?? []), await files]));
+  };
+  const close = (): void => {
+    source?.close?.();
+    setSource(null);
+    change({ ...OF_ONE_RUN, run: 0, analysis: "" });
   };
   const isDragging = useDrop(open);
   useEffect(() => {
@@ -102,20 +115,47 @@ export function App({ token }: { token: string | null }): VNode {
       <header>
         <strong class="brand">rankscope</strong>
         {props && <Navigation {...props} />}
-        <button type="button" class="theme" onClick={toggleTheme}>
+        <span class="spacer muted" aria-busy={isBusy}>
+          {source && isBusy && "Opening…"}
+        </span>
+        {source?.drops && (
+          <button type="button" onClick={close}>
+            Close all
+          </button>
+        )}
+        <button type="button" onClick={toggleTheme}>
           {isDark ? "Light" : "Dark"}
         </button>
       </header>
-      {!props && (opening.isBusy ? <Loading what="Opening" /> : <Welcome error={opening.error} onOpen={open} />)}
+      {problems.length > 0 && (
+        <div class="warning problems" role="alert">
+          <p>
+            {problems.slice(0, MAX_PROBLEMS).join("\n")}
+            {problems.length > MAX_PROBLEMS &&
+              `\n${plural(problems.length - MAX_PROBLEMS, "more file")} could not be opened.`}
+          </p>
+          <button type="button" onClick={() => setOpening({ isBusy, problems: [] })}>
+            Dismiss
+          </button>
+        </div>
+      )}
+      {!props && (isBusy ? <Loading what="Opening" /> : <Welcome onOpen={open} />)}
       {props && (
-        <Connection.Provider key={`${opened} ${view.run}`} value={source.ask}>
+        <Connection.Provider key={`${source.id} ${view.run}`} value={source.ask}>
           {view.analysis ? (
-            <AnalysisPage {...props} />
+            <AnalysisPage {...props} onOpen={source.drops && open} />
           ) : (
             <div class="columns">
               <Findings {...props} />
               {run?.isTrace ? <TimelinePage {...props} isDark={isDark} /> : <ProfilePage {...props} />}
             </div>
+          )}
+          {view.source && (
+            <SourceDialog
+              run={(view.lower && !view.analysis ? lowerLane(view)?.run : undefined) ?? view.run}
+              view={view}
+              change={change}
+            />
           )}
         </Connection.Provider>
       )}

@@ -29,6 +29,7 @@ export interface Answer<Name extends Method> {
   readonly value?: Reply<Name>;
   readonly error?: string;
   readonly isBusy: boolean;
+  readonly retry: () => void;
 }
 
 /**
@@ -59,7 +60,8 @@ export function useReply<Name extends Method>(method: Name, request: Request<Nam
     return () => clearTimeout(timer);
   }, [key, state]);
 
-  if (key === null) return { isBusy: false };
-  if (key !== state.key) return { last: state.last, isBusy: true };
-  return { last: state.last, value: state.last?.value, error: state.error, isBusy: false };
+  const retry = (): void => setState({ key: null });
+  if (key === null) return { isBusy: false, retry };
+  if (key !== state.key) return { last: state.last, isBusy: true, retry };
+  return { last: state.last, value: state.last?.value, error: state.error, isBusy: false, retry };
 }

@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { Connection, useReply } from "./connection.js";
 import type { Overview } from "./explorer/index.js";
+import { SourceLink } from "./source.js";
 import { Failure, Loading } from "./status.js";
 import { alignedAt, showInstance, showRemedy } from "./timeline/navigate.js";
 import type { ViewProps } from "./view.js";
@@ -11,7 +12,7 @@ import type { ViewProps } from "./view.js";
 /** The verdict and the ranked findings. A click on one leads the timeline to it. */
 export function Findings({ overview, view, change }: { overview: Overview } & ViewProps): VNode {
   const ask = useContext(Connection);
-  const { value: summary, error } = useReply("section", { analysis: "summary", run: view.run });
+  const { value: summary, error, retry } = useReply("section", { analysis: "summary", runs: [view.run] });
   const run = overview.runs[view.run];
 
   const select = async (finding: Finding, number: number): Promise<void> => {
@@ -19,7 +20,7 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
     // One that has no single instance is shown by marking its region.
     if (!finding.instance)
       return change({ finding: number, search: finding.callPath?.at(-1) ?? "", from: 0, to: 0, offset: 0 }, true);
-    const shown = { ...(await showInstance(ask, view.run, finding, run.ranks)), search: "", finding: number };
+    const shown = { ...(await showInstance(ask, view, finding, run)), search: "", finding: number };
     change(shown, true);
     if (view.compare) change({ offset: await alignedAt(ask, { ...view, ...shown }, finding.instance.startSeconds) });
   };
@@ -34,8 +35,8 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
   return (
     <aside aria-label="Summary">
       <h2 class="label">Summary</h2>
-      {error && <Failure message={error} />}
-      {!summary && !error && <Loading what="Looking for problems" />}
+      {error && <Failure message={error} onRetry={retry} />}
+      {!summary && !error && <Loading what="Looking for problems" isAnalysis />}
       {summary?.problem && <Problem problem={summary.problem} />}
       {summary?.verdict && <p class="verdict">{summary.verdict}</p>}
       {summary && !summary.problem && (
@@ -58,11 +59,14 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
                   )}
                 </button>
                 {view.finding === index + 1 && <FindingBody finding={finding} />}
-                {view.finding === index + 1 && run.canReplay && showRemedy(finding) && (
-                  <p>
-                    <button type="button" onClick={() => replay(finding)}>
-                      Replay with the fix
-                    </button>
+                {view.finding === index + 1 && (
+                  <p class="actions">
+                    {run.canReplay && showRemedy(finding) && (
+                      <button type="button" onClick={() => replay(finding)}>
+                        Replay with the fix
+                      </button>
+                    )}
+                    <SourceLink source={finding.source} region={finding.callPath?.at(-1)} change={change} />
                   </p>
                 )}
               </li>

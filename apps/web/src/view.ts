@@ -7,6 +7,9 @@ const DEFAULTS = {
   analysis: "",
   /** Whether that analysis takes all the runs together. */
   joint: false,
+  /** The two runs of a comparison. */
+  before: 0,
+  after: 1,
   /** In seconds. If `to` is not after `from`, it is the run's own first range. */
   from: 0,
   to: 0,
@@ -25,7 +28,7 @@ const DEFAULTS = {
   bandwidth: "",
   balance: "",
   nonBlocking: "",
-  /** What is added to a time above to get the time below. */
+  /** What is added to a time above to get the time below, unless the time is the first range. */
   offset: 0,
   /** Whether the linked views follow the lower timeline. */
   lower: false,
@@ -34,12 +37,15 @@ const DEFAULTS = {
   /** The selected wait: its rank, thread, start and end. */
   wait: "",
   tree: false,
+  /** The place whose source is shown, as in "amr.c:10", and a region there. */
+  source: "",
+  region: "",
 };
 
 export type View = Readonly<typeof DEFAULTS>;
 
-/** With `isStep`, the browser's back button undoes the change. */
-export type ChangeView = (change: Partial<View>, isStep?: boolean) => void;
+/** With `isStep`, the browser's back button undoes the change. A quick series of gestures is one step. */
+export type ChangeView = (change: Partial<View>, isStep?: boolean | "gesture") => void;
 
 export interface ViewProps {
   readonly view: View;
@@ -62,6 +68,7 @@ export const OF_ONE_RUN: Partial<View> = {
 
 /** Browsers limit how often the address may change. */
 const ADDRESS_DELAY_MS = 150;
+const GESTURE_PAUSE_MS = 600;
 
 function readAddress(): View {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -82,11 +89,13 @@ function addressOf(view: View): string {
 export function useView(): ViewProps {
   const [view, setView] = useState(readAddress);
   const latest = useRef(view);
+  const lastGesture = useRef(Number.NEGATIVE_INFINITY);
   const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
 
   useEffect(() => {
     const follow = (): void => {
       clearTimeout(timer.current);
+      lastGesture.current = Number.NEGATIVE_INFINITY;
       latest.current = readAddress();
       setView(latest.current);
     };
@@ -94,7 +103,10 @@ export function useView(): ViewProps {
     return () => removeEventListener("popstate", follow);
   }, []);
 
-  const change: ChangeView = (changes, isStep) => {
+  const change: ChangeView = (changes, kind) => {
+    const now = performance.now();
+    const isStep = kind === "gesture" ? now - lastGesture.current > GESTURE_PAUSE_MS : kind;
+    if (kind) lastGesture.current = kind === "gesture" ? now : Number.NEGATIVE_INFINITY;
     const save = (): void => history.replaceState(null, "", addressOf(latest.current));
     clearTimeout(timer.current);
     if (isStep) save();

@@ -1,4 +1,5 @@
 // How quantities and lists read in sentences and tables.
+import { demangledName } from "./model/mangled-name.js";
 
 function threeDigits(value: number): string {
   return Math.abs(value) >= 99.95 ? value.toFixed(0) : value === 0 ? "0" : value.toPrecision(3);
@@ -66,8 +67,8 @@ export function formatCallPath(names: readonly string[]): string {
 
 /** A region's name for a sentence: without a C++ signature's return type, template arguments and parameters. */
 export function shortName(name: string): string {
-  if (name.length <= 40) return name;
-  let short = name;
+  let short = demangledName(name);
+  if (short.length <= 40) return short;
   for (let before = ""; before !== short && short.length < 4000; ) {
     before = short;
     short = short.replace(/(?<!operator[<]?)<[^<>]*>/g, "");

@@ -1,16 +1,12 @@
-import { CallKind, STEPS } from "@rankscope/core";
-import type { Timeline } from "./timeline.js";
+import { CallKind } from "@rankscope/core";
+import type { TimeBase } from "./time-base.js";
 import { lowerBound } from "./walk.js";
-
-async function stepsOf({ run }: Timeline, rank: number): Promise<Float64Array | null> {
-  return (run.has(STEPS) && (await run.get(STEPS))?.boundaries[rank]) || null;
-}
 
 /**
  * The seconds to add to a time in `first` to be at the same point of the program in `second`. In a replay that is the
  * same MPI call. In another run it is the same step, or else the call that lies as far through the rank's calls.
  */
-export async function alignment(first: Timeline, second: Timeline, rank: number, time: number): Promise<number> {
+export async function alignment(first: TimeBase, second: TimeBase, rank: number, time: number): Promise<number> {
   const [start, otherStart] = [first, second].map((timeline) => timeline.workingRange().from);
   if (time <= start) return time > 0 ? otherStart - start : 0;
   const shared = Math.min(rank, first.run.definitions.ranks - 1, second.run.definitions.ranks - 1);
@@ -22,7 +18,7 @@ export async function alignment(first: Timeline, second: Timeline, rank: number,
   });
 
   if (one.count !== other.count) {
-    const [steps, otherSteps] = await Promise.all([stepsOf(first, shared), stepsOf(second, shared)]);
+    const [steps, otherSteps] = await Promise.all([first.stepsOf(shared), second.stepsOf(shared)]);
     const step = steps?.findLastIndex((boundary) => boundary <= ticks) ?? -1;
     if (steps && otherSteps && step < otherSteps.length) {
       return step < 0 ? otherStart - start : second.toSeconds(otherSteps[step]) - first.toSeconds(steps[step]);

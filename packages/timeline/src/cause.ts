@@ -1,7 +1,9 @@
 import { PATTERNS, type PatternName } from "@rankscope/core";
 import { type Point, pointAt } from "./links.js";
-import type { RankRange, Timeline, TimeRange, WaitTrack } from "./timeline.js";
-import { Totals } from "./totals.js";
+import type { RankRange } from "./rows.js";
+import type { TimeRange } from "./time-base.js";
+import type { Place, Timeline, WaitTrack } from "./timeline.js";
+import { Totals } from "./track-totals.js";
 import { lowerBound } from "./walk.js";
 
 export interface Wait {
@@ -18,7 +20,7 @@ export interface Chain {
   /** A wait, then the one that held up its cause, and so on. */
   readonly waits: readonly Wait[];
   /** What the last cause's thread mostly did during the last wait. Null if the chain was cut short. */
-  readonly origin: { readonly callPath: readonly string[]; readonly seconds: number } | null;
+  readonly origin: { readonly callPath: readonly string[]; readonly seconds: number; readonly place?: Place } | null;
 }
 
 const MAX_CHAIN = 256;
@@ -54,9 +56,9 @@ export function describeWait(timeline: Timeline, { rows }: WaitTrack, row: numbe
 }
 
 /** The longest wait that overlaps an interval on some locations and passes a test, or -1. */
-function longestWait(
+export function longestWait(
   waits: WaitTrack,
-  [first, end]: number[],
+  locations: readonly number[],
   from: number,
   to: number,
   test?: (row: number) => boolean,
@@ -64,7 +66,7 @@ function longestWait(
   const { rows } = waits;
   let longest = -1;
   let most = 0;
-  for (let location = first; location < end; location++) {
+  for (const location of locations) {
     let row = Math.max(rows.first[location], waitBefore(waits, location, from));
     for (; row < rows.end[location] && rows.start.get(row) < to; row++) {
       const ticks = Math.min(to, rows.start.get(row) + rows.ticks.get(row)) - Math.max(from, rows.start.get(row));
@@ -90,8 +92,8 @@ function followWait(timeline: Timeline, waits: WaitTrack, first: number): Chain 
     const location = calls.locationOf(cause);
     const from = rows.start.get(row);
     const interval = { from, to: Math.min(from + rows.ticks.get(row), calls.enter.get(cause)) };
-    const work = new Totals(timeline.callPaths, callTree.length, interval).addLocation(location).ticks;
-    const waited = new Totals(waits.track, waits.states, interval).addLocation(location).ticks;
+    const work = new Totals(timeline.callPaths, callTree.length).add(location, interval).ticks;
+    const waited = new Totals(waits.track, waits.states).add(location, interval).ticks;
     let waitedTicks = 0;
     for (const [state, ticks] of waited.entries()) {
       if (state === 0 || ticks === 0) continue;
@@ -103,9 +105,12 @@ function followWait(timeline: Timeline, waits: WaitTrack, first: number): Chain 
     const isInMpi = regions[callTree.region[busiest]]?.paradigm === "mpi";
     if (waitedTicks <= (isInMpi ? 0 : work[busiest])) {
       const seconds = work[busiest] / timeline.run.ticksPerSecond;
-      return { waits: chain, origin: seconds > 0 ? { callPath: timeline.names(busiest), seconds } : null };
+      return {
+        waits: chain,
+        origin: seconds > 0 ? { callPath: timeline.names(busiest), seconds, place: timeline.placeOf(busiest) } : null,
+      };
     }
-    row = longestWait(waits, [location, location + 1], interval.from, interval.to);
+    row = longestWait(waits, [location], interval.from, interval.to);
     if (row < 0) break;
   }
   return { waits: chain, origin: null };
@@ -130,12 +135,6 @@ export function findChain(timeline: Timeline, request: ChainRequest): Chain | nu
     kind &&
     ((row: number): boolean =>
       rows.pattern.get(row) === kind.pattern && communication.calls.callPath.get(rows.call.get(row)) === kind.callPath);
-  const row = longestWait(
-    waits,
-    single === undefined ? timeline.locations(request) : [single, single + 1],
-    from,
-    to,
-    test,
-  );
+  const row = longestWait(waits, single === undefined ? timeline.locations(request) : [single], from, to, test);
   return row < 0 ? null : followWait(timeline, waits, row);
 }

@@ -1,6 +1,6 @@
-// Which ranks to show of many. The page uses this too, so it imports only types.
+// Which ranks to show of many.
 import type { Chain } from "./cause.js";
-import type { RankRange } from "./timeline.js";
+import type { RankRange } from "./rows.js";
 
 /** As many ranks as get a row of their own that can still be read. */
 export const READABLE_RANKS = 64;

@@ -1,16 +1,25 @@
 import { CRITICAL_PATH } from "@rankscope/core";
-import type { RankRange, Timeline, TimeRange } from "./timeline.js";
+import type { RankRange } from "./rows.js";
+import type { TimeRange } from "./time-base.js";
+import type { Timeline } from "./timeline.js";
 import { lowerBound } from "./walk.js";
 
 /** A moment on one thread, in seconds. */
 export type Point = readonly [rank: number, thread: number, time: number];
 
+/** From the send record to the receive record. */
+export interface Message {
+  readonly sent: Point;
+  readonly received: Point;
+  readonly tag: number;
+  readonly bytes: number;
+}
+
 export interface Links {
-  /** How many messages and collective calls the window's ranks start in it. */
+  /** How many messages the window's ranks start in it. */
   readonly messageCount: number;
-  readonly collectiveCount: number;
-  /** From the send record to the receive record. Null if there are too many to tell apart. */
-  readonly messages: readonly (readonly [Point, Point])[] | null;
+  /** Null if there are too many to tell apart. */
+  readonly messages: readonly Message[] | null;
   /** Where the members of each collective leave it. Null if there are too many. */
   readonly collectives: readonly (readonly Point[])[] | null;
 }
@@ -46,14 +55,15 @@ const countOf = (rows: readonly Rows[]): number => rows.reduce((count, [first, e
 export function findLinks(timeline: Timeline, window: TimeRange & RankRange, limit: number): Links {
   const { sends, receives, collectives, instances } = timeline.communication;
   const { from, to } = timeline.interval(window);
-  const [first, end] = timeline.locations(window);
-  const isShown = (location: number): boolean => location >= first && location < end;
+  const locations = timeline.locations(window);
+  const shown = new Set(locations);
+  const isShown = (location: number): boolean => shown.has(location);
   const sent = rowsIn(sends, sends.time, from, to);
-  const begun = rowsIn(collectives, collectives.begin, from, to).slice(first, end);
-  const messageCount = countOf(sent.slice(first, end));
+  const begun = rowsIn(collectives, collectives.begin, from, to);
+  const messageCount = countOf(locations.map((location) => sent[location]));
 
-  const findMessages = (): [Point, Point][] => {
-    const arrows: [Point, Point][] = [];
+  const findMessages = (): Message[] => {
+    const arrows: Message[] = [];
     const earlier = Math.ceil(EARLIER_SENDS / sent.length);
     const readsAll = countOf(sent) <= OUTSIDE_SENDS;
     for (const [sender, [start, stop]] of sent.entries()) {
@@ -64,10 +74,12 @@ export function findLinks(timeline: Timeline, window: TimeRange & RankRange, lim
         const receiver = receives.locationOf(receive);
         if (!(isShown(sender) || isShown(receiver)) || receives.time.get(receive) < from) continue;
         if (arrows.length === 4 * limit) return arrows;
-        arrows.push([
-          pointAt(timeline, sender, sends.time.get(send)),
-          pointAt(timeline, receiver, receives.time.get(receive)),
-        ]);
+        arrows.push({
+          sent: pointAt(timeline, sender, sends.time.get(send)),
+          received: pointAt(timeline, receiver, receives.time.get(receive)),
+          tag: sends.tag.get(send),
+          bytes: sends.bytes.get(send),
+        });
       }
     }
     return arrows;
@@ -75,9 +87,10 @@ export function findLinks(timeline: Timeline, window: TimeRange & RankRange, lim
 
   const findCollectives = (): Point[][] | null => {
     const found = new Set<number>();
-    for (const [index, [start, stop]] of begun.entries()) {
+    for (const location of locations) {
+      const [start, stop] = begun[location];
       // The one before may end inside the window.
-      for (let row = Math.max(collectives.first[first + index], start - 1); row < stop; row++) {
+      for (let row = Math.max(collectives.first[location], start - 1); row < stop; row++) {
         const instance = collectives.instance.get(row);
         if (instance >= 0 && collectives.finish.get(row) >= from && found.add(instance).size > limit / 8) return null;
       }
@@ -95,7 +108,6 @@ export function findLinks(timeline: Timeline, window: TimeRange & RankRange, lim
 
   return {
     messageCount,
-    collectiveCount: countOf(begun),
     messages: messageCount > limit ? null : findMessages(),
     collectives: findCollectives(),
   };

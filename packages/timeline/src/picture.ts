@@ -1,7 +1,8 @@
 import { OUTSIDE, ROOT } from "@rankscope/core";
 import { Coverage, Dominance, type Grid } from "./columns.js";
 import { type Row, WAIT_STEPS } from "./rows.js";
-import type { Timeline, TimeRange } from "./timeline.js";
+import type { TimeRange } from "./time-base.js";
+import type { Timeline } from "./timeline.js";
 import { LEAF_SPANS } from "./track.js";
 
 export interface PictureRequest extends TimeRange {
@@ -34,13 +35,6 @@ const MAX_SHARP_SPANS = 5e5;
 const BLUR = 4;
 const SEARCH_EMPHASIS = 1e9;
 
-/** 1 for each call path inside a region whose name holds the text, in any letter case. */
-export function searchCallPaths({ run }: Timeline, text: string): Uint8Array {
-  const wanted = text.toLowerCase();
-  const matches = run.definitions.regions.map(({ name }) => name.toLowerCase().includes(wanted));
-  return run.callTree.under((region) => matches[region]);
-}
-
 /** How to draw some rows within the bounds on work: the grid, and how many ranks each row is drawn from at most. */
 function plan(timeline: Timeline, range: TimeRange, columns: number, rows: number): { grid: Grid; limit: number } {
   const { callPaths, run, seconds } = timeline;
@@ -55,11 +49,13 @@ function plan(timeline: Timeline, range: TimeRange, columns: number, rows: numbe
 }
 
 /** A row's locations, or `limit` of them. The golden ratio spreads those without falling into step with a grid. */
-function locationsOf(timeline: Timeline, { rank, ranks, thread }: Omit<Row, "depth">, limit: number): number[] {
+function locationsOf(timeline: Timeline, row: Omit<Row, "depth">, limit: number): number[] {
+  const members = timeline.ranksIn(row);
+  const ranks = members.length;
   const count = Math.min(ranks, limit);
   const offset = (index: number): number =>
     count === ranks ? index : Math.floor(((index + ((index * 0.618034) % 1)) * ranks) / count);
-  return Array.from({ length: count }, (_, index) => timeline.location(rank + offset(index), thread)).filter(
+  return Array.from({ length: count }, (_, index) => timeline.location(members[offset(index)], row.thread)).filter(
     (location) => location >= 0,
   );
 }
@@ -83,7 +79,8 @@ export function drawPicture(timeline: Timeline, request: PictureRequest): Pictur
   const { columns, rows, grouped, search } = request;
   const { callTree, definitions } = timeline.run;
   const { regions } = definitions;
-  const found = search ? searchCallPaths(timeline, search) : null;
+  const isMatch = search ? timeline.regionsNamed(search) : null;
+  const found = isMatch && callTree.under((region) => isMatch[region] === 1);
 
   // A key is twice a region's id plus 2, and 1 more if faded. Two ids after the last stand for MPI and for no region.
   const names = [...regions.map(({ name }) => name), "MPI", OUTSIDE];
@@ -134,7 +131,7 @@ export function drawPicture(timeline: Timeline, request: PictureRequest): Pictur
       waits: rowWaiting ? runLengths(rowWaiting.take(locations.length, WAIT_STEPS)) : [],
     };
   });
-  return { legend, rows: drawn, sampled: rows.some(({ ranks }) => ranks > limit) ? limit : undefined };
+  return { legend, rows: drawn, sampled: rows.some((row) => timeline.ranksIn(row).length > limit) ? limit : undefined };
 }
 
 /** For each column, the percentage of the main threads' time spent running, in MPI, and waiting. */

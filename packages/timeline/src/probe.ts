@@ -1,11 +1,11 @@
 import { OUTSIDE, ROOT } from "@rankscope/core";
-import { describeWait, type Wait, waitAt } from "./cause.js";
-import { type Point, pointAt } from "./links.js";
-import { searchCallPaths } from "./picture.js";
+import { describeWait, longestWait, type Wait, waitAt } from "./cause.js";
+import { pointAt } from "./links.js";
 import type { Row } from "./rows.js";
-import type { RankRange, Timeline, TimeRange } from "./timeline.js";
-import { Totals } from "./totals.js";
-import { lowerBound, spanAt, type TrackVisitor, walk } from "./walk.js";
+import type { TimeRange } from "./time-base.js";
+import type { Place, Timeline } from "./timeline.js";
+import { Totals } from "./track-totals.js";
+import { lowerBound, spanAt } from "./walk.js";
 
 export interface Transfer {
   readonly direction: "to" | "from";
@@ -17,7 +17,7 @@ export interface Transfer {
 
 export interface Call extends TimeRange {
   readonly callPath: readonly string[];
-  readonly source?: string;
+  readonly place?: Place;
   /** The first few that it sends or receives, and how many there are. */
   readonly transfers: readonly Transfer[];
   readonly transferCount: number;
@@ -36,29 +36,6 @@ export interface Probe {
 const SHOWN = 4;
 /** How many receives before a call may be the ones that it completes. */
 const OPEN_RECEIVES = 4096;
-
-/** Finds the first moment at which a location is in, or enters, some call paths. */
-class Seeker implements TrackVisitor {
-  found = Number.POSITIVE_INFINITY;
-
-  constructor(
-    private readonly timeline: Timeline,
-    private readonly wanted: Uint8Array,
-    private readonly after: number,
-  ) {}
-
-  spans(time: Float64Array, state: Int32Array, first: number, last: number, _end: number, previous: number): void {
-    for (let at = first; at <= last && time[at] < this.found; previous = state[at++]) {
-      if (time[at] > this.after && this.wanted[state[at]] > this.wanted[previous]) this.found = time[at];
-    }
-  }
-
-  node(start: number, _end: number, firstSum: number, endSum: number): boolean {
-    const { state } = this.timeline.callPaths.sums;
-    for (let row = firstSum; row < endSum && start < this.found; row++) if (this.wanted[state.get(row)]) return false;
-    return true;
-  }
-}
 
 /** When the call of `callPath` that is open during a span begins and ends. Below it, all call paths have higher ids. */
 function extentOf({ callPaths: { changes } }: Timeline, span: number, callPath: number): [number, number] {
@@ -93,39 +70,45 @@ function transfersAt({ communication }: Timeline, location: number, time: number
   return transfers.filter(({ peer }) => peer >= 0);
 }
 
-function callAt(timeline: Timeline, location: number, depth: number, time: number, minTicks: number): Call | null {
-  const { callPaths, run } = timeline;
-  const span = spanAt(callPaths, location, time);
-  const innermost = span < 0 ? ROOT : callPaths.changes.state.get(span);
-  const callPath = timeline.ancestor(innermost, depth);
-  if (callPath === ROOT) return null;
-  const [from, to] = extentOf(timeline, span, callPath);
-  const shown = depth > 0 ? to - from : callPaths.changes.time.get(span + 1) - callPaths.changes.time.get(span);
-  if (shown < minTicks) return null;
-  const { file, line } = run.definitions.regions[run.callTree.region[callPath]];
-  const transfers = callPath === innermost ? transfersAt(timeline, location, time) : [];
+/** The call of `callPath` that is open during a span. */
+function describeCall(timeline: Timeline, location: number, span: number, callPath: number): Call {
+  const { changes } = timeline.callPaths;
+  const [start, end] = [changes.time.get(span), changes.time.get(span + 1)];
+  const [from, to] = callPath === ROOT ? [start, end] : extentOf(timeline, span, callPath);
+  const transfers = callPath === changes.state.get(span) ? transfersAt(timeline, location, (start + end) / 2) : [];
   return {
     callPath: timeline.names(callPath),
     from: timeline.toSeconds(from),
     to: timeline.toSeconds(to),
-    source: file && line ? `${file}:${line}` : undefined,
+    place: timeline.placeOf(callPath),
     transfers: transfers.slice(0, SHOWN),
     transferCount: transfers.length,
   };
+}
+
+function callAt(timeline: Timeline, location: number, depth: number, time: number, minTicks: number): Call | null {
+  const { changes } = timeline.callPaths;
+  const span = spanAt(timeline.callPaths, location, time);
+  const callPath = timeline.ancestor(span < 0 ? ROOT : changes.state.get(span), depth);
+  if (callPath === ROOT) return null;
+  const [from, to] =
+    depth > 0 ? extentOf(timeline, span, callPath) : [span, span + 1].map((row) => changes.time.get(row));
+  return to - from < minTicks ? null : describeCall(timeline, location, span, callPath);
 }
 
 /** Describes a row during the time of one pixel. */
 export function probe(timeline: Timeline, request: TimeRange & Row): Probe {
   const { callPaths, waits, run } = timeline;
   const interval = timeline.interval(request);
-  const locations = Array.from({ length: request.ranks }, (_, index) =>
-    timeline.location(request.rank + index, request.thread),
-  ).filter((location) => location >= 0);
-  const totals = new Totals(callPaths, run.callTree.length, interval);
-  const waited = waits && request.depth === 0 ? new Totals(waits.track, waits.states, interval) : null;
+  const locations = timeline
+    .ranksIn(request)
+    .map((rank) => timeline.location(rank, request.thread))
+    .filter((location) => location >= 0);
+  const totals = new Totals(callPaths, run.callTree.length);
+  const waited = waits && request.depth === 0 ? new Totals(waits.track, waits.states) : null;
   for (const location of locations) {
-    totals.addLocation(location);
-    waited?.addLocation(location);
+    totals.add(location, interval);
+    waited?.add(location, interval);
   }
   const pixelTicks = interval.to - interval.from;
   const allTicks = pixelTicks * Math.max(1, locations.length);
@@ -152,34 +135,45 @@ export function probe(timeline: Timeline, request: TimeRange & Row): Probe {
   };
 }
 
-export interface Match extends TimeRange {
-  readonly start: Point;
-  readonly name: string;
+/** A selected call. */
+export interface Inspection {
+  readonly row: Row;
+  /** Time in no region is told as a call too. */
+  readonly call: Call;
+  readonly wait: Wait | null;
+  /** A time in this stretch of the thread, in the one before and in the one after. */
+  readonly time: number;
+  readonly before: number;
+  readonly after: number;
 }
 
-/** The first call after a time, on some ranks, of a region whose name holds `search`. Null if there is none. */
-export function nextMatch(timeline: Timeline, request: RankRange & { search: string; after: number }): Match | null {
-  const { callPaths, run, communication } = timeline;
-  const wanted = searchCallPaths(timeline, request.search);
-  // Seconds do not always give back the very tick that they were made from.
-  const from = timeline.toTicks(request.after) * (1 + 4 * Number.EPSILON);
-  const seeker = new Seeker(timeline, wanted, from);
-  let earliest = -1;
-  for (let [location, end] = timeline.locations(request); location < end; location++) {
-    const before = seeker.found;
-    walk(callPaths, location, { from, to: Math.min(before, communication.end + 1) }, Number.POSITIVE_INFINITY, seeker);
-    if (seeker.found < before) earliest = location;
-  }
-  if (earliest < 0) return null;
-  const { changes } = callPaths;
-  let span = lowerBound(changes.time, changes.first[earliest], changes.end[earliest], seeker.found);
-  while (wanted[changes.state.get(span)] === 0 || wanted[changes.state.get(span - 1)] === 1) span++;
-  const callPath = changes.state.get(span);
-  const [start, end] = extentOf(timeline, span, callPath);
-  return {
-    start: pointAt(timeline, earliest, start),
-    name: run.definitions.regions[run.callTree.region[callPath]].name,
-    from: timeline.toSeconds(start),
-    to: timeline.toSeconds(end),
+export function inspectSpan(timeline: Timeline, location: number, span: number, depth: number): Inspection {
+  const { waits, callPaths } = timeline;
+  const { time, first, end } = callPaths.changes;
+  const middle = (row: number): number => (time.get(row) + time.get(row + 1)) / 2;
+  const neighbour = (step: number): number => {
+    for (let row = span + step; row >= first[location] && row < end[location] - 1; row += step) {
+      if (time.get(row + 1) > time.get(row)) return timeline.toSeconds(middle(row));
+    }
+    return timeline.toSeconds(middle(span));
   };
+  const [rank, thread, seconds] = pointAt(timeline, location, middle(span));
+  const wait = waits ? longestWait(waits, [location], time.get(span), time.get(span + 1)) : -1;
+  return {
+    row: { rank, ranks: 1, thread, depth },
+    call: describeCall(timeline, location, span, timeline.ancestor(callPaths.changes.state.get(span), depth)),
+    wait: waits && wait >= 0 ? describeWait(timeline, waits, wait) : null,
+    time: seconds,
+    before: neighbour(-1),
+    after: neighbour(1),
+  };
+}
+
+/** The call that a thread is in at a time, at a depth of its stack. Null if the thread does not run then. */
+export function inspect(timeline: Timeline, request: Omit<Row, "ranks"> & { time: number }): Inspection | null {
+  const { callPaths, depthOf } = timeline;
+  const location = timeline.location(request.rank, request.thread);
+  const span = location < 0 ? -1 : spanAt(callPaths, location, timeline.toTicks(request.time));
+  if (span < 0) return null;
+  return inspectSpan(timeline, location, span, Math.min(request.depth, depthOf[callPaths.changes.state.get(span)]));
 }

@@ -1,4 +1,8 @@
-import type { RankRange } from "./timeline.js";
+/** `ranks` consecutive ranks, from `rank` on. Of a narrowed run, only the selected ones among them count. */
+export interface RankRange {
+  readonly rank: number;
+  readonly ranks: number;
+}
 
 /** One row of a picture: the main threads of some ranks, or another thread of one, or one level of a thread's stack. */
 export interface Row extends RankRange {
@@ -7,13 +11,29 @@ export interface Row extends RankRange {
   readonly depth: number;
 }
 
+/** The ranks of a range. `selected` lists those of the run that count, in rising order, unless all do. */
+export function ranksIn({ rank, ranks }: RankRange, selected: readonly number[] | null): number[] {
+  if (selected) return selected.filter((each) => each >= rank && each < rank + ranks);
+  const all = new Array<number>(Math.max(0, ranks));
+  for (let index = 0; index < ranks; index++) all[index] = rank + index;
+  return all;
+}
+
+/** The range from the first of some ranks to the last. */
+export function rangeOf(ranks: readonly number[], first = 0, count = ranks.length): RankRange {
+  return { rank: ranks[first], ranks: ranks[Math.min(first + count, ranks.length) - 1] - ranks[first] + 1 };
+}
+
+/** How many ranks share a row, so that there are at most `limit`. Powers of two keep those of a node together. */
+export function ranksPerRow(ranks: number, limit: number): number {
+  return 2 ** Math.max(0, Math.ceil(Math.log2(ranks / Math.max(1, Math.floor(limit)))));
+}
+
 /** A row for each rank, or rows of equally many ranks if that would be more than `limit`. */
-export function rankRows({ rank, ranks }: RankRange, limit: number): Row[] {
-  // Powers of two keep the ranks of a node together.
-  const size = 2 ** Math.max(0, Math.ceil(Math.log2(ranks / Math.max(1, Math.floor(limit)))));
-  return Array.from({ length: Math.ceil(ranks / size) }, (_, row) => ({
-    rank: rank + row * size,
-    ranks: Math.min(size, ranks - row * size),
+export function rankRows(ranks: readonly number[], limit: number): Row[] {
+  const size = ranksPerRow(ranks.length, limit);
+  return Array.from({ length: Math.ceil(ranks.length / size) }, (_, row) => ({
+    ...rangeOf(ranks, row * size, size),
     thread: 0,
     depth: 0,
   }));

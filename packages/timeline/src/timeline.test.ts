@@ -5,8 +5,9 @@ import { alignment } from "./align.js";
 import { findChain } from "./cause.js";
 import { findLinks } from "./links.js";
 import { drawPicture } from "./picture.js";
-import { nextMatch, probe } from "./probe.js";
+import { inspect, probe } from "./probe.js";
 import { forEachStretch, rankRows } from "./rows.js";
+import { nextMatch } from "./search.js";
 import { Timeline } from "./timeline.js";
 import { callPathTotals, waitTotals } from "./totals.js";
 import { Traffic } from "./traffic.js";
@@ -23,7 +24,7 @@ const WHOLE = { from: 0, to: 12, rank: 0, ranks: 3 };
 
 /** A picture as text: the initial of each pixel's region, and the eighths of it spent waiting. */
 function drawn(timeline, request) {
-  const { columns = 12, rows = rankRows(WHOLE, 3) } = request;
+  const { columns = 12, rows = rankRows([0, 1, 2], 3) } = request;
   const picture = drawPicture(timeline, { ...WHOLE, grouped: false, ...request, columns, rows });
   const text = (stretches, letterOf) => {
     const letters = Array(columns).fill(".");
@@ -54,7 +55,7 @@ describe("a picture", () => {
 
   test("merges ranks by their summed time, and opens the call stack", async () => {
     const timeline = await timelineOf(RELAY);
-    expect(drawn(timeline, { to: 6, columns: 6, rows: rankRows(WHOLE, 1) }).regions).toEqual(["ffRRRR"]);
+    expect(drawn(timeline, { to: 6, columns: 6, rows: rankRows([0, 1, 2], 1) }).regions).toEqual(["ffRRRR"]);
     const rows = [1, 2, 3].map((depth) => ({ rank: 0, ranks: 1, thread: 0, depth }));
     expect(drawn(timeline, { rows }).regions).toEqual(["mmmmmmmmmmmm", "ffffffSSgggg", "............"]);
   });
@@ -74,7 +75,7 @@ describe("a picture", () => {
       trace.enter(rank, start, "MPI_Test");
       trace.leave(rank, start + 1, "MPI_Test");
     }
-    const rows = rankRows({ rank: 0, ranks: 2 }, 2);
+    const rows = rankRows([0, 1], 2);
     expect(drawn(await Timeline.of(trace.finish()), { to: 6, columns: 6, rows }).regions).toEqual(["T((((T", "..T(T."]);
   });
 });
@@ -93,33 +94,69 @@ test("a wait is followed through the rank that passed it on, to the work that be
 
 test("waits and messages follow the window", async () => {
   const timeline = await timelineOf(RELAY);
-  expect(waitTotals(timeline, { ...WHOLE, from: 5 })).toMatchObject([{ seconds: 1 + 3 }]);
-  expect(waitTotals(timeline, { ...WHOLE, ranks: 2 })).toMatchObject([{ seconds: 4 }]);
+  expect(waitTotals(timeline, { ...WHOLE, from: 5 }).entries).toMatchObject([{ seconds: 1 + 3 }]);
+  expect(waitTotals(timeline, { ...WHOLE, ranks: 2 }).entries).toMatchObject([{ seconds: 4 }]);
   const traffic = new Traffic(timeline);
   expect(traffic.matrix(WHOLE).bytes).toEqual([0, 100, 0, 0, 0, 30, 0, 0, 0]);
   expect(traffic.matrix({ ...WHOLE, from: 7 }).bytes).toEqual([0, 0, 0, 0, 0, 30, 0, 0, 0]);
   // The first message is still on its way at 7.
   expect(findLinks(timeline, { ...WHOLE, from: 7 }, 10).messages).toEqual([
-    [
-      [0, 0, 6],
-      [1, 0, 8],
-    ],
-    [
-      [1, 0, 8],
-      [2, 0, 10],
-    ],
+    { sent: [0, 0, 6], received: [1, 0, 8], bytes: 100, tag: 0 },
+    { sent: [1, 0, 8], received: [2, 0, 10], bytes: 30, tag: 0 },
   ]);
   expect(findLinks(timeline, WHOLE, 1)).toMatchObject({ messageCount: 2, messages: null });
 });
 
-test("a pixel tells its call, message and wait; a search finds the next call", async () => {
+test("a pixel tells its call, message and wait", async () => {
   const timeline = await timelineOf(RELAY);
   expect(probe(timeline, { from: 3, to: 3.1, rank: 1, ranks: 1, thread: 0, depth: 0 })).toMatchObject({
     call: { callPath: ["main", "MPI_Recv"], from: 2, to: 8, transfers: [{ direction: "from", peer: 0, bytes: 100 }] },
     wait: { seconds: 4 },
   });
-  expect(nextMatch(timeline, { ...WHOLE, search: "SEND", after: 6 })).toMatchObject({ start: [1, 0, 8], to: 10 });
-  expect(nextMatch(timeline, { ...WHOLE, search: "send", after: 8 })).toBeNull();
+  const selected = inspect(timeline, { rank: 1, thread: 0, depth: 0, time: 7 });
+  expect(selected).toMatchObject({ call: { from: 2, to: 8 }, wait: { seconds: 4 }, before: 1, after: 9 });
+});
+
+test("a search visits every match once, in either direction, though some begin together", async () => {
+  const random = seededRandom(4);
+  const trace = new TraceBuilder(3);
+  const expected = [];
+  for (const rank of [0, 1, 2]) {
+    for (let time = 0; time < 3000; time += 2) {
+      const name = random() < 0.03 ? "Halo exchange" : "work";
+      trace.enter(rank, time, name);
+      trace.leave(rank, time + 1, name);
+      if (name !== "work") expected.push([time, rank]);
+    }
+  }
+  expected.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
+  expect(new Set(expected.map(([time]) => time)).size).toBeLessThan(expected.length);
+  const timeline = await Timeline.of(trace.finish());
+  const count = expected.length;
+  for (const isBackward of [false, true]) {
+    let start = 0;
+    // The last turn wraps around.
+    for (let turn = 0; turn <= count; turn++) {
+      const match = nextMatch(timeline, { ...WHOLE, search: " halo  EX ", start, isBackward });
+      const index = isBackward ? count - 1 - (turn % count) : turn % count;
+      expect([match.number, match.count, match.call.from, match.row.rank]).toEqual([
+        index + 1,
+        count,
+        ...expected[index],
+      ]);
+      start = match.cursor;
+    }
+  }
+  expect(nextMatch(timeline, { ...WHOLE, search: "absent", start: 0 })).toBeNull();
+});
+
+test("of a narrowed run, totals count only the selection", async () => {
+  const run = runFromDiagram(RELAY, options);
+  const timeline = await Timeline.of(run.narrow({ ranks: [0, 2], to: 7 }));
+  expect(timeline.selected()).toEqual({ from: 0, to: 7, rank: 0, ranks: 3 });
+  expect(callPathTotals(timeline, WHOLE).seconds.reduce((sum, seconds) => sum + seconds)).toBe(2 * 7);
+  expect(waitTotals(timeline, WHOLE)).toMatchObject({ entries: [{ seconds: 6 }], rankSeconds: 2 * 7 });
+  expect(new Traffic(timeline).matrix(WHOLE)).toMatchObject({ bytes: [0, 0, 0, 0], elsewhere: { bytes: 100 } });
 });
 
 test("two runs are aligned at the same call", async () => {
@@ -138,7 +175,7 @@ test("a picture drawn from the index shows what dominates each pixel, at every z
     trace.leave(0, time + 10, "g");
   }
   const timeline = await Timeline.of(trace.finish());
-  const rows = rankRows({ rank: 0, ranks: 1 }, 1);
+  const rows = rankRows([0], 1);
   for (const pixel of [10, 50, 170, 330, 1500, 9000, 50_000]) {
     const window = { from: 200_000 - 3 * pixel, to: 200_000 + 4 * pixel, columns: 7, rows };
     expect(drawn(timeline, window).regions, `${pixel} s a pixel`).toEqual(["fffgggg"]);

@@ -2,16 +2,21 @@ import {
   COMMUNICATION,
   type Communication,
   createTable,
-  firstLocations,
   PATTERNS,
+  ROOT,
   type Run,
   SCOPE,
+  type Scope,
+  shortName,
+  sourceOf,
   WAIT_STATES,
   type WaitStates,
 } from "@rankscope/core";
 import { timelineCollector } from "./collector.js";
-import { Totals } from "./totals.js";
+import { type RankRange, rangeOf, ranksIn } from "./rows.js";
+import { TimeBase, type TimeRange } from "./time-base.js";
 import { TRACK, type Track, TrackWriter } from "./track.js";
+import { Totals } from "./track-totals.js";
 import type { Interval } from "./walk.js";
 
 /** The wait states as a track. A state above 0 stands for one pattern at one call path. */
@@ -22,16 +27,19 @@ export interface WaitTrack {
   meaning(state: number): { readonly callPath: number; readonly pattern: number };
 }
 
-/** Seconds from the run's first event. */
-export interface TimeRange {
-  readonly from: number;
-  readonly to: number;
+/** A thread or stream that has calls. */
+export interface Thread {
+  /** Its place among its rank's locations. */
+  readonly thread: number;
+  readonly name: string;
+  /** That of its deepest call. */
+  readonly depth: number;
 }
 
-/** `ranks` consecutive ranks, from `rank` on. */
-export interface RankRange {
-  readonly rank: number;
-  readonly ranks: number;
+export interface Place {
+  readonly region: string;
+  /** As in "amr.c:10". */
+  readonly source: string;
 }
 
 function indexWaits(run: Run, { calls }: Communication, rows: WaitStates): WaitTrack {
@@ -69,92 +77,117 @@ function indexWaits(run: Run, { calls }: Communication, rows: WaitStates): WaitT
 }
 
 /** A trace, indexed so that any window of it can be drawn and summed at once. */
-export class Timeline {
-  readonly seconds: number;
-  /** By rank. */
-  readonly firstLocation: Int32Array;
+export class Timeline extends TimeBase {
   /** By call path; 1 for an outermost region. */
   readonly depthOf: Int32Array;
+  /** In rising order. Null if all are selected. */
+  readonly selectedRanks: readonly number[] | null;
 
   private constructor(
-    readonly run: Run,
-    readonly communication: Communication,
+    run: Run,
+    communication: Communication,
+    /** What totals count. Pictures go by its ranks alone. */
+    readonly scope: Scope,
     readonly callPaths: Track,
     /** Null if no plugin finds wait states. */
     readonly waits: WaitTrack | null,
   ) {
+    super(run, communication);
     const { length, parent } = run.callTree;
-    this.seconds = this.toSeconds(communication.end);
-    this.firstLocation = firstLocations(run.definitions);
     this.depthOf = new Int32Array(length);
     for (let node = 1; node < length; node++) this.depthOf[node] = this.depthOf[parent[node]] + 1;
+    const { ranks, rankCount } = scope;
+    this.selectedRanks = rankCount === ranks.length ? null : [...ranks.keys()].filter((rank) => ranks[rank] === 1);
   }
 
-  /** Shares its pass over the events with whatever else is asked of the run in this tick. */
-  static async of(run: Run): Promise<Timeline> {
+  /** Shares its pass over the events with whatever else is asked of the run in this tick. The run may be narrowed. */
+  static override async of(view: Run): Promise<Timeline> {
+    const run = view.whole;
     const [{ tables }, communication, waits] = await Promise.all([
       run.collect(timelineCollector, null),
       run.get(COMMUNICATION),
       run.has(WAIT_STATES) ? run.get(WAIT_STATES) : null,
     ]);
-    return new Timeline(run, communication, tables, waits && indexWaits(run, communication, waits));
+    const scope = await view.get(SCOPE);
+    return new Timeline(run, communication, scope, tables, waits && indexWaits(run, communication, waits));
   }
 
-  /** From the first rank leaving MPI_Init to the last entering MPI_Finalize, or the whole run if it has neither. */
-  workingRange(): TimeRange {
-    const { calls, init, finalize, start, end } = this.communication;
-    const times = (rows: Int32Array, column: typeof calls.enter): Float64Array =>
-      Float64Array.from(
-        rows.filter((row) => row >= 0),
-        (row) => column.get(row),
-      ).sort();
-    const from = times(init, calls.leave).at(0) ?? start;
-    const to = times(finalize, calls.enter).at(-1) ?? end;
-    return to > from ? { from: this.toSeconds(from), to: this.toSeconds(to) } : { from: 0, to: this.seconds || 1 };
+  /** Frees the index and the tables under it. Only for a run that nothing else uses, such as a replay. */
+  release(): void {
+    const { callPaths, waits, communication } = this;
+    const parts = [...[callPaths, waits?.track ?? {}, communication].flatMap(Object.values), waits?.rows];
+    for (const part of parts) (part as { release?(): void } | undefined)?.release?.();
   }
 
-  /** The part that a narrowed view of this run selects. Where it leaves time open, that is the working range. */
-  async selected(view: Run): Promise<TimeRange & RankRange> {
-    const { ranks, window } = await view.get(SCOPE);
-    const rank = Math.max(0, ranks.indexOf(1));
-    const rankRange = { rank, ranks: Math.max(1, ranks.lastIndexOf(1) - rank + 1) };
-    if (!window) return { ...this.workingRange(), ...rankRange };
-    const from = this.toSeconds(window.from.reduce((earliest, time) => Math.min(earliest, time)));
-    const to = this.toSeconds(window.to.reduce((latest, time) => Math.max(latest, time)));
-    return { from: Math.max(0, from), to: Math.min(this.seconds, to), ...rankRange };
+  /** The part that the run is narrowed to. Where that leaves time open, it is the working range. */
+  selected(): TimeRange & RankRange {
+    const { window } = this.scope;
+    const ranks = this.ranksIn({ rank: 0, ranks: this.run.definitions.ranks });
+    if (!window) return { ...this.workingRange(), ...rangeOf(ranks) };
+    const from = ranks.reduce((earliest, rank) => Math.min(earliest, window.from[rank]), Number.POSITIVE_INFINITY);
+    const to = ranks.reduce((latest, rank) => Math.max(latest, window.to[rank]), Number.NEGATIVE_INFINITY);
+    return {
+      from: Math.max(0, this.toSeconds(from)),
+      to: Math.min(this.seconds, this.toSeconds(to)),
+      ...rangeOf(ranks),
+    };
   }
 
-  /** The depth of a location's deepest call. */
-  deepest(location: number): number {
-    const { start, end } = this.communication;
-    const { entries } = new Totals(this.callPaths, this.depthOf.length, { from: start - 1, to: end + 1 }).addLocation(
-      location,
+  /** The ticks of a range that are selected on a location. A range that reaches an end of the run is open there. */
+  selectedInterval(location: number, range: TimeRange): Interval {
+    const { window } = this.scope;
+    const rank = this.communication.rankOf[location];
+    const from = range.from > 0 ? this.toTicks(range.from) : Number.NEGATIVE_INFINITY;
+    const to = range.to < this.seconds ? this.toTicks(range.to) : Number.POSITIVE_INFINITY;
+    return window ? { from: Math.max(from, window.from[rank]), to: Math.min(to, window.to[rank]) } : { from, to };
+  }
+
+  /** Those of some ranks that the run has, and that are selected. */
+  ranksIn({ rank, ranks }: RankRange): number[] {
+    return ranksIn({ rank, ranks: Math.min(ranks, this.run.definitions.ranks - rank) }, this.selectedRanks);
+  }
+
+  /** All locations of those ranks. */
+  locations(range: RankRange): number[] {
+    const { firstLocation } = this;
+    const locations: number[] = [];
+    for (const rank of this.ranksIn(range)) {
+      for (let location = firstLocation[rank]; location < firstLocation[rank + 1]; location++) locations.push(location);
+    }
+    return locations;
+  }
+
+  /** A rank's main thread, and those of its others that have calls. */
+  threads(rank: number): Thread[] {
+    const { depthOf } = this;
+    const always = { from: Number.NEGATIVE_INFINITY, to: Number.POSITIVE_INFINITY };
+    return this.locations({ rank, ranks: 1 })
+      .map((location, thread) => {
+        const { entries } = new Totals(this.callPaths, depthOf.length).add(location, always);
+        const depth = entries.reduce((most, count, node) => (count > 0 ? Math.max(most, depthOf[node]) : most), 0);
+        return { thread, name: this.run.definitions.locations[location].name, depth };
+      })
+      .filter(({ thread, depth }) => thread === 0 || depth > 0);
+  }
+
+  /** 1 for each region whose name holds the text, in any letter case and without the spaces around it. */
+  regionsNamed(text: string): Uint8Array {
+    const plain = (name: string): string => name.trim().replace(/\s+/g, " ").toLowerCase();
+    const wanted = plain(text);
+    return Uint8Array.from(this.run.definitions.regions, ({ name }) =>
+      Number([name, shortName(name)].some((each) => plain(each).includes(wanted))),
     );
-    return entries.reduce((most, count, callPath) => (count > 0 ? Math.max(most, this.depthOf[callPath]) : most), 0);
   }
 
-  toSeconds(ticks: number): number {
-    return (ticks - this.communication.start) / this.run.ticksPerSecond;
-  }
-
-  toTicks(seconds: number): number {
-    return this.communication.start + seconds * this.run.ticksPerSecond;
-  }
-
-  interval({ from, to }: TimeRange): Interval {
-    return { from: this.toTicks(from), to: this.toTicks(to) };
-  }
-
-  /** The locations of those of some ranks that the run has: from the first up to the second. */
-  locations({ rank, ranks }: RankRange): [first: number, end: number] {
-    const at = (index: number): number => this.firstLocation[Math.min(index, this.run.definitions.ranks)];
-    return [at(rank), at(rank + ranks)];
-  }
-
-  /** A rank's thread or stream, or -1 if there is none such. */
-  location(rank: number, thread: number): number {
-    const [first, end] = this.locations({ rank, ranks: 1 });
-    return first + thread < end ? first + thread : -1;
+  /** The innermost region of a call path whose file and line are known. */
+  placeOf(callPath: number): Place | undefined {
+    const { callTree, definitions } = this.run;
+    for (let node = callPath; node !== ROOT; node = callTree.parent[node]) {
+      const region = definitions.regions[callTree.region[node]];
+      const source = sourceOf(region);
+      if (source && region.line) return { region: region.name, source };
+    }
+    return undefined;
   }
 
   names(callPath: number): string[] {

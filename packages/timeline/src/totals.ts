@@ -1,47 +1,9 @@
 import { ROOT } from "@rankscope/core";
-import type { RankRange, Timeline, TimeRange } from "./timeline.js";
-import type { Track } from "./track.js";
-import { type Interval, spanAt, type TrackVisitor, walk } from "./walk.js";
-
-/** The exact time in each state of a track during an interval, and how often it was entered. */
-export class Totals implements TrackVisitor {
-  readonly ticks: Float64Array;
-  readonly entries: Float64Array;
-
-  constructor(
-    private readonly track: Track,
-    states: number,
-    private readonly interval: Interval,
-  ) {
-    this.ticks = new Float64Array(states);
-    this.entries = new Float64Array(states);
-  }
-
-  addLocation(location: number): this {
-    walk(this.track, location, this.interval, Number.POSITIVE_INFINITY, this);
-    return this;
-  }
-
-  spans(time: Float64Array, state: Int32Array, first: number, last: number, end: number, previous: number): void {
-    const { from, to } = this.interval;
-    for (let at = first; at <= last && time[at] < to; previous = state[at++]) {
-      const until = Math.min(to, at < last ? time[at + 1] : end);
-      if (until > from) this.ticks[state[at]] += until - Math.max(from, time[at]);
-      if (time[at] > from && state[at] > previous) this.entries[state[at]]++;
-    }
-  }
-
-  node(start: number, _end: number, firstSum: number, endSum: number): boolean {
-    // What is entered at the interval's very start counts among the calls under way.
-    if (start === this.interval.from) return false;
-    const { state, ticks, entries } = this.track.sums;
-    for (let row = firstSum; row < endSum; row++) {
-      this.ticks[state.get(row)] += ticks.get(row);
-      this.entries[state.get(row)] += entries.get(row);
-    }
-    return true;
-  }
-}
+import type { RankRange } from "./rows.js";
+import type { TimeRange } from "./time-base.js";
+import type { Timeline } from "./timeline.js";
+import { Totals } from "./track-totals.js";
+import { spanAt } from "./walk.js";
 
 /** By call path, summed over locations. */
 export interface CallPathTotals {
@@ -49,16 +11,26 @@ export interface CallPathTotals {
   readonly calls: Float64Array;
 }
 
-/** Exclusive time and calls in a window. As in a narrowed profile, calls that are under way when it opens count. */
-export function callPathTotals(timeline: Timeline, window: TimeRange & RankRange): CallPathTotals {
-  const { callPaths, run, firstLocation } = timeline;
+/**
+ * Exclusive time and calls in the selected part of a window. As in a narrowed profile, calls that are under way when
+ * it opens count. Time in no region counts on the locations that have a 1 in `working`, by default the main threads.
+ */
+export function callPathTotals(
+  timeline: Timeline,
+  window: TimeRange & RankRange,
+  working?: Uint8Array,
+): CallPathTotals {
+  const { callPaths, run, firstLocation, scope } = timeline;
   const { regions, locations } = run.definitions;
-  const interval = timeline.interval(window);
-  const totals = new Totals(callPaths, run.callTree.length, interval);
-  for (let [location, end] = timeline.locations(window); location < end; location++) {
-    totals.addLocation(location);
+  const totals = new Totals(callPaths, run.callTree.length);
+  for (const location of timeline.locations(window)) {
+    const interval = timeline.selectedInterval(location, window);
+    if (interval.to <= interval.from) continue;
+    const isMain = location === firstLocation[locations[location].rank];
+    const outside = totals.ticks[ROOT];
+    totals.add(location, interval);
+    if (!(working ? working[location] : isMain)) totals.ticks[ROOT] = outside;
     const span = spanAt(callPaths, location, interval.from);
-    const isWorker = location !== firstLocation[locations[location].rank];
     for (
       let node = span < 0 ? ROOT : callPaths.changes.state.get(span);
       node !== ROOT;
@@ -66,10 +38,14 @@ export function callPathTotals(timeline: Timeline, window: TimeRange & RankRange
     ) {
       totals.entries[node]++;
       // What lies above a parallel region was called by the main thread alone.
-      if (isWorker && regions[run.callTree.region[node]].role === "parallel") break;
+      if (!isMain && regions[run.callTree.region[node]].role === "parallel") break;
     }
   }
-  return { seconds: totals.ticks.map((ticks) => ticks / run.ticksPerSecond), calls: totals.entries };
+  const selected = (node: number): number => scope.callPaths?.[node] ?? 1;
+  return {
+    seconds: totals.ticks.map((ticks, node) => (selected(node) * ticks) / run.ticksPerSecond),
+    calls: totals.entries.map((calls, node) => selected(node) * calls),
+  };
 }
 
 export interface WaitTotal {
@@ -78,14 +54,36 @@ export interface WaitTotal {
   readonly seconds: number;
 }
 
-/** The waiting in a window by pattern and call path, longest first. Null if wait states are not known. */
-export function waitTotals(timeline: Timeline, window: TimeRange & RankRange): WaitTotal[] | null {
-  const { waits, run } = timeline;
+export interface WaitTotals {
+  /** By pattern and call path, longest first. */
+  readonly entries: readonly WaitTotal[];
+  /** The time of the main threads, of which waiting is a share, and that of all threads. */
+  readonly rankSeconds: number;
+  readonly threadSeconds: number;
+}
+
+/** The waiting in the selected part of a window. Null if wait states are not known. */
+export function waitTotals(timeline: Timeline, window: TimeRange & RankRange): WaitTotals | null {
+  const { waits, run, scope, firstLocation } = timeline;
   if (!waits) return null;
-  const totals = new Totals(waits.track, waits.states, timeline.interval(window));
-  for (let [location, end] = timeline.locations(window); location < end; location++) totals.addLocation(location);
-  return [...totals.ticks.entries()]
+  const { time, first, end } = timeline.callPaths.changes;
+  const totals = new Totals(waits.track, waits.states);
+  let [rankSeconds, threadSeconds] = [0, 0];
+  for (const location of timeline.locations(window)) {
+    const { kind, rank } = run.definitions.locations[location];
+    if (kind !== "thread" || first[location] === end[location]) continue;
+    const interval = timeline.selectedInterval(location, window);
+    totals.add(location, interval);
+    const ticks =
+      Math.min(interval.to, time.get(end[location] - 1)) - Math.max(interval.from, time.get(first[location]));
+    const seconds = Math.max(0, ticks) / run.ticksPerSecond;
+    threadSeconds += seconds;
+    if (location === firstLocation[rank]) rankSeconds += seconds;
+  }
+  const entries = [...totals.ticks.entries()]
     .filter(([state, ticks]) => state > 0 && ticks > 0)
     .map(([state, ticks]) => ({ ...waits.meaning(state), seconds: ticks / run.ticksPerSecond }))
+    .filter(({ callPath }) => scope.callPaths?.[callPath] !== 0)
     .sort((a, b) => b.seconds - a.seconds);
+  return { entries, rankSeconds, threadSeconds };
 }

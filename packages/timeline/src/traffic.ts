@@ -1,13 +1,16 @@
-import { BLOCK_SHIFT } from "@rankscope/core";
-import type { RankRange, Timeline, TimeRange } from "./timeline.js";
+import { BLOCK_SHIFT, CANCELLED } from "@rankscope/core";
+import { type RankRange, rangeOf } from "./rows.js";
+import type { TimeRange } from "./time-base.js";
+import type { Timeline } from "./timeline.js";
 import { lowerBound } from "./walk.js";
 
-/** Messages among some ranks, counted at the send. A cell is `side` times its sender's bin, plus its receiver's. */
-export interface Matrix extends RankRange {
-  readonly side: number;
-  readonly ranksPerBin: number;
+/** Messages among some ranks, counted at the send. The cells are in rows, one for each bin of senders. */
+export interface Matrix {
+  readonly bins: readonly RankRange[];
   readonly messages: readonly number[];
   readonly bytes: readonly number[];
+  /** What they send to other ranks. */
+  readonly elsewhere: { readonly messages: number; readonly bytes: number };
 }
 
 const MAX_SIDE = 64;
@@ -26,22 +29,25 @@ export class Traffic {
   matrix(window: TimeRange & RankRange): Matrix {
     const { timeline } = this;
     const { sends, rankOf } = timeline.communication;
-    const { from, to } = timeline.interval(window);
-    const { rank } = window;
-    const ranks = Math.max(1, Math.min(window.ranks, timeline.run.definitions.ranks - rank));
-    const ranksPerBin = Math.ceil(ranks / MAX_SIDE);
-    const side = Math.ceil(ranks / ranksPerBin);
-    const messages = new Float64Array(side * side);
-    const bytes = new Float64Array(side * side);
+    const ranks = timeline.ranksIn(window);
+    const ranksPerBin = Math.max(1, Math.ceil(ranks.length / MAX_SIDE));
+    const side = Math.ceil(ranks.length / ranksPerBin);
+    const binOf = new Int32Array(timeline.run.definitions.ranks).fill(-1);
+    for (const [index, rank] of ranks.entries()) binOf[rank] = Math.floor(index / ranksPerBin);
+    // The cell after the last is for other receivers.
+    const elsewhere = side * side;
+    const messages = new Float64Array(elsewhere + 1);
+    const bytes = new Float64Array(elsewhere + 1);
     let senderCell = 0;
     const add: Add = (peer, count, size) => {
-      if (peer < rank || peer >= rank + ranks) return;
-      const cell = senderCell + (((peer - rank) / ranksPerBin) | 0);
+      if (peer === CANCELLED) return;
+      const cell = peer >= 0 && binOf[peer] >= 0 ? senderCell + binOf[peer] : elsewhere;
       messages[cell] += count;
       bytes[cell] += size;
     };
-    for (let [location, last] = timeline.locations(window); location < last; location++) {
-      senderCell = side * Math.floor((rankOf[location] - rank) / ranksPerBin);
+    for (const location of timeline.locations(window)) {
+      const { from, to } = timeline.selectedInterval(location, window);
+      senderCell = side * binOf[rankOf[location]];
       let row = lowerBound(sends.time, sends.first[location], sends.end[location], from);
       const end = lowerBound(sends.time, row, sends.end[location], to);
       while (row < end) {
@@ -52,14 +58,23 @@ export class Traffic {
         row = stop;
       }
     }
-    return { rank, ranks, side, ranksPerBin, messages: [...messages], bytes: [...bytes] };
+    return {
+      bins: Array.from({ length: side }, (_, bin) => rangeOf(ranks, bin * ranksPerBin, ranksPerBin)),
+      messages: [...messages.subarray(0, elsewhere)],
+      bytes: [...bytes.subarray(0, elsewhere)],
+      elsewhere: { messages: messages[elsewhere], bytes: bytes[elsewhere] },
+    };
   }
 
   private read(first: number, end: number, add: Add): void {
-    const { sends } = this.timeline.communication;
+    const { sends, calls } = this.timeline.communication;
+    const { callPaths } = this.timeline.scope;
+    const call = sends.call.page(first);
     const peer = sends.peer.page(first);
     const bytes = sends.bytes.page(first);
-    for (let at = first % BLOCK_ROWS, stop = at + end - first; at < stop; at++) add(peer[at], 1, bytes[at]);
+    for (let at = first % BLOCK_ROWS, stop = at + end - first; at < stop; at++) {
+      if (!callPaths || callPaths[calls.callPath.get(call[at])] === 1) add(peer[at], 1, bytes[at]);
+    }
   }
 
   private sumsOf(firstRow: number): Map<number, [number, number]> | null {

@@ -25,6 +25,7 @@ async function writeReport(app: App, inputs: readonly string[], flags: Flags): P
   let steps = 0;
   const { html, failures } = await renderReport(runs, {
     skip,
+    withSource: flags.withSource === true,
     ...settings,
     onStep: (name) => showProgress(`Running ${name}`, steps++ / ((app.analyses.length + 1) * runs.length)),
   });
@@ -44,6 +45,7 @@ export const reportCommand: CommandDefinition = {
     command
       .argument("<INPUT...>", "traces or profiles, or the folders that hold them")
       .option("--output <FILE>", "the file to write", "report.html")
+      .option("--with-source", "include the source lines around each finding")
       .option("--skip <NAMES>", "analyses to leave out, as in graph,predict", (text, earlier: string[] = []) => [
         ...earlier,
         ...text.split(",").map((name) => name.trim()),

@@ -1,13 +1,10 @@
-import os from "node:os";
 import { InputError, parseOptions } from "@rankscope/core";
-import type { Progress } from "@rankscope/web/explorer";
 import * as z from "zod";
 import { addExamples, addFlags, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";
-import { print, showProgress, tell } from "../terminal.js";
+import { tell } from "../terminal.js";
 import { viewerFiles } from "../viewer/files.js";
-import { openInputs } from "../viewer/inputs.js";
-import { addAnalysisFlags, analysisSettings } from "../viewer/settings.js";
+import { addAnalysisFlags } from "../viewer/settings.js";
 import type { CommandDefinition } from "./command.js";
 
 const PORT = "expected a port from 0 to 65535.";
@@ -29,37 +26,7 @@ async function exportViewer(app: App, inputs: readonly string[], folder: string)
 async function view(app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { port = 0, export: folder } = parseOptions(viewFlags, flags);
   if (folder !== undefined) return exportViewer(app, inputs, folder);
-  const settings = await analysisSettings(app, flags);
-  let progress: Progress | null = null;
-  const session = startSession(app, flags);
-  // The page shows the progress too.
-  Object.assign(session.host, {
-    onProgress(label: string, fraction: number): void {
-      progress = fraction < 1 ? { label, fraction } : null;
-      showProgress(label, fraction);
-    },
-  });
-  const runs = await openInputs(app, session, inputs);
-
-  const [{ Explorer }, { serveViewer }] = await Promise.all([
-    import("@rankscope/web/explorer"),
-    import("../viewer/server.js"),
-  ]);
-  const explorer = new Explorer(runs, () => progress, settings);
-  const server = await serveViewer({
-    files: viewerFiles(),
-    port,
-    answer: (method, request) => explorer.answer(method, request),
-  });
-  print(`${server.address}\n`);
-  tell(
-    "Open this address in a browser; Ctrl-C stops the viewer. From another machine, first run there:\n" +
-      `ssh -N -L ${server.port}:127.0.0.1:${server.port} ${os.hostname()}`,
-  );
-  await explorer.warmUp().catch((error) => {
-    server.close();
-    throw error;
-  });
+  await (await import("../viewer/serve.js")).serveRuns(app, inputs, flags, port);
 }
 
 export const viewCommand: CommandDefinition = {

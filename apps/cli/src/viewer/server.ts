@@ -98,7 +98,7 @@ export async function serveViewer(options: ServerOptions): Promise<{ address: st
     response.writeHead(status, { ...HEADERS, ...encoding, "Content-Type": `${type}; charset=utf-8` });
     response.end(isCompressed ? gzipSync(body, { level: 1 }) : body);
   });
-  // An analysis may hold this thread for long, and a timeout would then cut off the requests that waited for it.
+  // Indexing a run may hold this thread for long, and a timeout would then cut off the requests that waited for it.
   server.keepAliveTimeout = server.headersTimeout = server.requestTimeout = 0;
   await once(server.listen(options.port, LOOPBACK), "listening").catch(({ code, message }: NodeJS.ErrnoException) => {
     const cause =

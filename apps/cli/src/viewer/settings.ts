@@ -1,3 +1,4 @@
+import path from "node:path";
 import { InputError, isInputError, parseOptions, suggestion } from "@rankscope/core";
 import { diskFiles } from "@rankscope/core/node";
 import { loadMachine } from "@rankscope/core/schema";
@@ -9,6 +10,7 @@ import type { App } from "../session.js";
 /** For the commands that run every analysis. */
 export function addAnalysisFlags(command: Command): void {
   command.option("--machine <MACHINE>", "bluegene-q or a machine file, for the roofline and the network");
+  command.option("--source-dir <DIR>", "where the program's source is, if it has moved");
   command.option(
     "--set <ANALYSIS.FLAG=VALUE>",
     "give one analysis a flag, as in scale.at=256,1024",
@@ -41,10 +43,12 @@ function parseFlags(app: App, name: string, args: readonly string[]): Flags {
 /** The analyses' options, from the configuration and the flags. */
 export async function analysisSettings(
   app: App,
-  flags: { set?: string[]; machine?: string },
-): Promise<Pick<ReportOptions, "options" | "optionsOf">> {
+  flags: { set?: string[]; machine?: string; sourceDir?: string },
+): Promise<ReportOptions> {
   const { set = [], machine = app.config.machine } = flags;
   if (flags.machine !== undefined) await loadMachine(flags.machine, diskFiles);
+  if (flags.sourceDir !== undefined && !(await diskFiles.stat(flags.sourceDir))?.isFolder)
+    throw new InputError(`--source-dir: ${flags.sourceDir} is no folder.`);
   const args = new Map<string, string[]>();
   for (const setting of set) {
     const [, name, flag] = /^([^.=]+)\.([^-=].*)$/s.exec(setting) ?? [];
@@ -52,6 +56,8 @@ export async function analysisSettings(
     args.set(name, [...(args.get(name) ?? []), `--${flag}`]);
   }
   return {
+    sourceFolder: flags.sourceDir,
+    resolvePath: (given) => path.resolve(given),
     options: { machine },
     optionsOf: Object.fromEntries([...args].map(([name, flags]) => [name, parseFlags(app, name, flags)])),
   };

@@ -1,13 +1,16 @@
-import { CRITICAL_PATH, InputError, PATTERNS, type PatternName, REPLAY, type Run } from "@rankscope/core";
-import type { Figure, Section } from "@rankscope/report/session";
+import { CRITICAL_PATH, InputError, PATTERNS, type PatternName, REPLAY, type Run, STEPS } from "@rankscope/core";
+import { timeBreakdown } from "@rankscope/metrics/internal";
 import {
+  type Figure,
   flameGraph,
+  type Listing,
   type ProfileView,
   profileTotals,
   type ResultOptions,
   Results,
+  readSource,
   remembered,
-  SUMMARY,
+  type Section,
   viewProfile,
 } from "@rankscope/report/session";
 import {
@@ -18,97 +21,64 @@ import {
   drawPicture,
   findChain,
   findLinks,
-  type Links,
+  type Inspection,
+  inspect,
   type Match,
-  type Matrix,
   nextMatch,
-  type Picture,
-  type Point,
   type Probe,
   probe,
-  type RankRange,
-  Timeline,
-  type TimeProfile,
+  stepRange,
+  stepsIn,
+  type Thread,
+  TimeBase,
+  type Timeline,
   type TimeRange,
   Traffic,
   timeProfile,
   waitTotals,
 } from "@rankscope/timeline/internal";
+import { Lanes } from "./lanes.js";
+import type { Details, Frame, LaneInfo, Overview, Progress, RunInfo } from "./replies.js";
 import { type LaneId, type Method, REQUESTS, type Request } from "./requests.js";
-
-export interface RunInfo {
-  readonly name: string;
-  readonly format: string;
-  readonly ranks: number;
-  readonly locations: number;
-  readonly isTrace: boolean;
-  readonly canReplay: boolean;
-  readonly hasCriticalPath: boolean;
-}
-
-export interface Overview {
-  readonly runs: readonly RunInfo[];
-  readonly analyses: readonly {
-    readonly name: string;
-    readonly description: string;
-    /** It takes all the runs together. */
-    readonly isJoint: boolean;
-    readonly needsTrace: boolean;
-  }[];
-}
-
-export interface Progress {
-  readonly label: string;
-  readonly fraction: number;
-}
-
-export interface LaneInfo {
-  readonly seconds: number;
-  /** Between MPI_Init and MPI_Finalize. */
-  readonly working: TimeRange;
-  /** What to show first. */
-  readonly home: TimeRange & RankRange;
-  readonly timeProfile: TimeProfile;
-}
-
-export interface Frame {
-  readonly picture: Picture;
-  /** One for each entry of the picture's legend. */
-  readonly colours: readonly string[];
-  readonly links: Links | null;
-  readonly criticalPath: readonly Point[];
-}
-
-export interface WaitEntry {
-  readonly pattern: PatternName;
-  readonly callPath: readonly string[];
-  readonly seconds: number;
-  readonly kind: { readonly pattern: number; readonly callPath: number };
-}
-
-/** What the views that follow the timeline show. */
-export interface Details {
-  readonly profile: ProfileView;
-  readonly waits: { readonly seconds: number; readonly entries: readonly WaitEntry[] } | null;
-  readonly matrix: Matrix;
-}
 
 const PROFILE_COLUMNS = 600;
 const MAX_WAIT_ENTRIES = 100;
 /** More arrows than one in so many pixels hide the picture under them. */
 const PIXELS_PER_ARROW = 2.5;
+const PIXELS_PER_STEP = 8;
+const SOURCE_REACH = 1500;
+/** These are shares of all threads' time, and the others of the main threads'. */
+const THREAD_PATTERNS: readonly PatternName[] = ["wait-at-omp-barrier", "idle-threads"];
+
+function describeRun(run: Run, name: string): RunInfo {
+  const { from, to, steps, within, ranks } = run.selection;
+  const narrowing = [
+    steps && (steps[0] === steps[1] ? `step ${steps[0]}` : `steps ${steps.join("–")}`),
+    (from ?? to) !== undefined && "the time of --from and --to",
+    within !== undefined && `the time in ${within}`,
+  ];
+  return {
+    name,
+    format: run.format,
+    ranks: run.definitions.ranks,
+    locations: run.definitions.locations.length,
+    selectedRanks: ranks ? [...new Set(ranks)].sort((a, b) => a - b) : null,
+    narrowing: narrowing.filter(Boolean).join(", "),
+    isTrace: run.trace !== undefined,
+    canReplay: run.trace !== undefined && run.has(REPLAY),
+    hasCriticalPath: run.has(CRITICAL_PATH),
+  };
+}
 
 /** Answers a viewer's questions about some runs, on a server or in a browser's worker. */
 export class Explorer {
   private readonly results: Results;
-  private readonly timelines = new Map<string, Promise<Timeline>>();
-  private readonly traffic = new Map<Timeline, Traffic>();
+  private readonly lanes = new Lanes((index) => this.run(index));
+  private readonly traffic = new WeakMap<Timeline, Traffic>();
 
   constructor(
     private readonly runs: readonly Run[],
-    /** What is being read just now, if anything. */
-    private readonly currentProgress: () => Progress | null,
-    options?: ResultOptions,
+    private readonly options: ResultOptions = {},
   ) {
     this.results = new Results(runs, options);
   }
@@ -120,61 +90,44 @@ export class Explorer {
 
   /** Checks a request from outside, and answers it. */
   async answer(method: string, request: unknown): Promise<unknown> {
-    const parsed = Object.hasOwn(REQUESTS, method) ? REQUESTS[method as Method].safeParse(request) : undefined;
+    const parsed = Object.hasOwn(REQUESTS, method) ? REQUESTS[method as Own].safeParse(request) : undefined;
     if (!parsed?.success) throw new InputError(`This is not a valid "${method}" request.`);
-    return this[method as Method](parsed.data as never);
+    return this[method as Own](parsed.data as never);
   }
 
   overview(): Overview {
     const { names, single, joint } = this.results;
+    const isPair = (name: string): boolean => name === "compare" && !this.results.hasOwnOptions(name);
     return {
-      runs: this.runs.map((run, index) => ({
-        name: names[index],
-        format: run.format,
-        ranks: run.definitions.ranks,
-        locations: run.definitions.locations.length,
-        isTrace: run.trace !== undefined,
-        canReplay: run.trace !== undefined && run.has(REPLAY),
-        hasCriticalPath: run.has(CRITICAL_PATH),
-      })),
+      runs: this.runs.map((run, index) => describeRun(run, names[index])),
       analyses: [...single, ...joint].map(({ name, description, requires }, index) => ({
         name,
         description,
-        isJoint: index >= single.length,
+        takes: index < single.length ? "one" : isPair(name) ? "pair" : "all",
         needsTrace: requires === "trace",
       })),
     };
   }
 
-  progress(): Progress | null {
-    return this.currentProgress();
-  }
-
-  async section({ analysis, run }: Request<"section">): Promise<Section> {
-    const found = this.results[run === undefined ? "joint" : "single"].find(({ name }) => name === analysis);
+  async section({ analysis, runs }: Request<"section">): Promise<Section> {
+    const found = [...this.results.single, ...this.results.joint].find(({ name }) => name === analysis);
     if (!found) throw new InputError(`There is no analysis "${analysis}".`);
-    // So that the events are read only once. The timeline's failure is told where it would have been.
-    if (run !== undefined && this.run(run).trace) await this.timeline({ run }).catch(() => undefined);
-    return this.results.section(found, run);
+    for (const run of runs) this.run(run);
+    return this.results.section(found, runs);
   }
 
   async lane({ lane }: Request<"lane">): Promise<LaneInfo> {
     const timeline = await this.timeline(lane);
     return {
       seconds: timeline.seconds,
-      working: timeline.workingRange(),
-      home: await timeline.selected(this.run(lane.run)),
+      home: timeline.selected(),
       timeProfile: timeProfile(timeline, PROFILE_COLUMNS),
+      steps: ((await timeline.stepsOf(0))?.length ?? 1) - 1,
     };
   }
 
-  /** A rank's threads and streams, each with the depth of its deepest call. */
-  async threads({ lane, rank }: Request<"threads">): Promise<{ name: string; depth: number }[]> {
-    const timeline = await this.timeline(lane);
-    const [first, end] = timeline.locations({ rank, ranks: 1 });
-    return timeline.run.definitions.locations
-      .slice(first, end)
-      .map(({ name }, thread) => ({ name, depth: timeline.deepest(first + thread) }));
+  async threads({ lane, rank }: Request<"threads">): Promise<Thread[]> {
+    return (await this.timeline(lane)).threads(rank);
   }
 
   async window(request: Request<"window">): Promise<Frame> {
@@ -186,20 +139,24 @@ export class Explorer {
       colours: picture.legend.map(({ name }) => this.results.palette.region(name)),
       links: request.links ? findLinks(timeline, request, Math.ceil(request.columns / PIXELS_PER_ARROW)) : null,
       criticalPath: hasPath ? await criticalPathIn(timeline, request, request.columns) : [],
+      steps: await stepsIn(timeline, request, request.columns / PIXELS_PER_STEP),
     };
   }
 
   async details(request: Request<"details">): Promise<Details> {
+    const { counted } = await timeBreakdown(this.run(request.lane.run));
     const timeline = await this.timeline(request.lane);
+    const totals = callPathTotals(timeline, request, counted);
     const waits = waitTotals(timeline, request);
     return {
-      profile: viewProfile(timeline.run, callPathTotals(timeline, request), request.grouped, this.results.palette),
+      profile: viewProfile(timeline.run, totals, request.grouped, this.results.palette),
       waits: waits && {
-        seconds: waits.reduce((sum, { seconds }) => sum + seconds, 0),
-        entries: waits.slice(0, MAX_WAIT_ENTRIES).map(({ seconds, ...kind }) => ({
+        count: waits.entries.length,
+        entries: waits.entries.slice(0, MAX_WAIT_ENTRIES).map(({ seconds, ...kind }) => ({
           pattern: PATTERNS[kind.pattern],
           callPath: timeline.names(kind.callPath),
           seconds,
+          fraction: seconds / waits[THREAD_PATTERNS.includes(PATTERNS[kind.pattern]) ? "threadSeconds" : "rankSeconds"],
           kind,
         })),
       },
@@ -208,15 +165,23 @@ export class Explorer {
   }
 
   /** For a run that has no timeline. */
-  async profile({ run, grouped }: Request<"profile">): Promise<{ profile: ProfileView; flame: Figure | null }> {
-    const totals = await profileTotals(this.run(run));
-    await this.results.coloured(run);
-    const profile = viewProfile(this.run(run), totals, grouped, this.results.palette);
+  async profile({ run: index, grouped }: Request<"profile">): Promise<{ profile: ProfileView; flame: Figure | null }> {
+    const run = this.run(index);
+    const [{ counted }] = await Promise.all([timeBreakdown(run), this.results.coloured(index)]);
+    const profile = viewProfile(run, await profileTotals(run, counted), grouped, this.results.palette);
     return { profile, flame: flameGraph(profile) };
+  }
+
+  source({ run, ...place }: Request<"source">): Promise<Listing> {
+    return readSource(this.run(run), place, SOURCE_REACH, this.options.sourceFolder);
   }
 
   async probe(request: Request<"probe">): Promise<Probe> {
     return probe(await this.timeline(request.lane), request);
+  }
+
+  async call(request: Request<"call">): Promise<Inspection | null> {
+    return inspect(await this.timeline(request.lane), request);
   }
 
   async chain(request: Request<"chain">): Promise<Chain | null> {
@@ -227,8 +192,13 @@ export class Explorer {
     return nextMatch(await this.timeline(request.lane), request);
   }
 
+  async step({ lane, rank, step }: Request<"step">): Promise<TimeRange | null> {
+    return stepRange(await this.timeline(lane), rank, step);
+  }
+
   async align({ lane, other, rank, time }: Request<"align">): Promise<number> {
-    return alignment(await this.timeline(lane), await this.timeline(other), rank, time);
+    const baseOf = (id: LaneId): Promise<TimeBase> => (id.replay ? this.timeline(id) : TimeBase.of(this.run(id.run)));
+    return alignment(await baseOf(lane), await baseOf(other), rank, time);
   }
 
   private run(index: number): Run {
@@ -236,20 +206,14 @@ export class Explorer {
     throw new InputError(`There is no run ${index + 1}: ${this.runs.length} are open.`);
   }
 
-  private timeline({ run: index, replay }: LaneId): Promise<Timeline> {
-    return remembered(this.timelines, JSON.stringify([index, replay]), async () => {
-      const run = this.run(index);
-      if (replay) {
-        await this.timeline({ run: index });
-        return Timeline.of(await (await (await run.whole.get(REPLAY))(replay)).retimed());
-      }
-      // All of these start in one tick, and so share one pass over the events.
-      const summary = this.results.single.find(({ name }) => name === SUMMARY);
-      if (summary) void this.results.section(summary, index);
-      const [timeline] = await Promise.all([Timeline.of(run.whole), this.results.coloured(index)]);
-      return timeline;
-    });
+  private async timeline(lane: LaneId): Promise<Timeline> {
+    // All of these start in one tick, and so share one pass over the events.
+    if (!lane.replay) this.run(lane.run).prefetch([STEPS]);
+    const [timeline] = await Promise.all([this.lanes.timeline(lane), this.results.coloured(lane.run)]);
+    return timeline;
   }
 }
 
-export type Reply<Name extends Method> = Awaited<ReturnType<Explorer[Name]>>;
+type Own = keyof typeof REQUESTS;
+
+export type Reply<Name extends Method> = Name extends Own ? Awaited<ReturnType<Explorer[Name]>> : Progress | null;

@@ -21,11 +21,10 @@ const row = { ...ranks, thread: index, depth: index };
 const range = { lane, from: time, to: time };
 const isOrdered = ({ from, to }: { from: number; to: number }): boolean => to > from;
 
-/** Everything that a viewer can ask. Nothing in it names a file, and every size is bounded. */
+/** Everything that a viewer can ask an Explorer. Nothing in it is a path, and every size is bounded. */
 export const REQUESTS = {
   overview: z.object({}),
-  progress: z.object({}),
-  section: z.object({ analysis: z.string(), run: index.optional() }),
+  section: z.object({ analysis: z.string(), runs: z.array(index).min(1).max(10_000) }),
   lane: z.object({ lane }),
   threads: z.object({ lane, rank: index }),
   window: z
@@ -51,9 +50,24 @@ export const REQUESTS = {
       kind: z.object({ pattern: index, callPath: index }).optional(),
     })
     .refine(isOrdered),
-  next: z.object({ lane, ...ranks, search: text, after: time }),
+  call: z.object({ lane, rank: index, thread: index, depth: index, time }),
+  next: z.object({
+    lane,
+    ...ranks,
+    search: text,
+    start: z.union([time, z.object({ location: index, ordinal: index })]),
+    isBackward: z.boolean().optional(),
+  }),
+  step: z.object({ lane, rank: index, step: index }),
+  source: z.object({ run: index, source: text, region: z.string().optional() }),
   align: z.object({ lane, other: lane, rank: index, time }),
 };
 
-export type Method = keyof typeof REQUESTS;
-export type Request<Name extends Method> = z.infer<(typeof REQUESTS)[Name]>;
+/** The Dispatcher answers the last two itself. */
+type Requests = { [Name in keyof typeof REQUESTS]: z.infer<(typeof REQUESTS)[Name]> } & {
+  progress: { isAnalysis: boolean };
+  cancel: object;
+};
+
+export type Method = keyof Requests;
+export type Request<Name extends Method> = Requests[Name];

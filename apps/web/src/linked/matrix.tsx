@@ -14,7 +14,8 @@ const SIDE_PIXELS = 100;
 const LABEL_PIXELS = 40;
 
 function Cells({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode {
-  const { side, rank, ranks, ranksPerBin, messages, bytes } = matrix;
+  const { bins, messages, bytes, elsewhere } = matrix;
+  const side = bins.length;
   const [area, { width, height }] = useSize();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hovered, setHovered] = useState(-1);
@@ -37,8 +38,7 @@ function Cells({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode
     }
   }, [values, pixels]);
 
-  const label = (bin: number): string =>
-    ranksLabel({ rank: rank + bin * ranksPerBin, ranks: Math.min(ranksPerBin, ranks - bin * ranksPerBin) });
+  const label = (bin: number): string => ranksLabel(bins[bin]);
   const hover = (event: MouseEvent): void => {
     const { x, y } = spotOf(event);
     const [across, down] = [x, y].map((at) => Math.max(0, Math.min(side - 1, Math.floor((at / pixels) * side))));
@@ -46,9 +46,9 @@ function Cells({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode
   };
   const ends = (name: string): VNode => (
     <div class={name}>
-      <span>{rank}</span>
+      <span>{bins[0].rank}</span>
       <span>{name}</span>
-      <span>{rank + ranks - 1}</span>
+      <span>{bins[side - 1].rank + bins[side - 1].ranks - 1}</span>
     </div>
   );
   return (
@@ -72,7 +72,7 @@ function Cells({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode
       <output>
         {hovered in messages
           ? `${label(Math.floor(hovered / side))} → ${label(hovered % side)}: ${plural(messages[hovered], "message")}, ${formatBytes(bytes[hovered])}`
-          : `${plural(sum(messages), "message")}, ${formatBytes(sum(bytes))}`}
+          : `${plural(sum(messages), "message")}, ${formatBytes(sum(bytes))}${elsewhere.messages > 0 ? `; ${formatCount(elsewhere.messages)} to other ranks` : ""}`}
       </output>
     </div>
   );
@@ -80,7 +80,8 @@ function Cells({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode
 
 /** Point-to-point messages by sender and receiver. */
 export function MatrixView({ matrix, byBytes }: { matrix: Matrix; byBytes: boolean }): VNode {
-  if (sum(matrix.messages) === 0)
-    return <Empty text="These ranks send each other no point-to-point messages in this range." />;
-  return <Cells matrix={matrix} byBytes={byBytes} />;
+  if (sum(matrix.messages) > 0) return <Cells matrix={matrix} byBytes={byBytes} />;
+  const { messages } = matrix.elsewhere;
+  const others = messages > 0 ? `, and ${formatCount(messages)} to other ranks` : "";
+  return <Empty text={`These ranks send each other no point-to-point messages in this range${others}.`} />;
 }

@@ -30,10 +30,10 @@ export function ProfilePage({ view, change }: ViewProps): VNode {
             </>
           }
         >
-          <Functions profile={profile} />
+          <Functions profile={profile} change={change} />
         </Panel>
         <Panel label="Call tree">
-          <CallTree profile={profile} />
+          <CallTree profile={profile} change={change} />
         </Panel>
       </div>
     </main>

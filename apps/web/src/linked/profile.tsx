@@ -2,7 +2,9 @@ import { formatCount, formatPercent, formatSeconds, shortName } from "@rankscope
 import { type ProfileEntry, type ProfileView, Swatch, type TreeNode } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { SourceLink } from "../source.js";
 import { Empty } from "../status.js";
+import type { ChangeView } from "../view.js";
 
 /** A call path starts open if it has this share of the time. */
 const OPEN_SHARE = 0.02;
@@ -33,8 +35,13 @@ export function Headings({ names }: { names: readonly string[] }): VNode {
   );
 }
 
+interface Props {
+  readonly profile: ProfileView;
+  readonly change: ChangeView;
+}
+
 /** Exclusive time by region. `onPick` is given the name of one that is clicked. */
-export function Functions({ profile, onPick }: { profile: ProfileView; onPick?: (name: string) => void }): VNode {
+export function Functions({ profile, change, onPick }: Props & { onPick?: (name: string) => void }): VNode {
   const { functions, functionCount, seconds } = profile;
   if (functions.length === 0) return <Empty text="No calls in this range." />;
   return (
@@ -45,14 +52,17 @@ export function Functions({ profile, onPick }: { profile: ProfileView; onPick?: 
           {functions.map((entry) => (
             <tr key={entry.name}>
               <td class="name" title={entry.name}>
-                <Swatch colour={entry.colour} />
-                {onPick && entry.calls !== null ? (
-                  <button type="button" onClick={() => onPick(entry.name)}>
-                    {shortName(entry.name)}
-                  </button>
-                ) : (
-                  shortName(entry.name)
-                )}
+                <div class="line">
+                  <Swatch colour={entry.colour} />
+                  {onPick && entry.calls !== null ? (
+                    <button type="button" onClick={() => onPick(entry.name)}>
+                      {shortName(entry.name)}
+                    </button>
+                  ) : (
+                    <span>{shortName(entry.name)}</span>
+                  )}
+                  <SourceLink source={entry.source} region={entry.name} change={change} />
+                </div>
               </td>
               <td class="number">{callsOf(entry)}</td>
               <td class="number">{timeOf(entry.exclusiveSeconds, profile)}</td>
@@ -68,7 +78,7 @@ export function Functions({ profile, onPick }: { profile: ProfileView; onPick?: 
   );
 }
 
-export function CallTree({ profile }: { profile: ProfileView }): VNode {
+export function CallTree({ profile, change }: Props): VNode {
   const [chosen, setChosen] = useState<ReadonlyMap<number, boolean>>(new Map());
   const { tree, seconds } = profile;
   if (tree.length === 0) return <Empty text="No calls in this range." />;
@@ -87,17 +97,21 @@ export function CallTree({ profile }: { profile: ProfileView }): VNode {
     return (
       <tr key={node.id}>
         <td class="name" title={node.name} style={{ paddingLeft: `${4 + 10 * Math.min(node.depth, 16)}px` }}>
-          {tree[index + 1]?.depth > node.depth ? (
-            <button
-              type="button"
-              aria-expanded={isOpen(node)}
-              onClick={() => setChosen(new Map(chosen).set(node.id, !isOpen(node)))}
-            >
-              {label}
-            </button>
-          ) : (
-            <span class="leaf">{label}</span>
-          )}
+          <div class="line">
+            {" "}
+            {tree[index + 1]?.depth > node.depth ? (
+              <button
+                type="button"
+                aria-expanded={isOpen(node)}
+                onClick={() => setChosen(new Map(chosen).set(node.id, !isOpen(node)))}
+              >
+                {label}
+              </button>
+            ) : (
+              <span class="leaf">{label}</span>
+            )}
+            <SourceLink source={node.source} region={node.name} change={change} />
+          </div>
         </td>
         <td class="number">{callsOf(node)}</td>
         <td class="number">{timeOf(node.inclusiveSeconds, profile)}</td>

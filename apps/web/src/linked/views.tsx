@@ -1,15 +1,15 @@
-import { formatCount, formatSeconds } from "@rankscope/core";
+import { formatCount, formatRanks, formatSeconds } from "@rankscope/core";
 import { formatTime } from "@rankscope/report/display";
-import type { Chain } from "@rankscope/timeline/internal";
+import { type Chain, type Inspection, ranksIn } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useReply } from "../connection.js";
-import type { LaneId, WaitEntry } from "../explorer/index.js";
+import type { LaneId, Request, RunInfo } from "../explorer/index.js";
 import { Empty, Failure } from "../status.js";
 import type { Move } from "../timeline/gestures.js";
 import type { Window } from "../timeline/navigate.js";
-import { ranksLabel } from "../timeline/tooltip.js";
 import type { ViewProps } from "../view.js";
+import { CallView } from "./call.js";
 import { MatrixView } from "./matrix.js";
 import { Panel } from "./panel.js";
 import { CallTree, Functions } from "./profile.js";
@@ -18,12 +18,14 @@ import { ChainView, Waits } from "./waits.js";
 interface Props extends ViewProps {
   readonly lane: LaneId;
   readonly window: Window;
-  readonly allRanks: number;
+  readonly run: RunInfo;
   /** Those of the two timelines, if there are two. */
   readonly titles: readonly string[];
   readonly chain: Chain | null;
+  readonly inspection: Inspection | null;
   readonly move: Move;
-  readonly onWait: (kind: WaitEntry["kind"]) => void;
+  readonly onWait: (request: Omit<Request<"chain">, "lane">) => void;
+  readonly onDeselect: () => void;
 }
 
 /** The picture comes first: these views wait for a pause in the zooming. */
@@ -50,18 +52,29 @@ function Tabs({
 }
 
 /** The function profile, call tree, wait states and message matrix of the window. */
-export function LinkedViews({ lane, window, allRanks, titles, chain, view, change, move, onWait }: Props): VNode {
+export function LinkedViews(props: Props): VNode {
+  const { lane, window, run, titles, chain, inspection, view, change, move, onWait, onDeselect } = props;
+  const ranks = ranksIn({ ...window, ranks: Math.min(window.ranks, run.ranks - window.rank) }, run.selectedRanks);
+  const allRanks = run.selectedRanks?.length ?? run.ranks;
   const { last, error, isBusy } = useReply("details", { lane, ...window, grouped: view.grouped }, DELAY_MS);
   const [byBytes, setByBytes] = useState(true);
   const details = last?.value;
   const pending = error ? <Failure message={error} /> : <Empty text="Adding up…" />;
   const length = window.to - window.from;
+  const selection = chain ? "Cause of the wait" : "Selected call";
+  const follow = ({ row, wait }: Inspection): void => {
+    if (wait) onWait({ ...row, from: wait.start[2], to: wait.start[2] + wait.seconds });
+  };
   // Up to hundreds of rows, which a zoom need not go through again.
   const profile = useMemo(() => {
     if (!details) return null;
-    if (view.tree) return <CallTree profile={details.profile} />;
+    if (view.tree) return <CallTree profile={details.profile} change={change} />;
     return (
-      <Functions profile={details.profile} onPick={(name) => change({ search: name === view.search ? "" : name })} />
+      <Functions
+        profile={details.profile}
+        change={change}
+        onPick={(name) => change({ search: name === view.search ? "" : name })}
+      />
     );
   }, [details, view.tree, view.search]);
   return (
@@ -70,12 +83,11 @@ export function LinkedViews({ lane, window, allRanks, titles, chain, view, chang
         <output aria-label="Selected range">
           <strong>{formatSeconds(length)}</strong> from {formatTime(window.from, length / 100, window.to)} to{" "}
           {formatTime(window.to, length / 100)},{" "}
-          {window.ranks === allRanks && allRanks > 2
-            ? `all ${formatCount(allRanks)} ranks`
-            : `${window.ranks === 1 ? "rank" : "ranks"} ${ranksLabel(window)}`}
+          {ranks.length === run.ranks && run.ranks > 2 ? `all ${formatCount(run.ranks)} ranks` : formatRanks(ranks)}
+          {run.narrowing && `, counting only ${run.narrowing}`}
         </output>
-        {window.ranks < allRanks && (
-          <button type="button" class="link" onClick={() => move({ rank: 0, ranks: allRanks })}>
+        {ranks.length < allRanks && (
+          <button type="button" class="link" onClick={() => move({ rank: 0, ranks: run.ranks })}>
             Show all {formatCount(allRanks)} ranks
           </button>
         )}
@@ -90,22 +102,27 @@ export function LinkedViews({ lane, window, allRanks, titles, chain, view, chang
         >
           {profile ?? pending}
         </Panel>
-        {chain ? (
+        {chain || inspection ? (
           <Panel
-            label="Cause of the wait"
+            label={selection}
             head={
               <>
-                <h3>Cause of the wait</h3>
-                <button type="button" class="link" onClick={() => change({ wait: "" })}>
+                <h3>{selection}</h3>
+                <button type="button" class="link" onClick={onDeselect}>
                   All waits
                 </button>
               </>
             }
           >
-            <ChainView chain={chain} />
+            {chain && <ChainView chain={chain} change={change} />}
+            {!chain && inspection && (
+              <CallView inspection={inspection} change={change} onFollow={() => follow(inspection)} />
+            )}
           </Panel>
         ) : (
-          <Panel label="Wait states">{details ? <Waits details={details} onPick={onWait} /> : pending}</Panel>
+          <Panel label="Wait states">
+            {details ? <Waits details={details} onPick={(kind) => onWait({ ...window, kind })} /> : pending}
+          </Panel>
         )}
         <Panel
           label="Messages"

@@ -1,10 +1,12 @@
-import { formatSeconds, shortName } from "@rankscope/core";
+import { formatCount, formatSeconds, shortName } from "@rankscope/core";
 import { COLOURS, idInWords } from "@rankscope/report/display";
 import type { Chain, Point } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import type { Details, WaitEntry } from "../explorer/index.js";
+import { SourceLink } from "../source.js";
 import { Empty } from "../status.js";
 import { callersOf } from "../timeline/tooltip.js";
+import type { ChangeView } from "../view.js";
 import { Headings, Share } from "./profile.js";
 
 /** The middle of a longer chain is folded. */
@@ -14,7 +16,7 @@ const lastName = (callPath: readonly string[]): string => shortName(callPath[cal
 const who = ([rank, thread]: Point): string => `${rank}${thread > 0 ? ` (thread ${thread})` : ""}`;
 
 export function Waits({
-  details: { waits, profile },
+  details: { waits },
   onPick,
 }: {
   details: Details;
@@ -26,7 +28,7 @@ export function Waits({
     <table aria-label="Wait states">
       <Headings names={["Pattern and call", "Time", "Share"]} />
       <tbody>
-        {waits.entries.map(({ pattern, callPath, seconds, kind }) => (
+        {waits.entries.map(({ pattern, callPath, seconds, fraction, kind }) => (
           <tr key={`${kind.pattern} ${kind.callPath}`}>
             <td class="name" title={callPath.join(" > ")}>
               <button type="button" title="Follow the longest of these to its cause" onClick={() => onPick(kind)}>
@@ -38,16 +40,19 @@ export function Waits({
               </div>
             </td>
             <td class="number">{formatSeconds(seconds)}</td>
-            <Share fraction={seconds / profile.seconds} colour={COLOURS.waiting} />
+            <Share fraction={fraction} colour={COLOURS.waiting} />
           </tr>
         ))}
       </tbody>
+      {waits.count > waits.entries.length && (
+        <caption class="note">{formatCount(waits.count - waits.entries.length)} smaller ones are left out.</caption>
+      )}
     </table>
   );
 }
 
 /** A wait, step by step back to the work that caused it. */
-export function ChainView({ chain: { waits, origin } }: { chain: Chain }): VNode {
+export function ChainView({ chain: { waits, origin }, change }: { chain: Chain; change: ChangeView }): VNode {
   const cause = waits[waits.length - 1].cause;
   const folded = Math.max(0, waits.length - MAX_STEPS);
   return (
@@ -56,7 +61,8 @@ export function ChainView({ chain: { waits, origin } }: { chain: Chain }): VNode
         <p class="origin">
           It starts on <strong>rank {who(cause.start)}</strong>, which spent {formatSeconds(origin.seconds)} of the last
           wait in <strong>{lastName(origin.callPath)}</strong>
-          {origin.callPath.length > 1 && <span class="muted"> ({callersOf(origin.callPath)})</span>}.
+          {origin.callPath.length > 1 && <span class="muted"> ({callersOf(origin.callPath)})</span>}.{" "}
+          <SourceLink {...origin.place} change={change} />
         </p>
       )}
       <ol>

@@ -1,6 +1,5 @@
 import { archiveMembers } from "@rankscope/formats/browser";
-import { droppedFiles } from "./files.js";
-import type { Dropped } from "./protocol.js";
+import { type Dropped, droppedFiles } from "./files.js";
 
 const isFromMacOs = (part: string): boolean => part === "__MACOSX" || part.startsWith("._");
 
@@ -16,12 +15,17 @@ function asFolder(archive: string, members: readonly (readonly [string, Blob])[]
 }
 
 /** Unpacks the archives that were dropped themselves. Those inside a dropped folder stay as they are. */
-export async function withArchivesUnpacked(dropped: readonly Dropped[]): Promise<Dropped[]> {
+export async function withArchivesUnpacked(
+  dropped: readonly Dropped[],
+  /** Gives undefined for an archive that cannot be unpacked, which is then left out. */
+  attempt: (unpacking: Promise<Dropped[]>) => Promise<Dropped[] | undefined>,
+): Promise<Dropped[]> {
   const files = droppedFiles(dropped);
   const unpacked: Dropped[][] = [];
-  for (const entry of dropped) {
+  const unpack = async (entry: Dropped): Promise<Dropped[]> => {
     const members = entry.path.includes("/") ? undefined : await archiveMembers(entry.path, files);
-    unpacked.push(members ? asFolder(entry.path, members) : [entry]);
-  }
+    return members ? asFolder(entry.path, members) : [entry];
+  };
+  for (const entry of dropped) unpacked.push((await attempt(unpack(entry))) ?? []);
   return unpacked.flat();
 }

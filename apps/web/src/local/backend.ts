@@ -1,39 +1,41 @@
-import { type Host, type Run, Store } from "@rankscope/core";
+import { type Run, Store } from "@rankscope/core";
 import { diagnosisPlugins } from "@rankscope/diagnose";
-import { findRuns, readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";
 import { scalingPlugin } from "@rankscope/scaling";
-import { Explorer, type Progress } from "../explorer/index.js";
-import { withArchivesUnpacked } from "./archives.js";
-import { droppedFiles } from "./files.js";
-import type { Dropped } from "./protocol.js";
+import { answerOver, Explorer, type FromWorker, reportingTo, type ToWorker } from "../explorer/index.js";
+import type { Dropped } from "./files.js";
+import { type Opened, openDrop } from "./runs.js";
 
 const plugins = [formatsPlugin, ...diagnosisPlugins, scalingPlugin];
 
-let progress: Progress | null = null;
-let explorer = new Explorer([], () => progress);
+const send = (message: FromWorker): void => self.postMessage(message);
+let onOpen: (opened: Promise<Explorer>) => void;
+/** A request may overtake the files while this module loads. */
+const explorer = new Promise<Explorer>((resolve) => {
+  onOpen = resolve;
+});
 
-async function open(given: readonly Dropped[]): Promise<void> {
-  const dropped = await withArchivesUnpacked(given);
-  if (dropped.length === 0)
-    throw new Error("There is no file in that. Drop a trace, a profile or the folder that holds one.");
-  const host: Host = {
-    files: droppedFiles(dropped),
-    store: new Store(),
-    onProgress(label, fraction) {
-      progress = fraction < 1 ? { label, fraction } : null;
-    },
+async function open(given: readonly Dropped[][]): Promise<Opened & { runs: Run[] }> {
+  const host = { store: new Store(), onProgress: reportingTo(send) };
+  const drops = [];
+  for (const dropped of given) drops.push(await openDrop(dropped, plugins, host));
+  return {
+    runs: drops.flatMap(({ runs }) => runs),
+    drops: drops.map(({ dropped }) => dropped),
+    problems: drops.at(-1)?.problems ?? [],
   };
-  const tops = new Set(dropped.map(({ path }) => path.split("/")[0]));
-  const top = tops.size === 1 ? [...tops][0] : ".";
-  const found = await findRuns(top, host.files, plugins);
-  const runs: Run[] = [];
-  // Where none is found, opening the whole drop says why.
-  for (const { path } of found.length > 1 ? found : [{ path: top }]) runs.push(await readRun(path, { host, plugins }));
-  explorer = new Explorer(runs, () => progress);
+}
+
+/** The method "open" takes the files of each drop; the others are those of an Explorer. */
+async function answer(method: string, request: unknown): Promise<unknown> {
+  if (method !== "open") return (await explorer).answer(method, request);
+  const opening = open(request as Dropped[][]);
+  onOpen(opening.then(({ runs }) => new Explorer(runs)));
+  const [{ drops, problems }] = await Promise.all([opening, explorer]);
+  return { drops, problems };
 }
 
 /** Does a server's job for dropped files. */
-export function answer(method: string, request: unknown): Promise<unknown> {
-  return method === "open" ? open(request as Dropped[]) : explorer.answer(method, request);
+export async function handle(message: ToWorker): Promise<void> {
+  send(await answerOver(message, answer));
 }

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Dropped } from "./protocol.js";
+import type { Dropped } from "./files.js";
 
-type OnOpen = (files: Promise<Dropped[]>) => void;
+export type OnOpen = (files: Promise<Dropped[]>) => void;
 
 async function filesUnder(entry: FileSystemEntry): Promise<Dropped[]> {
   if (entry.isFile) {
@@ -43,7 +43,7 @@ export function useDrop(onOpen: OnOpen): boolean {
   return isDragging;
 }
 
-export function Welcome({ error, onOpen }: { error?: string; onOpen: OnOpen }): VNode {
+export function Pickers({ onOpen }: { onOpen: OnOpen }): VNode {
   const picker = (label: string, isFolder: boolean): VNode => (
     <label class="button">
       {label}
@@ -56,17 +56,18 @@ export function Welcome({ error, onOpen }: { error?: string; onOpen: OnOpen }): 
     </label>
   );
   return (
+    <p>
+      {picker("Choose a folder", true)} {picker("Choose files", false)}
+    </p>
+  );
+}
+
+export function Welcome({ onOpen }: { onOpen: OnOpen }): VNode {
+  return (
     <main class="welcome">
       <h1>Drop a trace or a profile here</h1>
-      <p>A run's folder, a single file, or a tar or zip archive. Drop two runs together to compare them.</p>
-      <p>
-        {picker("Choose a folder", true)} {picker("Choose files", false)}
-      </p>
-      {error && (
-        <p class="warning" role="alert">
-          {error}
-        </p>
-      )}
+      <p>A run's folder, a single file, or a tar or zip archive. Drop a second run to compare the two.</p>
+      <Pickers onOpen={onOpen} />
       <p class="note">
         Everything is read in this browser, and nothing is uploaded. For a large trace, run{" "}
         <code>rankscope view RUN</code> where it lies.

@@ -1,5 +1,10 @@
 import { type FileEntry, type Files, folderOf, InputError, nameOf } from "@rankscope/core";
-import type { Dropped } from "./protocol.js";
+
+/** A file that the user dropped or picked, with its path from the folder that they chose. */
+export interface Dropped {
+  readonly path: string;
+  readonly file: Blob;
+}
 
 /** Dropped files as a tree under ".". They are read piece by piece, never whole. */
 export function droppedFiles(dropped: readonly Dropped[]): Files {

@@ -35,7 +35,7 @@ export function onWheel(event: WheelEvent, window: Window, move: Move): void {
   else move(zoomedTime(window, factor, x / clientWidth));
 }
 
-export function onKey(event: KeyboardEvent, window: Window, home: Window, move: Move): void {
+export function onKey(event: KeyboardEvent, window: Window, move: Move): void {
   const rows = Math.ceil(window.ranks / 4);
   const keys: [string[], Partial<Window>][] = [
     [["+", "=", "w"], zoomedTime(window, 1 / 1.6)],
@@ -46,7 +46,6 @@ export function onKey(event: KeyboardEvent, window: Window, home: Window, move: 
     [["ArrowDown"], { rank: window.rank + rows }],
     [["]"], zoomedRanks(window, 0.5)],
     [["["], zoomedRanks(window, 2)],
-    [["0", "Home"], home],
   ];
   const change = keys.find(([names]) => names.includes(event.key))?.[1];
   if (!change) return;

@@ -1,6 +1,7 @@
+import type { Thread } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import type { Move } from "./gestures.js";
-import type { Band, Layout, Thread } from "./layout.js";
+import type { Band, Layout } from "./layout.js";
 import { ranksLabel } from "./tooltip.js";
 
 interface Props {
@@ -59,6 +60,7 @@ function Label({ band, open, threads, onToggle }: Props & { band: Band }): VNode
     );
   }
   const own = open.has(`${rank}`) ? (threads.get(rank) ?? []) : [];
+  const name = own.find((each) => each.thread === thread)?.name || `Thread ${thread}`;
   const toggle = (key: string, text: string, label: string): VNode => (
     <button type="button" aria-expanded={open.has(key)} aria-label={label} title={label} onClick={() => onToggle(key)}>
       {text}
@@ -67,7 +69,7 @@ function Label({ band, open, threads, onToggle }: Props & { band: Band }): VNode
   return (
     <div style={boxOf(band)}>
       {thread === 0 && toggle(`${rank}`, own.length > 1 ? `${rank}` : `Rank ${rank}`, `Rank ${rank}`)}
-      {own.length > 1 && <span>{toggle(`${rank}.${thread}`, `T${thread}`, `Rank ${rank}, ${own[thread].name}`)}</span>}
+      {own.length > 1 && <span>{toggle(`${rank}.${thread}`, name, `Rank ${rank}, ${name}`)}</span>}
     </div>
   );
 }

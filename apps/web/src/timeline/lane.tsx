@@ -1,39 +1,46 @@
-import { formatSeconds } from "@rankscope/core";
-import { timeTicks } from "@rankscope/report/display";
-import type { Chain, TimeRange } from "@rankscope/timeline/internal";
+import { formatCount, formatSeconds } from "@rankscope/core";
+import { type Chain, type Inspection, ranksIn, type StepsInSight, type Thread } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Connection, useReply } from "../connection.js";
-import type { LaneId, LaneInfo, Request } from "../explorer/index.js";
+import type { LaneId, LaneInfo, Request, RunInfo } from "../explorer/index.js";
 import { Failure } from "../status.js";
 import { themeColour } from "../theme.js";
 import type { ViewProps } from "../view.js";
-import { drawScene } from "./draw.js";
+import { Axis } from "./axis.js";
+import { drawScene, messageAt } from "./draw.js";
 import { type Move, onWheel, type Spot, useDrag } from "./gestures.js";
 import { Gutter } from "./gutter.js";
-import { bandAt, layOut, rowsOf, type Thread } from "./layout.js";
+import { bandAt, layOut, mergedRanks, rowsOf } from "./layout.js";
 import { Legend } from "./legend.js";
 import { panned, type Window } from "./navigate.js";
 import { paint } from "./paint.js";
 import { useSize } from "./size.js";
-import { ranksLabel, Tooltip } from "./tooltip.js";
+import { stepsLabel } from "./steps.js";
+import { MessageFacts, PixelFacts, ranksLabel, Tooltip } from "./tooltip.js";
 
 export interface LaneProps extends ViewProps {
   readonly lane: LaneId;
   readonly info: LaneInfo;
   readonly title: string;
-  readonly ranks: number;
+  /** How it compares with the timeline above. */
+  readonly difference?: string;
+  readonly run: RunInfo;
   /** On the upper timeline's clock. This one's is `offset` ahead. */
   readonly window: Window;
   readonly offset: number;
+  /** What comes after this time is faded. */
+  readonly end?: number;
+  /** The width of the rows' labels. */
+  readonly gutter: number;
   readonly chain: Chain | null;
+  readonly inspection: Inspection | null;
   readonly isDark: boolean;
   readonly move: Move;
-  readonly onWait: (request: Request<"chain">) => void;
+  readonly onPick: (pixel: Request<"probe">) => void;
+  readonly onSteps?: (steps: StepsInSight | null) => void;
 }
 
-/** As in timeline.css. */
-const GUTTER = 88;
 /** Rows thinner than this cannot tell where an arrow ends. */
 const ARROW_ROW_PIXELS = 4;
 
@@ -54,46 +61,32 @@ function useThreads(lane: LaneId, open: ReadonlySet<string>): ReadonlyMap<number
   return threads;
 }
 
-export function Axis({ from, to, width }: TimeRange & { width: number }): VNode {
-  return (
-    <div class="axis" style={{ width: `${width}px` }}>
-      {timeTicks(from, to, width).map(({ seconds, label }) => {
-        const x = ((seconds - from) / (to - from)) * width;
-        return (
-          <span key={label} style={{ left: `${x}px` }}>
-            {x < width - label.length * 7 && label}
-          </span>
-        );
-      })}
-    </div>
-  );
-}
-
 /** One run's timeline. */
 export function Lane(props: LaneProps): VNode {
-  const { lane, info, title, window, offset, view, change, chain, isDark, move } = props;
+  const { lane, info, title, run, window, offset, end, view, change, chain, inspection, isDark, move } = props;
   const [body, size] = useSize();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [hover, setHover] = useState<Spot | null>(null);
   const open = useMemo(() => new Set(view.open.split(",").filter(Boolean)), [view.open]);
   const threads = useThreads(lane, open);
 
-  const width = Math.min(8192, size.width - GUTTER);
+  const width = Math.min(8192, size.width - props.gutter);
   const shown = { from: window.from + offset, to: window.to + offset };
-  const rank = Math.min(window.rank, props.ranks - 1);
-  const ranks = { rank, ranks: Math.min(window.ranks, props.ranks - rank) };
+  const rank = Math.min(window.rank, run.ranks - 1);
+  const ranks = { rank, ranks: Math.min(window.ranks, run.ranks - rank) };
+  const members = ranksIn(ranks, run.selectedRanks);
   const answer = useReply(
     "window",
-    width > 0 && size.height > 0
+    width > 0 && size.height > 0 && members.length > 0
       ? {
           lane,
           ...shown,
           ...ranks,
           columns: width,
-          rows: rowsOf(ranks, size.height, open, threads),
+          rows: rowsOf(members, size.height, open, threads),
           grouped: view.grouped,
-          search: view.search || undefined,
-          links: view.links && size.height / ranks.ranks >= ARROW_ROW_PIXELS,
+          search: view.search.trim() || undefined,
+          links: view.links && size.height / members.length >= ARROW_ROW_PIXELS,
           criticalPath: view.path,
         }
       : null,
@@ -118,8 +111,17 @@ export function Lane(props: LaneProps): VNode {
     context.canvas.width = Math.round(width * devicePixelRatio);
     context.canvas.height = Math.round(height * devicePixelRatio);
     context.scale(devicePixelRatio, devicePixelRatio);
-    drawScene(context, { ...drawn, shown, width, chain });
-  }, [drawn, shown.from, shown.to, width, chain]);
+    drawScene(context, {
+      ...drawn,
+      shown,
+      width,
+      chain,
+      inspection,
+      end: end === undefined ? end : { time: end, paper: themeColour("card") },
+    });
+  }, [drawn, shown.from, shown.to, width, chain, inspection, end]);
+  const steps = last?.value.steps ?? null;
+  useLayoutEffect(() => void (answer.value && props.onSteps?.(steps)), [answer.value]);
 
   const timeAt = (x: number): number => shown.from + (x / width) * (shown.to - shown.from);
   const pixelAt = ({ x, y }: Spot): Request<"probe"> | null => {
@@ -127,7 +129,9 @@ export function Lane(props: LaneProps): VNode {
     const range = { from: timeAt(Math.floor(x)), to: timeAt(Math.floor(x) + 1) };
     return band ? { lane, ...range, rank: band.rank, ranks: band.ranks, thread: band.thread, depth: band.depth } : null;
   };
-  const probed = useReply("probe", hover && !answer.isBusy ? pixelAt(hover) : null).last;
+  const message =
+    hover && drawn && messageAt(drawn.frame.links?.messages ?? [], { ...drawn, shown, width }, hover.x, hover.y);
+  const probed = useReply("probe", hover && !message && !answer.isBusy ? pixelAt(hover) : null).last;
   const { box, events } = useDrag(window, {
     onHover: setHover,
     onDrag: (start, now, origin) =>
@@ -147,7 +151,7 @@ export function Lane(props: LaneProps): VNode {
     },
     onClick(spot) {
       const pixel = pixelAt(spot);
-      if (pixel) props.onWait({ ...pixel, thread: pixel.ranks === 1 ? pixel.thread : undefined });
+      if (pixel) props.onPick(pixel);
     },
   });
   const toggle = (key: string): void =>
@@ -155,23 +159,35 @@ export function Lane(props: LaneProps): VNode {
   const corner = canvas.current?.getBoundingClientRect();
 
   return (
-    <section class="lane" aria-label={title} aria-busy={answer.isBusy || (!drawn && !answer.error)}>
+    <section
+      class="lane"
+      aria-label={title}
+      aria-busy={answer.isBusy || (!drawn && !answer.error && members.length > 0)}
+    >
       <div class="lane-head">
         <strong>{title}</strong>
-        <span class="muted" title="From leaving MPI_Init to entering MPI_Finalize">
-          {formatSeconds(info.working.to - info.working.from)}
+        <span class="muted" title={run.narrowing || "From leaving MPI_Init to entering MPI_Finalize"}>
+          {formatSeconds(info.home.to - info.home.from)}
         </span>
+        {props.difference && <span class="difference">{props.difference}</span>}
+        {steps && steps.last - steps.first + 1 < info.steps && (
+          <span>
+            {stepsLabel(steps)} of {formatCount(info.steps)}
+            {steps.edges.length === 2 && `: ${formatSeconds(steps.edges[1] - steps.edges[0])}`}
+          </span>
+        )}
         {drawn && (
           <Legend
             frame={drawn.frame}
-            ranksPerRow={drawn.layout.bands[0].ranks}
+            hasNotes={!props.difference}
+            ranksPerRow={mergedRanks(members.length, size.height)}
             isSearching={Boolean(drawn.painted.search)}
           />
         )}
       </div>
-      <Axis {...shown} width={Math.max(0, width)} />
+      <Axis {...shown} width={Math.max(0, width)} steps={info.steps > 0 ? steps : undefined} />
       <div class="lane-body" ref={body}>
-        {answer.error && <Failure message={answer.error} />}
+        {answer.error && <Failure message={answer.error} onRetry={answer.retry} />}
         {drawn && <Gutter layout={drawn.layout} open={open} threads={threads} onToggle={toggle} move={move} />}
         {drawn && (
           <div class="plot" {...events} onWheel={(event) => onWheel(event, window, move)}>
@@ -195,8 +211,17 @@ export function Lane(props: LaneProps): VNode {
           </div>
         )}
       </div>
-      {hover && probed && corner && (
-        <Tooltip probe={probed.value} row={probed.request} x={corner.left + hover.x} y={corner.top + hover.y} />
+      {hover && (message || probed) && corner && (
+        <Tooltip x={corner.left + hover.x} y={corner.top + hover.y}>
+          {message && <MessageFacts message={message} resolution={timeAt(1) - timeAt(0)} />}
+          {probed && (
+            <PixelFacts
+              probe={probed.value}
+              row={probed.request}
+              thread={threads.get(probed.request.rank)?.find(({ thread }) => thread === probed.request.thread)?.name}
+            />
+          )}
+        </Tooltip>
       )}
     </section>
   );

@@ -1,9 +1,5 @@
-import { type Point, type RankRange, type Row, rankRows } from "@rankscope/timeline/internal";
-
-export interface Thread {
-  readonly name: string;
-  readonly depth: number;
-}
+import { firstWhere } from "@rankscope/core";
+import { type Point, type Row, rankRows, ranksPerRow, type Thread } from "@rankscope/timeline/internal";
 
 export interface Band extends Row {
   readonly top: number;
@@ -28,18 +24,21 @@ const MAX_ROWS = 900;
 
 export const isRoomy = (ranks: number, height: number): boolean => height / ranks >= LABELLED;
 
+const maxRows = (height: number): number => Math.min(MAX_ROWS, height / THINNEST);
+export const mergedRanks = (ranks: number, height: number): number => ranksPerRow(ranks, maxRows(height));
+
 /** The rows of some ranks in a height. An opened rank shows its threads, and an opened thread its stack. */
 export function rowsOf(
-  ranks: RankRange,
+  ranks: readonly number[],
   height: number,
   open: ReadonlySet<string>,
   threads: ReadonlyMap<number, readonly Thread[]>,
 ): Row[] {
-  const rows = rankRows(ranks, Math.min(MAX_ROWS, height / THINNEST));
-  if (!isRoomy(ranks.ranks, height)) return rows;
+  const rows = rankRows(ranks, maxRows(height));
+  if (!isRoomy(ranks.length, height)) return rows;
   const withOpened = rows.flatMap((row) => {
     const own = open.has(`${row.rank}`) ? threads.get(row.rank) : undefined;
-    return (own ?? [{ depth: 0 }]).flatMap(({ depth }, thread) => {
+    return (own ?? [{ depth: 0, thread: 0 }]).flatMap(({ depth, thread }) => {
       const isOpen = own?.length === 1 || open.has(`${row.rank}.${thread}`);
       return Array.from({ length: 1 + (isOpen ? Math.min(depth, MAX_DEPTH) : 0) }, (_, level) => ({
         ...row,
@@ -71,14 +70,15 @@ export function bandAt({ bands }: Layout, y: number): Band | undefined {
   return bands.find(({ top, height }) => y >= top && y < top + height + 1);
 }
 
-/** Gives the band of a thread, or its rank's if that is closed. A rank out of sight gets one just past the edge. */
+/** Gives the band of a thread, or its rank's if that is closed. A rank out of sight gets one with no height, at the nearest edge. */
 export function bandFinder({ bands, height }: Layout): (point: Point) => Pick<Band, "top" | "height"> {
   const mains = bands.filter(({ thread, depth }) => thread + depth === 0);
   const threads = new Map(
     bands.filter(({ thread, depth }) => thread > 0 && depth === 0).map((band) => [`${band.rank}.${band.thread}`, band]),
   );
   return ([rank, thread]) => {
-    const index = Math.floor((rank - mains[0].rank) / mains[0].ranks);
-    return threads.get(`${rank}.${thread}`) ?? mains[index] ?? { top: index < 0 ? -12 : height + 12, height: 0 };
+    const next = firstWhere(0, mains.length, (index) => mains[index].rank + mains[index].ranks > rank);
+    if (mains[next]?.rank <= rank) return threads.get(`${rank}.${thread}`) ?? mains[next];
+    return { top: next === 0 ? -12 : (mains[next]?.top ?? height + 12), height: 0 };
   };
 }

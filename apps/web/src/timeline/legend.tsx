@@ -2,8 +2,18 @@ import { formatCount, shortName } from "@rankscope/core";
 import { COLOURS, Swatch } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import type { Frame } from "../explorer/index.js";
+import { PATH } from "./draw.js";
+import { useSize } from "./size.js";
 
-const MAX_ENTRIES = 12;
+const MAX_LISTED = 200;
+const LETTER_PIXELS = 7;
+const ENTRY_PIXELS = 26;
+const MORE_PIXELS = 70;
+
+interface Entry {
+  readonly name: string;
+  readonly colour: string;
+}
 
 /** What the picture leaves out or merges. */
 function notesOn({ picture, links }: Frame, ranksPerRow: number): string[] {
@@ -18,41 +28,63 @@ function notesOn({ picture, links }: Frame, ranksPerRow: number): string[] {
   ];
 }
 
-/** The regions in sight, those with the most pixels first. */
-export function Legend({
-  frame,
-  ranksPerRow,
-  isSearching,
-}: {
-  frame: Frame;
-  ranksPerRow: number;
-  isSearching: boolean;
-}): VNode {
-  const entries = frame.picture.legend
-    .map((entry, index) => ({ ...entry, colour: frame.colours[index] }))
-    .filter(({ faded }) => !faded)
-    .sort((a, b) => b.pixels - a.pixels);
-  const hasWaits = !isSearching && frame.picture.rows.some(({ waits }) => waits.length > 2 || waits[0] > 0);
+function entriesOf({ picture, colours, criticalPath }: Frame, isSearching: boolean): Entry[] {
+  const hasWaits = !isSearching && picture.rows.some(({ waits }) => waits.length > 2 || waits[0] > 0);
+  return [
+    ...(criticalPath.length > 0 ? [{ name: "critical path", colour: PATH }] : []),
+    ...(hasWaits ? [{ name: "waiting", colour: COLOURS.waiting }] : []),
+    ...picture.legend
+      .map((entry, index) => ({ ...entry, colour: colours[index] }))
+      .filter(({ faded }) => !faded)
+      .sort((a, b) => b.pixels - a.pixels),
+  ];
+}
+
+const itemOf = ({ name, colour }: Entry): VNode => (
+  <li key={name} title={name}>
+    <Swatch colour={colour} />
+    {shortName(name)}
+  </li>
+);
+
+interface Props {
+  readonly frame: Frame;
+  readonly ranksPerRow: number;
+  readonly isSearching: boolean;
+  /** A lower timeline needs the room, and would say what the upper one does. */
+  readonly hasNotes: boolean;
+}
+
+/** The regions in sight, those with the most pixels first. Those that find no room are a click away. */
+export function Legend({ frame, ranksPerRow, isSearching, hasNotes }: Props): VNode {
+  const [area, { width }] = useSize();
+  const entries = entriesOf(frame, isSearching);
+  let used = 0;
+  const shown = entries.filter(({ name }, index) => {
+    used += ENTRY_PIXELS + LETTER_PIXELS * shortName(name).length;
+    return used + (index < entries.length - 1 ? MORE_PIXELS : 0) <= width;
+  });
+  const rest = entries.slice(shown.length);
   return (
     <>
-      <ul class="legend" aria-label="Legend">
-        {hasWaits && (
-          <li>
-            <Swatch colour={COLOURS.waiting} />
-            waiting
-          </li>
+      <div class="legend" ref={area}>
+        <ul aria-label="Legend">
+          {shown.map(itemOf)}
+          {entries.length === 0 && (
+            <li class="muted">{isSearching ? "No match in this range." : "No calls in this range."}</li>
+          )}
+        </ul>
+        {rest.length > 0 && width > 0 && (
+          <details class="popup">
+            <summary>{formatCount(rest.length)} more</summary>
+            <ul>
+              {rest.slice(0, MAX_LISTED).map(itemOf)}
+              {rest.length > MAX_LISTED && <li class="muted">and {formatCount(rest.length - MAX_LISTED)} smaller</li>}
+            </ul>
+          </details>
         )}
-        {entries.slice(0, MAX_ENTRIES).map(({ name, colour }) => (
-          <li key={name} title={name}>
-            <Swatch colour={colour} />
-            {shortName(name)}
-          </li>
-        ))}
-        {entries.length === 0 && (
-          <li class="muted">{isSearching ? "No match in this range." : "No calls in this range."}</li>
-        )}
-      </ul>
-      <span class="muted">{notesOn(frame, ranksPerRow).join(" · ")}</span>
+      </div>
+      {hasNotes && <span class="muted notes">{notesOn(frame, ranksPerRow).join(" · ")}</span>}
     </>
   );
 }

@@ -2,6 +2,8 @@
 import { type Finding, isMpiName } from "@rankscope/core";
 import {
   type Chain,
+  type Inspection,
+  type Point,
   type RankRange,
   READABLE_RANKS,
   ranksAround,
@@ -9,7 +11,7 @@ import {
   type TimeRange,
 } from "@rankscope/timeline/internal";
 import type { Ask } from "../connection.js";
-import type { LaneId } from "../explorer/index.js";
+import type { LaneId, RunInfo } from "../explorer/index.js";
 import type { View } from "../view.js";
 
 export type Window = TimeRange & RankRange;
@@ -18,6 +20,10 @@ export type Window = TimeRange & RankRange;
 const MARGIN = 0.15;
 /** The callers that name a remedy's region with it. */
 const REMEDY_CALLERS = 3;
+/** As many ranks as leave room for the threads of one of them. */
+const OPENABLE_RANKS = 8;
+/** The ids of findings that concern a rank's other threads, wherever their region runs. */
+const ABOUT_THREADS = /thread|omp|device/;
 const SHORTEST_SECONDS = 1e-8;
 export const PREDICTION_OPTIONS = ["latency", "bandwidth", "balance", "nonBlocking"] as const;
 
@@ -50,19 +56,47 @@ export function panned({ from, to }: TimeRange, share: number): TimeRange {
   return { from: from + (to - from) * share, to: to + (to - from) * share };
 }
 
-export function around(from: number, to: number): TimeRange {
-  const margin = Math.max((to - from) * MARGIN, SHORTEST_SECONDS);
+export function around(from: number, to: number, share = MARGIN): TimeRange {
+  const margin = Math.max((to - from) * share, SHORTEST_SECONDS);
   return { from: Math.max(0, from - margin), to: to + margin };
 }
 
-/** Zooms to a finding's instance. */
-export async function showInstance(ask: Ask, run: number, finding: Finding, allRanks: number): Promise<Partial<View>> {
-  const { instance: { startSeconds: from = 0, endSeconds: to = 0 } = {}, ranks = [] } = finding;
+/** Opens the ranks in which some points lie on another thread than the main one. */
+function opening(points: readonly Point[], { open }: View): Pick<View, "open"> {
+  const inside = points.filter(([, thread]) => thread > 0).map(([rank]) => `${rank}`);
+  return { open: [...new Set([...open.split(","), ...inside])].filter(Boolean).join() };
+}
+
+/** Zooms to a call, and to ranks that are few enough to tell its row. */
+export function showCall({ row, call }: Inspection, view: View, window: Window, run: RunInfo): Partial<View> {
+  const most = row.thread > 0 ? OPENABLE_RANKS : READABLE_RANKS;
+  const ranks = window.ranks > most && !run.selectedRanks && { rank: Math.max(0, row.rank - most / 2), ranks: most };
+  return {
+    ...around(call.from, call.to),
+    ...ranks,
+    ...opening([[row.rank, row.thread, 0]], view),
+    wait: "",
+    lower: false,
+  };
+}
+
+/** Zooms to a finding's instance, and opens the rank whose thread or stream runs its region there. */
+export async function showInstance(ask: Ask, view: View, finding: Finding, run: RunInfo): Promise<Partial<View>> {
+  const { instance: { startSeconds: from = 0, endSeconds: to = 0 } = {}, ranks = [], callPath } = finding;
+  const lane = { run: view.run };
   const longest =
-    allRanks > READABLE_RANKS
-      ? await ask("chain", { lane: { run }, from, to, rank: 0, ranks: allRanks }).catch(() => null)
+    run.ranks > READABLE_RANKS
+      ? await ask("chain", { lane, from, to, rank: 0, ranks: run.ranks }).catch(() => null)
       : null;
-  return { ...around(from, to), ...ranksOfInstance(ranks, longest, allRanks), wait: "" };
+  const shown = { ...around(from, to), ...ranksOfInstance(ranks, longest, run.ranks), wait: "" };
+  if (run.locations === run.ranks) return shown;
+  const rank = ranks[0] ?? shown.rank;
+  const search = callPath?.at(-1)?.slice(0, 1000);
+  const match = search && (await ask("next", { lane, rank, ranks: 1, search, start: shown.from }).catch(() => null));
+  const isInside = ABOUT_THREADS.test(finding.id) || (match && match.row.thread > 0);
+  if (!isInside) return shown;
+  const few = shown.ranks > OPENABLE_RANKS && !run.selectedRanks && { rank, ranks: OPENABLE_RANKS };
+  return { ...shown, ...few, ...opening([[rank, 1, 0]], view) };
 }
 
 /** Puts the replay of a finding's remedy under the timeline. Null if `predict` has no option for it. */
@@ -78,7 +112,7 @@ export function showRemedy({ remedy, gainSeconds = 0 }: Finding): Partial<View> 
 }
 
 /** Selects a chain's first wait, and moves the window if the chain is not plain to see in it. */
-export function showChain({ waits }: Chain, window: Window, offset: number, allRanks: number): Partial<View> {
+export function showChain({ waits }: Chain, view: View, window: Window, offset: number, run: RunInfo): Partial<View> {
   const [[rank, thread, start], seconds] = [waits[0].start, waits[0].seconds];
   const from = Math.min(...waits.map((wait) => wait.start[2])) - offset;
   const to = start + seconds - offset;
@@ -88,7 +122,11 @@ export function showChain({ waits }: Chain, window: Window, offset: number, allR
   return {
     ...window,
     ...(fitsTime ? {} : around(from, to)),
-    ...(holdsRanks && window.ranks <= READABLE_RANKS ? {} : ranksAround(ranks.toReversed(), allRanks)),
+    ...(holdsRanks && window.ranks <= READABLE_RANKS ? {} : ranksAround(ranks.toReversed(), run.ranks)),
+    ...opening(
+      waits.flatMap((wait) => [wait.start, (wait.cause ?? wait).start]),
+      view,
+    ),
     wait: [rank, thread, start, start + seconds].join(),
   };
 }

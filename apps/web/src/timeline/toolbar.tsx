@@ -1,15 +1,16 @@
-import type { TargetedSubmitEvent, VNode } from "preact";
-import { useContext, useRef, useState } from "preact/hooks";
+import type { ComponentChildren, TargetedSubmitEvent, VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { Connection } from "../connection.js";
 import type { Overview } from "../explorer/index.js";
 import type { View, ViewProps } from "../view.js";
 import type { Move } from "./gestures.js";
-import { alignedAt, around, PREDICTION_OPTIONS, type Window, zoomedTime } from "./navigate.js";
+import { alignedAt, PREDICTION_OPTIONS, type Window, zoomedTime } from "./navigate.js";
 
 interface Props extends ViewProps {
   readonly overview: Overview;
   readonly window: Window;
-  readonly home: Window;
+  readonly onReset: () => void;
+  readonly children: ComponentChildren;
   readonly move: Move;
   /** The time at which two timelines should agree. */
   readonly anchor: number;
@@ -30,7 +31,11 @@ const HELP = [
   ["Shift + drag", "zoom to a box"],
   ["Click on a rank", "open its threads and call stack"],
   ["Click on a wait", "follow it to its cause"],
-  ["/ and Enter", "search, and go to the next match"],
+  ["Click on a call, H and L", "select a call, and the one before or after"],
+  ["J and K", "select the call on the rank below or above"],
+  ["N and P", "go to the next or the previous step"],
+  ["/, Enter, Shift + Enter", "search, and go to the next or the previous match"],
+  ["Esc", "close, deselect, or end the search"],
   ["0", "reset the zoom"],
 ];
 
@@ -52,44 +57,8 @@ export function Toggle({
   );
 }
 
-function Search({ view, change, window, move }: Props): VNode {
-  const ask = useContext(Connection);
-  const [isMissing, setMissing] = useState(false);
-  /** The match that was last gone to, and by which search. */
-  const last = useRef({ start: 0, search: "" });
-  const goToNext = async (event: Event): Promise<void> => {
-    event.preventDefault();
-    const { search } = view;
-    const after = (time: number) =>
-      ask("next", { lane: { run: view.run }, rank: window.rank, ranks: window.ranks, search, after: time });
-    const isAtMatch =
-      last.current.search === search && last.current.start >= window.from && last.current.start < window.to;
-    const match = search ? ((await after(isAtMatch ? last.current.start : window.from)) ?? (await after(-1))) : null;
-    setMissing(search !== "" && !match);
-    if (!match) return;
-    last.current = { start: match.from, search };
-    move(around(match.from, match.to));
-  };
-  return (
-    <form onSubmit={(event) => goToNext(event).catch(() => setMissing(true))}>
-      <input
-        type="search"
-        aria-label="Search regions"
-        aria-invalid={isMissing}
-        placeholder="Search regions"
-        maxLength={1000}
-        value={view.search}
-        onInput={({ currentTarget }) => {
-          setMissing(false);
-          change({ search: currentTarget.value });
-        }}
-      />
-    </form>
-  );
-}
-
 export function Toolbar(props: Props): VNode {
-  const { overview, view, change, window, home, move, anchor } = props;
+  const { overview, view, change, window, onReset, move, anchor } = props;
   const ask = useContext(Connection);
   const run = overview.runs[view.run];
   const compare = async (changes: Partial<View>): Promise<void> => {
@@ -124,7 +93,7 @@ export function Toolbar(props: Props): VNode {
           <button type="button" aria-label="Zoom in" onClick={() => move(zoomedTime(window, 0.5))}>
             +
           </button>
-          <button type="button" onClick={() => move(home)}>
+          <button type="button" onClick={onReset}>
             Reset
           </button>
         </div>
@@ -145,7 +114,7 @@ export function Toolbar(props: Props): VNode {
                 </option>
               ))}
             </select>
-            {view.compare && (
+            {view.compare && view.to > view.from && (
               <button
                 type="button"
                 title="Bring the lower timeline to the same point of the program"
@@ -156,8 +125,8 @@ export function Toolbar(props: Props): VNode {
             )}
           </div>
         )}
-        <Search {...props} />
-        <details class="help">
+        {props.children}
+        <details class="help popup">
           <summary aria-label="Keys and gestures">?</summary>
           <dl>
             {HELP.map(([keys, effect]) => (

@@ -20,6 +20,8 @@ export interface LineChart extends ChartBase {
   readonly series?: string;
   /** The columns of an interval around `y`. */
   readonly band?: readonly [low: string, high: string];
+  /** The column of what `y` would ideally be, such as a perfect speed-up. */
+  readonly ideal?: string;
   readonly log?: "x" | "y" | "xy";
   /** Single points drawn over the lines, from another table: measurements on a model, regions on a roofline. */
   readonly points?: { readonly table: string; readonly x: string; readonly y: string; readonly label?: string };

@@ -104,6 +104,7 @@ function runsTables(series: Series): Table[] {
       ranks,
       seconds,
       speedup: series.speedup(ranks, seconds),
+      idealSpeedup: ranks / series.base.ranks,
       efficiency: series.efficiency(ranks, seconds),
       mpiFraction: breakdown.mpiFraction,
       loadBalance: loadBalanceOf(breakdown),
@@ -124,6 +125,7 @@ function runsTables(series: Series): Table[] {
       ranks: "count",
       seconds: { unit: "seconds", label: "Time" },
       speedup: { unit: "ratio", label: "Speed-up" },
+      idealSpeedup: { unit: "ratio", label: "Ideal", detail: true },
       efficiency: "fraction",
       mpiFraction: { unit: "fraction", label: "MPI share" },
       loadBalance: "fraction",
@@ -253,7 +255,16 @@ export async function profileOfSeries(runs: readonly Run[], isWeak: boolean): Pr
   const values = breakdown.columns.slice(1).map(({ name }) => name);
   const charts: Chart[] = [
     { kind: "bar", name: "breakdown", title: "Time against rank count", table: "breakdown", category: "ranks", values },
-    { kind: "line", name: "speedup", title: "Speed-up", table: "runs", x: "ranks", y: "speedup", log: "xy" },
+    {
+      kind: "line",
+      name: "speedup",
+      title: "Speed-up",
+      table: "runs",
+      x: "ranks",
+      y: "speedup",
+      ideal: "idealSpeedup",
+      log: "xy",
+    },
     { kind: "line", name: "efficiency", title: "Efficiency", table: "runs", x: "ranks", y: "efficiency", log: "x" },
   ];
   return {

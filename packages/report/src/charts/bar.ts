@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { type BarChart, formatCount, rowCount, sum, type Table, type TableColumn } from "@rankscope/core";
 import { columnHeading, formatCell } from "../text/cells.js";
-import { type ChartContext, columnOf, extent, labelOf, linearAxis, numberAt, tableOf } from "./columns.js";
+import { type ChartContext, columnOf, extent, inOrder, labelOf, linearAxis, numberAt, tableOf } from "./columns.js";
 import { clipText, type Drawing, type Swatch, textWidth } from "./frame.js";
 import { COLOURS, MAX_SERIES } from "./palette.js";
 import { plot } from "./plot.js";
@@ -38,7 +38,7 @@ function gatherBars(table: Table, chart: BarChart): Bars {
   const largest = [...totals].filter(([, total]) => total > 0 || totals.size === 1).sort((a, b) => b[1] - a[1]);
   const hasRest = largest.length > MAX_SERIES;
   const kept = new Set(largest.slice(0, hasRest ? MAX_SERIES - 1 : MAX_SERIES).map(([name]) => name));
-  const series = [...[...totals.keys()].filter((name) => kept.has(name)), ...(hasRest ? ["Other"] : [])];
+  const series = [...inOrder([...totals.keys()].filter((name) => kept.has(name))), ...(hasRest ? ["Other"] : [])];
 
   const bars = new Map<unknown, Bars["bars"][number]>();
   eachValue((row, name, value) => {

@@ -54,6 +54,13 @@ export function labelOf(cell: Cell, column: TableColumn): string {
   return typeof cell === "string" ? shortName(cell) : formatCell(cell, column.unit);
 }
 
+/** Names of series that differ only in their numbers go by those. Any others keep their order, that of importance. */
+export function inOrder(names: readonly string[]): string[] {
+  const shapes = new Set(names.map((name) => name.replace(/\d+/g, "0").replace(/s\b/g, "")));
+  const key = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(12, "0"));
+  return shapes.size === 1 ? names.toSorted((a, b) => (key(a) < key(b) ? -1 : 1)) : [...names];
+}
+
 const UNIT_STEPS: Partial<Record<Unit, readonly (readonly [size: number, name: string])[]>> = {
   seconds: ["ns", "µs", "ms", "s"].map((name, step) => [1000 ** (step - 3), name]),
   bytes: ["B", "KiB", "MiB", "GiB", "TiB"].map((name, step) => [1024 ** step, name]),

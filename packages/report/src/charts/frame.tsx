@@ -36,15 +36,25 @@ export function clipText(text: string, pixels: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
+/** The lines of a text that is broken between words. Only a word that is longer than a line is cut. */
+function wrapText(text: string, pixels: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ").filter(Boolean)) {
+    if (lines.length > 0 && textWidth(`${lines.at(-1)} ${word}`) <= pixels) lines[lines.length - 1] += ` ${word}`;
+    else lines.push(clipText(word, pixels));
+  }
+  return lines;
+}
+
 function layOutLegend(legend: readonly Swatch[], width: number, top: number): { nodes: VNode[]; height: number } {
-  const widths = legend.map(({ name }) => 26 + textWidth(clipText(name, 260)));
+  const widths = legend.map(({ name }) => 26 + textWidth(clipText(name, width - 32)));
   const widest = Math.max(...widths);
   // Several lines read best in columns, unless one long name would leave too few.
   const hasColumns = widths.reduce((sum, each) => sum + each, 0) > width && widest < 1.5 * Math.min(...widths);
   let x = PADDING;
   let y = 0;
   const nodes = legend.map(({ name, colour }) => {
-    const label = clipText(name, 260);
+    const label = clipText(name, width - 32);
     if (x > PADDING && x + 16 + textWidth(label) > width) [x, y] = [PADDING, y + LINE];
     const transform = `translate(${Math.round(x)} ${top + y})`;
     x += hasColumns ? widest : 26 + textWidth(label);
@@ -82,7 +92,10 @@ function Ramp({ low, high, label, top }: NonNullable<Drawing["ramp"]> & { top: n
 
 /** A whole SVG document, which can also stand inside a page. A page's style sheet may replace its two colours. */
 export function frameSvg(title: string, width: number, { body, height, note, legend = [], ramp }: Drawing): string {
-  const legendTop = 26 + (note ? LINE : 0);
+  // The title is larger, and leaves room for the link that saves the chart.
+  const titles = wrapText(title, (width - 72) * 0.95);
+  const notes = wrapText(note ?? "", (width - 2 * PADDING) * 1.08);
+  const legendTop = 7 + LINE * (titles.length + notes.length);
   const key = layOutLegend(legend, width, legendTop);
   const top = legendTop + key.height + (ramp ? LINE : 0) + 4;
   const svg = renderToString(
@@ -100,14 +113,16 @@ export function frameSvg(title: string, width: number, { body, height, note, leg
       font-size={FONT_SIZE}
     >
       <rect class="paper" width="100%" height="100%" fill="#fff" />
-      <text x={PADDING} y="18" font-size="14" font-weight="600">
-        {clipText(title, (width - PADDING) * 0.86)}
-      </text>
-      {note && (
-        <text x={PADDING} y="37" opacity="0.7">
-          {note}
+      {titles.map((line, index) => (
+        <text key={line} x={PADDING} y={18 + LINE * index} font-size="14" font-weight="600">
+          {line}
         </text>
-      )}
+      ))}
+      {notes.map((line, index) => (
+        <text key={line} x={PADDING} y={18 + LINE * (titles.length + index)} opacity="0.7">
+          {line}
+        </text>
+      ))}
       {key.nodes}
       {ramp && <Ramp {...ramp} top={legendTop} />}
       <g transform={`translate(0 ${top})`}>{body}</g>

@@ -6,6 +6,7 @@ import {
   type ChartContext,
   columnOf,
   extent,
+  inOrder,
   labelOf,
   linearAxis,
   logAxis,
@@ -97,7 +98,7 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
     const point = { x, y, low, high, label };
     if (isDrawable(point)) (groups.get(label) ?? (groups.set(label, []).get(label) as Point[])).push(point);
   }
-  const names = [...groups.keys()].slice(0, MAX_SERIES);
+  const names = inOrder([...groups.keys()].slice(0, MAX_SERIES));
   const lines = names.map((name) => thin((groups.get(name) as Point[]).sort((a, b) => a.x - b.x)));
 
   let points: Point[] = [];
@@ -116,7 +117,14 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
   const free = points.filter(({ label }) => !names.includes(label));
   // A lone line among labelled points is their bound, and must not look like one of them.
   const colours = names.length === 1 && free.some(({ label }) => label) ? [COLOURS.muted] : palette.series(names);
-  const all = [...lines.flat(), ...points];
+  const idealColumn = chart.ideal === undefined ? undefined : columnOf(table, chart.ideal);
+  const ideal = Array.from({ length: idealColumn ? rowCount(table) : 0 }, (_, row) => {
+    const [x, y] = [xColumn, idealColumn ?? yColumn].map((column) => numberAt(column, row));
+    return { x, y, low: Number.NaN, high: Number.NaN, label: "" };
+  })
+    .filter(isDrawable)
+    .sort((a, b) => a.x - b.x);
+  const all = [...lines.flat(), ...points, ...ideal];
   if (all.length === 0) return null;
 
   const xs = all.map(({ x }) => x);
@@ -165,6 +173,7 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
       // Given as a `tickFormat`, some labels of a logarithmic axis would be dropped.
       Plot.axisX({ ...x.options, ticks: x.ticks, text: x.options.tickFormat, labelAnchor: "center" }),
       Plot.axisY({ ...y.options, ticks: y.ticks, text: y.options.tickFormat }),
+      Plot.line(ideal, { ...at, stroke: COLOURS.muted, strokeDasharray: "5 4" }),
       lines.map((line, index) => [
         Plot.areaY(
           line.filter(({ low, high }) => fits(low, isLogY) && fits(high, isLogY)),
@@ -191,6 +200,7 @@ export function drawLines(chart: LineChart, { result, palette, width }: ChartCon
   });
   const notes = [
     groups.size > names.length && `The first ${names.length} of ${formatCount(groups.size)} series.`,
+    ideal.length > 1 && "The dashed line is the ideal.",
     isZoomed && "The axis does not start at 0.",
     band &&
       lines.some((line) => line.some(({ low, high }) => high > low)) &&

@@ -30,8 +30,12 @@ const SERIES = [
   "#93a4b8",
 ];
 
-/** By pattern. Those that often come together differ most, and none is a region's colour. */
-const WAITING = ["#9c2430", "#aa4499", "#4b3f9e", "#f0969b", "#ddcc77", "#44aa99", "#9bbbe8", "#999933", "#d9604c"];
+/** By pattern, each its own. Those that often come together differ most, and none is a region's colour. */
+const WAITING = [
+  ...["#9c2430", "#aa4499", "#4b3f9e", "#f0969b", "#ddcc77", "#44aa99", "#9bbbe8", "#999933", "#d9604c"],
+  ...["#5e1a4a", "#c98bd6", "#117733", "#8c5a2b", "#e8b88a", "#2f6f8f", "#6e6e78", "#b8d98a", "#c9c2d6"],
+  ...["#e0457b", "#0f4c5c", "#bf9b30", "#7a9cc6", "#553311", "#66ccbb"],
+];
 /** Often long and seldom of interest, so they are not given a strong colour. */
 const START_UP = ["MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI start-up and shutdown", "MPI start/end"];
 const START_UP_COLOUR = "#c4a484";

@@ -9,6 +9,8 @@ import {
   type Point,
   type Row,
   rankRows,
+  ranksIn,
+  ranksPerRow,
   WAIT_STEPS,
 } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
@@ -119,13 +121,14 @@ function Arrows({
   window: TimeRange & RankRange;
   pitch: number;
 }): VNode {
+  const ranks = timeline.ranksIn(window);
   const place = ([rank, , time]: Point): [x: number, y: number] => [
     Math.round(((time - window.from) / (window.to - window.from)) * COLUMNS),
-    (rank - window.rank + 0.5) * pitch,
+    (ranks.indexOf(rank) + 0.5) * pitch,
   ];
-  const isInside = ([x, y]: number[]): boolean => x >= 0 && x <= COLUMNS && y > 0 && y < window.ranks * pitch;
+  const isInside = ([x, y]: number[]): boolean => x >= 0 && x <= COLUMNS && y > 0;
   const lines = (findLinks(timeline, window, MAX_ARROWS).messages ?? [])
-    .map((ends) => ends.map(place))
+    .map(({ sent, received }) => [sent, received].map(place))
     .filter((ends) => ends.every(isInside));
   return (
     <g stroke="#10151c" stroke-linecap="round" opacity="0.8">
@@ -149,7 +152,9 @@ export interface TimelineChart extends RankRange {
 export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
   const { name, title, strips, seconds, isCloseUp = false } = chart;
   const ranks = { rank: chart.rank, ranks: chart.ranks };
-  const rows = rankRows(ranks, MAX_ROWS);
+  const shownRanks = ranksIn(ranks, strips[0].timeline.selectedRanks);
+  const rows = rankRows(shownRanks, MAX_ROWS);
+  const perRow = ranksPerRow(shownRanks.length, MAX_ROWS);
   const pitch = Math.max(4, Math.min(22, Math.floor(200 / rows.length)));
   const hasArrows = isCloseUp && pitch >= ARROW_ROW_PIXELS;
   const stripHeight = HEADING + rows.length * pitch + AXIS;
@@ -173,14 +178,16 @@ export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
     );
   });
   const merged =
-    rows[0].ranks > 1
-      ? ` A row stands for ${formatCount(rows[0].ranks)} ranks${sampled ? `, drawn from ${sampled} of them` : ""}.`
+    perRow > 1
+      ? ` A row stands for ${formatCount(perRow)} ranks${sampled ? `, drawn from ${sampled} of them` : ""}.`
       : "";
   const regions = [...legend.values()].sort((a, b) => b.pixels - a.pixels).slice(0, MAX_LEGEND);
+  const unnamed =
+    legend.size > MAX_LEGEND ? ` The legend names the largest of ${formatCount(legend.size)} regions.` : "";
   const svg = frameSvg(title, WIDE, {
     body,
     height: strips.length * stripHeight,
-    note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}${hasArrows ? " A line is a message, and its dot the receive." : ""}`,
+    note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}${hasArrows ? " A line is a message, and its dot the receive." : ""}${unnamed}`,
     legend: [
       ...regions.map(({ name }) => ({ name: shortName(name), colour: palette.region(name) })),
       ...(strips[0].timeline.waits ? [{ name: "Waiting", colour: COLOURS.waiting }] : []),

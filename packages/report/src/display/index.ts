@@ -1,6 +1,7 @@
 // What the viewer's page takes from this package. It is built from these sources, so this is not among the exports.
 export { COLOURS, channelsOf, inkOn, rampColour } from "../charts/palette.js";
 export { formatTime, timeTicks } from "../charts/ticks.js";
+export { ListingView } from "../html/listing.js";
 export {
   analysisTitle,
   FigureView,

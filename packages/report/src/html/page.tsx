@@ -1,8 +1,10 @@
-import { plural, type Run } from "@rankscope/core";
+import { type Finding, messageOf, plural, type Run } from "@rankscope/core";
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { type ResultOptions, Results, SUMMARY } from "../session/results.js";
 import type { Section } from "../session/section.js";
+import { type Listing, readSource } from "../session/source.js";
+import { ListingView } from "./listing.js";
 import { analysisTitle, FlagNote, SectionBody } from "./parts.js";
 import { type Part, reportParts } from "./sections.js";
 import { REPORT_STYLE } from "./style.js";
@@ -10,6 +12,8 @@ import { REPORT_STYLE } from "./style.js";
 export interface ReportOptions extends ResultOptions {
   /** Called before each analysis, with its name. */
   readonly onStep?: (name: string) => void;
+  /** Whether the source lines around each finding are included. */
+  readonly withSource?: boolean;
 }
 
 export interface Report {
@@ -25,6 +29,8 @@ interface PageProps {
 
 /** No script and no request, whatever a name or a plugin put into the page. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+const EXCERPT_REACH = 10;
 
 const anchorOf = ({ section, run }: Part): string =>
   run === 0 ? section.analysis : `${section.analysis}-${run === undefined ? "all" : run + 1}`;
@@ -52,6 +58,31 @@ function Contents({ parts, names }: PageProps): VNode {
       ))}
     </>
   );
+}
+
+function Excerpt({ found }: { found?: Listing | string }): VNode | null {
+  if (typeof found !== "object") return found ? <p class="note">{found}</p> : null;
+  return (
+    <div class="scroll">
+      <p class="note">{found.path}, with the time that the run places on each line</p>
+      <ListingView listing={found} />
+    </div>
+  );
+}
+
+/** The lines around each finding, or why there are none. */
+async function withSources(part: Part, runs: readonly Run[], folder?: string): Promise<Part> {
+  const sources = new Map<Finding, Listing | string>();
+  for (const finding of part.section.findings) {
+    const { source, callPath } = finding;
+    if (!source) continue;
+    const run = runs[part.run ?? runs.length - 1];
+    sources.set(
+      finding,
+      await readSource(run, { source, region: callPath?.at(-1) }, EXCERPT_REACH, folder).catch(messageOf),
+    );
+  }
+  return { ...part, sources };
 }
 
 function Page({ parts, names }: PageProps): VNode {
@@ -82,7 +113,10 @@ function Page({ parts, names }: PageProps): VNode {
               <h2>
                 {heading(part)} <small>{part.section.description}</small>
               </h2>
-              <SectionBody section={part.section} />
+              <SectionBody
+                section={part.section}
+                afterFinding={(finding) => <Excerpt found={part.sources?.get(finding)} />}
+              />
             </section>
           ))}
           {absent.length > 0 && (
@@ -118,7 +152,10 @@ function Page({ parts, names }: PageProps): VNode {
 export async function renderReport(runs: readonly Run[], options: ReportOptions = {}): Promise<Report> {
   if (runs.length === 0) throw new RangeError("A report needs at least one run.");
   const results = new Results(runs, options);
-  const parts = await reportParts(results, options.onStep ?? (() => undefined));
+  const plain = await reportParts(results, options.onStep ?? (() => undefined));
+  const parts = options.withSource
+    ? await Promise.all(plain.map((part) => withSources(part, runs, options.sourceFolder)))
+    : plain;
   return {
     html: `<!doctype html>\n${renderToString(<Page parts={parts} names={results.names} />)}\n`,
     failures: parts.flatMap(({ section: { analysis, problem } }) =>

@@ -12,7 +12,8 @@ const CONTEXT = 0.25;
 async function idealOf(run: Run, warnings: string[]): Promise<Timeline | null> {
   if (!run.has(REPLAY)) return null;
   try {
-    return await Timeline.of(await (await (await run.whole.get(REPLAY))("ideal")).retimed());
+    const ideal = await (await (await run.whole.get(REPLAY))("ideal")).retimed();
+    return await Timeline.of(ideal.narrow({ ranks: run.selection.ranks }));
   } catch (error) {
     if (!isInputError(error)) throw error;
     warnings.push(`There is no idealized timeline: ${messageOf(error)}`);
@@ -29,7 +30,7 @@ export async function timelineSection(
 ): Promise<Section> {
   const warnings: string[] = [];
   const ideal = await idealOf(run, warnings);
-  const selected = await timeline.selected(run);
+  const selected = timeline.selected();
   const strips = async (from: number, anchor: number, rank: number, labels: readonly string[]): Promise<Strip[]> => [
     { label: labels[0], timeline, from },
     ...(ideal
@@ -68,7 +69,7 @@ export async function timelineSection(
     const from = Math.max(0, startSeconds - (endSeconds - startSeconds) * CONTEXT);
     const all = run.definitions.ranks;
     const longest = findChain(timeline, { from: startSeconds, to: endSeconds, rank: 0, ranks: all });
-    const ranks = selected.ranks < all ? selected : ranksOfInstance(findings[number].ranks ?? [], longest, all);
+    const ranks = timeline.selectedRanks ? selected : ranksOfInstance(findings[number].ranks ?? [], longest, all);
     const close = await strips(from, startSeconds, ranks.rank, labels);
     const title = `The worst instance of finding ${number + 1}`;
     figures.push(
@@ -79,13 +80,8 @@ export async function timelineSection(
 }
 
 /** Two traces one above the other, each from its end of start-up. */
-export async function comparisonFigure(
-  runs: readonly Run[],
-  timelines: readonly Timeline[],
-  names: readonly string[],
-  palette: Palette,
-): Promise<Figure> {
-  const parts = await Promise.all(timelines.map((timeline, index) => timeline.selected(runs[index])));
+export function comparisonFigure(timelines: readonly Timeline[], names: readonly string[], palette: Palette): Figure {
+  const parts = timelines.map((timeline) => timeline.selected());
   const strips = parts.map(({ from, to }, index) => ({
     label: `${names[index]}: ${formatSeconds(to - from)}`,
     timeline: timelines[index],

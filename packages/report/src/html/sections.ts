@@ -1,15 +1,17 @@
-import { type Analysis, messageOf } from "@rankscope/core";
+import { type Analysis, type Finding, messageOf } from "@rankscope/core";
 import { Timeline } from "@rankscope/timeline/internal";
 import { flameGraph } from "../charts/flame.js";
 import { profileTotals, viewProfile } from "../session/call-tree.js";
 import { type Results, SUMMARY } from "../session/results.js";
 import type { Section } from "../session/section.js";
+import type { Listing } from "../session/source.js";
 import { comparisonFigure, TIMELINE, timelineSection } from "./pictures.js";
 
 /** A section of the report, with the run that it is about unless it is about all. */
 export interface Part {
   readonly section: Section;
   readonly run?: number;
+  readonly sources?: ReadonlyMap<Finding, Listing | string>;
 }
 
 /** Of more runs than this, only the largest is shown in detail. */
@@ -50,7 +52,7 @@ async function sectionsOfRun(
   const sections: Section[] = [];
   for (const analysis of single.filter(({ name }) => isDetailed || name === SUMMARY)) {
     onStep(analysis.name);
-    sections.push(await results.section(analysis, index));
+    sections.push(await results.section(analysis, [index]));
   }
   // A run that cannot be read at all is bad input, not one analysis' failure.
   await results.coloured(index);
@@ -85,7 +87,7 @@ function suits({ name }: Analysis, results: Results): boolean {
   return name !== "overhead" && name !== "counters";
 }
 
-/** The runs' summaries and what compares the runs, then each one's details. */
+/** What compares the runs, then their summaries, then each one's details. */
 export async function reportParts(results: Results, onStep: (name: string) => void): Promise<Part[]> {
   const { runs, joint } = results;
   const largest = runs.reduce(
@@ -97,7 +99,7 @@ export async function reportParts(results: Results, onStep: (name: string) => vo
   for (const run of runs.keys()) {
     const isDetailed = runs.length <= MAX_DETAILED_RUNS || run === largest;
     // Asked for in the tick in which the first analysis starts, so that they share a pass over the events.
-    const timeline = isDetailed && runs[run].trace ? Timeline.of(runs[run].whole) : null;
+    const timeline = isDetailed && runs[run].trace ? Timeline.of(runs[run]) : null;
     // Its section tells of a failure.
     timeline?.then(
       (loaded) => timelines.push(loaded),
@@ -109,15 +111,14 @@ export async function reportParts(results: Results, onStep: (name: string) => vo
   const together: Part[] = [];
   for (const analysis of joint.filter((analysis) => suits(analysis, results))) {
     onStep(analysis.name);
-    const section = await results.section(analysis);
+    const section = await results.section(analysis, [...runs.keys()]);
     const hasPair = analysis.name === "compare" && timelines.length === 2;
-    const pair = hasPair ? [await comparisonFigure(runs, timelines, results.names, results.palette)] : [];
+    const pair = hasPair ? [comparisonFigure(timelines, results.names, results.palette)] : [];
     together.push({ section: { ...section, figures: [...section.figures, ...pair] } });
   }
   const summaries = parts.filter(({ section }) => section.analysis === SUMMARY);
   const details = parts.filter((part) => !summaries.includes(part));
   if (runs.length === 1) return [...summaries, ...details, ...together];
-  // With several runs, what they have to do with each other should not lie pages away.
   const brief = summaries.map(({ section, run }) => ({
     run,
     section:
@@ -125,6 +126,5 @@ export async function reportParts(results: Results, onStep: (name: string) => vo
         ? { ...section, figures: [], tables: section.tables.slice(0, 1) }
         : section,
   }));
-  // Of a series, the trend is the answer.
-  return runs.length > MAX_DETAILED_RUNS ? [...together, ...brief, ...details] : [...brief, ...together, ...details];
+  return [...together, ...brief, ...details];
 }

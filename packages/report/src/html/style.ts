@@ -56,6 +56,12 @@ th { color: var(--muted); font-size: 12px; font-weight: 600; }
 td { overflow-wrap: break-word; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 td.number { white-space: nowrap; }
+.listing { font: 12px/1.45 ui-monospace, Menlo, Consolas, monospace; tab-size: 8; }
+.listing td { padding: 0 8px; border: 0; white-space: pre; }
+.listing th { position: sticky; top: 0; background: var(--card); }
+.listing td:last-child { width: 100%; }
+.listing [aria-current] { background: var(--tint); }
+.cost { background: linear-gradient(to left, #f0a23a70 var(--share, 0%), transparent 0); }
 .table .number:first-child { text-align: left; }
 .table .number + :not(.number) { padding-left: 24px; }
 `;

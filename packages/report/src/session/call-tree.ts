@@ -1,4 +1,4 @@
-import { OUTSIDE, PROFILE, ROOT, type Run } from "@rankscope/core";
+import { OUTSIDE, PROFILE, ROOT, type Run, sourceOf } from "@rankscope/core";
 import type { CallPathTotals } from "@rankscope/timeline/internal";
 import type { Palette } from "../charts/palette.js";
 import { clipped } from "./section.js";
@@ -9,6 +9,8 @@ export interface ProfileEntry {
   /** Null for time in no region. */
   readonly calls: number | null;
   readonly exclusiveSeconds: number;
+  /** As in "amr.c:10". */
+  readonly source?: string;
 }
 
 export interface TreeNode extends ProfileEntry {
@@ -17,6 +19,8 @@ export interface TreeNode extends ProfileEntry {
   /** 0 for an outermost region. */
   readonly depth: number;
   readonly inclusiveSeconds: number;
+  /** The exclusive times at and below it. That is less than its inclusive time where callers are not known. */
+  readonly subtreeSeconds: number;
 }
 
 /** The function profile and the call tree of a run, or of a part of it. Both keep only their largest entries. */
@@ -28,33 +32,43 @@ export interface ProfileView {
   readonly tree: readonly TreeNode[];
 }
 
+/** A profile's inclusive times need not follow from its exclusive ones. */
+type Totals = CallPathTotals & { readonly inclusive?: Float64Array };
+
 const MAX_FUNCTIONS = 200;
 const MAX_NODES = 1500;
 
-/** The run's profile, summed over its locations. The seconds are 0 if it measured no time. */
-export async function profileTotals(run: Run): Promise<CallPathTotals> {
-  const { id, calls, seconds } = (await run.get(PROFILE)).callPaths;
-  const totals = { seconds: new Float64Array(run.callTree.length), calls: new Float64Array(run.callTree.length) };
-  for (let row = 0; row < id.length; row++) {
-    totals.seconds[id[row]] += seconds?.exclusive[row] || 0;
-    totals.calls[id[row]] += calls[row] || 0;
+/**
+ * The run's profile, summed over its locations. The seconds are 0 if it measured no time. Time in no region counts on
+ * the locations that have a 1 in `working`, by default the main threads.
+ */
+export async function profileTotals(run: Run, working?: Uint8Array): Promise<Totals> {
+  const { first, id, calls, seconds } = (await run.get(PROFILE)).callPaths;
+  const { locations } = run.definitions;
+  const [exclusive, inclusive, counts] = [0, 1, 2].map(() => new Float64Array(run.callTree.length));
+  for (const [location, { rank }] of locations.entries()) {
+    const isWorking = working ? working[location] === 1 : locations[location - 1]?.rank !== rank;
+    for (let row = first[location]; row < first[location + 1]; row++) {
+      if (id[row] === ROOT && !isWorking) continue;
+      exclusive[id[row]] += seconds?.exclusive[row] || 0;
+      inclusive[id[row]] += seconds?.inclusive[row] || 0;
+      counts[id[row]] += calls[row] || 0;
+    }
   }
-  return totals;
+  return { seconds: exclusive, inclusive, calls: counts };
 }
 
-function flatProfile(
-  { callTree, definitions }: Run,
-  totals: CallPathTotals,
-  grouped: boolean,
-): Omit<ProfileEntry, "colour">[] {
-  const entries = new Map<string, { name: string; calls: number; exclusiveSeconds: number }>();
+function flatProfile({ callTree, definitions }: Run, totals: Totals, grouped: boolean): Omit<ProfileEntry, "colour">[] {
+  const entries = new Map<string, { name: string; calls: number; exclusiveSeconds: number; source?: string }>();
   for (let node = ROOT + 1; node < totals.seconds.length; node++) {
     if (totals.seconds[node] === 0 && totals.calls[node] === 0) continue;
     const region = definitions.regions[callTree.region[node]];
     const name = grouped && region.paradigm === "mpi" ? "MPI" : region.name;
-    const entry = entries.get(name) ?? { name, calls: 0, exclusiveSeconds: 0 };
+    const entry = entries.get(name) ?? { name, calls: 0, exclusiveSeconds: 0, source: sourceOf(region) };
     entries.set(name, entry);
-    entry.calls += totals.calls[node];
+    const caller = definitions.regions[callTree.region[callTree.parent[node]]];
+    // A call that MPI makes itself is no further call of MPI.
+    if (name === region.name || caller?.paradigm !== "mpi") entry.calls += totals.calls[node];
     entry.exclusiveSeconds += totals.seconds[node];
   }
   const outside = { name: OUTSIDE, calls: null, exclusiveSeconds: totals.seconds[ROOT] };
@@ -75,7 +89,7 @@ export async function learnColours(run: Run, palette: Palette): Promise<void> {
   ]);
 }
 
-function largestNodes({ callTree, definitions }: Run, totals: CallPathTotals, palette: Palette): TreeNode[] {
+function largestNodes({ callTree, definitions }: Run, totals: Totals, palette: Palette): TreeNode[] {
   // Summed from exclusive times, which add up also in profiles whose inclusive times overlap.
   const inclusive = totals.seconds.map((seconds) => Math.max(0, seconds));
   const callsBelow = totals.calls.slice();
@@ -96,7 +110,8 @@ function largestNodes({ callTree, definitions }: Run, totals: CallPathTotals, pa
   }
   const nodes: TreeNode[] = [];
   const visit = (node: number, depth: number): void => {
-    const { name } = definitions.regions[callTree.region[node]];
+    const region = definitions.regions[callTree.region[node]];
+    const { name } = region;
     nodes.push({
       id: node,
       depth,
@@ -104,15 +119,18 @@ function largestNodes({ callTree, definitions }: Run, totals: CallPathTotals, pa
       colour: palette.region(name),
       calls: totals.calls[node],
       exclusiveSeconds: totals.seconds[node],
-      inclusiveSeconds: inclusive[node],
+      inclusiveSeconds: totals.inclusive?.[node] || inclusive[node],
+      subtreeSeconds: inclusive[node],
+      source: sourceOf(region),
     });
     for (const child of children.get(node) ?? []) visit(child, depth + 1);
   };
-  for (const node of children.get(ROOT) ?? []) visit(node, 0);
+  const { inclusive: shown = weight } = weight === inclusive ? totals : {};
+  for (const node of children.get(ROOT)?.sort((a, b) => shown[b] - shown[a]) ?? []) visit(node, 0);
   return nodes;
 }
 
-export function viewProfile(run: Run, totals: CallPathTotals, grouped: boolean, palette: Palette): ProfileView {
+export function viewProfile(run: Run, totals: Totals, grouped: boolean, palette: Palette): ProfileView {
   const functions = flatProfile(run, totals, grouped);
   return {
     seconds: totals.seconds.reduce((sum, seconds) => sum + seconds, 0),

@@ -1,4 +1,13 @@
-import { type Analysis, analyze, flagOf, isInputError, messageOf, type Result, type Run } from "@rankscope/core";
+import {
+  type Analysis,
+  analyze,
+  flagOf,
+  isInputError,
+  messageOf,
+  PROFILE,
+  type Result,
+  type Run,
+} from "@rankscope/core";
 import { Palette } from "../charts/palette.js";
 import { learnColours } from "./call-tree.js";
 import { affordableNetworks } from "./effort.js";
@@ -17,16 +26,24 @@ export interface ResultOptions {
   readonly options?: Readonly<Record<string, unknown>>;
   /** Further options, by the name of the analysis that they are for. */
   readonly optionsOf?: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+  /** Where the program's source files are, if not where the runs say. */
+  readonly sourceFolder?: string;
+  /** Makes a run's path absolute, so that one opened as "." has a name. */
+  readonly resolvePath?: (path: string) => string;
 }
 
-export function remembered<Key, Value>(cache: Map<Key, Value>, key: Key, compute: () => Value): Value {
+export function remembered<Key, Value>(
+  cache: Pick<Map<Key, Value>, "has" | "get"> & { set(key: Key, value: Value): unknown },
+  key: Key,
+  compute: () => Value,
+): Value {
   if (!cache.has(key)) cache.set(key, compute());
   return cache.get(key) as Value;
 }
 
 const optionNames = ({ options }: Analysis): string[] => Object.keys((options as { shape?: object })?.shape ?? {});
 
-/** Every analysis that the runs' plugins have, each run at most once and on request. */
+/** Every analysis that the runs' plugins have, run on request. */
 export class Results {
   readonly palette = new Palette();
   readonly names: readonly string[];
@@ -34,7 +51,6 @@ export class Results {
   readonly single: readonly Analysis[];
   readonly joint: readonly Analysis[];
   private readonly rename: (text: string) => string;
-  private readonly sections = new Map<string, Promise<Section>>();
   private readonly colours = new Map<number, Promise<void>>();
 
   constructor(
@@ -47,7 +63,7 @@ export class Results {
       .filter(({ name }) => !settings.skip?.includes(name))
       .sort((a, b) => place(a) - place(b));
     const paths = runs.map(({ path }) => path);
-    this.names = runNames(paths);
+    this.names = runNames(paths.map((path) => settings.resolvePath?.(path) ?? path));
     this.rename = renamer(paths, this.names);
     // One that takes several runs or a table may count the table as its one input.
     this.single = analyses.filter(({ inputs }) => !inputs || inputs.max === 1 || (inputs.min <= 1 && !inputs.tables));
@@ -56,25 +72,29 @@ export class Results {
     );
   }
 
-  /** Resolves once a run's regions have their colours. It rejects if the run's events cannot be read. */
-  coloured(run: number): Promise<void> {
-    return remembered(this.colours, run, () => learnColours(this.runs[run], this.palette));
+  /**
+   * Resolves once a run's regions have their colours. It rejects if the run's events cannot be read. Runs take their
+   * turns in order, so that every process that opens them gives the same colours.
+   */
+  coloured(index: number): Promise<void> {
+    return remembered(this.colours, index, async () => {
+      const run = this.runs[index];
+      await Promise.all([run.get(PROFILE), index > 0 && this.coloured(index - 1).catch(() => undefined)]);
+      await learnColours(run, this.palette);
+    });
   }
 
-  /** It never rejects: an analysis that fails, or does not apply, says so in its section. Without `run` it takes all. */
-  section(analysis: Analysis, run?: number): Promise<Section> {
-    const indices = run === undefined ? [...this.runs.keys()] : [run];
-    return remembered(this.sections, `${analysis.name} ${indices}`, async () => {
-      const { name, description } = analysis;
-      try {
-        const [result] = await Promise.all([this.analyse(analysis, indices), this.coloured(indices[0])]);
-        const shown = indices.length > 1 ? renamed(result, this.rename) : result;
-        return this.withFlag(analysis, await showResult(shown, description, this.palette));
-      } catch (error) {
-        const problem = { message: this.rename(messageOf(error)), isFailure: !isInputError(error) };
-        return this.withFlag(analysis, { ...NO_CONTENT, analysis: name, description, problem });
-      }
-    });
+  /** It never rejects: an analysis that fails, or does not apply, says so in its section. */
+  async section(analysis: Analysis, indices: readonly number[]): Promise<Section> {
+    const { name, description } = analysis;
+    try {
+      const [result] = await Promise.all([this.analyse(analysis, indices), this.coloured(Math.max(...indices))]);
+      const shown = indices.length > 1 ? renamed(result, this.rename) : result;
+      return this.withFlag(analysis, await showResult(shown, description, this.palette));
+    } catch (error) {
+      const problem = { message: this.rename(messageOf(error)), isFailure: !isInputError(error) };
+      return this.withFlag(analysis, { ...NO_CONTENT, analysis: name, description, problem });
+    }
   }
 
   hasOwnOptions(analysis: string): boolean {
