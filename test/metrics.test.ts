@@ -23,6 +23,16 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(findings[0].callPath.at(-1)).toBe("solve_refined_patch");
   });
 
+  // The true counts are those of the programs' inputs.
+  test.each([
+    ["faults/diagnosis/steps-1241", 1241],
+    ["applications/recordings/cp2k-busy-node", 5],
+    ["applications/recordings/gromacs-same-command-1", 201],
+    ["recorded/wavefront-9", 4],
+  ])("the outermost loop of %s has %i iterations", (name, iterations) => {
+    expect(cliJson(["phases", shared(name)]).tables.loops[0]).toMatchObject({ depth: 1, iterations, steps: true });
+  });
+
   // LAMMPS computes the forces once more, before its first step.
   test.each([
     ["lammps-melt-4", 251],

@@ -37,6 +37,7 @@ const narrowing = z.object({
 });
 
 const reading = z.object({
+  loop: count().optional().describe('take the steps from this loop, as numbered by "phases"'),
   productionSteps: count().optional().describe("weigh the steps for a job that has this many"),
   group: z
     .array(z.string())

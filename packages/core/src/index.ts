@@ -69,7 +69,7 @@ export {
 } from "./keys/profile-data.js";
 export { REPLAY, type Replay } from "./keys/replay.js";
 export { COMMUNICATION, EXECUTABLES, EXTENTS, type Extents, PROFILE, SCOPE, SEGMENTS } from "./keys/run.js";
-export { STEPS, type Steps } from "./keys/steps.js";
+export { LOOPS, type Loop, type Loops, STEPS, type Steps } from "./keys/steps.js";
 export {
   CRITICAL_PATH,
   type CriticalPath,

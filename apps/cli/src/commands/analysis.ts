@@ -6,7 +6,7 @@ import { addOutputFlags, outputOptions, showResult } from "../output.js";
 import { type App, addRunFlags, startSession } from "../session.js";
 import type { CommandDefinition } from "./command.js";
 
-const TRACE_FLAGS = ["from", "to", "ranks", "within", "steps", "productionSteps"];
+const TRACE_FLAGS = ["from", "to", "ranks", "within", "steps", "loop", "productionSteps"];
 
 async function runAnalysis(analysis: Analysis, app: App, inputs: readonly string[], flags: Flags): Promise<void> {
   const { machine, thresholds } = app.config;

@@ -8,6 +8,8 @@ export interface Settings {
   readonly minShare?: number;
   /** How many steps the real job has, of which the run shows a few. */
   readonly productionSteps?: number;
+  /** Which loop's iterations are the steps: its number in the `loops` table of `phases`. */
+  readonly loop?: number;
   /** Named sets of ranks that run different programs. */
   readonly groups?: Readonly<Record<string, readonly number[]>>;
 }

@@ -4,13 +4,13 @@ import {
   findRegions,
   formatSeconds,
   InputError,
+  LOOPS,
   median,
   minShareOf,
   type Outcome,
   PROFILE,
   plural,
   type Run,
-  STEPS,
   shortName,
   sum,
   type Table,
@@ -20,6 +20,7 @@ import {
 import { timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { driftFinding, growthText, slowFinding } from "./findings.js";
+import { loopTables } from "./loops.js";
 import { meanSecondsOf, type Phase, STEP } from "./phase.js";
 import { phasesOfProfile, splitInstance } from "./profiled.js";
 import { phaseOfRegions, phaseOfSteps } from "./traced.js";
@@ -55,7 +56,9 @@ function byPhase({ definitions }: Run, regions: readonly number[]): number[][] {
 async function findPhases(run: Run, names: readonly string[]): Promise<{ phases: Phase[]; isLoop: boolean }> {
   const { regions } = run.definitions;
   const marked = [...regions.keys()].filter((id) => regions[id].role === "phase");
-  const groups = names.length > 0 ? names.map((name) => regionsNamed(run, name)) : byPhase(run, marked);
+  const isLoopAsked = run.settings.loop !== undefined;
+  const groups =
+    names.length > 0 ? names.map((name) => regionsNamed(run, name)) : byPhase(run, isLoopAsked ? [] : marked);
   if (groups.length > 0 && !run.trace) return { phases: await phasesOfProfile(run, groups.flat()), isLoop: false };
   if (!run.trace) {
     throw new InputError(
@@ -66,8 +69,9 @@ async function findPhases(run: Run, names: readonly string[]): Promise<{ phases:
     ({ count }) => count > 0,
   );
   if (names.length > 0 || phases.length > 0) return { phases, isLoop: false };
-  const steps = await run.get(STEPS);
-  if (!steps) throw new InputError(`${run.path}: no iteration was found. Name a region with --phase REGION.`);
+  const { steps, all } = await run.get(LOOPS);
+  if (all.length === 0) throw new InputError(`${run.path}: no iteration was found. Name a region with --phase REGION.`);
+  if (!steps) return { phases: [], isLoop: true };
   if (run.selection.within !== undefined)
     throw new InputError("--within cannot narrow the steps. Use --phase REGION instead.");
   const own = await phaseOfSteps(run, steps);
@@ -97,7 +101,7 @@ function instancesTable(phases: readonly Judged[]): Table {
     {
       name: "startSeconds",
       unit: "seconds",
-      detail: !phases[0].startSeconds,
+      detail: !phases[0]?.startSeconds,
       values: joined(({ startSeconds }) => startSeconds),
     },
     { name: "meanSeconds", unit: "seconds", label: "Mean/rank", values: joined(({ means }) => means) },
@@ -186,6 +190,12 @@ export async function phasesOf(run: Run, options: { readonly phase?: readonly st
       return { ...phase, means, drift, excess: slowExcess(means, drift) };
     })
     .sort((a, b) => sum(b.seconds) - sum(a.seconds));
+  const loops = run.trace ? await loopTables(run) : [];
+  if (found.isLoop && found.phases.length === 0) {
+    const verdict =
+      "Some calls repeat, but no loop is evidently the main one. Choose one with --loop N, or name a region with --phase REGION.";
+    return { verdict, tables: [...loops, { ...instancesTable([]), detail: true }] };
+  }
   if (phases.length === 0)
     throw new InputError(`${run.path}: no instance of the phase lies in the selected part of the run.`);
   const least = minShareOf(run) * runSeconds;
@@ -219,7 +229,7 @@ export async function phasesOf(run: Run, options: { readonly phase?: readonly st
   }
   return {
     verdict: verdictOf(phases, found.isLoop),
-    tables: [totalsTable(phases, runSeconds), breakdownTable(phases), instancesTable(phases)],
+    tables: [totalsTable(phases, runSeconds), ...loops, breakdownTable(phases), instancesTable(phases)],
     findings: findings.flat(),
     charts,
   };

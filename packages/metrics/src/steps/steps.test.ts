@@ -1,5 +1,5 @@
-import { EXTENTS, STEPS } from "@rankscope/core";
-import { randomPrograms, runFromPrograms } from "@rankscope/core/testing";
+import { EXTENTS, LOOPS, STEPS } from "@rankscope/core";
+import { randomPrograms, runFromPrograms, seededRandom } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
 import { metricsPlugin } from "../plugin.js";
 
@@ -128,4 +128,124 @@ test("numbered regions are the steps, but numbered functions are not", async () 
   ];
   expect(await loopOf(stepsNamed((index) => `ProfilerStep#${551 + index}`))).toMatchObject({ seconds: [3, 7, 12] });
   expect(await loopOf(stepsNamed((index) => `step_${index}`))).toBeNull();
+});
+
+describe("nests", () => {
+  const nestOf = async (program, settings = {}) => {
+    const run = runFromPrograms([program(0), program(1)], { plugins: [metricsPlugin], settings });
+    const { all, steps } = await run.get(LOOPS);
+    return {
+      steps: steps?.count,
+      loops: all.map(({ depth, count, every }) => [every ? `every ${every}` : depth, count]),
+    };
+  };
+  const iteration = (rank) => [work(1), swap(rank), allreduce];
+  const solves = [9, 14, 11, 17, 12, 10];
+  const solver = (rank) =>
+    times(6, (step) => [work(2), { collective: "Bcast" }, ...times(solves[step], () => iteration(rank))]);
+
+  test("a solver of varying length lies inside the steps", async () => {
+    expect(await nestOf(unnamed(solver))).toEqual({
+      steps: 6,
+      loops: [
+        [1, 6],
+        [2, 73],
+      ],
+    });
+  });
+
+  test("the user may take another loop's iterations as the steps", async () => {
+    expect((await nestOf(unnamed(solver), { loop: 2 })).steps).toBe(73);
+    await expect(nestOf(unnamed(solver), { loop: 3 })).rejects.toThrow("there is no loop 3");
+  });
+
+  test("output every ten steps is no loop around them, however long it takes", async () => {
+    const output = [work(20), { collective: "Reduce" }];
+    const program = (rank) => times(60, (step) => [...iteration(rank), ...(step % 10 === 9 ? output : [])]);
+    expect(await nestOf(unnamed(program))).toEqual({
+      steps: 60,
+      loops: [
+        [1, 60],
+        ["every 10", 6],
+      ],
+    });
+  });
+
+  test("a new partition whenever it is needed is no loop around the steps", async () => {
+    const program = (rank) =>
+      times(6, (epoch) => [
+        { collective: "Allgather" },
+        ...times(solves[epoch], () => [work(1), { ...swap(rank), bytes: 800 + 8 * epoch }, allreduce]),
+      ]);
+    expect((await nestOf(unnamed(program))).steps).toBe(73);
+  });
+
+  test("a kernel that runs twice in each step does not double the steps", async () => {
+    const kernel = (rank) => ({ region: "kernel", steps: [work(1), swap(rank)] });
+    const update = { region: "update", steps: [work(0.1), allreduce] };
+    expect((await nestOf((rank) => times(25, () => [kernel(rank), kernel(rank), update]))).steps).toBe(25);
+  });
+
+  test("a first pass that lacks a call of all the steps is set-up", async () => {
+    const forces = (rank) => [work(1), swap(rank), allreduce];
+    const program = (rank) => [...forces(rank), ...times(8, () => [...forces(rank), { collective: "Bcast" }])];
+    expect((await nestOf(unnamed(program))).steps).toBe(8);
+  });
+
+  test("a marker that skips steps gives no count", async () => {
+    const exchange = (rank) => [
+      work(1e-6),
+      swap(rank),
+      work(1e-6),
+      { ...swap(rank), bytes: 16 },
+      work(1e-6),
+      swap(rank),
+    ];
+    const program = (rank) => times(300, (step) => [...exchange(rank), ...(step % 15 < 5 ? [] : [allreduce])]);
+    expect([undefined, 300]).toContain((await nestOf(unnamed(program))).steps);
+  });
+
+  test("random nests with noisy times get their count, or none", async () => {
+    const outcomes = { right: 0, none: 0, wrong: [] };
+    for (let seed = 0; seed < 60; seed++) {
+      const random = seededRandom(seed);
+      const pick = (...values) => values[Math.floor(random() * values.length)];
+      const [count, neighbours, period, hasSolver, hasReduction, isNamed] = [
+        pick(6, 12, 20, 31),
+        pick(1, 2, 4),
+        pick(0, 5, 10),
+        pick(false, true),
+        pick(false, true),
+        pick(false, true),
+      ];
+      const trips = times(count, () => 6 + Math.floor(random() * 12));
+      const noisy = (seconds, name) => work(seconds * (0.8 + 0.4 * random()) * (random() < 0.02 ? 5 : 1), name);
+      const within = (region, steps) => (isNamed ? [{ region, steps }] : steps);
+      const halo = (rank) => times(neighbours, (tag) => ({ ...swap(rank), tag }));
+      const program = (rank) => [
+        noisy(20, "read"),
+        { collective: "Bcast" },
+        ...times(count, (step) => [
+          ...within("advect", [noisy(1, "flux"), ...halo(rank), ...(hasReduction ? [allreduce] : [])]),
+          ...(hasSolver
+            ? within(
+                "solve",
+                times(trips[step], () => [noisy(0.3, "apply"), { ...swap(rank), bytes: 64 }, allreduce]),
+              )
+            : []),
+          ...(period && step % period === 0 ? within("output", [noisy(2, "pack"), { collective: "Reduce" }]) : []),
+        ]),
+        { collective: "Barrier" },
+      ];
+      const { steps } = await nestOf(isNamed ? program : unnamed(program));
+      if (steps === count) outcomes.right++;
+      else if (steps === undefined) outcomes.none++;
+      else
+        outcomes.wrong.push(
+          `seed ${seed}: ${steps} for ${[count, neighbours, period, hasSolver, hasReduction, isNamed]}`,
+        );
+    }
+    expect(outcomes.wrong).toEqual([]);
+    expect(outcomes.right).toBeGreaterThan(54);
+  });
 });
