@@ -2,12 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { needs, temporaryFolder } from "../support.js";
-import { matchedWaits, mpirun, record, regionsOf, SLOW, TIMED } from "./support.js";
+import { matchedWaits, mpirun, record, regionsOf, SLOW } from "./support.js";
 
 describe.runIf(needs("mpicc.openmpi", "lmp", "hpcc"))("Debian's programs", () => {
-  test("samples name LAMMPS's force computation as the hotspot", TIMED, () => {
+  test("the default names LAMMPS's force computation as the hotspot", SLOW, () => {
     const melt = ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none"];
-    const run = record([...mpirun(4), ...melt], ["--level", "callpath", "--sample"]);
+    const run = record([...mpirun(4), ...melt]);
     matchedWaits(run);
     const own = Object.values(regionsOf(run)).filter(({ region }) => !region.startsWith("MPI_"));
     expect(own.sort((a, b) => b.exclusiveSeconds - a.exclusiveSeconds)[0].region).toBe("LAMMPS_NS::PairLJCut::compute");

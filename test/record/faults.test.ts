@@ -2,7 +2,20 @@ import fs from "node:fs";
 import os from "node:os";
 import { describe, expect, test } from "vitest";
 import { cliJson, needs } from "../support.js";
-import { build, example, expectNear, expectPlanted, matchedWaits, mpirun, program, record, TIMED } from "./support.js";
+import {
+  build,
+  example,
+  expectNear,
+  expectPlanted,
+  matchedWaits,
+  mpirun,
+  program,
+  record,
+  SLOW,
+  STOPWATCH,
+  sleepsIn,
+  waitingIn,
+} from "./support.js";
 
 const hasMpi = needs("mpicc.openmpi", "mpicc.mpich", "python3");
 const STEPS = 6;
@@ -11,13 +24,20 @@ const SLOWDOWN = 6;
 const LATE = STEPS * SLOWDOWN * 0.05;
 
 const slowed = (name, { flags = [], ...options } = {}) =>
-  build(example(name), { ...options, flags: [`-DSLOWDOWN=${SLOWDOWN}`, ...flags] });
+  build(example(name), { ...options, flags: [`-DSLOWDOWN=${SLOWDOWN}`, ...STOPWATCH, ...flags] });
 const instrumented = (name, { flags = [], ...options } = {}) =>
   slowed(name, { ...options, flags: ["-finstrument-functions", ...flags] });
 const findingsOf = (run, ...flags) => cliJson(["summary", run, ...flags]).findings;
 
 /** The examples sleep, so a busy machine adds a finding of its own and leaves the planted one. */
 const faultsOf = (run) => findingsOf(run).filter(({ id }) => id !== "starved-ranks");
+
+/** Records an example, and returns the waiting that its sleeps caused by its own clock. */
+function recordTimed(command, flags = [], options = {}) {
+  let printed = "";
+  const run = record(command, flags, { ...options, onOutput: (text) => (printed = text) });
+  return [run, waitingIn(sleepsIn(printed))];
+}
 
 /** Returns the other findings. */
 function expectFirst(run, seconds, ...words) {
@@ -27,24 +47,29 @@ function expectFirst(run, seconds, ...words) {
   return others;
 }
 
-describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
+describe.runIf(hasMpi)("a planted fault is the first finding", SLOW, () => {
   test.each([
     ["openmpi", 3],
     ["mpich", 2],
   ])("a late rank before MPI_File_write_all, under %s", (mpi, ranks) => {
-    const run = record([...mpirun(ranks, mpi), instrumented("checkpoint.c", { mpi }), `${STEPS}`, "checkpoint.dat"]);
-    expectFirst(run, (ranks - 1) * LATE, "MPI_File_write_all", "Rank 1", "pack_checkpoint");
+    const [run, waited] = recordTimed([
+      ...mpirun(ranks, mpi),
+      instrumented("checkpoint.c", { mpi }),
+      `${STEPS}`,
+      "checkpoint.dat",
+    ]);
+    expectFirst(run, waited, "MPI_File_write_all", "Rank 1", "pack_checkpoint");
     expect(JSON.stringify(cliJson(["io", run]).tables)).toContain(`"bytes":${ranks * STEPS * 65536}`);
   });
 
   test("the same, where the library lets the early rank go on to MPI_File_close", () => {
     const command = [...mpirun(2), instrumented("checkpoint.c"), `${STEPS}`, "checkpoint.dat"];
-    expectFirst(record(command, [], { variables: { OMPI_MCA_fcoll: "individual" } }), LATE, "pack_checkpoint");
+    expectFirst(...recordTimed(command, [], { variables: { OMPI_MCA_fcoll: "individual" } }), "pack_checkpoint");
   });
 
   test("a late rank before MPI_Win_fence", () => {
-    const run = record([...mpirun(2), instrumented("fence.c"), `${STEPS}`]);
-    expectFirst(run, LATE, "MPI_Win_fence", "Rank 1", "refine_boundary");
+    const [run, waited] = recordTimed([...mpirun(2), instrumented("fence.c"), `${STEPS}`]);
+    expectFirst(run, waited, "MPI_Win_fence", "Rank 1", "refine_boundary");
     expect(JSON.stringify(cliJson(["io", run]).tables)).toContain(`"bytes":${2 * STEPS * 4096}`);
   });
 
@@ -53,8 +78,8 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
     ["callpath", "code in or below main"],
   ])("the same, in an optimised program at the level %s", (level, place) => {
     const app = slowed("fence.c", { mpi: "mpich", flags: ["-O2"] });
-    const run = record([...mpirun(2, "mpich"), app, `${STEPS}`], ["--level", level]);
-    expectFirst(run, LATE, "MPI_Win_fence", "Rank 1", place);
+    const [run, waited] = recordTimed([...mpirun(2, "mpich"), app, `${STEPS}`], ["--level", level]);
+    expectFirst(run, waited, "MPI_Win_fence", "Rank 1", place);
     expect(faultsOf(run)[0].advice).toContain("--sample");
   });
 
@@ -69,7 +94,7 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
   ])("an imbalanced OpenMP loop, through %s", (_, libraries) => {
     const app = instrumented("openmp.c", { flags: ["-fopenmp"], libraries });
     const command = [...mpirun(1), "--bind-to", "none", app, `${STEPS}`];
-    expectFirst(record(command, [], { variables: { OMP_NUM_THREADS: "2" } }), LATE, "barrier", "update_block");
+    expectFirst(...recordTimed(command, [], { variables: { OMP_NUM_THREADS: "2" } }), "barrier", "update_block");
   });
 
   test("an imbalanced marked region in an mpi4py program", () => {
@@ -80,8 +105,19 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
 
   test("the slower of two coupled programs, and no imbalance inside either", () => {
     const [ocean, atmosphere] = ["ocean", "atmosphere"].map((name) => instrumented("coupled.c", { name }));
-    const run = record([...mpirun(2), ocean, `${STEPS}`, "0.06", ":", "-n", "2", atmosphere, `${STEPS}`, "0.01"]);
-    const others = expectFirst(run, 2 * LATE, "waiting for ocean");
+    const [run, waited] = recordTimed([
+      ...mpirun(2),
+      ocean,
+      `${STEPS}`,
+      "0.06",
+      ":",
+      "-n",
+      "2",
+      atmosphere,
+      `${STEPS}`,
+      "0.01",
+    ]);
+    const others = expectFirst(run, waited, "waiting for ocean");
     // On a busy machine the ranks of one program do wait for each other a little.
     expect(others.filter(({ part, seconds }) => !part && seconds > LATE / 5)).toEqual([]);
   });
@@ -91,7 +127,7 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
     const run = record([...mpirun(2), instrumented("startup.c"), "20"], [], { onOutput: (text) => (printed = text) });
     const [first, ...others] = faultsOf(run);
     expect(first).toMatchObject({ ranks: [1], callPath: ["main", "time_step", "move_particles"] });
-    expectPlanted(first.seconds, 20 * SLOWDOWN * 0.01);
+    expectPlanted(first.seconds, waitingIn(sleepsIn(printed).map((each) => each.slice(-20))));
     expect(others).toContainEqual(expect.objectContaining({ part: "start-up", callPath: ["main", "read_input"] }));
     // A busy machine makes the steps longer than planned, so the program's own clock is the reference.
     const step = (Number(/seconds ([\d.]+)/.exec(printed)[1]) - 2) / 20;
@@ -100,7 +136,7 @@ describe.runIf(hasMpi)("a planted fault is the first finding", TIMED, () => {
   });
 });
 
-describe.runIf(hasMpi && os.availableParallelism() > 1)("pinning", TIMED, () => {
+describe.runIf(hasMpi && os.availableParallelism() > 1)("pinning", SLOW, () => {
   test("ranks on one core are reported, ranks on two are not, and compare names the difference", () => {
     const app = build(example("hotspot.c"));
     const [cpu] = /(?<=Cpus_allowed_list:\s+)\d+/.exec(fs.readFileSync("/proc/self/status", "utf8"));

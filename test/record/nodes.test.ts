@@ -3,10 +3,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { cliJson, optedIn, temporaryFolder } from "../support.js";
-import { build, expectNear, matchedWaits, program, record, regionsOf, TIMED } from "./support.js";
+import { build, expectNear, matchedWaits, program, record, regionsOf, SLOW } from "./support.js";
 
 describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on two nodes", () => {
-  test("srun starts the ranks, and clocks that are 1000 s apart are aligned", TIMED, () => {
+  test("srun starts the ranks, and clocks that are 1000 s apart are aligned", SLOW, () => {
     const app = build(program("cases.c"), { mpi: "mpich" });
     const skewed = ["sh", "-c", 'exec unshare --time --monotonic "$((SLURM_PROCID * 1000))" --fork "$@"', "sh"];
     const run = record(

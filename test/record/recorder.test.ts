@@ -22,7 +22,6 @@ import {
   record,
   regionsOf,
   SLOW,
-  TIMED,
 } from "./support.js";
 
 const hasMpi = needs("mpicc.openmpi", "mpicc.mpich", "g++", "gfortran", "otf2-print");
@@ -58,7 +57,7 @@ describe.runIf(hasMpi).each(MPIS)("under %s", SLOW, (mpi) => {
     });
   });
 
-  test("patterns.c shows every planted delay", TIMED, () => {
+  test("patterns.c shows every planted delay", () => {
     const run = record(
       [...mpirun(4, mpi), build(example("patterns.c"), { mpi, flags: ["-DSLOWDOWN=5"] })],
       ["--level", "callpath"],
@@ -116,7 +115,7 @@ describe.runIf(hasMpi).each(MPIS)("under %s", SLOW, (mpi) => {
 });
 
 describe.runIf(hasMpi)("what is recorded", SLOW, () => {
-  test("a polling loop is one call, and the totals keep its count", TIMED, () => {
+  test("a polling loop is one call, and the totals keep its count", () => {
     const run = record([...mpirun(2), cases(), "polling"]);
     expect(regionsOf(run).MPI_Test.calls).toBe(1);
     expectNear(regionsOf(run).MPI_Test.inclusiveSeconds, 0.3);
@@ -150,7 +149,7 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
   });
 
   test("MPI_Pcontrol marks phases and switches tracing off", () => {
-    const run = record([...mpirun(2), cases(), "phases"]);
+    const run = record([...mpirun(2), cases(), "phases"], ["--level", "trace"]);
     const calls = cliJson(["profile", run]).tables.callPaths.filter(({ callPath }) => callPath.at(-1) === "MPI_Isend");
     expect(Object.fromEntries(calls.map((row) => [row.callPath[0], row.calls]))).toEqual({
       "phase 2": 2,
@@ -168,29 +167,31 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     expect(cli(["profile", run]).stderr).toContain("throttled: tiny");
   });
 
-  test("samples split the time as the work is split", TIMED, () => {
-    const run = record([...mpirun(1), build(example("hotspot.c")), "1000"], ["--sample"]);
+  test("samples split the time as the work is split", () => {
+    const run = record([...mpirun(1), build(example("hotspot.c")), "1000"]);
     const { compute_forces, integrate } = regionsOf(run);
     expectNear(compute_forces.exclusiveSeconds / integrate.exclusiveSeconds, 4);
   });
 
-  test("samples of C++ name the method, also for the time in the maths library and the way there", TIMED, () => {
-    const run = record([...mpirun(2), build(program("grid.cpp"), { flags: ["-O2"] })], ["--sample"]);
-    const [{ callPath, source, ranks }] = cliJson(["summary", run]).findings;
-    expect([callPath, ranks]).toEqual([["main", "model::Grid<double>::relax"], [1]]);
-    expect(source).toMatch(/^grid\.cpp:\d+$/);
+  test("samples of C++ name the method, also for the time in the maths library and the way there", async () => {
+    const run = record([...mpirun(2), build(program("grid.cpp"), { flags: ["-O2"] })]);
+    const { callPath, rank } = cliJson(["causes", run]).tables.causes.find(
+      ({ callPath }) => callPath.length > 1 && !/^MPI_/.test(callPath.at(-1)),
+    );
+    expect([callPath.slice(0, 2), rank]).toEqual([["main", "model::Grid<double>::relax"], 1]);
+    const { regions } = (await openRun(run)).definitions;
+    expect(regions.find(({ name }) => name === callPath[1]).file).toMatch(/grid\.cpp$/);
     expect(Object.keys(regionsOf(run)).filter((name) => /@plt|\(app\)|^__GI/.test(name))).toEqual([]);
   });
 
   test.each([
     ["GCC's", []],
     ["LLVM's", ["-l:libomp.so.5"]],
-  ])("samples cover every thread, and spinning in %s OpenMP runtime is no work", TIMED, (_, libraries) => {
+  ])("samples cover every thread, and spinning in %s OpenMP runtime is no work", (_, libraries) => {
     const app = build(program("team.c"), { flags: ["-fopenmp"], libraries });
     const variables = { OMP_NUM_THREADS: "2", OMP_WAIT_POLICY: "active" };
-    const run = record([...mpirun(1), "--bind-to", "none", app], ["--sample"], { variables });
-    const [first] = cliJson(["summary", run]).findings;
-    expect([first.id, first.callPath.at(-1)]).toEqual(["thread-imbalance", "refine"]);
+    const run = record([...mpirun(1), "--bind-to", "none", app], [], { variables });
+    expect(cliJson(["causes", run]).tables.causes[0].callPath.at(-1)).toBe("refine");
     const regions = regionsOf(run);
     const barriers = Object.values(regions).filter(({ region }) => /^!\$omp.*barrier/.test(region));
     expectNear(
@@ -218,7 +219,7 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     const { stderr } = cli(["record", "--level", "profile", "--output", output, "--", ...command], { env });
     expect(regionsOf(output).MPI_Waitall.calls).toBe(10_000);
     expect(fs.readdirSync(path.join(output, "raw/ranks")).filter((name) => name.endsWith(".events"))).toEqual([]);
-    const traces = path.join(record(command), "traces");
+    const traces = path.join(record(command, ["--level", "trace"]), "traces");
     const bytes = fs.readdirSync(traces).reduce((sum, name) => sum + fs.statSync(path.join(traces, name)).size, 0);
     const [, number, unit] = /would take about ([\d.]+) (KiB|MiB)/.exec(stderr);
     expectNear(number * (unit === "KiB" ? 2 ** 10 : 2 ** 20), bytes);
@@ -226,7 +227,7 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
 });
 
 describe.runIf(hasMpi)("bounds", SLOW, () => {
-  test("--start-after pairs the right messages, though the sender runs ahead", TIMED, () => {
+  test("--start-after pairs the right messages, though the sender runs ahead", () => {
     const run = record([...mpirun(2), cases(), "pipeline", "200"], ["--start-after", "330ms", "--duration", "400ms"]);
     const events = execFileSync("otf2-print", [path.join(run, "traces.otf2")], { encoding: "utf8" });
     const [sent, received] = ["SEND", "RECV"].map((kind) =>
@@ -241,7 +242,7 @@ describe.runIf(hasMpi)("bounds", SLOW, () => {
   });
 
   test("--max-size ends the trace, and the totals go on", () => {
-    const run = record([...mpirun(2), cases(), "swaps", "20000"], ["--max-size", "400KiB"]);
+    const run = record([...mpirun(2), cases(), "swaps", "20000"], ["--level", "trace", "--max-size", "400KiB"]);
     expectNear(2 * fs.statSync(path.join(run, "traces/0.evt")).size, 400 << 10);
     expect(cli(["waits", run]).stderr).toContain("--max-size");
     expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Isend.calls).toBe(40_000);
@@ -282,12 +283,12 @@ describe.runIf(hasMpi)("bounds", SLOW, () => {
   test("a send that never returns names its receiver", async () => {
     const { endings } = cliJson(["hang", await recordUntil("SIGKILL", "send_first")]).tables;
     expect(endings).toMatchObject([
-      { ranks: [0], callPath: ["MPI_Send"], waitingFor: [1], inferred: false },
-      { ranks: [1], callPath: ["MPI_Send"], waitingFor: [0], inferred: false },
+      { ranks: [0], callPath: ["main", "send_first", "MPI_Send"], waitingFor: [1], inferred: false },
+      { ranks: [1], callPath: ["main", "send_first", "MPI_Send"], waitingFor: [0], inferred: false },
     ]);
   });
 
-  test.each(["SIGTERM", "SIGKILL"])("a job that hangs and gets %s leaves its trace", TIMED, async (signal) => {
+  test.each(["SIGTERM", "SIGKILL"])("a job that hangs and gets %s leaves its trace", async (signal) => {
     const run = await recordUntil(signal, "deadlock");
     expect(fs.existsSync(path.join(run, "traces.otf2"))).toBe(signal === "SIGTERM");
     const waits = cliJson(["waits", run]);
@@ -362,7 +363,13 @@ describe.runIf(hasMpi)("the launcher", SLOW, () => {
       attempt(["--overhead", "--rounds", "2", "--format", "json", "--", ...mpirun(2), cases(), "polling"], { cwd })
         .stdout,
     );
-    expect(tables.runs.map(({ run }) => run)).toEqual(["plain", "profile", "trace", "callpath"]);
+    expect(tables.runs.map(({ run }) => run)).toEqual([
+      "plain",
+      "profile",
+      "trace",
+      "callpath",
+      "callpath with samples",
+    ]);
     for (const { seconds, noise } of tables.runs) expect([seconds > 0.3, noise > 0]).toEqual([true, true]);
     expect(fs.readdirSync(cwd)).toEqual([]);
   });

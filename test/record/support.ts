@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import os from "node:os";
 import path from "node:path";
 import { expect } from "vitest";
 import { cli, cliJson, root, temporaryFolder } from "../support.js";
@@ -71,16 +70,29 @@ export const regionsOf = (run, ...flags) =>
 /** A first recording compiles the recorder, which takes a busy machine a minute or two. */
 export const SLOW = { timeout: 600_000 };
 
-/** A busy machine wakes sleepers late, so planted times are met only roughly, and a test gets another try. */
-export const TIMED = { ...SLOW, retry: 2 };
-
 export function expectNear(seconds, planted, what = "") {
   expect(seconds, what).toBeGreaterThan(planted * 0.7);
   expect(seconds, what).toBeLessThan(planted * 1.4);
 }
 
-/** Within 10% where there is a core for every process, and within up to 40% as the queue for the cores grows. */
 export function expectPlanted(seconds, planted, what = "") {
-  const tolerance = Math.min(0.4, 0.1 * Math.max(1, os.loadavg()[0] / os.availableParallelism()));
-  expect(Math.abs(seconds / planted - 1), `${seconds} s for ${planted} s: ${what}`).toBeLessThan(tolerance);
+  expect(Math.abs(seconds / planted - 1), `${seconds} s for ${planted} s: ${what}`).toBeLessThan(0.1);
+}
+
+/** The compiler's flags for a program that says how long each of its threads slept. */
+export const STOPWATCH = ["-include", program("stopwatch.h")];
+
+/** From what such a program printed: by thread, the seconds of each sleep. */
+export function sleepsIn(printed) {
+  const sleeps = new Map();
+  for (const [, thread, seconds] of printed.matchAll(/thread (\d+) slept (\d\.\d{6})/g)) {
+    sleeps.set(thread, [...(sleeps.get(thread) ?? []), Number(seconds)]);
+  }
+  return [...sleeps.values()];
+}
+
+/** How long all threads waited for the one that slept longest. */
+export function waitingIn(sleeps) {
+  const totals = sleeps.map((each) => each.reduce((sum, seconds) => sum + seconds, 0));
+  return totals.reduce((sum, total) => sum + Math.max(...totals) - total, 0);
 }

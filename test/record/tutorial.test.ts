@@ -4,10 +4,10 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { codeBlocks } from "../markdown.js";
 import { cliJson, main, needs, root, temporaryFolder } from "../support.js";
-import { build, env, mpirun, record, regionsOf, TIMED } from "./support.js";
+import { build, env, mpirun, record, regionsOf, SLOW } from "./support.js";
 
 describe.runIf(needs("mpicc", "mpicc.openmpi", "python3"))("the manual", () => {
-  test("the tutorial's commands tell its story", TIMED, () => {
+  test("the tutorial's commands tell its story", SLOW, () => {
     const cwd = temporaryFolder();
     fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
     const script = `rankscope() { "$NODE" "$MAIN" "$@"; }\n${codeBlocks("docs/tutorial.md", "sh").join("")}`;

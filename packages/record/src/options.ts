@@ -1,6 +1,6 @@
 import { bytes, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
-import { LEVELS } from "./raw/format.js";
+import { LEVELS, type Level } from "./raw/format.js";
 
 const MIN_BUFFER = 1 << 18;
 const MAX_BUFFER = 1 << 30;
@@ -9,9 +9,9 @@ const MAX_BUFFER = 1 << 30;
 export const recordOptions = z.object({
   level: z
     .enum(LEVELS, `expected one of ${LEVELS.join(", ")}.`)
-    .default("trace")
-    .describe("how much to record"),
-  sample: z.boolean().default(false).describe("sample the running function of every thread"),
+    .optional()
+    .describe("record less than the default, which is callpath with samples"),
+  sample: z.boolean().default(false).describe("add samples of the running function to a --level"),
   counters: z.boolean().default(false).describe("count cycles, instructions and misses"),
   events: z.string().meta({ placeholder: "NAME,…" }).optional().describe("count these perf events instead"),
   startAfter: seconds().optional().describe("start the trace this long after MPI_Init"),
@@ -31,3 +31,6 @@ export const recordOptions = z.object({
 });
 
 export type RecordOptions = z.infer<typeof recordOptions>;
+
+/** With the default level filled in. */
+export type Settled = RecordOptions & { readonly level: Level };

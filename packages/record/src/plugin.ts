@@ -8,15 +8,14 @@ const startsWith =
   ({ head }: Candidate): boolean =>
     new TextDecoder().decode(head.subarray(0, 128)).replace(/\s/g, "").startsWith(signature);
 
-const totalsReader: Reader = {
-  name: "rankscope-totals",
-  description: "the MPI totals of `rankscope record`",
-  kind: "profile",
-  recognise: startsWith(TOTALS_SIGNATURE),
-  read: async (path, { files }) => (await import("./raw/totals.js")).readRawTotals(path, files),
-};
-
 export function createRecordPlugin(loadFinder?: () => Promise<NameFinder>): Plugin {
+  const totalsReader: Reader = {
+    name: "rankscope-totals",
+    description: "the totals of `rankscope record`",
+    kind: "profile",
+    recognise: startsWith(TOTALS_SIGNATURE),
+    read: async (path, { files }) => (await import("./raw/totals.js")).readRawTotals(path, files, await loadFinder?.()),
+  };
   const traceReader: Reader = {
     name: "rankscope-raw",
     description: "a raw trace of `rankscope record`",

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { type Analysis, InputError, isInputError, parseOptions } from "@rankscope/core";
+import { type Analysis, formatPercent, InputError, isInputError, parseOptions, type Run } from "@rankscope/core";
 import { count } from "@rankscope/core/schema";
 import { measureOverhead, prepare, record, recordOptions, writeArchive } from "@rankscope/record/node";
 import { renderText } from "@rankscope/report";
@@ -9,6 +9,9 @@ import { outputOptions, showResult } from "../output.js";
 import { type App, startSession } from "../session.js";
 import { clearProgress, hasColor, print, tell, warn, widthOf } from "../terminal.js";
 import type { CommandDefinition } from "./command.js";
+
+/** In a shorter run, the recorder's start outweighs the rest. */
+const SHORT_RUN_SECONDS = 0.2;
 
 const folder = z.string().min(1, "expected a folder.").meta({ placeholder: "DIR" }).optional();
 
@@ -30,6 +33,14 @@ function newFolderName(): string {
   return fs.existsSync(name) ? `${name}-${process.pid}` : name;
 }
 
+/** On the rank where it was greatest, since the others wait for that. */
+function costOf({ definitions: { rankProperties: { recorderSeconds = [], mainWallSeconds = [] } = {} } }: Run): string {
+  const shares = recorderSeconds.map((seconds, rank) => Number(seconds) / Number(mainWallSeconds[rank]) || 0);
+  const largest = shares.reduce((most, share) => Math.max(most, share), 0);
+  const isTelling = largest > 0 && mainWallSeconds.some((seconds) => Number(seconds) > SHORT_RUN_SECONDS);
+  return isTelling ? ` By its own measure, recording took ${formatPercent(largest, 1)} of the time.` : "";
+}
+
 /** The diagnosis goes to stderr, since stdout is the program's. */
 async function diagnose(app: App, raw: string, output: string, wantsSummary: boolean): Promise<void> {
   const run = await startSession(app, {}).open(raw);
@@ -46,7 +57,8 @@ async function diagnose(app: App, raw: string, output: string, wantsSummary: boo
   if (result) process.stderr.write(`\n${renderText(result, terminal)}\n`);
   for (const warning of result?.warnings ?? run.warnings) warn(warning);
   const size = run.metadata["estimated trace size"];
-  tell(`Recorded in ${output}.${size ? ` A trace of this run would take about ${size}.` : ""}`);
+  const estimate = size ? ` A trace of this run would take about ${size}.` : "";
+  tell(`Recorded in ${output}.${costOf(run)}${estimate}`);
 }
 
 async function recordAndDiagnose(app: App, command: string[], flags: Flags): Promise<void> {
@@ -100,7 +112,7 @@ export const recordCommand: CommandDefinition = {
     addFlags(command, recordOptions, "Recording:");
     addExamples(command, [
       "-- mpirun -n 8 ./app",
-      "--level callpath --sample --output run -- srun ./app",
+      "--output run -- ./job.sh",
       "--prepare run --start-after 60s --duration 10s",
       "--overhead -- mpirun -n 8 ./app",
     ]);

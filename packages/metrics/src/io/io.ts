@@ -22,6 +22,7 @@ import { timeBreakdown } from "../breakdown.js";
 import { type FindingsOf, weighBySteps } from "../steps/weigh.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { waitingBy } from "../waiting.js";
+import { accessOf, pathsTable } from "./paths.js";
 import { collectTransfers, FIRST_RMA, OPERATIONS } from "./transfers.js";
 
 /** Below this size, a file operation's fixed cost outweighs its bytes on a parallel file system. */
@@ -44,6 +45,7 @@ interface Activity {
   readonly ranks: Set<number>;
   transfers: number;
   bytes: number;
+  bytesWritten: number;
   calls: number;
   seconds: number;
   /** On the location that spent longest. */
@@ -68,6 +70,7 @@ async function activitiesOf(run: Run): Promise<Activity[]> {
       ranks: new Set(),
       transfers: 0,
       bytes: 0,
+      bytesWritten: 0,
       calls: 0,
       seconds: 0,
       maxSeconds: 0,
@@ -89,6 +92,7 @@ async function activitiesOf(run: Run): Promise<Activity[]> {
       activity.ranks.add(rank);
       activity.transfers += transfers.count.get(row);
       activity.bytes += transfers.bytes.get(row);
+      if (OPERATIONS[operation] === "write") activity.bytesWritten += transfers.bytes.get(row);
     }
   }
   for (const [location, { rank }] of locations.entries()) {
@@ -129,16 +133,21 @@ function activityTable(
   const rows = activities.map((activity) => {
     const { node, operations, transfers, bytes, calls, seconds, ranks } = activity;
     const callPath = namesOf(node);
+    const isCounted = !accessOf(run, node);
     return {
       callPath,
       ranks: ranks.size,
       bytesPerSecond: rateOf(callPath[callPath.length - 1], activity),
-      ...(calls > 0 && { calls, seconds, waitingSeconds: waiting && (waiting.get(node) ?? 0) }),
+      ...(calls > 0 && {
+        calls: isCounted ? calls : null,
+        seconds,
+        waitingSeconds: waiting && (waiting.get(node) ?? 0),
+      }),
       ...(transfers > 0 && {
         operation: [...operations].sort().join(", "),
-        transfers,
+        transfers: isCounted ? transfers : null,
         bytes,
-        meanBytes: transfers > 0 ? bytes / transfers : null,
+        meanBytes: isCounted ? bytes / transfers : null,
       }),
     };
   });
@@ -171,7 +180,7 @@ async function waitingAt(run: Run, activities: readonly Activity[]): Promise<Wai
 }
 
 const isBookkeeping = (callPath: readonly string[] = []): boolean =>
-  /(open|close|creat)(64)?$/.test(callPath.at(-1) ?? "");
+  /(open|close|creat)(64)?$|^(open|close) /.test(callPath.at(-1) ?? "");
 
 /** Waiting in a call is not the files' fault. In `summary`, the wait for one rank's files is left to `causes` too. */
 async function fileFindings(
@@ -194,11 +203,12 @@ async function fileFindings(
     const callPath = namesOf(node);
     const busy = waited > 0 ? { ...activity, maxSeconds: seconds / ranks.size } : activity;
     const rate = rateOf(callPath[callPath.length - 1], busy);
-    const isSmall = transfers > 100 && bytes < SMALL_FILE_BYTES * transfers;
+    const isCounted = !accessOf(run, node);
+    const isSmall = isCounted && transfers > 100 && bytes < SMALL_FILE_BYTES * transfers;
     const where = isSerial ? ` on ${formatRanks([...ranks])} alone` : waited > 0 ? ", waiting aside" : "";
     const moved =
       transfers > 0
-        ? ` It moves ${formatBytes(bytes)} in ${plural(transfers, "operation")}${rate === null ? "" : `, at ${formatBytesPerSecond(rate)}`}.`
+        ? ` It moves ${formatBytes(bytes)}${isCounted ? ` in ${plural(transfers, "operation")}` : ""}${rate === null ? "" : `, at ${formatBytesPerSecond(rate)}`}.`
         : "";
     const hint = waiting ? "" : ' "rankscope waits" tells how much of a collective call is waiting.';
     return {
@@ -261,6 +271,7 @@ export async function ioOf(run: Run): Promise<Outcome> {
   return {
     verdict: sentences.join(" "),
     tables: [
+      pathsTable(run, files),
       activityTable(
         run,
         "files",

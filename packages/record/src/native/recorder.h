@@ -30,6 +30,15 @@ enum {
   /* What a record takes in OTF2, on average. Size limits and estimates count in these. */
   OTF2_RECORD_BYTES = 12,
   CYCLE_TIME_BITS = 32,
+  MAX_SITES = 1 << 18,
+  MAX_ACCESSES = 4,
+  /* The recorder saves where it can once it has taken one part in this many of a thread's time, beyond its start. */
+  BUDGET_SHARE = 50,
+  START_ALLOWANCE = 5000000,
+  /* Its cost is written down in pieces of this many nanoseconds. */
+  COST_PIECE = 100000,
+  SYSTEM_CALL_NANOSECONDS = 300,
+  SHORTEST_SLEEP = 100000,
 };
 
 typedef enum { STATE_DISABLED, STATE_STARTING, STATE_RUNNING, STATE_FINALIZED, STATE_EXITED } process_state;
@@ -49,6 +58,15 @@ typedef struct {
 
 typedef struct { uint64_t cycles, time; } reading;
 
+/* The reads, writes, openings or closings of one file from one stack since the last record. */
+typedef struct {
+  uint32_t stack, path, operation;
+  uint64_t time, bytes;
+} file_access;
+
+/* What happened under one stack in the whole run, traced or not: calls of one MPI function, and samples. */
+typedef struct { uint64_t call, calls, time, cpu; } stack_total;
+
 /* One location. Only its thread writes to it; the flusher reads the buffer up to `head`. */
 typedef struct thread {
   uint8_t *head, *limit;
@@ -58,10 +76,14 @@ typedef struct thread {
   volatile int inside; /* in MPI or in the recorder, where nested calls and samples are ignored */
   int on;
   uint64_t size[2]; /* OTF2 bytes of the records dropped, and of those kept */
-  uint32_t call;
+  uint32_t call, stack;
   uint64_t enter, leave;
+  uint64_t cost, written_cost, call_cost; /* the recorder's own time: in all, in records, and in a usual call */
+  int is_audited, until_audit;
+  uint64_t audit;
+  int is_thinning, is_in_thinned_call;
+  uint64_t thinned_calls, random;
   poll_run polls;
-  uint64_t merged_polls;
 
   struct thread *next;
   int index, is_free, has_started, file;
@@ -70,11 +92,17 @@ typedef struct thread {
 
   int counter_state, counter_files[MAX_COUNTERS];
   uint64_t counter_values[MAX_COUNTERS];
-  uint64_t sample_cpu;
+  uint64_t sample_cpu, sample_cost;
   long sleeps;
+  uintptr_t stack_low, stack_high; /* known to be readable */
+  struct stack_cache *stacks;
+  stack_total *profile; /* by site */
+
+  file_access accesses[MAX_ACCESSES];
+  uint32_t access_count, buffered_calls;
 
   uint32_t team, barrier, task; /* the sites of the open OpenMP regions */
-  int parallel_depth, has_affinity;
+  int parallel_depth, is_forked, has_affinity;
   char team_lock;
 
   struct { uint64_t calls, time; } totals[CALL_COUNT];
@@ -87,8 +115,10 @@ typedef struct {
   uint64_t origin; /* the monotonic clock at the start */
   uint64_t cycle_time; /* nanoseconds of a cycle, in fixed point */
   uint64_t reach; /* the cycles that may be counted from an anchor, or 0 */
+  uint64_t reading_cost; /* of `thread_now` */
   uint64_t from, until; /* events are kept between these */
-  int paused;
+  uint64_t started; /* the end of MPI_Init */
+  int paused, is_sampling;
   int traces, callers, samples, counters;
   uint64_t start_after, duration, max_bytes, buffer_bytes;
   thread *main;
@@ -104,7 +134,8 @@ EXPORT uint64_t rsc_read_clock(thread *t);
 EXPORT void rsc_switch(thread *t, uint64_t now, int on);
 EXPORT void rsc_make_room(thread *t);
 EXPORT void rsc_write_polls(thread *t);
-EXPORT uint32_t rsc_capture_stack(int in_handler);
+EXPORT uint32_t rsc_stack(thread *t, const void *caller);
+EXPORT void rsc_write_accesses(thread *t);
 EXPORT void rsc_read_counters(thread *t);
 EXPORT void rsc_note_sleeps(thread *t);
 EXPORT void rsc_write_sleeps(thread *t);
@@ -201,19 +232,34 @@ static inline uint64_t advance(thread *t, uint64_t now) {
   return step;
 }
 
-/* Comes before every record that enters or leaves something. */
+/* A thread that lost its core meanwhile would count that, so a measured cost has a bound. */
+static inline uint64_t add_cost(thread *t, uint64_t measured, uint64_t bound) {
+  measured = measured < bound ? measured : bound;
+  t->cost += measured;
+  return measured;
+}
+
+static inline int is_over_budget(const thread *t) {
+  return t->cost + rsc.started / BUDGET_SHARE > t->now / BUDGET_SHARE + START_ALLOWANCE;
+}
+
+/* Comes before every record that enters or leaves something, with what is known of the time since the last. */
 static inline void prepare(thread *t) {
-  if (UNLIKELY(rsc.samples)) rsc_write_sleeps(t);
+  if (UNLIKELY(t->now - t->time >= SHORTEST_SLEEP) && rsc.samples && t->on) rsc_write_sleeps(t);
+  if (UNLIKELY(t->access_count)) rsc_write_accesses(t);
+  if (UNLIKELY(t->cost - t->written_cost >= COST_PIECE)) {
+    RECORD(t, COST, t->cost - t->written_cost);
+    t->written_cost = t->cost;
+  }
   if (UNLIKELY(t->polls.count)) rsc_write_polls(t);
   if (UNLIKELY(rsc.counters)) rsc_read_counters(t);
 }
 
-static inline uint32_t callers(thread *t) { return UNLIKELY(rsc.callers) && t->on ? rsc_capture_stack(0) : 0; }
-
 static inline void write_stack(thread *t, uint32_t stack) {
   if (!stack) return;
   RECORD(t, STACK, stack);
-  t->size[t->on] += OTF2_RECORD_BYTES;
+  /* Its functions are entered and left. */
+  t->size[t->on] += 2 * OTF2_RECORD_BYTES;
 }
 
 #endif

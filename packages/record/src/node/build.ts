@@ -17,6 +17,7 @@ export const LIBRARY_FILES = [RUNTIME, LAYER, PYTHON_HELPER];
 const FLAGS = [
   ...["-std=gnu11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden", "-fasynchronous-unwind-tables", "-I."],
   "-U_FORTIFY_SOURCE",
+  "-fno-strict-aliasing",
 ];
 /**
  * Symbols that are bound to no C library here ask for no version of it there, so the recorder also loads in a container
@@ -27,7 +28,7 @@ const LINKING = [
   ...["-Wl,--no-as-needed", "-l:libpthread.so.0", "-l:libdl.so.2"],
 ];
 /** The runtime must not bring MPI into the processes that it is preloaded into. */
-const RUNTIME_LINKING = [...LINKING, "-l:libgcc_s.so.1", "-Wl,--as-needed"];
+const RUNTIME_LINKING = [...LINKING, "-Wl,--as-needed"];
 const SHOWN_LINES = 8;
 const CHOOSE = "Load the program's MPI module, or name its C compiler with --mpicc.";
 

@@ -2,12 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { InputError, parseOptions, type Run } from "@rankscope/core";
 import { onFile } from "@rankscope/core/node";
-import { type RecordOptions, recordOptions } from "../options.js";
+import { recordOptions, type Settled } from "../options.js";
 import { FORMAT_VERSION, type Manifest } from "../raw/format.js";
 import { LIBRARY_FILES, type Library, RUNTIME } from "./build.js";
 import { counterSetting } from "./counters.js";
 
-export function checkOptions(given: object = {}): RecordOptions {
+export function checkOptions(given: object = {}): Settled {
   if (process.platform !== "linux") throw new InputError("The recorder needs Linux. The other commands run anywhere.");
   const options = parseOptions(recordOptions, given);
   const { level, sample, startAfter, duration } = options;
@@ -15,7 +15,7 @@ export function checkOptions(given: object = {}): RecordOptions {
   if (level === "profile" && needsTrace) {
     throw new InputError("--sample, --counters, --start-after and --duration need a trace. Leave out --level profile.");
   }
-  return options;
+  return { ...options, level: level ?? "callpath", sample: sample || level === undefined };
 }
 
 /** Call it before the build, which takes a while. */
@@ -30,7 +30,7 @@ export function checkFolder(output: string): void {
     throw new InputError(`${output}: this folder exists and is not empty. Choose another name, or remove it.`);
 }
 
-function settingsText(options: RecordOptions, { linked }: Library): string {
+function settingsText(options: Settled, { linked }: Library): string {
   const nanoseconds = (seconds = 0): bigint => BigInt(Math.ceil(Math.min(seconds * 1e9, 2 ** 62)));
   const settings = {
     trace: Number(options.level !== "profile"),
@@ -49,7 +49,7 @@ function settingsText(options: RecordOptions, { linked }: Library): string {
 }
 
 /** Sets up what the ranks need, the recorder included, so that they have to see only this folder. Returns the raw part. */
-export function createFolder(output: string, options: RecordOptions, library: Library): string {
+export function createFolder(output: string, options: Settled, library: Library): string {
   const raw = path.join(output, "raw");
   const { level, sample } = options;
   const manifest = (format: string): string =>
@@ -57,7 +57,7 @@ export function createFolder(output: string, options: RecordOptions, library: Li
   onFile(output, () => {
     fs.mkdirSync(output, { recursive: true });
     // Not recursive: of two recorders that were given one folder, the second fails here.
-    for (const folder of ["", "ranks", "jobs", "lib"]) fs.mkdirSync(path.join(raw, folder));
+    for (const folder of ["", "ranks", "jobs", "binaries", "lib"]) fs.mkdirSync(path.join(raw, folder));
     for (const name of LIBRARY_FILES) fs.copyFileSync(path.join(library.folder, name), path.join(raw, "lib", name));
     fs.writeFileSync(path.join(raw, "settings"), settingsText(options, library));
     fs.writeFileSync(path.join(raw, "totals.json"), manifest("rankscope-totals"));

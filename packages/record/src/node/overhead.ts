@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { formatPercent, InputError, plural, type Result, table } from "@rankscope/core";
 import { scratchFolder } from "@rankscope/core/node";
-import type { RecordOptions } from "../options.js";
+import type { Settled } from "../options.js";
 import { LEVELS } from "../raw/format.js";
 import { buildLibrary, chooseCompiler, type Library } from "./build.js";
 import { checkFolder, checkOptions, createFolder, hasRanks } from "./folder.js";
@@ -18,11 +18,11 @@ export interface OverheadRequest extends Request {
 interface Variant {
   readonly name: string;
   /** Undefined for the plain run. */
-  readonly options?: RecordOptions;
+  readonly options?: Settled;
   readonly seconds: number[];
 }
 
-function variantsOf(options: RecordOptions): Variant[] {
+function variantsOf(options: Settled): Variant[] {
   const bare = { ...options, sample: false, counters: false, events: undefined };
   const extras = [options.sample && "samples", (options.counters || options.events) && "counters"].filter(Boolean);
   return [
@@ -49,18 +49,18 @@ function meanAndVariance(values: readonly number[]): [mean: number, varianceOfMe
   return [mean, values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1) / values.length];
 }
 
-function overheadResult(variants: readonly Variant[], rounds: number): Result {
+function overheadResult(variants: readonly Variant[], rounds: number, asked?: string): Result {
   const [plain, plainVariance] = meanAndVariance(variants[0].seconds);
   const rows = variants.map(({ name, seconds: each }, at) => {
     const [seconds, variance] = meanAndVariance(each);
     const noise = (2 * Math.sqrt(variance + (at === 0 ? 0 : plainVariance))) / plain;
     return { run: name, seconds, overhead: seconds / plain - 1, noise };
   });
-  const { overhead, noise } = rows.find(({ run }) => run === "trace") ?? rows[0];
+  const { overhead, noise } = rows.find(({ run }) => run === asked) ?? rows[rows.length - 1];
   const verdict =
     overhead > noise
-      ? `Tracing adds ${formatPercent(overhead, 1)}, give or take ${formatPercent(noise, 1)}.`
-      : `What tracing adds is lost in the noise of ${formatPercent(noise, 1)}. More --rounds or a longer run lower that.`;
+      ? `Recording adds ${formatPercent(overhead, 1)}, give or take ${formatPercent(noise, 1)}.`
+      : `What recording adds is lost in the noise of ${formatPercent(noise, 1)}. More --rounds or a longer run lower that.`;
   const columns = { run: "text", seconds: "seconds", overhead: "fraction", noise: "fraction" } as const;
   const note = `Means of ${plural(rounds, "run")} of the whole command. Noise is twice the standard error.`;
   return {
@@ -94,5 +94,5 @@ export async function measureOverhead(command: readonly string[], request: Overh
       variant.seconds.push(await timeOnce(command, variant, library, output));
     }
   }
-  return overheadResult(variants, rounds);
+  return overheadResult(variants, rounds, variants.length > LEVELS.length + 1 ? undefined : options.level);
 }

@@ -1,7 +1,7 @@
 import { type Decoder, EventKind, portable } from "@rankscope/core";
 import { CallStack } from "./call-stack.js";
 import type { LocalCommunicators } from "./communicators.js";
-import { MAX_COUNTERS, RecordKind } from "./format.js";
+import { MAX_COUNTERS, RecordKind, SLEEP_ACCESS } from "./format.js";
 import { Gaps } from "./gaps.js";
 import { Operations } from "./operations.js";
 import { EventOutput } from "./output.js";
@@ -13,6 +13,7 @@ import { type Clock, runTime } from "./window.js";
 export interface RawTrace {
   /** By the recording's number of an MPI function: its region, or -1 if no rank called it. */
   readonly callRegions: Int32Array;
+  readonly costRegion: number;
   readonly groups: readonly (readonly Int32Array[])[];
   readonly frames: Frames;
   readonly isSampled: boolean;
@@ -63,9 +64,7 @@ class ThreadDecoder implements RecordHandler {
     private readonly out: EventOutput,
   ) {
     this.stack = new CallStack(trace.frames, paths, out);
-    this.gaps = new Gaps(trace.frames, this.stack, trace.isSampled, (time, values) =>
-      out.addCounters(time, thread.counters, values),
-    );
+    this.gaps = new Gaps(trace.frames, this.stack, trace.isSampled, trace.costRegion, thread.counters, out);
     this.operations = new Operations(thread.rank, trace.groups, thread.communicators, thread.unpaired, out);
   }
 
@@ -80,6 +79,8 @@ class ThreadDecoder implements RecordHandler {
       else if (kind !== RecordKind.RETURN) this.takeTimed(kind, fields);
     } else if (kind === RecordKind.LEAVE) this.leaveCall();
     else if (kind <= RecordKind.COUNTERS) this.takeNote(kind, fields);
+    else if (kind === RecordKind.COST && this.trace.costRegion >= 0) this.gaps.addCost(fields[0]);
+    else if (kind === RecordKind.FILE_ACCESS) this.takeAccess(fields);
     else if (this.call === NO_CALL) throw new Malformed("it has communication outside a call");
     else this.operations.take(kind, fields, this.time, this.enter);
     return true;
@@ -187,6 +188,12 @@ class ThreadDecoder implements RecordHandler {
         out.add(this.isOff ? EventKind.MeasurementOff : EventKind.MeasurementOn, time);
     }
     gaps.begin(time, path, event);
+  }
+
+  private takeAccess([stack, path, operation, length, bytes]: Float64Array): void {
+    const region = operation === SLEEP_ACCESS ? -1 : this.thread.sites.accesses.get(path)?.[operation];
+    if (region === undefined) throw new Malformed("it has access to a file that was not defined");
+    this.gaps.addAccess({ frame: this.thread.sites.caller[this.site(stack)], region, operation, length, bytes });
   }
 
   private takeSample(frame: number, cpu: number): void {

@@ -57,12 +57,25 @@ export const RECORD_FIELDS = {
   /** A target is one more than its rank, and 0 stands for all. */
   LOCK: ["window", "target", "isExclusive"],
   UNLOCK: ["window", "target"],
+  // From version 2 on. These two tell of the time before the next record with a step.
+  COST: ["nanoseconds"],
+  FILE_ACCESS: ["stack", "path", "operation", "nanoseconds", "bytes"],
+  /** The next RMA record stands for this many. */
+  WEIGHT: ["count"],
 } as const;
 
 /** Kinds count from 1 in the order above, so a new one goes last. Zeros, as a crashed disk leaves them, are none. */
 export const RecordKind = Object.fromEntries(Object.keys(RECORD_FIELDS).map((name, at) => [name, at + 1])) as Readonly<
   Record<keyof typeof RECORD_FIELDS, number>
 >;
+
+export const FILE_OPERATIONS = ["read", "write", "open", "close"] as const;
+
+/** The `operation` of a FILE_ACCESS that is a sleep, and has no file. */
+export const SLEEP_ACCESS = FILE_OPERATIONS.length;
+
+/** Of calls that are thinned out, one in this many is traced. */
+export const THINNED_SHARE = 32;
 
 export const MAX_COUNTERS = 8;
 export const MAX_RECORD_BYTES = 128;

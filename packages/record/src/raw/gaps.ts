@@ -1,4 +1,6 @@
+import { EventKind } from "@rankscope/core";
 import type { CallStack } from "./call-stack.js";
+import type { EventOutput } from "./output.js";
 import type { Frames } from "./sites.js";
 
 /** In a shorter gap, in nanoseconds, a thread is taken to stay in the functions that it is in at both ends. */
@@ -7,12 +9,27 @@ const LONG_GAP = 100_000;
 const NOTICEABLE_GAP = 5_000;
 /** Gaps are filled in pieces of this many samples, which keeps each sample near its true time. */
 const MAX_SAMPLES = 64;
+/** Where calls follow each other at once, the recorder's time lies inside them, and no later gap must pay for it. */
+const MAX_OWED_COST = 100_000;
+/** A shorter gap is not worth the two events. */
+const SHORTEST_PAYMENT = 1_000;
 
 interface Sample {
   readonly frame: number;
   /** The CPU time that it stands for. */
   readonly weight: number;
   readonly counters?: ArrayLike<number>;
+}
+
+/** Calls to one file from one stack, whose time was measured. */
+interface Access {
+  readonly frame: number;
+  /** It is -1 for a sleep, which counts for its caller. */
+  readonly region: number;
+  /** One of the FILE_OPERATIONS. */
+  readonly operation: number;
+  length: number;
+  bytes: number;
 }
 
 /** What the earlier gaps between the same two places left over. */
@@ -25,11 +42,14 @@ interface History {
 /**
  * Decides which functions ran between two recorded events of a thread. Samples each get the time that they stand for.
  * Gaps are often shorter than the sampling period, so a sample's surplus fills later gaps between the same two places.
+ * File access and the recorder's own time were measured, and are taken out first.
  * Time of which no sample tells goes to the functions that the thread cannot have left.
  */
 export class Gaps {
   hasSlept = false;
   private samples: Sample[] = [];
+  private readonly accesses: Access[] = [];
+  private cost = 0;
   private readonly histories = new Map<string, History>();
   private start = 0;
   private from: readonly number[] = [];
@@ -40,7 +60,9 @@ export class Gaps {
     private readonly frames: Frames,
     private readonly stack: CallStack,
     private readonly isSampled: boolean,
-    private readonly writeCounters: (time: number, values: ArrayLike<number>) => void,
+    private readonly costRegion: number,
+    private readonly counters: readonly number[],
+    private readonly out: EventOutput,
   ) {}
 
   /** `event` tells apart what happened there, such as the MPI function. */
@@ -49,6 +71,20 @@ export class Gaps {
     this.from = path;
     this.fromFrame = path.length > 0 ? path[path.length - 1] : 0;
     this.fromEvent = event;
+  }
+
+  /** What has no room in this gap is taken out of the next ones. */
+  addCost(length: number): void {
+    this.cost = Math.min(this.cost, MAX_OWED_COST) + length;
+  }
+
+  addAccess(access: Access): void {
+    const same = this.accesses.find(({ frame, region }) => frame === access.frame && region === access.region);
+    if (!same) this.accesses.push(access);
+    else {
+      same.length += access.length;
+      same.bytes += access.bytes;
+    }
   }
 
   addSample(time: number, sample: Sample): void {
@@ -60,6 +96,7 @@ export class Gaps {
 
   /** Fills the time up to an event with the stack `path`. The frames of the gap's last part stay open. */
   end(time: number, path: readonly number[], event: number): void {
+    if (this.cost > 0 || this.accesses.length > 0) this.placeMeasured(time, path);
     const length = time - this.start;
     const hasSamples = this.samples.length > 0;
     if (hasSamples || (this.isSampled && !this.hasSlept && length >= NOTICEABLE_GAP)) {
@@ -74,6 +111,28 @@ export class Gaps {
       this.stack.show(path, this.start, isUnseen && this.goesBack(path, shared) ? 1 : shared);
     }
     this.hasSlept = false;
+  }
+
+  private placeMeasured(end: number, path: readonly number[]): void {
+    const { stack, out } = this;
+    for (const { frame, region, operation, length, bytes } of this.accesses.splice(0)) {
+      stack.show(stack.pathOf(frame), this.start);
+      if (region >= 0) out.add(EventKind.Enter, this.start, region);
+      this.start = Math.min(end, this.start + length);
+      if (bytes > 0) {
+        const at = out.add(EventKind.FileTransfer, this.start);
+        out.batch.tag[at] = Number(operation !== 0);
+        out.batch.bytes[at] = bytes;
+      }
+      if (region >= 0) out.add(EventKind.Leave, this.start, region);
+    }
+    const paid = Math.min(this.cost, end - this.start);
+    if (paid <= 0 || (paid < this.cost && paid < SHORTEST_PAYMENT)) return;
+    stack.show(path, this.start, stack.sharedDepth(this.from, path));
+    out.add(EventKind.Enter, this.start, this.costRegion);
+    this.start += paid;
+    this.cost -= paid;
+    out.add(EventKind.Leave, this.start, this.costRegion);
   }
 
   /** A jump back is a loop, which may lie in any of the callers, so only the outermost is sure to have stayed. */
@@ -104,7 +163,7 @@ export class Gaps {
     for (const { frame, weight: own, counters } of samples) {
       if (scale < 1) credit.set(frame, (credit.get(frame) ?? 0) + own * (1 - scale));
       this.place(frame, own * scale, end);
-      if (counters) this.writeCounters(this.start, counters);
+      if (counters) this.out.addCounters(this.start, this.counters, counters);
       history.latest = frame;
     }
     if (!hasSlept && samples.length > 0) this.start = end;

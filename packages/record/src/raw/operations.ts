@@ -1,6 +1,6 @@
 import { EventKind } from "@rankscope/core";
 import type { LocalCommunicators } from "./communicators.js";
-import { RecordKind, RootField } from "./format.js";
+import { RecordKind, RootField, THINNED_SHARE } from "./format.js";
 import type { EventOutput } from "./output.js";
 import { Malformed } from "./records.js";
 import { channelKey, type Direction, type Unpaired } from "./skipped.js";
@@ -10,6 +10,7 @@ export class Operations {
   /** Requests whose start was left out. */
   private readonly dropped = new Set<number>();
   private readonly unpaired: Unpaired;
+  private weight = 1;
   // The communicator of the latest record.
   private localId = -1;
   private id = 0;
@@ -80,7 +81,13 @@ export class Operations {
       }
       case RecordKind.RMA:
         this.use(fields[0]);
-        this.toPeer(EventKind.RmaTransfer, time, this.peer(fields[1]), Math.min(fields[2], 2), fields[3]);
+        for (; this.weight > 0; this.weight--) {
+          this.toPeer(EventKind.RmaTransfer, time, this.peer(fields[1]), Math.min(fields[2], 2), fields[3]);
+        }
+        this.weight = 1;
+        break;
+      case RecordKind.WEIGHT:
+        this.weight = Math.min(fields[0], THINNED_SHARE);
         break;
       default: {
         this.use(fields[0]);

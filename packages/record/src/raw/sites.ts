@@ -1,6 +1,17 @@
-import { nameOf, type Region, RegionTable, withoutSignature } from "@rankscope/core";
-import { fortranName } from "@rankscope/formats";
-import type { Names, Place, Site, SourceFrame } from "./names.js";
+import { type Files, formatList, nameOf, type Region, RegionTable, type Warning } from "@rankscope/core";
+import { FILE_OPERATIONS } from "./format.js";
+import { findNames, type NameFinder, type Names, type Place, type Site, type SourceFrame, sitesOf } from "./names.js";
+import {
+  addressName,
+  functionName,
+  isLibraryInline,
+  needsName,
+  type Owner,
+  ownerOf,
+  publicName,
+  pythonLibraryOf,
+} from "./owners.js";
+import type { Recording } from "./ranks.js";
 
 /** Stacks as a tree. A frame is a function and the position in it; frame 0 is the empty stack. */
 export interface Frames {
@@ -16,49 +27,25 @@ export interface SiteTable {
   readonly caller: Int32Array;
   /** Of a frame, as a sample. It is `IDLE_THREAD` for an OpenMP thread that waits for a team. */
   readonly sample: Int32Array;
-  /** Of any other site, or -1. */
+  /** Of any other site, or -1. A file has one for each of the FILE_OPERATIONS, in `accesses`. */
   readonly region: Int32Array;
   /** 1 for an instrumented function. */
   readonly isFunction: Uint8Array;
+  readonly accesses: Map<number, readonly number[]>;
 }
 
 export const IDLE_THREAD = -1;
 
-type Owner = "program" | "system" | "openmp" | "mpi" | "hidden";
-
-const OWNERS: readonly (readonly [RegExp, Owner])[] = [
-  [/^(librankscope|linux-vdso|(lib)?python[\d.]*(\.so|$))/, "hidden"],
-  [/^(lib[cm][.-]|libmvec|libgfortran|libpthread|libstdc\+\+|libgcc_s|ld-|ld64)/, "system"],
-  [/^lib(gomp|omp|iomp5|nvomp|craymp)[.-]/, "openmp"],
-  [/^(libmpi(ch|fort|cxx|chfort|chcxx)?[._]|libopen-(pal|rte)|MPI\..*so$)/, "mpi"],
-];
-
-function ownerOf(place?: Place): Owner {
-  const name = nameOf(place?.object.path ?? "");
-  return place ? (OWNERS.find(([pattern]) => pattern.test(name))?.[1] ?? "program") : "hidden";
-}
-
-/** Frames of the others are never shown. */
-export const needsName = (place: Place): boolean => ["program", "system"].includes(ownerOf(place));
+/** Beyond this many paths, those that differ only in their numbers count as one. */
+const MAX_PATHS = 1000;
+/** A function without a symbol is named after a routine that it calls, once that was met at this many sites. */
+const TELLING_SITES = 3;
+/** The share of the program's sites from which a file's lack of symbols is worth a warning. */
+const NOTABLY_STRIPPED = 0.2;
 
 export function callRegion(name: string): Region {
   return { name, paradigm: "mpi", ...(name === "MPI_Barrier" && { role: "barrier" }) };
 }
-
-/** Without what the compiler adds to the copies and parts that it makes of a function. */
-function functionName(symbol: string): string {
-  const whole = symbol
-    .replace(/ \[clone [^\]]*\]/g, "")
-    .replace(/(?<=\w)\.(_omp_fn|constprop|isra|part|cold|lto_priv|omp_outlined).*$/, "");
-  return fortranName(withoutSignature(whole));
-}
-
-/** What the C library's debugging information puts before a function's public name. */
-const GLIBC_ALIAS = /^__GI_+(libc_)?/;
-
-/** The time in an inlined accessor of the standard library belongs to the function that uses it. */
-const isLibraryInline = ([name, file = ""]: SourceFrame): boolean =>
-  /^(std|__gnu_cxx)::/.test(functionName(name)) || /^\/usr\/(lib\/gcc|include)\/|\/include\/c\+\+\//.test(file);
 
 interface Walk {
   readonly frame: number;
@@ -66,6 +53,12 @@ interface Walk {
   readonly isOutermost?: boolean;
   /** The stack starts at the function that a team runs, and not at main. */
   readonly isInTeam?: boolean;
+  /** The stack lies in no recorded team, so it goes on through an OpenMP runtime. */
+  readonly isSerial?: boolean;
+  /** It is the C library's start of the program. */
+  readonly callsMain?: boolean;
+  /** The innermost function that has a name, other than main. */
+  readonly named?: string;
 }
 
 const START: Walk = { frame: 0, owner: "system" };
@@ -78,7 +71,34 @@ export class SiteResolver {
   /** By region: the lowest line that was seen of it. */
   private readonly sources = new Map<number, { file: string; line: number }>();
 
-  constructor(private readonly names: Names) {}
+  /** By file: how many sites of the program have no symbol. */
+  private readonly stripped = new Map<string, number>();
+  private siteCount = 0;
+  private readonly callees: Map<string, string>;
+  private readonly hasManyPaths: boolean;
+
+  constructor(
+    private readonly names: Names,
+    private readonly calls: readonly string[],
+    allSites: readonly (readonly Site[])[],
+  ) {
+    this.callees = this.findCallees(allSites);
+    this.hasManyPaths =
+      new Set(allSites.flatMap((sites) => sites.flatMap(({ kind, name }) => (kind === "file" ? name : [])))).size >
+      MAX_PATHS;
+  }
+
+  get warnings(): Warning[] {
+    const files = [...this.stripped].flatMap(([file, count]) =>
+      count > NOTABLY_STRIPPED * this.siteCount ? file : [],
+    );
+    const message =
+      `Functions of ${formatList(files.sort())} have no symbol, and are shown by their address. Build with -g and ` +
+      "do not strip, or install the package's debug symbols (or set DEBUGINFOD_URLS) and open the recording's raw folder.";
+    return files.length > 0 && this.names.warnings.length === 0
+      ? [{ code: "recording-stripped", message }]
+      : this.names.warnings;
+  }
 
   get regions(): Region[] {
     return this.table.regions.map((region, id) => ({ ...region, ...this.sources.get(id) }));
@@ -97,21 +117,31 @@ export class SiteResolver {
       sample: new Int32Array(length),
       region: new Int32Array(length).fill(-1),
       isFunction: new Uint8Array(length),
+      accesses: new Map<number, readonly number[]>(),
     };
     const walks = [START];
     for (const [index, site] of sites.entries()) {
       const id = index + 1;
-      if (site.kind !== "frame") {
-        table.region[id] = this.regionOf(site);
+      if (site.kind === "serial") walks[id] = { ...START, isSerial: true };
+      else if (site.kind === "file") table.accesses.set(id, this.accessRegions(site.name ?? ""));
+      else if (site.kind === "call") {
+        const call = this.add(callRegion(this.calls[Number(site.name)] ?? "MPI"));
+        table.sample[id] = this.frame(table.caller[site.parent] ?? 0, call, 0);
+      } else if (site.kind !== "frame") {
+        table.region[id] = this.regionOf(site, sites[site.parent - 1]);
         table.isFunction[id] = Number(site.kind === "function");
-        continue;
       }
+      if (site.kind !== "frame") continue;
       const outer = walks[site.parent] ?? START;
-      const { frame, owner } = this.descend(outer, site.place);
+      const { frame, owner, named, callsMain } = site.source
+        ? this.descendScript(outer, site.source)
+        : this.descend(outer, site.place);
+      const { isSerial } = outer;
       const isInTeam = outer.isInTeam || (outer.owner === "openmp" && owner === "program");
-      walks[id] = { frame, owner, isInTeam, isOutermost: site.parent === 0 };
+      const isOutermost = site.parent === 0 || sites[site.parent - 1]?.kind === "serial";
+      walks[id] = { frame, owner, named, callsMain: callsMain && frame === 0, isInTeam, isSerial, isOutermost };
       table.caller[id] = table.sample[id] = frame;
-      if (owner !== "openmp") continue;
+      if (owner !== "openmp" || isSerial) continue;
       // The callers of a parallel region are open already while its runtime starts or ends it.
       const idle = (): number =>
         this.frame(isInTeam ? frame : 0, this.add({ name: "!$omp idle", paradigm: "openmp" }), 0);
@@ -120,22 +150,49 @@ export class SiteResolver {
     return table;
   }
 
+  /** By function without a symbol: the routine of a library under which most of its sites lie. */
+  private findCallees(allSites: readonly (readonly Site[])[]): Map<string, string> {
+    const counts = new Map<string, number>();
+    for (const sites of allSites) {
+      const calls: (string | undefined)[] = [];
+      for (const [index, { place, parent }] of sites.entries()) {
+        if (!place || ownerOf(place) !== "program") continue;
+        const caller = sites[parent - 1]?.place;
+        const isStripped =
+          caller?.start !== undefined && ownerOf(caller) === "program" && this.names.at(caller).length === 0;
+        const [symbol] = this.names.at(place)[0] ?? [];
+        const isCall = isStripped && symbol && caller.object !== place.object;
+        const call = isCall ? `${addressName(caller)}\n${functionName(symbol)}` : calls[parent - 1];
+        calls[index] = call;
+        if (call) counts.set(call, (counts.get(call) ?? 0) + 1);
+      }
+    }
+    const ranked = [...counts].filter(([, count]) => count >= TELLING_SITES).sort(([, a], [, b]) => a - b);
+    return new Map(ranked.map(([call]) => call.split("\n") as [string, string]));
+  }
+
   /** The stack that is shown when `place` is called from `outer`. */
   private descend(outer: Walk, place?: Place): Walk {
     const owner = ownerOf(place);
     if (!place || owner === "hidden" || outer.owner === "mpi") return outer;
-    if (owner === "mpi" || owner === "openmp") return { frame: outer.frame, owner };
+    if (owner === "mpi" || owner === "openmp") return { ...outer, owner };
     // A program's entry point only calls the C library, which calls main.
-    if (owner === "system" && outer.isOutermost) return START;
+    if (owner === "system" && outer.isOutermost) return { ...START, callsMain: outer.isSerial };
     // Of the C library, only the function that the program called is of interest.
     if (owner === "system" && (outer.owner !== "program" || outer.frame === 0)) return outer;
-    // What a team runs hangs under its parallel region.
-    let frame = outer.owner === "openmp" ? 0 : outer.frame;
-    const known = this.names.at(place);
+    // What a recorded team runs hangs under its parallel region.
+    const isOutlined = outer.owner === "openmp";
+    let frame = isOutlined && !outer.isSerial ? 0 : outer.frame;
+    if (owner === "program") this.siteCount++;
+    const found = this.names.at(place);
+    const known: readonly SourceFrame[] = found.length === 0 && outer.callsMain ? [["main"]] : found;
     if (known.length === 0) {
-      const region = this.add({ name: `(${nameOf(place.object.path)})`, paradigm: "user" });
-      return { frame: this.frames.region[frame] === region ? frame : this.frame(frame, region, 0), owner };
+      const isOwnFunction = place.start !== undefined && owner === "program";
+      return isOwnFunction && isOutlined
+        ? { ...outer, frame, owner }
+        : { ...outer, frame: this.unnamedFrame(frame, place, isOwnFunction, outer.named), owner };
     }
+    let { named } = outer;
     for (const [depth, source] of known.entries()) {
       const [symbol, file, line] = source;
       if (depth > 0 && (owner === "system" || isLibraryInline(source))) break;
@@ -143,11 +200,43 @@ export class SiteResolver {
       const name = functionName(symbol);
       const region =
         owner === "system"
-          ? this.add({ name: name.replace(GLIBC_ALIAS, ""), paradigm: "user", file: nameOf(place.object.path) })
+          ? this.add({ name: publicName(symbol), paradigm: "user", file: nameOf(place.object.path) })
           : this.add({ name, paradigm: "user" }, file, line);
-      frame = this.frame(frame, region, line ?? place.offset);
+      // The body of a parallel region is a part of the function that holds it.
+      const isPart = isOutlined && depth === 0 && this.frames.region[frame] === region;
+      frame = this.frame(isPart ? this.frames.parent[frame] : frame, region, line ?? place.offset);
+      if (owner === "program" && !/^main_*$/i.test(name)) named = name;
     }
-    return { frame, owner };
+    return { frame, owner, named };
+  }
+
+  private unnamedFrame(parent: number, place: Place, isOwnFunction: boolean, caller?: string): number {
+    const file = nameOf(place.object.path);
+    if (!isOwnFunction) {
+      const region = this.add({ name: `(${file})`, paradigm: "user", ...(ownerOf(place) === "system" && { file }) });
+      return this.frames.region[parent] === region ? parent : this.frame(parent, region, 0);
+    }
+    const callee = this.callees.get(addressName(place));
+    const hint = caller ? ` under ${caller}` : callee ? ` calling ${callee}` : "";
+    // The entry point of every stripped program has no symbol, and is never shown.
+    if (parent !== 0) this.stripped.set(file, (this.stripped.get(file) ?? 0) + 1);
+    return this.frame(parent, this.add({ name: addressName(place) + hint, paradigm: "user" }), place.offset);
+  }
+
+  /** What a script's libraries do counts for the line that called them. */
+  private descendScript(outer: Walk, [routine, file = "", line = 0]: SourceFrame): Walk {
+    if (pythonLibraryOf(file) || nameOf(file) === "rankscope.py") return { ...outer, owner: "system" };
+    const name = routine === "<module>" ? nameOf(file) : routine;
+    return {
+      frame: this.frame(outer.frame, this.add({ name, paradigm: "user" }, file, line), line),
+      owner: "program",
+      named: name,
+    };
+  }
+
+  private accessRegions(path: string): number[] {
+    const shown = this.hasManyPaths ? path.replace(/\d+/g, "#") : path;
+    return FILE_OPERATIONS.map((operation) => this.add({ name: `${operation} ${shown}`, paradigm: "io" }));
   }
 
   private frame(parent: number, region: number, position: number): number {
@@ -160,15 +249,33 @@ export class SiteResolver {
     return this.frameIds.get(key) as number;
   }
 
-  private regionOf({ kind, name = "", place }: Site): number {
+  /** `holder` is the place from which a parallel region was started. */
+  private regionOf({ kind, name = "", place }: Site, holder?: Site): number {
     if (kind === "barrier") return this.add({ name, paradigm: "openmp", role: "barrier" });
     if (kind === "task") return this.add({ name, paradigm: "openmp" });
     if (kind === "phase") return this.add({ name, paradigm: "user", role: "phase" });
     if (kind === "mark") return this.add({ name: name || "(unnamed)", paradigm: "user" });
-    const address = place ? `${nameOf(place.object.path)}+0x${place.offset.toString(16)}` : "(unnamed)";
-    const [symbol = address, file, line] = (place && this.names.at(place)[0]) ?? [];
+    const address = place ? addressName(place) : "(unnamed)";
+    const [own, around] = [place, holder?.place].map((each) => each && this.names.at(each)[0]);
+    const [symbol = address, file, line] = own ?? [];
     if (kind === "function") return this.add({ name: functionName(symbol), paradigm: "user" }, file, line);
-    const where = file && line ? `@${nameOf(file)}:${line}` : `in ${functionName(symbol)}`;
+    const where = file && line ? `@${nameOf(file)}:${line}` : `in ${functionName(own?.[0] ?? around?.[0] ?? address)}`;
     return this.add({ name: `!$omp parallel ${where}`, paradigm: "openmp", role: "parallel" }, file, line);
   }
+}
+
+/** Names the sites of all ranks. */
+export async function resolveSites(
+  recording: Recording,
+  files: Files,
+  finder?: NameFinder,
+): Promise<{ resolver: SiteResolver; sites: SiteTable[] }> {
+  const allSites = recording.ranks.map(sitesOf);
+  const places = allSites.flatMap((own) => own.flatMap(({ place }) => (place && needsName(place) ? place : [])));
+  const resolver = new SiteResolver(
+    await findNames(recording, places, files, finder),
+    recording.manifest.calls,
+    allSites,
+  );
+  return { resolver, sites: allSites.map((own) => resolver.resolve(own)) };
 }

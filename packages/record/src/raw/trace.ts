@@ -15,12 +15,15 @@ import {
 import { joinCommunicators } from "./communicators.js";
 import { type RawThread, type RawTrace, rawDecoder } from "./decoder.js";
 import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";
-import { findNames, type NameFinder, sitesOf } from "./names.js";
+import type { NameFinder } from "./names.js";
 import { type Recording, readRecording } from "./ranks.js";
-import { callRegion, needsName, SiteResolver, type SiteTable } from "./sites.js";
+import { callRegion, resolveSites, type SiteTable } from "./sites.js";
 import { findUnpaired } from "./skipped.js";
 import { totalsOf } from "./totals.js";
 import { alignClocks, findWindow } from "./window.js";
+
+/** The time that the recorder took for itself. */
+const RECORDER_REGION: Region = { name: "(recorder)", paradigm: "measurement" };
 
 const someOf = (names: readonly string[]): string =>
   formatList(names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names);
@@ -33,16 +36,16 @@ function omissions({ ranks }: Recording, sites: readonly SiteTable[], regions: r
   const throttled = ranks.flatMap(({ definitions }, rank) =>
     definitions.numbers("throttled").flatMap(([site]) => regions[sites[rank].region[site]]?.name ?? []),
   );
-  const polls = ranks.reduce((sum, { status }) => sum + (status.number("merged-polls") ?? 0), 0);
+  const thinned = ranks.reduce((sum, { status }) => sum + (status.number("thinned") ?? 0), 0);
   const messages = {
     "recording-throttled":
       throttled.length > 0 &&
       `Tiny, frequent functions were throttled: ${someOf([...new Set(throttled)].map(shortName))}. ` +
         "Their later calls count for their callers.",
-    "recording-merged-polls":
-      polls > 0 &&
-      `${formatCount(polls)} polls that found nothing were merged with their neighbours. The time of MPI_Test and ` +
-        "MPI_Iprobe is kept, but only raw/totals.json has their true numbers of calls.",
+    "recording-thinned":
+      thinned > 0 &&
+      `${formatCount(thinned)} one-sided calls came too fast to trace each. Their time, transfers and bytes are ` +
+        "estimated from samples, and only raw/totals.json has their true numbers of calls.",
     "recording-counters-denied":
       refused("denied").length > 0 &&
       `The kernel does not allow counting ${someOf(refused("denied"))}. ` +
@@ -51,7 +54,8 @@ function omissions({ ranks }: Recording, sites: readonly SiteTable[], regions: r
       refused("missing").length > 0 &&
       `This processor or virtual machine cannot count ${someOf(refused("missing"))}, so the run was recorded without.`,
     "recording-lacks-samples":
-      distinct("no-samples").length > 0 && `The kernel gave no timer for --sample: ${distinct("no-samples")[0]}.`,
+      distinct("no-samples").length > 0 &&
+      `Samples are missing, so computation counts for the callers of MPI: ${distinct("no-samples")[0]}.`,
     "recording-hidden-tasks":
       ranks.some(({ status }) => status.text("hidden-tasks") !== undefined) &&
       "The program uses OpenMP tasks, which GCC's runtime runs inside barriers unseen, so waiting at OpenMP barriers " +
@@ -64,12 +68,8 @@ function omissions({ ranks }: Recording, sites: readonly SiteTable[], regions: r
 export async function readRawTrace(path: string, files: Files, finder?: NameFinder): Promise<RunData> {
   const recording = await readRecording(path, files);
   const { folder, manifest, ranks } = recording;
-  if (manifest.level === "profile") return totalsOf(recording);
-  const allSites = ranks.map(sitesOf);
-  const places = allSites.flatMap((own) => own.flatMap(({ place }) => (place && needsName(place) ? place : [])));
-  const names = await findNames(recording, places, files, finder);
-  const resolver = new SiteResolver(names);
-  const sites = allSites.map((own) => resolver.resolve(own));
+  if (manifest.level === "profile") return totalsOf(recording, files);
+  const { resolver, sites } = await resolveSites(recording, files, finder);
   const clocks = alignClocks(ranks);
   const window = findWindow(recording, clocks);
   // Totals count a call when it ends, so they lack the one in which a job died.
@@ -113,10 +113,12 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
     );
   }
 
+  const costRegion = manifest.version > 1 ? resolver.add(RECORDER_REGION) : -1;
   const { regions, frames } = resolver;
   const { end, isKilled } = window;
   const shared: RawTrace = {
     callRegions,
+    costRegion,
     groups: communicators.groups,
     frames,
     isSampled: manifest.sample,
@@ -139,7 +141,7 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
     warnings: [
       ...rankWarnings(recording),
       ...window.warnings,
-      ...names.warnings,
+      ...resolver.warnings,
       ...omissions(recording, sites, regions),
     ],
   };

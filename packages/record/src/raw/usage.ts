@@ -17,6 +17,10 @@ const readingsOf = (lines: readonly number[][]): Usage[] =>
     .filter((line) => line.length === 6 && line.every((value) => value >= 0))
     .map(([time, cpu, mainCpu, queued, memory, peakMemory]) => ({ time, cpu, mainCpu, queued, memory, peakMemory }));
 
+/** What the recorder took on the main thread, and on the thread that writes its files. */
+const costOf = (status: RankFiles["status"]): number =>
+  (status.numbers("cost")[0] ?? []).reduce((sum, part) => sum + (part || 0), 0);
+
 function propertiesOf({ definitions, status }: RankFiles): Record<string, number | string> {
   const series = readingsOf(definitions.numbers("usage"));
   const [last] = readingsOf(status.numbers("usage"));
@@ -27,6 +31,7 @@ function propertiesOf({ definitions, status }: RankFiles): Record<string, number
   return {
     cpuSeconds: last.cpu / 1e9,
     peakMemoryBytes: last.peakMemory,
+    recorderSeconds: costOf(status) / 1e9,
     // Of the main thread, from leaving MPI_Init to entering MPI_Finalize.
     mainWallSeconds: (end.time - first.time) / 1e9,
     mainCpuSeconds: (end.mainCpu - first.mainCpu) / 1e9,

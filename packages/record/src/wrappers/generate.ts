@@ -1,5 +1,14 @@
 import { CollectiveOp } from "@rankscope/core";
-import { JOB_SIGNATURE, MAX_COUNTERS, MAX_RECORD_BYTES, NEIGHBOR_TAG, RecordKind } from "../raw/format.js";
+import {
+  FILE_OPERATIONS,
+  JOB_SIGNATURE,
+  MAX_COUNTERS,
+  MAX_RECORD_BYTES,
+  NEIGHBOR_TAG,
+  RecordKind,
+  SLEEP_ACCESS,
+  THINNED_SHARE,
+} from "../raw/format.js";
 import { WRAPPED, type Wrapped } from "./table.js";
 
 /** The names of the parameters of each type. Any other is a pointer that is only passed on. */
@@ -40,12 +49,21 @@ function declaration(parameter: string, { name }: Wrapped): string {
   return `${(TYPES.get(parameter) ?? "void *").replace("COUNT", count).replace("UNIT", unit)} ${parameter}`;
 }
 
-function statements({ name, before, started, finished, always = "", found }: Wrapped): (string | undefined)[] {
+function statements({
+  name,
+  before,
+  started,
+  finished,
+  always = "",
+  found,
+  isThinnable,
+}: Wrapped): (string | undefined)[] {
   return [
-    `thread *t = ${found ? "begin_call" : "enter_call"}(CALL_${name});`,
+    isThinnable ? `if (thin_out(CALL_${name})) return end_thinned(FORWARD);` : undefined,
+    `thread *t = ${found ? "begin_call" : "enter_call"}(CALL_${name}, CALLER);`,
     "if (!t) return FORWARD;",
     before,
-    "int result = FORWARD;",
+    "audit(t); int result = FORWARD; audit(t);",
     started && `if (result == MPI_SUCCESS) { ${started} }`,
     found && `if (result == MPI_SUCCESS && !(${found})) { ${always} miss_poll(t); return result; }`,
     found ? "hit_poll(t);" : "return_call(t);",
@@ -79,8 +97,9 @@ function header(calls: readonly Wrapped[], later: readonly Wrapped[]): string {
     return `  X(${call.name}, (${words.map((word) => `word ${word}`).join(", ") || "void"}), (${words.join(", ")}))`;
   });
   return [
-    enumeration("", { MAX_COUNTERS, MAX_RECORD_BYTES, NEIGHBOR_TAG }),
+    enumeration("", { MAX_COUNTERS, MAX_RECORD_BYTES, NEIGHBOR_TAG, SLEEP_ACCESS, THINNED_SHARE }),
     enumeration("RECORD_", RecordKind),
+    enumeration("ACCESS_", Object.fromEntries(FILE_OPERATIONS.map((name, at) => [name, at]))),
     enumeration("OPERATION_", CollectiveOp),
     enumeration("CALL_", { ...Object.fromEntries(calls.map(({ name }, at) => [name, at])), COUNT: calls.length }),
     `#define JOB_SIGNATURE "${JOB_SIGNATURE}"`,

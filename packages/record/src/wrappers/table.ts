@@ -13,6 +13,8 @@ export interface Wrapped {
   readonly always?: string;
   /** For a poll: whether it found something. */
   readonly found?: string;
+  /** No other record depends on it, so it may go untraced when it costs too much. */
+  readonly isThinnable?: boolean;
   /** Takes the place of all the above. `FORWARD` in it calls the library. */
   readonly body?: string;
 }
@@ -37,11 +39,11 @@ const RECEIVE_REQUEST = `receive_request(${COMM}->id, source)`;
 const MATCHED = "uint32_t on = take_message(*message);";
 
 const LIFECYCLE = [
-  ...wrap("Init", "argc argv", { body: "thread *t = begin_init(CALL_Init); return end_init(t, FORWARD);" }),
+  ...wrap("Init", "argc argv", { body: "thread *t = begin_init(CALL_Init, CALLER); return end_init(t, FORWARD);" }),
   ...wrap("Init_thread", "argc argv level provided", {
-    body: "thread *t = begin_init(CALL_Init_thread); return end_init(t, FORWARD);",
+    body: "thread *t = begin_init(CALL_Init_thread, CALLER); return end_init(t, FORWARD);",
   }),
-  ...wrap("Finalize", "", { body: "thread *t = begin_finalize(); return end_finalize(t, FORWARD);" }),
+  ...wrap("Finalize", "", { body: "thread *t = begin_finalize(CALLER); return end_finalize(t, FORWARD);" }),
   ...wrap("Abort", "comm code", { before: "rsc_flush();" }),
   ...wrap("Pcontrol", "level", { body: "control(level); return FORWARD;" }),
 ];
@@ -277,11 +279,11 @@ const TARGET = "dest address targetcount targettype";
 
 /** With and without a request. */
 function transfer(name: string, parameters: string, kind: string): Wrapped[] {
-  const pieces = { started: `write_rma(t, win, dest, RMA_${kind}, targetcount, targettype);` };
+  const pieces = { started: `write_rma(t, win, dest, RMA_${kind}, targetcount, targettype);`, isThinnable: true };
   return [...wrap(name, parameters, pieces), ...wrap(`R${name.toLowerCase()}`, `${parameters} handle`, pieces)];
 }
 
-const ATOMIC = { started: "write_rma(t, win, dest, RMA_ATOMIC, 1, type);" };
+const ATOMIC = { started: "write_rma(t, win, dest, RMA_ATOMIC, 1, type);", isThinnable: true };
 
 const ONE_SIDED = [
   ...wrap("Win_create", "base extent unit info comm window", WINDOW_CREATED),
@@ -301,8 +303,9 @@ const ONE_SIDED = [
   ...wrap("Win_lock_all", "mode win", { started: "write_lock(t, win, ALL_TARGETS, 0);" }),
   ...wrap("Win_unlock", "dest win", { finished: "if (dest >= 0) write_unlock(t, win, dest);" }),
   ...wrap("Win_unlock_all", "win", { finished: "write_unlock(t, win, ALL_TARGETS);" }),
-  ...wrap("Win_flush Win_flush_local", "dest win"),
-  ...wrap("Win_flush_all Win_flush_local_all Win_complete Win_wait", "win"),
+  ...wrap("Win_flush Win_flush_local", "dest win", { isThinnable: true }),
+  ...wrap("Win_flush_all Win_flush_local_all", "win", { isThinnable: true }),
+  ...wrap("Win_complete Win_wait", "win"),
   ...wrap("Win_post Win_start", "group mode win"),
   ...wrap("Win_test", "win flag", { found: "*flag" }),
 ];

@@ -8,6 +8,7 @@
 #define REAL(name) ((__typeof__(&PMPI_##name))rsc_real[CALL_##name])
 /* One copy for all wrappers compiles faster, and stays in the cache. */
 #define SHARED static __attribute__((noinline, unused))
+#define CALLER __builtin_return_address(0)
 #define KEY(handle) ((uint64_t)(uintptr_t)(handle))
 
 /* table.c: values of one size by MPI handle. Everything but `table_lock` needs the lock. */
@@ -135,9 +136,9 @@ static inline void skip(thread *t, int kind, uint32_t comm, int peer, int tag) {
 }
 
 /* startup.c and clocks.c */
-thread *begin_init(int call);
+thread *begin_init(int call, const void *caller);
 int end_init(thread *t, int result);
-thread *begin_finalize(void);
+thread *begin_finalize(const void *caller);
 int end_finalize(thread *t, int result);
 void control(int level);
 void align_clocks_at_start(void);
@@ -174,7 +175,9 @@ SHARED void write_receive(thread *t, uint32_t comm, const MPI_Status *status) {
 enum { RMA_PUT, RMA_GET, RMA_ATOMIC };
 SHARED void write_rma(thread *t, MPI_Win window, int target, int kind, MPI_Count count, MPI_Datatype type) {
   uint32_t id = window_communicator(window)->id;
-  if (target >= 0 && id) RECORD(t, RMA, id, (uint32_t)target, (uint32_t)kind, bytes_of(count, type));
+  if (target < 0 || !id) return;
+  if (t->is_thinning) RECORD(t, WEIGHT, THINNED_SHARE), t->size[t->on] += THINNED_SHARE * OTF2_RECORD_BYTES;
+  RECORD(t, RMA, id, (uint32_t)target, (uint32_t)kind, bytes_of(count, type));
 }
 
 enum { ALL_TARGETS = -1 };
@@ -188,11 +191,34 @@ static inline void write_unlock(thread *t, MPI_Win window, int target) {
   if (id) RECORD(t, UNLOCK, id, (uint32_t)(target - ALL_TARGETS));
 }
 
-/* A call that may turn out to be an unsuccessful poll: nothing is written yet. */
-static inline thread *begin_call(int call) {
+/* One call in this many has its cost measured, which then stands for each of the next. */
+enum { AUDIT_PERIOD = 61, AUDIT_READINGS = 2, LONGEST_AUDIT = 2000 };
+
+/* It goes around the library's own function, and around the whole wrapper. */
+static inline void audit(thread *t) {
+  if (UNLIKELY(t->is_audited)) t->audit = thread_now(t) - t->audit;
+}
+
+static inline void end_call(thread *t) {
+  if (UNLIKELY(t->is_audited)) {
+    audit(t);
+    uint64_t readings = AUDIT_READINGS * rsc.reading_cost, measured = t->audit > readings ? t->audit - readings : 0;
+    if (measured < LONGEST_AUDIT) t->call_cost = t->call_cost ? (3 * t->call_cost + measured) / 4 : measured;
+    t->is_audited = 0;
+  }
+  t->cost += t->call_cost;
+  if (UNLIKELY(t->leave - t->enter >= SHORTEST_SLEEP / 2) && rsc.samples) rsc_note_sleeps(t);
+  release(t);
+}
+
+/* A call that may turn out to be an unsuccessful poll: nothing is written yet. Its stack is found before its time
+ * begins, so that MPI is not charged with that. */
+static inline thread *begin_call(int call, const void *caller) {
   thread *t = LOAD(rsc.state) == STATE_RUNNING ? acquire() : NULL;
   if (!t) return NULL;
+  if (UNLIKELY(--t->until_audit < 0)) t->until_audit = AUDIT_PERIOD - 1, t->is_audited = 1, t->audit = thread_now(t);
   t->call = (uint32_t)call;
+  t->stack = rsc.callers ? rsc_stack(t, caller) : 0;
   t->enter = tick(t);
   if (UNLIKELY(has_skipped) && t->on && t == rsc.main) define_skipped();
   return t;
@@ -200,12 +226,12 @@ static inline thread *begin_call(int call) {
 
 static inline void write_call(thread *t, uint64_t enter) {
   prepare(t);
-  write_stack(t, callers(t));
+  write_stack(t, t->stack);
   RECORD(t, CALL, advance(t, enter), t->call);
 }
 
-SHARED thread *enter_call(int call) {
-  thread *t = begin_call(call);
+SHARED thread *enter_call(int call, const void *caller) {
+  thread *t = begin_call(call, caller);
   if (t) write_call(t, t->enter);
   return t;
 }
@@ -214,6 +240,9 @@ static inline void count_call(thread *t) {
   t->leave = thread_now(t);
   t->totals[t->call].calls++;
   t->totals[t->call].time += t->leave - t->enter;
+  stack_total *under = &t->profile[t->stack];
+  if (!under->calls) under->call = t->call;
+  if (under->call == t->call) under->calls++, under->time += t->leave - t->enter;
 }
 
 /* The records between this and `leave_call` happen at the call's end. */
@@ -226,8 +255,29 @@ SHARED void return_call(thread *t) {
 SHARED void leave_call(thread *t) {
   MARKER(t, LEAVE);
   t->size[t->on] -= OTF2_RECORD_BYTES;
-  if (UNLIKELY(rsc.samples)) rsc_note_sleeps(t);
-  release(t);
+  end_call(t);
+}
+
+/* Once the budget is spent, most one-sided calls are only counted. Samples tell their time, and a random few their bytes. */
+static inline int thin_out(int call) {
+  enum { THINNED_NANOSECONDS = 10 };
+  thread *t = rsc_self;
+  if (!t || t->inside || !(t->is_thinning = rsc.is_sampling && is_over_budget(t))) return 0;
+  t->random = t->random * 6364136223846793005 + 1442695040888963407;
+  if ((t->random >> 40) % THINNED_SHARE == 0 || LOAD(rsc.state) != STATE_RUNNING) return 0;
+  acquire();
+  t->totals[call].calls++;
+  t->thinned_calls++;
+  t->cost += THINNED_NANOSECONDS;
+  t->call = (uint32_t)call;
+  STORE(t->is_in_thinned_call, 1);
+  return 1;
+}
+
+static inline int end_thinned(int result) {
+  STORE(rsc_self->is_in_thinned_call, 0);
+  release(rsc_self);
+  return result;
 }
 
 /* The time that the polls before this call took. A gap too short for work is the loop itself. */
@@ -239,20 +289,22 @@ static inline uint64_t polled_time(const thread *t) {
 
 SHARED void miss_poll(thread *t) {
   uint64_t before = polled_time(t);
+  int is_tight = t->polls.count && before > t->polls.busy;
   if (t->polls.count++ == 0) {
     t->polls.call = t->call;
-    t->polls.stack = callers(t);
+    t->polls.stack = t->stack;
   }
   count_call(t);
   t->polls.busy = before + t->leave - t->enter;
   t->polls.leave = t->leave;
-  release(t);
+  /* A tight loop of polls waits, and loses nothing by fewer turns. */
+  if (is_tight) t->cost -= t->call_cost;
+  end_call(t);
 }
 
 /* A successful poll takes in the unsuccessful ones before it, so the whole loop reads as one wait. */
 SHARED void hit_poll(thread *t) {
   uint64_t before = polled_time(t);
-  t->merged_polls += t->polls.count;
   t->polls.count = 0;
   write_call(t, t->enter - before);
   return_call(t);

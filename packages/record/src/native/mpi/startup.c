@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-thread *begin_init(int call) {
+thread *begin_init(int call, const void *caller) {
   thread *t = LOAD(rsc.state) == STATE_STARTING ? acquire() : NULL;
   if (!t) return NULL;
   rsc_before_init(t);
   t->call = (uint32_t)call;
+  t->stack = rsc.callers ? rsc_stack(t, caller) : 0;
   t->enter = tick(t);
   write_call(t, t->enter);
   return t;
@@ -56,11 +57,11 @@ void control(int level) {
   if (t) rsc_control(t, level), release(t);
 }
 
-thread *begin_finalize(void) {
+thread *begin_finalize(const void *caller) {
   enum { END_PHASE = -1, RESUME = 1 };
   control(END_PHASE);
   control(RESUME);
-  thread *t = enter_call(CALL_Finalize);
+  thread *t = enter_call(CALL_Finalize, caller);
   if (t) rsc_note_final_usage();
   align_clocks_at_end();
   return t;

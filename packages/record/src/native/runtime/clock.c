@@ -32,13 +32,24 @@ static int is_counter_steady(void) {
 
 void start_calibration(void) { first = read_with_care(); }
 
-void end_calibration(void) {
+static void calibrate_cycles(void) {
   reading last = read_with_care();
   if (!first.cycles || last.cycles <= first.cycles || last.time - first.time < SHORTEST_CALIBRATION) return;
   if (!is_counter_steady()) return;
   double nanoseconds = (double)(last.time - first.time) / (double)(last.cycles - first.cycles);
   rsc.cycle_time = (uint64_t)(nanoseconds * (double)(UINT64_C(1) << CYCLE_TIME_BITS));
   STORE(rsc.reach, (uint64_t)(REACH_NANOSECONDS / nanoseconds));
+}
+
+void end_calibration(thread *t) {
+  enum { READINGS = 32 };
+  calibrate_cycles();
+  rsc.reading_cost = NEVER;
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    uint64_t start = thread_now(t);
+    for (int count = 0; count < READINGS; count++) thread_now(t);
+    if ((t->now - start) / READINGS < rsc.reading_cost) rsc.reading_cost = (t->now - start) / READINGS;
+  }
 }
 
 uint64_t rsc_read_clock(thread *t) {

@@ -19,7 +19,7 @@ typedef struct {
 } text_file;
 
 pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
-static text_file definitions = {.file = -1}, status = {.file = -1};
+static text_file definitions = {.file = -1}, status = {.file = -1}, profile = {.file = -1};
 static int own_rank, failure, is_full;
 static uint64_t budget, spent;
 
@@ -82,6 +82,8 @@ void define_locked(const char *format, ...) { ADD_LINE(&definitions); }
 
 void write_status_line(const char *format, ...) { ADD_LINE(&status); }
 
+void write_profile_line(const char *format, ...) { ADD_LINE(&profile); }
+
 void rsc_define(const char *format, ...) {
   pthread_mutex_lock(&file_lock);
   ADD_LINE(&definitions);
@@ -90,6 +92,7 @@ void rsc_define(const char *format, ...) {
 
 int rsc_open_files(int rank, int size) {
   own_rank = rank;
+  share_sites(size);
   budget = rsc.max_bytes / (uint64_t)size;
   definitions.file = join_job(rank, size);
   if (definitions.file >= 0) status.file = create_rank_file(rank, "status");
@@ -98,7 +101,7 @@ int rsc_open_files(int rank, int size) {
   return definitions.file >= 0;
 }
 
-void close_files(void) { definitions.file = status.file = -1; }
+void close_files(void) { definitions.file = status.file = profile.file = -1; }
 
 /* Definitions go first, so that no event on the disk refers to one that is not. */
 static void write_events(thread *t) {
@@ -124,13 +127,14 @@ static void empty_buffer(thread *t) {
 
 static size_t room_of(const thread *t) { return (size_t)(t->buffer + rsc.buffer_bytes - t->head); }
 
-/* For the signal handler, which must not wait for a lock. */
+/* For the signal handler, which must not wait or write. It goes without samples until the flusher has come. */
 int has_room_now(thread *t) {
   if (room_of(t) > 4 * CHECK_BYTES + 32 * (size_t)t->depth) return 1;
   if (pthread_mutex_trylock(&file_lock) != 0) return 0;
-  empty_buffer(t);
+  int is_written = t->written == t->head;
+  if (is_written) empty_buffer(t);
   pthread_mutex_unlock(&file_lock);
-  return 1;
+  return is_written;
 }
 
 void rsc_make_room(thread *t) {
@@ -146,6 +150,8 @@ void rsc_make_room(thread *t) {
     empty_buffer(t);
     pthread_mutex_unlock(&file_lock);
     uint64_t stall = clock_now() - start;
+    add_cost(t, stall, NOTICEABLE_STALL);
+    t->is_audited = 0;
     if (stall > NOTICEABLE_STALL) {
       *t->buffer = RECORD_STALL;
       STORE(t->head, put(t->buffer + 1, stall));
@@ -177,5 +183,18 @@ void rsc_flush(void) {
   for (thread *t = LOAD(threads); t; t = t->next) write_events(t);
   write_text(&definitions);
   write_status(now);
+  pthread_mutex_unlock(&file_lock);
+}
+
+void flush_profile(void) {
+  if (!rsc.callers && !rsc.samples) return;
+  pthread_mutex_lock(&file_lock);
+  if (profile.file < 0 && definitions.file >= 0) profile.file = create_rank_file(own_rank, "profile");
+  profile.position = 0;
+  write_profile();
+  write_profile_line("end");
+  define_new_sites();
+  write_text(&definitions);
+  write_text(&profile);
   pthread_mutex_unlock(&file_lock);
 }

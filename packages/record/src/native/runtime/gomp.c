@@ -10,7 +10,8 @@
 #define FORKS(X) X(GOMP_parallel) X(GOMP_parallel_sections) LOOPS(X)
 #define BARRIERS(X) X(GOMP_barrier) X(GOMP_loop_end) X(GOMP_sections_end)
 #define TASKS(X) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull)
-#define ENTRIES(X) FORKS(X) BARRIERS(X) TASKS(X) X(omp_get_num_threads) X(omp_get_cancellation) X(__kmpc_fork_call)
+#define ENTRIES(X) FORKS(X) BARRIERS(X) TASKS(X) \
+  X(omp_get_num_threads) X(omp_get_max_threads) X(omp_get_cancellation) X(__kmpc_fork_call)
 
 #define AS_INDEX(name) AT_##name,
 #define AS_NAME(name) #name,
@@ -26,7 +27,7 @@ typedef struct {
 typedef uintptr_t word;
 typedef void (*outlined)(void *);
 
-THREAD_LOCAL const void *outlined_function;
+THREAD_LOCAL const void *outlined_function, *outlined_caller;
 static THREAD_LOCAL const runtime *current;
 static runtime runtimes[MAX_RUNTIMES];
 static int runtime_count;
@@ -34,15 +35,14 @@ static int runtime_count;
 static const runtime *find_runtime(const void *code) {
   static const char *const NAMES[] = {ENTRIES(AS_NAME)};
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  loaded_object object, own;
   void *scope = RTLD_NEXT;
   runtime found = {0, UINTPTR_MAX, {0}};
   if (!dlsym(scope, "GOMP_barrier")) {
     /* A barrier that ends an outlined function is a tail call, and seems to come from `run_member`. */
-    if (!find_object(code, &object) || (find_object(runtimes, &own) && own.bias == object.bias)) return current;
-    if (!(scope = dlopen(object.name, RTLD_LAZY | RTLD_NOLOAD))) return current;
-    found.start = object.start;
-    found.end = object.end;
+    const loaded_object *object = find_object(code);
+    if (!object || object->is_own || !(scope = dlopen(object->name, RTLD_LAZY | RTLD_NOLOAD))) return current;
+    found.start = object->start;
+    found.end = object->end;
   }
   for (int entry = 0; entry < ENTRY_COUNT; entry++) found.entries[entry] = dlsym(scope, NAMES[entry]);
   pthread_mutex_lock(&lock);
@@ -94,22 +94,25 @@ static void run_member(void *data) {
 }
 
 /* Every argument is an integer or a pointer, so the longest signature of each family serves for all of it. */
-static void run_team(int entry, outlined body, void *data, word requested, word a, word b, word c, word d, word e) {
+static void run_team(int entry, const void *caller, outlined body, void *data, word requested, word a, word b, word c,
+                     word d, word e) {
   team own = {runtime_of((void *)body), body, data, 0};
   void (*start)(outlined, void *, word, word, word, word, word, word) = own.omp->entries[entry];
   if (has_ompt(own.omp)) {
     outlined_function = (void *)body;
+    outlined_caller = caller;
     start(body, data, requested, a, b, c, d, e);
     return;
   }
-  own.site = fork_team((void *)body, (unsigned)requested);
+  unsigned size = (unsigned)requested ? (unsigned)requested : (unsigned)ask(own.omp, AT_omp_get_max_threads);
+  own.site = fork_team((void *)body, caller, size);
   start(run_member, &own, requested, a, b, c, d, e);
   join_team(own.site);
 }
 
 #define WRAP_FORK(name) \
   EXPORT void name(outlined body, void *data, word requested, word a, word b, word c, word d, word e) { \
-    run_team(AT_##name, body, data, requested, a, b, c, d, e); \
+    run_team(AT_##name, __builtin_return_address(0), body, data, requested, a, b, c, d, e); \
   }
 FORKS(WRAP_FORK)
 

@@ -3,7 +3,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { FIRST_FLUSH_MS = 100, LAST_FLUSH_MS = 1000, THREAD_SCAN_MS = 20 };
+enum { FIRST_FLUSH_MS = 100, LAST_FLUSH_MS = 1000, THREAD_SCANS = 10 };
+#define PROFILE_PERIOD UINT64_C(5000000000)
 
 process rsc;
 static int has_files;
@@ -13,6 +14,8 @@ static void disable(void) {
   has_files = 0;
   rsc_self = &ignored_thread;
 }
+
+static void leave_child(void) { unlock_objects(), disable(); }
 
 __attribute__((constructor)) static void load(void) {
   rsc.origin = read_clock(CLOCK_MONOTONIC);
@@ -26,14 +29,18 @@ __attribute__((constructor)) static void load(void) {
 
 static void *flush_regularly(void *unused) {
   rsc_self = &ignored_thread;
-  int period = FIRST_FLUSH_MS, waited = 0;
-  while (LOAD(rsc.state) != STATE_EXITED) {
-    int pause = rsc.samples ? THREAD_SCAN_MS : period;
+  uint64_t profile_due = PROFILE_PERIOD;
+  for (int period = FIRST_FLUSH_MS, waited = 0; LOAD(rsc.state) != STATE_EXITED;) {
+    /* Most programs start their threads early. */
+    int pause = rsc.samples ? period / THREAD_SCANS : period;
     nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000L}, NULL);
-    if (rsc.samples) sample_new_threads();
+    if (rsc.samples) refresh_objects(), list_threads(1);
     if ((waited += pause) < period) continue;
     note_usage();
     rsc_flush();
+    if (clock_now() > profile_due) flush_profile(), profile_due = clock_now() + clock_now() / 20 + PROFILE_PERIOD;
+    keep_binaries();
+    STORE(background_cost, read_clock(CLOCK_THREAD_CPUTIME_ID));
     waited = 0;
     if (period < LAST_FLUSH_MS) period += FIRST_FLUSH_MS;
   }
@@ -52,7 +59,8 @@ static void start_flusher(void) {
 
 void rsc_before_init(thread *t) {
   rsc.main = t;
-  if (rsc.samples) list_program_threads();
+  list_threads(1);
+  if (rsc.callers || rsc.samples) find_python(), refresh_objects();
 }
 
 void rsc_start(thread *t, int is_recorded) {
@@ -63,14 +71,19 @@ void rsc_start(thread *t, int is_recorded) {
     return;
   }
   has_files = 1;
-  __register_atfork(NULL, NULL, disable, NULL);
-  end_calibration();
+  __register_atfork(lock_objects, unlock_objects, leave_child, NULL);
+  end_calibration(t);
+  start_io();
   describe_process();
   note_usage();
   note_team(t, 1);
   choose_counters();
-  if (rsc.samples) start_sampling();
-  uint64_t start = clock_now() + rsc.start_after;
+  /* The threads that appeared during MPI_Init are the MPI library's own, and so is the code. */
+  list_threads(0);
+  miss_object();
+  if (rsc.samples) refresh_objects(), start_sampling();
+  rsc.started = clock_now();
+  uint64_t start = rsc.started + rsc.start_after;
   if (rsc.traces && rsc.duration) STORE(rsc.until, start + rsc.duration);
   if (rsc.traces && rsc.start_after) STORE(rsc.from, start);
   STORE(rsc.state, STATE_RUNNING);
@@ -86,11 +99,7 @@ __attribute__((destructor)) static void unload(void) {
   if (LOAD(rsc.state) == STATE_STARTING) explain_unrecorded();
   if (!has_files) return;
   thread *t = acquire();
-  if (t && t == rsc.main) {
-    uint64_t now = tick(t);
-    prepare(t);
-    RECORD(t, TIME, advance(t, now));
-  }
+  if (t && t == rsc.main) write_time(t);
   STORE(rsc.paused, 1);
   if (rsc.state == STATE_FINALIZED) STORE(rsc.state, STATE_EXITED);
   /* A signal handler that calls exit may have interrupted this thread's own flush. */
@@ -98,6 +107,8 @@ __attribute__((destructor)) static void unload(void) {
   if (pthread_mutex_timedlock(&file_lock, &deadline) != 0) return;
   pthread_mutex_unlock(&file_lock);
   rsc_flush();
+  flush_profile();
+  keep_binaries();
   /* The process must not end in the middle of one of the flusher's writes. */
   pthread_mutex_lock(&file_lock);
   close_files();

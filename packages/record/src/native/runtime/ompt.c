@@ -34,7 +34,8 @@ static void release_member(thread *t) {
 static void parallel_begin(tool_data *task, const void *frame, tool_data *parallel, unsigned requested, int flags,
                            const void *return_address) {
   (void)task, (void)frame, (void)flags;
-  parallel->value = fork_team(outlined_function ? outlined_function : (const char *)return_address - 1, requested);
+  parallel->value = outlined_function ? fork_team(outlined_function, outlined_caller, requested)
+                                      : fork_team((const char *)return_address - 1, return_address, requested);
   outlined_function = NULL;
 }
 

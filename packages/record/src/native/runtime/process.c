@@ -15,6 +15,7 @@ enum { MAX_CPUS = 8192, WORD_BITS = 64 };
 static uint64_t affinity[MAX_CPUS / WORD_BITS];
 static unsigned largest_team;
 static int has_hidden_tasks, main_task;
+uint64_t background_cost;
 
 void note_team(thread *t, unsigned size) {
   if (size > LOAD(largest_team)) STORE(largest_team, size);
@@ -92,8 +93,9 @@ void rsc_note_final_usage(void) {
 static int has_cpu(int cpu) { return cpu < MAX_CPUS && (LOAD(affinity[cpu / WORD_BITS]) >> cpu % WORD_BITS & 1); }
 
 void write_process_status(void) {
-  uint64_t size = 0, merged_polls = 0;
+  uint64_t size = 0, thinned = 0;
   if (LOAD(rsc.state) >= STATE_FINALIZED) write_status_line("finalized");
+  if (LOAD(rsc.state) == STATE_EXITED) write_status_line("exited");
   if (LOAD(has_hidden_tasks)) write_status_line("hidden-tasks");
   usage now = read_usage();
   write_status_line("usage " USAGE_FORMAT, USAGE_FIELDS(now));
@@ -105,13 +107,25 @@ void write_process_status(void) {
   }
   for (const thread *t = LOAD(threads); t; t = t->next) {
     size += LOAD(t->size[0]) + LOAD(t->size[1]);
-    merged_polls += LOAD(t->merged_polls);
+    thinned += LOAD(t->thinned_calls);
     if (t->file_bytes) write_status_line("bytes %d %" PRIu64, t->index, t->file_bytes);
     for (int call = 0; call < CALL_COUNT; call++) {
       uint64_t calls = LOAD(t->totals[call].calls), time = LOAD(t->totals[call].time);
       if (calls) write_status_line("total %d %d %" PRIu64 " %" PRIu64, t->index, call, calls, time);
     }
   }
+  write_status_line("cost %" PRIu64 " %" PRIu64, LOAD(rsc.main->cost), LOAD(background_cost));
   write_status_line("size %" PRIu64, size);
-  write_status_line("merged-polls %" PRIu64, merged_polls);
+  write_status_line("thinned %" PRIu64, thinned);
+}
+
+void write_profile(void) {
+  for (const thread *t = LOAD(threads); t; t = t->next) {
+    for (uint32_t site = 1, count = count_sites(); site < count; site++) {
+      stack_total total = t->profile[site];
+      if (total.cpu) write_profile_line("sampled %d %u %" PRIu64, t->index, site, total.cpu);
+      if (!total.calls) continue;
+      write_profile_line("called %d %u %" PRIu64 " %" PRIu64 " %" PRIu64, t->index, site, total.call, total.calls, total.time);
+    }
+  }
 }

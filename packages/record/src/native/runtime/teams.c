@@ -4,27 +4,31 @@
 /* The threads of a team are matched by counting, so all write its records, even if tracing is paused meanwhile. */
 #define TEAM_RECORD(t, kind, ...) \
   do { \
-    uint64_t now = clock_now(); \
+    uint64_t now = (t) == rsc_self ? thread_now(t) : clock_now(); \
     int on = (t)->on; \
-    if ((t) == rsc_self) prepare(t); \
+    if ((t) == rsc_self) prepare(t), (t)->cost += 2 * rsc.reading_cost; \
     (t)->on = now < LOAD(rsc.until); \
     RECORD(t, kind, advance(t, now), __VA_ARGS__); \
     (t)->on = on; \
   } while (0)
 
-/* Returns the region's site, or 0 if it is not recorded. Every call has its `join_team`. */
-uint32_t fork_team(const void *code, unsigned requested) {
+/* Returns the region's site, or 0 if it is not recorded. Every call has its `join_team`. A team of one thread has
+ * nobody to wait for, and samples tell what it runs. */
+uint32_t fork_team(const void *code, const void *caller, unsigned requested) {
   thread *t = acquire();
   if (!t) return 0;
   uint32_t site = 0;
-  if (t->parallel_depth++ == 0 && t == rsc.main && LOAD(rsc.state) == STATE_RUNNING) {
+  if (t->parallel_depth++ == 0 && t == rsc.main && LOAD(rsc.state) == STATE_RUNNING && requested != 1) {
     tick(t);
-    if (t->on) site = site_at(SITE_PARALLEL, 0, (uintptr_t)code);
+    /* The function that holds the region names it, where its own code has no symbol. */
+    uint32_t holder = t->on ? site_at(SITE_PARALLEL, 0, (uintptr_t)caller - 1) : 0;
+    if (holder) site = site_at(SITE_PARALLEL, holder, (uintptr_t)code);
   }
   if (site) {
     if (t->polls.count) rsc_write_polls(t);
-    write_stack(t, callers(t));
+    write_stack(t, rsc.callers ? rsc_stack(t, caller) : 0);
     TEAM_RECORD(t, FORK, requested);
+    t->is_forked = 1;
   }
   release(t);
   return site;
@@ -35,6 +39,7 @@ void join_team(uint32_t site) {
   if (!t) return;
   if (t->parallel_depth > 0) t->parallel_depth--;
   if (site) TEAM_RECORD(t, JOIN, site);
+  if (site) t->is_forked = 0;
   release(t);
 }
 
@@ -45,7 +50,6 @@ void begin_team(thread *t, uint32_t site, unsigned size) {
   t->team = site;
   TEAM_RECORD(t, TEAM_BEGIN, size);
   TEAM_RECORD(t, REGION_ENTER, site);
-  if (rsc.samples) rsc_note_sleeps(t);
 }
 
 void end_team(thread *t) {
@@ -72,7 +76,6 @@ void begin_barrier(thread *t, int is_implicit) {
 void end_barrier(thread *t) {
   if (!is_outermost(t) || !t->barrier) return;
   TEAM_RECORD(t, REGION_LEAVE, t->barrier);
-  if (rsc.samples) rsc_note_sleeps(t);
   STORE(t->barrier, 0);
 }
 

@@ -8,13 +8,21 @@ thread *threads;
 thread ignored_thread = {.inside = 1};
 static pthread_key_t exit_key;
 
+void write_time(thread *t) {
+  uint64_t now = tick(t);
+  prepare(t);
+  RECORD(t, TIME, advance(t, now));
+}
+
 /* A later thread carries on in this location, so that memory and files stay bounded. */
 static void detach(void *data) {
   thread *t = data;
   rsc_self = &ignored_thread;
   if (t == rsc.main) return;
+  if (t->access_count) write_time(t);
   if (t->polls.count) rsc_write_polls(t);
   close_counters(t);
+  t->stack_low = t->stack_high = 0;
   t->depth = 0;
   t->sample_cpu = 0;
   t->has_affinity = 0;
@@ -35,10 +43,14 @@ static thread *reuse(void) {
 }
 
 static thread *create(void) {
-  size_t bytes = sizeof(thread) + rsc.buffer_bytes;
-  thread *t = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  /* Only the pages that are used take memory. */
+  size_t bytes = sizeof(thread) + MAX_SITES * sizeof(stack_total) + STACK_CACHE_BYTES + rsc.buffer_bytes;
+  thread *t = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (t == MAP_FAILED) return NULL;
-  t->head = t->limit = t->written = t->buffer = (uint8_t *)(t + 1);
+  madvise(t, bytes, MADV_NOHUGEPAGE);
+  t->profile = (stack_total *)(t + 1);
+  t->stacks = (struct stack_cache *)(t->profile + MAX_SITES);
+  t->head = t->limit = t->written = t->buffer = (uint8_t *)t->stacks + STACK_CACHE_BYTES;
   t->file = -1;
   t->next = LOAD(threads);
   do t->index = t->next ? t->next->index + 1 : 0;
@@ -61,7 +73,6 @@ thread *rsc_attach(void) {
 void rsc_write_polls(thread *t) {
   poll_run polls = t->polls;
   t->polls.count = 0;
-  t->merged_polls += polls.count - 1;
   write_stack(t, polls.stack);
   RECORD(t, CALL, advance(t, polls.leave - polls.busy), polls.call);
   RECORD(t, RETURN, advance(t, polls.leave));
@@ -69,6 +80,7 @@ void rsc_write_polls(thread *t) {
 }
 
 void rsc_switch(thread *t, uint64_t now, int on) {
+  if (t->access_count) rsc_write_accesses(t);
   if (t->polls.count) rsc_write_polls(t);
   if (!on) {
     RECORD(t, OFF, advance(t, now));
