@@ -233,9 +233,16 @@ importers:
       arquero:
         specifier: ^8.0.0
         version: 8.0.3
+      hyparquet-writer:
+        specifier: ^0.17.0
+        version: 0.17.0
       zod:
         specifier: ^4.1.0
         version: 4.6.7
+    devDependencies:
+      hyparquet:
+        specifier: ^1.35.0
+        version: 1.35.0
 
   packages/record:
     dependencies:

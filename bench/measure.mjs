@@ -12,6 +12,7 @@ const TRACES = {
   long: ["halo", 64, 36_000],
   wide: ["halo", 16_384, 14],
   billion: ["halo", 64, 360_000],
+  million: ["halo", 64, 3907],
   ring: ["ring", 64, 47_000],
   pipeline: ["pipeline", 256, 11_750],
   master: ["master", 128, 16_900],

@@ -11,6 +11,7 @@ const WRITTEN = new Map([
   ["chrome", ["json", "trace.json or trace.json.gz"]],
   ["folded", ["text", "stacks.txt"]],
   ["otf2", ["folder", "trace"]],
+  ["parquet", ["folder", "tables"]],
 ]);
 
 export const convertCommand: CommandDefinition = {

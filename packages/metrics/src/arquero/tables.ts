@@ -1,38 +1,56 @@
-import { callPathNamer, formatCallPath, PROFILE, type Result, type Run, regionNameAt, rowsOf } from "@rankscope/core";
-import { type ColumnTable, from, table } from "arquero";
-import { timeBreakdown } from "../breakdown.js";
-import { TIME_CLASSES } from "../time-classes.js";
+import { formatCount, InputError, type Run, suggestion } from "@rankscope/core";
+import { type ColumnTable, table } from "arquero";
+import { countRows, type Source, SourceReader } from "../dataframes/source.js";
+import { type DataframeName, SOURCES } from "../dataframes/sources.js";
 
-/** One table of any result, with the names and units of JSON output. An unknown value is null. */
-export function toArquero(result: Pick<Result, "tables">, name: string): ColumnTable {
-  const rows = rowsOf(result, name);
-  return from(
-    rows,
-    result.tables.find((candidate) => candidate.name === name)?.columns.map((column) => column.name),
-  );
+/** Columns of text lie on JavaScript's heap, which is limited whatever memory the machine has. */
+const MAX_ROWS = 20_000_000;
+const BYTES_PER_CELL = 12;
+const BATCH_ROWS = 1_000_000;
+
+async function sourceOf(run: Run, name: DataframeName): Promise<Source> {
+  const source = await SOURCES[name](run);
+  run.refuseRepairsIfStrict();
+  return source;
+}
+
+function rowsThatFit({ host }: Run, { fields }: Source): number {
+  return Math.min(MAX_ROWS, Math.floor(host.store.budgetBytes / (BYTES_PER_CELL * Object.keys(fields).length)));
+}
+
+async function wholeTable(run: Run, name: DataframeName): Promise<ColumnTable> {
+  const source = await sourceOf(run, name);
+  const [rows, limit] = [countRows(source), rowsThatFit(run, source)];
+  if (rows > limit) {
+    throw new InputError(
+      `${run.path}: the table of ${name} has ${formatCount(rows)} rows, and ${formatCount(limit)} fit in memory. ` +
+        "Select less with run.narrow({ from, to, ranks, steps, within }) or the flags of those names, " +
+        `or go through batchesOf(run, "${name}").`,
+    );
+  }
+  return table(new SourceReader(source).read(rows).columns, Object.keys(source.fields));
 }
 
 /** The selected profile at its finest: one row for each call path on each thread or stream. */
-export async function callPathTable(run: Run): Promise<ColumnTable> {
-  const [{ callPaths }, { timeClass }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
-  const { first, id, calls, seconds, counters } = callPaths;
-  const { locations } = run.definitions;
-  const locationOf = new Int32Array(id.length);
-  for (const location of locations.keys()) locationOf.fill(location, first[location], first[location + 1]);
-  const namesOf = callPathNamer(run);
-  const labels = Array.from(timeClass, (_, node) => formatCallPath(namesOf(node)));
-  const unknown = seconds ? [] : Array.from(id, () => null);
-  return table({
-    ...Object.fromEntries(
-      counters.map(({ exclusive }, index) => [run.definitions.counters[index].name, exclusive.slice()]),
-    ),
-    rank: locationOf.map((location) => locations[location].rank),
-    location: locationOf,
-    callPath: Array.from(id, (node) => labels[node]),
-    region: Array.from(id, (node) => regionNameAt(run, node)),
-    class: Array.from(id, (node) => TIME_CLASSES[timeClass[node]].name),
-    calls: calls.slice(),
-    inclusiveSeconds: seconds?.inclusive.slice() ?? unknown,
-    exclusiveSeconds: seconds?.exclusive.slice() ?? unknown,
-  });
+export const callPathTable = (run: Run): Promise<ColumnTable> => wholeTable(run, "callPaths");
+
+/** One row for each selected MPI call. A call at the edge of the selected time is cut there. */
+export const callTable = (run: Run): Promise<ColumnTable> => wholeTable(run, "calls");
+
+/** One row for each point-to-point message whose send is selected. */
+export const messageTable = (run: Run): Promise<ColumnTable> => wholeTable(run, "messages");
+
+/** One row for each selected wait. The run must have been opened with `imbalancePlugin`. */
+export const waitTable = (run: Run): Promise<ColumnTable> => wholeTable(run, "waits");
+
+/** The rows of one of those tables, in tables of at most `rows` each. */
+export async function* batchesOf(run: Run, name: DataframeName, rows = BATCH_ROWS): AsyncGenerator<ColumnTable> {
+  const names = Object.keys(SOURCES);
+  if (!names.includes(name))
+    throw new InputError(`There is no table "${name}", only ${names.join(", ")}.${suggestion(String(name), names)}`);
+  if (!Number.isInteger(rows) || rows < 1)
+    throw new InputError(`The rows of a batch must be a whole number above 0, not ${JSON.stringify(rows)}.`);
+  const source = await sourceOf(run, name);
+  for (const columns of new SourceReader(source).batches(Math.min(rows, rowsThatFit(run, source))))
+    yield table(columns, Object.keys(source.fields));
 }
