@@ -24,7 +24,7 @@ const pluginWith = (analysis) =>
 const WORKING = pluginWith('run: () => ({ tables: [table("answer", "Answer", { n: "count" }, [{ n: 42 }])] })');
 
 describe("the manual", () => {
-  test("its commands run, and a plugin of at most 30 lines adds to the report", () => {
+  test("its commands run, and a plugin adds to the report", () => {
     const { cwd } = folderWith(manual);
     fs.symlinkSync(sample, path.join(cwd, "RUN"));
     const script = `rankscope() { "$NODE" "$MAIN" "$@"; }\n${codeBlocks(PAGE, "sh").join("")}`;
@@ -33,14 +33,34 @@ describe("the manual", () => {
     expect(stderr).not.toMatch(/plugin|failed/);
     expect(status).toBe(0);
 
-    expect(manual["longest-wait.mjs"].trimEnd().split("\n").length).toBeLessThanOrEqual(30);
     const html = fs.readFileSync(path.join(cwd, "report.html"), "utf8");
     expect(html).toMatch(/Rank \d once waited for/);
     expect(html).toContain("Longest wait by rank");
     expect(html).toMatch(/>Longest wait</);
   });
 
-  test("that plugin is in the viewer too", async () => {
+  test("its first plugin has at most 15 lines, and keeps to the selection with no code for that", () => {
+    const [[file, code]] = Object.entries(manual);
+    expect(code.trimEnd().split("\n").length).toBeLessThanOrEqual(15);
+    const narrowed = [sample, "--ranks", "4-7", "--from", "0.3s", "--to", "0.35s"];
+    const total = (rows) => rows.reduce((sum, row) => sum + row.seconds, 0);
+    const { lateRanks } = cliJson(["late-ranks", ...narrowed, "--plugin", file], folderWith(manual)).tables;
+    expect(total(lateRanks)).toBeCloseTo(total(cliJson(["waits", ...narrowed]).tables.ranks), 9);
+  });
+
+  test("the first plugin of the released manual gives what today's does", () => {
+    const longest = (plugin) =>
+      cliJson(["longest-wait", sample, "--ranks", "2-5", "--to", "0.3s", "--plugin", plugin], folderWith(manual));
+    const [released, present] = [path.join(root, "test/released-plugins/longest-wait.mjs"), "longest-wait.mjs"].map(
+      longest,
+    );
+    expect(released.tables.longest).toHaveLength(4);
+    expect(released.tables.longest).toEqual(
+      present.tables.longest.map(({ rank, seconds }) => ({ rank, seconds: expect.closeTo(seconds, 12) })),
+    );
+  });
+
+  test("a plugin is in the viewer too", async () => {
     const { address } = await startViewer(sample, "--plugin", path.join(folderWith(manual).cwd, "longest-wait.mjs"));
     const ask = async (method, request) => {
       const url = new URL(`/${address.searchParams.get("token")}/api/${method}`, address);
@@ -69,6 +89,28 @@ describe("the manual", () => {
     const found = cli([sample, "--format", "json"], folder);
     expect(JSON.parse(found.stdout).tables.longest).toBeUndefined();
     expect(found.stderr).toContain("--config rankscope.config.json");
+  });
+});
+
+describe("a plugin that forgets the selection", () => {
+  const counting = (from) =>
+    folderWith({
+      "p.mjs": pluginWith(`async run([run]) {
+        const { sends } = await ${from}.get({ name: "communication" });
+        return { tables: [table("answer", "Answer", { n: "count" }, [{ n: sends.length }])] };
+      }`),
+    });
+  const narrowed = [sample, "--plugin", "p.mjs", "--ranks", "0", "--to", "1ms"];
+
+  test("works on a whole run, and is refused on a part", () => {
+    expect(cliJson(["probe", sample, "--plugin", "p.mjs"], counting("run")).tables.answer).toEqual([{ n: 1400 }]);
+    const { status, stdout, stderr } = cli(["probe", ...narrowed], counting("run"));
+    expect([status, stdout]).toEqual([2, ""]);
+    expect(stderr).toContain("probe counts the whole run, so it cannot be used with --to and --ranks");
+  });
+
+  test("may ask for the whole run on purpose", () => {
+    expect(cliJson(["probe", ...narrowed], counting("run.whole")).tables.answer).toEqual([{ n: 1400 }]);
   });
 });
 

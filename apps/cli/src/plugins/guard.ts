@@ -1,6 +1,7 @@
 import { type Analysis, isInputError, messageOf, type Plugin, type Reader, type Run } from "@rankscope/core";
 import { warn } from "../terminal.js";
 import { PluginError } from "./error.js";
+import { refusingWholeTotals } from "./narrowing.js";
 import { checkOutcome } from "./shape.js";
 
 async function blaming<T>(plugin: string, call: () => Promise<T>): Promise<T> {
@@ -32,7 +33,10 @@ function guardAnalysis(plugin: string, analysis: Analysis): Analysis {
   return {
     ...analysis,
     summary: guardSummary(analysis),
-    run: (...args) => blaming(plugin, async () => checkOutcome(await analysis.run(...args))),
+    run: (runs, ...rest) =>
+      blaming(plugin, async () =>
+        checkOutcome(await refusingWholeTotals(analysis.name, runs, (watched) => analysis.run(watched, ...rest))),
+      ),
   };
 }
 
