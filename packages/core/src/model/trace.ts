@@ -7,6 +7,8 @@ export interface Decoded {
   readonly records: number;
   /** Set when the events stop early: the file, and what is wrong with it. */
   readonly damage?: string;
+  /** Of `records`, those that the decoder does not know, and skipped. */
+  readonly unknownRecords?: number;
   /** Regions, outermost first, that the run never left although the events close them. */
   readonly leftOpen?: readonly number[];
   /** The format's own id of the program that ran, where only the events tell it. */

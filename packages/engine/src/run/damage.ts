@@ -51,6 +51,14 @@ export function damageWarnings(
     { repair: true, blind: true },
   );
   check(
+    "unknown-records",
+    ({ unknownRecords = 0 }) => unknownRecords,
+    (total, ranks) =>
+      `Skipped ${plural(total, "event record")} on ${ranks} that this version of rankscope does not know. If they ` +
+      "describe communication, messages and waiting are lower bounds.",
+    { blind: true },
+  );
+  check(
     "unfinished-regions",
     ({ unfinished }) => unfinished.length,
     (_, ranks, affected) => {

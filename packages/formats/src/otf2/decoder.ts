@@ -80,7 +80,8 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
       damage = `${path} is damaged: ${error.message}`;
     }
     decoder?.flush();
-    return { records: decoder?.records ?? 0, damage, program: decoder?.rare.program, leftOpen };
+    const { program, unknownRecords } = decoder?.rare ?? {};
+    return { records: decoder?.records ?? 0, damage, program, leftOpen, unknownRecords };
   };
 };
 

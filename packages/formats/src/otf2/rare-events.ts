@@ -3,6 +3,7 @@ import type { LocationClock } from "./clock.js";
 import { type Cursor, Malformed } from "./cursor.js";
 import { eztraceFactors } from "./eztrace.js";
 import type { LocationIds } from "./location-ids.js";
+import { MatchedProbes } from "./matched-probes.js";
 import { BLOCKING_REQUEST, ESCAPE, EventRecord, Mapping, ROOT_SELF, ValueType } from "./records.js";
 
 const MEASUREMENT_ON = 1;
@@ -44,6 +45,8 @@ function metricValue(record: Cursor): number {
 export class RareEvents {
   /** The global id of the string that names the program. */
   program?: number;
+  unknownRecords = 0;
+  private probes?: MatchedProbes;
   private time = 0;
   private added = 0;
   private peer = -1;
@@ -64,6 +67,8 @@ export class RareEvents {
     if (type >= EventRecord.RmaCollectiveBegin && type <= EventRecord.RmaAtomic) this.oneSided(type, record);
     else if (type >= EventRecord.CallingContextEnter && type <= EventRecord.CallingContextSample)
       this.unwind(type, record);
+    else if (type < EventRecord.BufferFlush || type > EventRecord.MpiImrecv) this.unknownRecords++;
+    else if (type >= EventRecord.MpiProbe) this.matchedProbe(type, record);
     else this.other(type, record);
     if (this.added === 0) this.add(EventKind.Other);
   }
@@ -164,6 +169,14 @@ export class RareEvents {
     const request = kind >= EventKind.Isend ? requestId(record) : 0;
     // Some producers record MPI_PROC_NULL as a peer.
     this.add(kind, ids.communicator, peerAt(ids.peers, peer), tag, bytes, 0, request);
+  }
+
+  private matchedProbe(type: number, record: Cursor): void {
+    this.probes ??= new MatchedProbes(this.ids, requestId);
+    const receive = this.probes.decode(type, record);
+    if (receive)
+      this.add(receive.kind, receive.communicator, receive.peer, receive.tag, receive.bytes, 0, receive.request);
+    else if (receive === undefined) this.unknownRecords++;
   }
 
   private collective(kind: number, record: Cursor): void {

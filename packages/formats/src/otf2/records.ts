@@ -62,6 +62,11 @@ export enum EventRecord {
   ProgramEnd = 84,
   NonBlockingCollectiveRequest = 85,
   NonBlockingCollectiveComplete = 86,
+  MpiProbe = 89,
+  MpiMrecv = 90,
+  MpiImrecvRequest = 91,
+  /** The last of OTF2 3.2. */
+  MpiImrecv = 92,
 }
 
 export const GlobalRecord = {

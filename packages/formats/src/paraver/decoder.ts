@@ -60,8 +60,9 @@ class ThreadDecoder implements WalkListener {
   }
 
   counter(time: number, counter: number, growth: number): void {
+    if (!this.trace.vocabulary.counters[counter].accumulated) this.totals[counter] = growth;
     // A thread's first reading covers time before the trace, which is long if the trace was cut from another.
-    if (time > this.start) this.totals[counter] += Math.max(0, growth);
+    else if (time > this.start) this.totals[counter] += Math.max(0, growth);
     this.out.add(EventKind.Counter, time, counter, -1, 0, this.totals[counter]);
   }
 

@@ -1,5 +1,6 @@
 // The numbers that Extrae gives to its states and event types.
 import type { Paradigm } from "@rankscope/core";
+import type { Labels } from "./labels.js";
 
 export const State = { Idle: 0, Running: 1, NotCreated: 2, Io: 12, TracingDisabled: 14 } as const;
 
@@ -37,13 +38,23 @@ export interface RegionType {
   /** Set if the values say only "begin" or the kind of construct, and name nothing. */
   readonly name?: string;
   readonly role?: "barrier" | "parallel";
+  /** For values that have another meaning than the type's. */
+  readonly values?: Readonly<Record<number, RegionType>>;
 }
 
 const types = (numbers: readonly number[], type: RegionType): [number, RegionType][] =>
   numbers.map((number) => [number, type]);
 
+const construct = (name: string, role?: RegionType["role"]): RegionType => ({
+  paradigm: "openmp",
+  name: `!$omp ${name}`,
+  role,
+});
+const TEAM = construct("team", "parallel");
+const CRITICAL = construct("critical");
+
 /** The types whose values enter a region, which 0 leaves. */
-export const REGION_TYPES: ReadonlyMap<number, RegionType> = new Map([
+const REGION_TYPES: ReadonlyMap<number, RegionType> = new Map([
   ...types([40_000_002], { paradigm: "measurement", name: "Trace initialization" }),
   ...types([40_000_003], { paradigm: "measurement", name: "Flushing Traces" }),
   ...types([40_000_004, 40_000_005], { paradigm: "io" }),
@@ -54,14 +65,72 @@ export const REGION_TYPES: ReadonlyMap<number, RegionType> = new Map([
   ...types([60_000_022], { paradigm: "openmp", name: "!$omp taskwait" }),
   // Parallel, user, thread and task functions.
   ...types([60_000_018, 60_000_019, 60_000_020, 60_000_023], { paradigm: "user" }),
+  // The same in Extrae's new OpenMP tracer. The forking thread has an odd value, and each thread of the team an even one.
+  ...types([60_002], { ...construct("parallel", "parallel"), values: { 2: TEAM, 4: TEAM, 6: TEAM, 8: TEAM } }),
+  ...types([60_004], {
+    ...construct("synchronization"),
+    values: {
+      26: construct("barrier", "barrier"),
+      27: construct("implicit barrier", "barrier"),
+      28: construct("end nowait"),
+      29: construct("atomic"),
+      30: CRITICAL,
+      31: CRITICAL,
+      32: construct("ordered"),
+      33: construct("taskgroup"),
+      34: construct("taskwait"),
+    },
+  }),
+  ...types([60_010], construct("target")),
+  ...types([60_012, 60_018], { paradigm: "user" }),
+  // HIP calls, copies and kernels.
+  ...types([63_500_000, 63_500_001, 63_510_000, 63_500_006], { paradigm: "device" }),
   // CUDA calls and kernels in old and new numbering, OpenCL and OpenACC.
   ...types([63_000_000, 63_000_001, 63_100_000, 63_000_006, 64_000_000, 64_100_000, 66_000_000], {
     paradigm: "device",
   }),
 ]);
 
-/** A program's own events, as opposed to Extrae's. */
-export const isUserType = (type: number): boolean => type < 30_000_000 || type >= 81_000_000;
+/** Extrae's types that add detail to events that are read, or describe the run, so that nothing is lost without them. */
+const DETAIL: readonly (readonly [first: number, last: number])[] = [
+  [60_000, 60_019],
+  // Samples, the system and the tracer's own notes, and counters as absolute values.
+  [30_000_000, 32_000_999],
+  [40_000_000, 40_001_000],
+  [41_000_000, 49_999_999],
+  // MPI's parameters and statistics, and OpenMP's.
+  [50_000_000, 50_001_999],
+  [50_100_000, 50_100_099],
+  [54_000_000, 54_000_199],
+  [60_000_000, 60_000_299],
+  [60_010_029, 60_010_029],
+  [65_000_000, 65_000_099],
+  // The parameters of CUDA, HIP, OpenCL and OpenACC.
+  [63_000_002, 63_000_015],
+  [63_500_002, 63_500_015],
+  [64_099_999, 64_099_999],
+  [64_200_000, 64_200_000],
+  [64_300_000, 64_300_000],
+  [66_000_001, 66_000_002],
+  // Callers and their lines.
+  [70_000_000, 70_000_100],
+  [80_000_000, 80_000_100],
+];
+
+export const isDetailType = (type: number): boolean => DETAIL.some(([first, last]) => type >= first && type <= last);
+
+/** A program's own events, as opposed to Extrae's. Programs had the numbers of the new OpenMP types first. */
+export function isUserType(type: number, { types: named }: Labels): boolean {
+  if (type >= 30_000_000) return type >= 81_000_000;
+  const isOpenMp = (other: number): boolean => /OpenMP/.test(named.get(other)?.name ?? "");
+  return !isDetailType(type) || !(named.size === 0 || isOpenMp(60_000) || isOpenMp(60_002));
+}
+
+export const regionTypeOf = (type: number, labels: Labels): RegionType | undefined =>
+  isUserType(type, labels) ? undefined : REGION_TYPES.get(type);
+
+/** The bytes of the heap that mallinfo reports. They share their range with counters outside the cores. */
+export const isMemoryType = (type: number): boolean => type >= 46_000_000 && type <= 46_000_004;
 
 /** Hardware counters, whose values are the growth since the thread's previous reading. */
 export const isCounterType = (type: number): boolean => [42, 44, 46, 48].includes(Math.floor(type / 1_000_000));

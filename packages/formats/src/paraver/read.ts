@@ -1,6 +1,7 @@
 import {
   CallKind,
   callKindOf,
+  formatList,
   formatSeconds,
   type Host,
   InputError,
@@ -8,6 +9,7 @@ import {
   plural,
   type RunData,
   type SystemTree,
+  sum,
   type Warning,
 } from "@rankscope/core";
 import { spoolTable } from "../interleaved/spool.js";
@@ -49,6 +51,15 @@ function locationOf(thread: Thread, records: Records, labels: Labels): Location 
   return { name, kind: isDevice ? "device" : isMetric ? "metric" : "thread", rank: thread.rank };
 }
 
+function unknownTypes({ unknown }: Records, labels: Labels): string {
+  const named = [...unknown]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 3)
+    .map(([type]) => (labels.types.has(type) ? `${type} (${labels.types.get(type)?.name})` : `${type}`));
+  const more = unknown.size > named.length ? [`${unknown.size - named.length} more`] : [];
+  return `the ${unknown.size > 1 ? "types" : "type"} ${formatList([...named, ...more])}`;
+}
+
 function warningsOf(path: string, records: Records, labels: Labels, trace: ParaverTrace, damage?: string): Warning[] {
   const { duration, ticksPerSecond } = records.header as Header;
   const { regions } = trace.vocabulary.table;
@@ -66,6 +77,11 @@ function warningsOf(path: string, records: Records, labels: Labels, trace: Parav
         `${path}: skipped ${plural(records.malformed, "line")} that no Paraver record fits, or that the header has no ` +
         "thread for. Calls and messages are lower bounds, and the times around those lines are uncertain.",
       repair: true,
+    },
+    records.unknown.size > 0 && {
+      code: "unknown-records",
+      message: `${path}: skipped ${plural(sum(records.unknown.values()), "event")} of ${unknownTypes(records, labels)}, which rankscope does not know. Their time counts for the state or region around them.`,
+      blind: true,
     },
     !labels.hasPcf && {
       code: "missing-labels",

@@ -1,6 +1,6 @@
 import type { Communicator } from "@rankscope/core";
 import { Spool, type SpoolTable } from "../interleaved/spool.js";
-import { BURST_MODE, isCounterType, isUserType, REGION_TYPES, State, Type } from "./extrae.js";
+import { BURST_MODE, isCounterType, isDetailType, isUserType, regionTypeOf, State, Type } from "./extrae.js";
 import { type Header, parseHeader } from "./header.js";
 import type { Labels } from "./labels.js";
 import type { LineListener } from "./lines.js";
@@ -56,7 +56,7 @@ export class SeenType {
     readonly code: number,
     private readonly maxValues: number,
   ) {
-    if (REGION_TYPES.has(type) || isUserType(type)) this.values = new Set();
+    if (maxValues > 0) this.values = new Set();
   }
 
   note(thread: Thread, value: number): void {
@@ -90,6 +90,8 @@ export class Records implements LineListener {
   earliest = Number.POSITIVE_INFINITY;
   latest = 0;
   private isCut = false;
+  /** How many events there are of each type that we do not know. */
+  readonly unknown = new Map<number, number>();
   /** Null for a type of no use. */
   private readonly seen = new Map<number, SeenType | null>();
 
@@ -179,7 +181,11 @@ export class Records implements LineListener {
   private pair(thread: Thread, type: number, value: number): void {
     let seen = this.seen.get(type);
     if (seen === undefined) seen = this.addType(type);
-    if (!seen) return;
+    if (!seen) {
+      const count = this.unknown.get(type);
+      if (count !== undefined) this.unknown.set(type, count + 1);
+      return;
+    }
     if (seen.values) {
       seen.note(thread, value);
       thread.isActive = true;
@@ -188,9 +194,11 @@ export class Records implements LineListener {
   }
 
   private addType(type: number): SeenType | null {
-    const isUsed = REGION_TYPES.has(type) || ATTRIBUTES.has(type) || isCounterType(type) || isUserType(type);
+    const [isRegion, isOwn] = [regionTypeOf(type, this.labels) !== undefined, isUserType(type, this.labels)];
+    const isUsed = isRegion || isOwn || ATTRIBUTES.has(type) || isCounterType(type);
+    if (!isUsed && !isDetailType(type)) this.unknown.set(type, 0);
     const named = this.labels.types.get(type)?.values.size ?? 0;
-    const maxValues = REGION_TYPES.has(type) ? Number.POSITIVE_INFINITY : named + MAX_UNNAMED_VALUES;
+    const maxValues = isRegion ? Number.POSITIVE_INFINITY : isOwn ? named + MAX_UNNAMED_VALUES : 0;
     const seen = isUsed ? new SeenType(type, this.types.length, maxValues) : null;
     if (seen) this.types.push(seen);
     this.seen.set(type, seen);

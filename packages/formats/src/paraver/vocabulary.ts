@@ -2,9 +2,10 @@ import { type Counter, checkLimit, type Region, RegionTable } from "@rankscope/c
 import { fortranName, mpiRegion, regionNamed } from "../names.js";
 import {
   isCounterType,
+  isMemoryType,
   MPI_STATES,
   MPI_VALUES,
-  REGION_TYPES,
+  regionTypeOf,
   State,
   SYNCHRONIZATION,
   THREAD_STATES,
@@ -92,7 +93,7 @@ export class Vocabulary {
 
   private meaningOf({ type, values, opens, closes, closesTwice }: SeenType): Meaning {
     if (isCounterType(type)) return { type, counter: this.counterOf(type), nests: false };
-    const isExtraes = REGION_TYPES.has(type);
+    const isExtraes = regionTypeOf(type, this.labels) !== undefined;
     const isNamed = (this.labels.types.get(type)?.values.size ?? 0) > 0;
     if (!values || !(isExtraes || isNamed || closes > 0)) return { type, counter: -1, nests: false };
     const regions = new Map([...values].map((value) => [value, this.add(this.regionOf(type, value))]));
@@ -102,12 +103,14 @@ export class Vocabulary {
 
   private counterOf(type: number): number {
     const name = this.labels.types.get(type)?.name.split(/ [[(]/)[0] || `counter ${type}`;
-    if (!this.counterIds.has(name)) this.counterIds.set(name, this.counters.push({ name, accumulated: true }) - 1);
+    const counter = isMemoryType(type) ? { name, unit: "bytes", accumulated: false } : { name, accumulated: true };
+    if (!this.counterIds.has(name)) this.counterIds.set(name, this.counters.push(counter) - 1);
     return this.counterIds.get(name) as number;
   }
 
   private regionOf(type: number, value: number): Region {
-    const { name, paradigm, role } = REGION_TYPES.get(type) ?? {};
+    const known = regionTypeOf(type, this.labels);
+    const { name, paradigm, role } = known?.values?.[value] ?? known ?? {};
     if (name && paradigm) return { name, paradigm, ...(role && { role }) };
     const label = this.label(type, value);
     if (!label && paradigm === "mpi" && MPI_VALUES[value - 1]) return mpiRegion(MPI_VALUES[value - 1]);
