@@ -9,7 +9,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { markBlockedCopies } from "./devices/blocked-copies.js";
+import { markBlockedCalls } from "./devices/blocked-calls.js";
 import { type CallPathClasses, classifyCallPaths, TIME_CLASSES, TimeClass } from "./time-classes.js";
 
 export interface ClassTime {
@@ -45,7 +45,7 @@ async function computeBreakdown(run: Run): Promise<TimeBreakdown> {
   const [{ callPaths }, scope] = await Promise.all([run.get(PROFILE), run.get(SCOPE)]);
   const { locations, regions, ranks } = run.definitions;
   const { timeClass, owner } = classifyCallPaths(run);
-  markBlockedCopies(run, callPaths, { timeClass, owner });
+  markBlockedCalls(run, callPaths, { timeClass, owner });
   const { first, id } = callPaths;
   const exclusive = callPaths.seconds?.exclusive;
   const byRank = TIME_CLASSES.map(() => new Float64Array(ranks));

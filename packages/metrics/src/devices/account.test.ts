@@ -153,3 +153,13 @@ test("a device that is the limit is named with its top kernels", async () => {
     { id: "device-bound", callPath: ["stencil"], title: expect.stringContaining("stencil (70%) and reduce (28%).") },
   ]);
 });
+
+test("a device that only copies is the limit too, and launches that block wait for it", async () => {
+  const starts = Array.from({ length: 500 }, (_, at) => at * 1000);
+  const each = (name) => starts.map((start) => [name, start, start + 1000]);
+  const result = await runOf([each("cudaLaunchKernel")], [each("Memcpy HtoD")]).analyze(devices);
+  expect(result.findings).toMatchObject([
+    { id: "device-bound", title: expect.stringContaining("copies are the limit") },
+  ]);
+  expect(rowsOf(result, "deviceWaits")).toMatchObject([{ kind: "full queue", calls: 500 }]);
+});

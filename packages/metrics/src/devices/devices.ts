@@ -10,7 +10,7 @@ import {
   table,
   type Warning,
 } from "@rankscope/core";
-import { deviceWaitOf, streamWorkOf } from "@rankscope/core/internal";
+import { deviceWaitOf, isAsynchronousCopy, streamWorkOf } from "@rankscope/core/internal";
 import { largestFirst } from "../profile/totals.js";
 import { weighBySteps } from "../steps/weigh.js";
 import type { DeviceAccount } from "./account.js";
@@ -98,7 +98,7 @@ export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
       : ofRun;
   const cells = (wait: Wait): Omit<Wait, "meanwhile"> & { kind?: string; kernelSeconds?: number; kernel?: string } => ({
     ...wait,
-    kind: deviceWaitOf(wait.region) ?? "blocking copy",
+    kind: deviceWaitOf(wait.region) ?? (isAsynchronousCopy(wait.region) ? "blocking copy" : "full queue"),
     kernelSeconds: wait.meanwhile?.busy,
     kernel: longestKernels(run, wait.meanwhile)[0]?.[0],
   });

@@ -9,7 +9,7 @@ import {
   shortName,
   sum,
 } from "@rankscope/core";
-import { deviceWaitOf, streamWorkOf } from "@rankscope/core/internal";
+import { deviceWaitOf, isAsynchronousCopy, streamWorkOf } from "@rankscope/core/internal";
 import type { DeviceAccount, Meanwhile, RankAccount } from "./account.js";
 import type { WorkKind } from "./device.js";
 import { idleFinding } from "./idle-finding.js";
@@ -30,7 +30,7 @@ function longestWork(run: Run, { onStreams }: DeviceUse, kind: WorkKind): { name
     .sort((a, b) => b.seconds - a.seconds);
 }
 
-const isCopy = ({ region }: Wait): boolean => deviceWaitOf(region) !== "synchronization";
+const isCopy = ({ region }: Wait): boolean => deviceWaitOf(region) === "blocking copy" || isAsynchronousCopy(region);
 const isForKernels = ({ seconds, meanwhile }: Wait): boolean => !meanwhile || meanwhile.busy >= seconds / 2;
 
 /** A copy waits for all that its stream holds, however few bytes it moves. */
@@ -64,7 +64,7 @@ function waitFinding(run: Run, use: DeviceUse, wait: Wait, share: string): Findi
       : ` Kernels run for ${formatPercent(meanwhile.busy / seconds)} of that time${names && `, chiefly ${names}`}.`;
   const where =
     callPath.length > 1 ? `, most of all under ${formatCallPath(callPath.slice(-3, -1).map(shortName))}` : "";
-  const isBlockedCopy = deviceWaitOf(region) === undefined && !streamSentence(wait) && !isForKernels(wait);
+  const isBlockedCopy = isAsynchronousCopy(region) && !streamSentence(wait) && !isForKernels(wait);
   return {
     id: isBlockedCopy ? "blocking-async-copy" : "device-wait",
     title: `${share} is spent waiting for a device in ${region}${where}.${streamSentence(wait)}${ran}`,
@@ -98,6 +98,17 @@ function boundFinding(run: Run, use: DeviceUse, account: DeviceAccount, share: s
   };
 }
 
+function copyBoundFinding(run: Run, use: DeviceUse, seconds: number, share: string): Finding {
+  const [{ name }] = longestWork(run, use, "copy");
+  return {
+    id: "device-bound",
+    title: `The device's copies are the limit: for ${share} it copies and runs no kernel, chiefly in ${shortName(name)}.`,
+    advice: "Keep the data on the device, or copy it from pinned memory on a stream of its own while kernels run.",
+    seconds,
+    callPath: [name],
+  };
+}
+
 function communicationFinding(run: Run, use: DeviceUse, account: DeviceAccount, share: string): Finding {
   const [{ name }] = longestWork(run, use, "communication");
   const missing = Number(run.metadata["ranks in the job"]) > run.definitions.ranks || run.definitions.ranks === 1;
@@ -127,11 +138,24 @@ export function deviceFindings(run: Run, use: DeviceUse, whole: string): Finding
   if (account && fractionOf("exposedCommunicationSeconds") >= notable)
     findings.push(communicationFinding(run, use, account, shareOf("exposedCommunicationSeconds")));
 
+  const copying = fractionOf("busySeconds") - fractionOf("kernelSeconds") - fractionOf("exposedCommunicationSeconds");
+  // A host that blocks in its copies has a finding of its own.
+  const isCopyBound =
+    copying >= BOUND && !use.functions.some((wait) => isCopy(wait) && use.shareOf(wait.region) > copying / 2);
+  if (account && isCopyBound) {
+    const seconds = (totalOf(account, "busySeconds") * copying) / fractionOf("busySeconds");
+    findings.push(copyBoundFinding(run, use, seconds, `${formatPercent(copying)} of ${whole}`));
+  }
+
   for (const wait of use.functions) {
     const { meanwhile, seconds, region } = wait;
     const share = use.shareOf(region);
     const { busy = 0, communicating = 0, idle = 0, queued = 0 } = meanwhile ?? {};
-    const toldElsewhere = communicating + (isBound ? busy - communicating : 0) + (isIdle ? idle - queued : 0);
+    const toldElsewhere =
+      communicating +
+      (isBound ? busy - communicating : 0) +
+      (isIdle ? idle - queued : 0) +
+      (isCopyBound ? (meanwhile?.copying ?? 0) : 0);
     if (share > 0 && share * (1 - toldElsewhere / seconds) >= minShareOf(run) && !(isBound && isForKernels(wait)))
       findings.push(waitFinding(run, use, wait, `${formatPercent(share)} of ${whole}`));
   }
