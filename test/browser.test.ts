@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
+import { kernel, sampleExport } from "../packages/formats/src/nsight/test-sample.js";
 import { COLOURS, channelsOf } from "../packages/report/src/charts/palette.js";
 import { button, drop, firstFinding, lane, range, settled, shows, staticViewer, useBrowser } from "./browsing.js";
 import { cli, needs, root, sample, shared, temporaryFolder } from "./support.js";
@@ -231,6 +232,11 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
     await shows(page.getByRole("alert"), "poisson.c: not a trace or profile");
     await page.getByLabel("Compare with").selectOption({ label: "run.tar.gz" });
     await lane(page, "run.tar.gz").locator("canvas").waitFor();
+
+    const nsight = path.join(temporaryFolder(), "report.sqlite");
+    fs.writeFileSync(nsight, await sampleExport([{ rows: [kernel("stencil", 0, 1e6)] }]));
+    await drop(page, nsight);
+    await shows(page.getByLabel("Summary"), "stencil");
 
     await drop(page, path.join(sample, "profile.cubex"));
     await shows(page.getByRole("table", { name: "Call tree" }), "exchange_serial");

@@ -55,7 +55,7 @@ export const firstFinding = (page) => page.locator(".finding > button").first();
 export async function staticViewer() {
   const folder = path.join(temporaryFolder(), "viewer");
   expect(cli(["view", "--export", folder]).status).toBe(0);
-  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
+  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
   const server = http.createServer(({ url }, response) =>
     response.setHeader("Content-Type", types[path.extname(url)]).end(fs.readFileSync(path.join(folder, "..", url))),
   );

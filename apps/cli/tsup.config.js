@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { createRequire } from "node:module";
 
 import { bundledLicenses } from "../../scripts/licenses.mjs";
 
@@ -23,6 +24,11 @@ export default {
   // Writes constants into the hot loops; V8 cannot fold those that it must load from another chunk.
   minifySyntax: true,
   clean: true,
-  // The recorder is compiled on the machine of its user.
-  onSuccess: async () => fs.cpSync("../../packages/record/src/native", "dist/native", { recursive: true }),
+  async onSuccess() {
+    // The recorder is compiled on the machine of its user.
+    fs.cpSync("../../packages/record/src/native", "dist/native", { recursive: true });
+    // SQLite looks for this beside its own code.
+    const fromFormats = createRequire(new URL("../../packages/formats/", import.meta.url));
+    fs.copyFileSync(fromFormats.resolve("@sqlite.org/sqlite-wasm/sqlite3.wasm"), "dist/sqlite3.wasm");
+  },
 };

@@ -11,6 +11,7 @@ import { openRun } from "@rankscope/formats/node";
 import { zipSync } from "fflate";
 import { BUILT_IN as plugins } from "../../apps/cli/src/built-in.js";
 import { archive, members } from "../../packages/formats/src/cube/test-sample.js";
+import * as nsight from "../../packages/formats/src/nsight/test-sample.js";
 import { packed } from "../../packages/formats/src/tau/test-sample.js";
 import { root, shared } from "../support.js";
 
@@ -38,6 +39,21 @@ async function writtenOtf2(seed) {
   await run.export("otf2", "run");
   return filesIn("run", run.host.files);
 }
+
+const nsightExport = () =>
+  nsight.sampleExport(
+    [0, 1].map((rank) => ({
+      rank,
+      rows: [
+        nsight.range("step", 0, 900),
+        nsight.call("cudaLaunchKernel_v7000", 10, 20, 1),
+        nsight.kernel("ncclDevKernel_AllReduce", 30 + 200 * rank, 400, 1),
+        nsight.p2p(rank ? "MPI_Isend" : "MPI_Irecv", 500, 510, 1 - rank, { requestHandle: 4 }),
+        nsight.wait("MPI_Wait", 520, 600, 4),
+        nsight.collective("MPI_Allreduce", 700, 800),
+      ],
+    })),
+  );
 
 const analyseRun = (run, turn) => {
   const names = run.trace ? OF_TRACES : OF_ANY_RUN;
@@ -88,6 +104,7 @@ export const TARGETS = {
   recording: { samples: () => [ours("raw"), without(ours("raw"), "trace.json")], read: asRun },
   paraver: { samples: () => [ours("paraver")], rare: () => real("paraver/qsort-2004"), read: asRun },
   chrome: { samples: () => [ours("chrome")], rare: () => real("chrome/tau-opencl"), read: asRun },
+  nsight: { samples: () => [nsightExport().then((input) => ({ input }))], read: asRun },
   "tau text": {
     samples: () => [ours("tau")],
     rare: () => real("tau/cpi-callpath", "tau/matmult-sampled"),

@@ -25,6 +25,12 @@ test.each([
   [{ "job.xml": '<?xml version="1.0"?>\n<ipm_job_profile>' }, /IPM/],
   [{ "tautrace.0.0.0.trc": "\x01", "events.0.edf": "3 dynamic_trace_events" }, /TAU_TRACE_FORMAT=otf2/],
   [{ "TRACE.mpits": "set-0/TRACE@n1.mpit named" }, /mpi2prv/],
+  [{ "job.darshan": "3.41\0\0\0\x0075d\0\0\0\0\0" }, /Darshan log.*rankscope record/],
+  [{ "meta.db": "HPCTOOLKITmeta\x04\0" }, /HPCToolkit/],
+  [{ "my run.nsys-rep": "NVIDIA Tegra Profiler Report 1.\n" }, /`nsys export --type sqlite 'my run.nsys-rep'`/],
+  [{ "1_results.json": '{"rocprofiler-sdk-tool":[{"metadata":{}}]}' }, /rocprofv3.*--output-format otf2/],
+  [{ "1_results.db": "SQLite format 3\0 CREATE TABLE rocpd_string" }, /rocpd convert -i 1_results.db/],
+  [{ "1_results.pftrace": "\n\x05\x08\0" }, /traceconv json 1_results.pftrace/],
   [{ "a.pcf": "STATES\n" }, /the \.prv file/],
 ])("another tool's files get advice (%#)", async (files, advice) => {
   await expect(openFiles(files)).rejects.toThrow(advice);

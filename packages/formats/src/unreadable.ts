@@ -1,6 +1,7 @@
-import { InputError, type Reader } from "@rankscope/core";
+import { InputError, type Reader, shellWord } from "@rankscope/core";
 import { textAt } from "./bytes/content.js";
 import { textOf } from "./bytes/text.js";
+import { isSqlite, namesTable } from "./nsight/layout.js";
 import { Marker } from "./otf2/records.js";
 
 const RECORD = "Record the run again with `rankscope record -- mpirun …`, which needs no rebuild";
@@ -9,9 +10,19 @@ const STF_FILE = /\.stf(\.(pr|msg|cop|dcl|frm|gop|sts|cache|ctr|fio)(\.\w+)*)?$/
 /** xz, Zstandard, 7-Zip and bzip2. */
 const PACKED = ["\xfd7zXZ", "\x28\xb5\x2f\xfd", "7z\xbc\xaf", "BZh91AY"];
 
-function unreadable(name: string, description: string, advice: string, recognise: Reader["recognise"]): Reader {
+/** 6567223 in 64 bits, in both byte orders. */
+const DARSHAN_MAGIC = ["75d\0\0\0\0\0", "\0\0\0\0\0d57"];
+
+function unreadable(
+  name: string,
+  description: string,
+  advice: string | ((path: string) => string),
+  recognise: Reader["recognise"],
+): Reader {
   const read = (path: string): Promise<never> =>
-    Promise.reject(new InputError(`${path}: this is ${description}. ${advice}.`));
+    Promise.reject(
+      new InputError(`${path}: this is ${description}. ${typeof advice === "string" ? advice : advice(path)}.`),
+    );
   return { name, description, kind: "unreadable", recognise, read };
 }
 
@@ -44,6 +55,43 @@ export const unreadableFormats: readonly Reader[] = [
     `${RECORD}, or convert an event trace to Chrome JSON with Caliper's cali2traceevent.py`,
     async ({ head, tail }) =>
       /^\{\s*"data"\s*:\s*\[/.test(textAt(head, 0, 80)) && /"(column_metadata|label)"\s*:/.test(textOf(await tail())),
+  ),
+  unreadable(
+    "darshan",
+    "a Darshan log, which has totals of file I/O and no calls, and cannot be read",
+    `${RECORD}. "rankscope io" then shows its file I/O through MPI`,
+    ({ head }) => /^\d\.\d\d\0/.test(textAt(head, 0, 5)) && DARSHAN_MAGIC.includes(textAt(head, 8, 8)),
+  ),
+  unreadable(
+    "hpctoolkit",
+    "a measurement or database of HPCToolkit, which cannot be read",
+    `${RECORD}. With --sample it also finds the functions that take the time`,
+    ({ head }) => /^(HPCTOOLKIT|HPCRUN-|HPCPROF-)|<HPCToolkitExperiment\b/.test(textAt(head, 0, 200)),
+  ),
+  unreadable(
+    "nsys-rep",
+    "a report of Nsight Systems, whose format is undocumented",
+    (path) => `Convert it with \`nsys export --type sqlite ${shellWord(path)}\`, and give the .sqlite file`,
+    ({ head }) => textAt(head, 0, 28) === "NVIDIA Tegra Profiler Report",
+  ),
+  unreadable(
+    "rocprofv3-json",
+    "the JSON of rocprofv3, which cannot be read",
+    "Run rocprofv3 again with `--output-format otf2`, and give the .otf2 file",
+    ({ head }) => /^\s*\{\s*"rocprofiler-sdk-tool"/.test(textAt(head, 0, 80)),
+  ),
+  unreadable(
+    "rocpd",
+    "a rocpd database of rocprofv3, which cannot be read",
+    (path) => `Convert it with \`rocpd convert -i ${shellWord(path)} --output-format otf2\`, and give the .otf2 file`,
+    ({ head }) => isSqlite(head) && namesTable(head, /rocpd_/),
+  ),
+  unreadable(
+    "perfetto",
+    "a trace in Perfetto's binary format, which cannot be read",
+    (path) => `Convert it with Perfetto's \`traceconv json ${shellWord(path)} trace.json\`, and give trace.json`,
+    // A protocol buffer has no signature, but this one begins with its first field.
+    ({ path, head }) => head[0] === 0x0a && /\.(pftrace|perfetto[-_]trace|proto)$/.test(path) && head.includes(0),
   ),
   unreadable(
     "git-lfs",

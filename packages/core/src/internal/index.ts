@@ -12,7 +12,13 @@ export {
   SHARES,
   TEAM_SYNCS,
 } from "../model/communication.js";
-export { deviceWaitOf, isAsynchronousCopy, isCommunicationKernel, streamWorkOf } from "../model/devices.js";
+export {
+  deviceWaitOf,
+  isAsynchronousCopy,
+  isCommunicationKernel,
+  isLaunchName,
+  streamWorkOf,
+} from "../model/devices.js";
 export { sliceBatch } from "../model/events.js";
 export { SEGMENT_ROWS } from "../model/segments.js";
 export type { TimeMaps } from "../model/time-map.js";

@@ -24,6 +24,9 @@ export function isAsynchronousCopy(name: string): boolean {
   return /^(cuda|cu|hip)Memcpy[A-Za-z0-9]*Async/.test(name);
 }
 
+/** Of a runtime's functions, these put work on a stream. */
+export const isLaunchName = (name: string): boolean => /launch|memcpy|memset|enqueue|runFunction/i.test(name);
+
 export function isCommunicationKernel(name: string): boolean {
   return /^(void )?[nr]ccl(Dev)?Kernel|^nccl[A-Z]\w*Kernel/.test(name);
 }

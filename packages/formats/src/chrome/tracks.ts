@@ -1,7 +1,8 @@
 import { checkLimit, type Paradigm } from "@rankscope/core";
+import { isLaunchName } from "@rankscope/core/internal";
 import { Spool, type SpoolTable } from "../interleaved/spool.js";
 import { type CommunicationKernel, communicationOf } from "../spans/communication-kernels.js";
-import { isLaunchName, NO_NOTE, NoteKind, noteOf } from "../spans/notes.js";
+import { NO_NOTE, NoteKind, noteOf } from "../spans/notes.js";
 import { BEGIN, END, NO_NAME } from "../spans/spans.js";
 import { isObject, type JsonObject } from "./json-events.js";
 

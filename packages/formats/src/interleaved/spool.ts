@@ -30,6 +30,11 @@ export class Spool {
     this.open = new Float64Array(BLOCK_VALUES);
   }
 
+  get(index: number): number {
+    const [block, at] = [Math.floor(index / BLOCK_VALUES), index % BLOCK_VALUES];
+    return block < this.blocks.length ? this.table.value.get(this.blocks[block] + at) : this.open[at];
+  }
+
   /** All its numbers, block by block. Each block but the last holds a multiple of 4. */
   *pieces(): Generator<Float64Array> {
     for (const row of this.blocks) yield this.table.value.page(row);

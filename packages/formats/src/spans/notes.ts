@@ -23,9 +23,6 @@ export interface NoteReader {
   leave?(note: number, time: number): void;
 }
 
-/** A runtime gives an id to every call, but only these put work on a stream. */
-export const isLaunchName = (name: string): boolean => /launch|memcpy|memset|enqueue|runFunction/i.test(name);
-
 export function launchReader(kernels: readonly CommunicationKernel[], out: Emitter): NoteReader {
   return {
     enter(note, time) {
