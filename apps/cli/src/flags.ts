@@ -51,7 +51,7 @@ export function addFlags(command: Command, schema: z.ZodType, heading = "Options
 
 /** The flags that a schema has properties for. */
 export function flagsFor(schema: z.ZodType | undefined, flags: Flags): Flags {
-  const shape = (schema as z.ZodObject | undefined)?.shape;
+  const shape = schema ? (schema as z.ZodObject).shape : {};
   return shape ? Object.fromEntries(Object.entries(flags).filter(([name]) => name in shape)) : flags;
 }
 

@@ -25,6 +25,14 @@ export type { TimeMaps } from "../model/time-map.js";
 export type { Extent, Repairs } from "../model/trace.js";
 export { outputsOf } from "../run/analyze.js";
 export { LACKS_CONTEXT, lacksContext } from "../run/context.js";
+export {
+  checkedOptions,
+  checkRules,
+  type OptionRules,
+  RULES,
+  SELECTION_RULES,
+  SETTINGS_RULES,
+} from "../run/options.js";
 export { type Program, programsOf } from "../run/programs.js";
 export { callAt, functionAt, functionPaths, isSampled, isUnnamed, namedCaller, plainName } from "../run/prose.js";
 export { resolveScope, selectedWindow } from "../run/scope.js";

@@ -4,6 +4,7 @@ import type { Finding, Result, Warning } from "../contracts/result.js";
 import { InputError } from "../errors.js";
 import { plural } from "../format.js";
 import { lacksContext } from "./context.js";
+import { checkedOptions } from "./options.js";
 
 export interface AnalysisRequest {
   readonly runs: readonly Run[];
@@ -60,7 +61,7 @@ function gatherWarnings(runs: readonly Run[], own: readonly Warning[]): Warning[
 export async function analyze<Options>(analysis: Analysis<Options>, request: AnalysisRequest): Promise<Result> {
   const { runs, tables = [], host = runs[0]?.host } = request;
   checkInputCount(analysis, runs.length + tables.length);
-  const options = parseOptions(analysis.options, request.options ?? {});
+  const options = checkedOptions(analysis.name, analysis.options, request.options ?? {});
   for (const run of runs) {
     run.provide(analysis.providers ?? []);
     if (analysis.requires === "trace" && !run.trace) {

@@ -28,7 +28,7 @@ import {
   suggestion,
 } from "@rankscope/core";
 import type { Layouts, TimeMaps } from "@rankscope/core/internal";
-import { outputsOf } from "@rankscope/core/internal";
+import { checkRules, outputsOf, SELECTION_RULES } from "@rankscope/core/internal";
 import { Passes } from "../scan/passes.js";
 import { createScanner } from "../scan/scanner.js";
 import { scanSetup, scanTarget } from "../scan/stage-one.js";
@@ -181,6 +181,7 @@ class OpenRun implements Run {
   }
 
   narrow(selection: Selection): Run {
+    checkRules("narrow", selection, SELECTION_RULES);
     const merged = { ...this.selection, ...selection };
     return Object.values(merged).every((value) => value === undefined)
       ? this

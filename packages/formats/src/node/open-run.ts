@@ -1,4 +1,5 @@
 import type { Host, Plugin, Run, Settings } from "@rankscope/core";
+import { checkRules, type OptionRules, RULES, SETTINGS_RULES } from "@rankscope/core/internal";
 import type { OpenOptions } from "@rankscope/engine";
 import { type HostOptions, nodeHost } from "@rankscope/engine/node";
 import { pathsOfRuns, readRunOrArchive } from "../archive/index.js";
@@ -12,7 +13,22 @@ export interface OpenRunOptions extends HostOptions {
   readonly host?: Host;
 }
 
+const OPTION_RULES: OptionRules<OpenRunOptions> = {
+  plugins: RULES.list,
+  settings: RULES.object,
+  host: RULES.object,
+  jobs: RULES.count,
+  memory: RULES.bytes,
+  scratch: RULES.text,
+  force: RULES.flag,
+  onProgress: RULES.function,
+  onPass: RULES.function,
+  shardExecutor: RULES.function,
+};
+
 function withDefaults(options: OpenRunOptions): OpenOptions {
+  checkRules("openRun", options, OPTION_RULES);
+  checkRules("settings", options.settings ?? {}, SETTINGS_RULES);
   const { plugins = [], settings, host = nodeHost(options) } = options;
   return { host, settings, plugins: [...new Set([formatsPlugin, ...plugins])] };
 }

@@ -1,4 +1,5 @@
-import { parseOptions, type Replay, type Run } from "@rankscope/core";
+import type { Replay, Run } from "@rankscope/core";
+import { checkedOptions } from "@rankscope/core/internal";
 import { replayedTicks } from "../replay/span.js";
 import { predictOptions } from "./options.js";
 import { createPredictor } from "./predictor.js";
@@ -7,7 +8,7 @@ import { createPredictor } from "./predictor.js";
 export async function predictedReplay(run: Run, options: object): Promise<Replay> {
   const { program, targets, calibration } = await createPredictor(
     run,
-    parseOptions(predictOptions, options),
+    checkedOptions("The replay", predictOptions, options),
     run.host.files,
   );
   const { span } = calibration.sources;

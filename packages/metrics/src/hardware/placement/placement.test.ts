@@ -122,7 +122,7 @@ describe("placement", () => {
     [{ torus: "3", ranksPerNode: 1 }, /4 ranks at 1 a node need 4 nodes, and a 3 torus has 3/],
     [{ mapfile: "map" }, /--mapfile holds coordinates/],
     [{ ranksPerNode: 1, hostfile: "hosts" }, /needs 4 host names, but there is 1/],
-    [{ hosts: "a,b;rm" }, /--hosts: give plain host names/],
+    [{ hosts: "a,b;rm" }, /"hosts": give plain host names/],
   ])("refuses %o", (options, message) => expect(runOf(crossed).analyze(placement, options)).rejects.toThrow(message));
 });
 
