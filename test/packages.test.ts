@@ -14,6 +14,11 @@ test.each(published)("$name passes publint", async ({ folder }) => {
   expect(messages.map((message) => formatMessage(message, pkg))).toEqual([]);
 });
 
+// Changesets raises all packages from the highest version among them, so a new one must not bring its own.
+test("all packages have one version", () => {
+  expect(new Set(published.map(({ version }) => version)).size).toBe(1);
+});
+
 describe("the JSON Schema", () => {
   const schema = JSON.parse(fs.readFileSync(path.join(root, "packages/core/result.schema.json"), "utf8"));
   const validate = new Ajv2020().compile(schema);
