@@ -1,12 +1,12 @@
-import { CallKind, COMMUNICATION, createTable, firstLocations, RowWriter, type Run } from "@rankscope/core";
-import { hasCallsOf } from "../call-paths.js";
+import { CallKind, COMMUNICATION, callKindOf, createTable, firstLocations, RowWriter, type Run } from "@rankscope/core";
+import { byCallPath, hasCallsOf } from "../call-paths.js";
 import { CollectiveRules } from "./collectives.js";
 import { Entries } from "./entries.js";
 import { InstanceTimes } from "./instances.js";
 import { Joins } from "./joins.js";
 import { Locks } from "./locks.js";
 import { Meetings } from "./meetings.js";
-import { addProbes, addReceives, addSends } from "./messages.js";
+import { addFoundPolls, addProbes, addReceives, addSends } from "./messages.js";
 import { DEPENDENCE_ROWS } from "./rows.js";
 import type { Dependences } from "./table.js";
 
@@ -22,6 +22,10 @@ export async function findDependences(run: Run): Promise<Dependences> {
   const meetings = new Meetings(communication, firstLocation, joins);
   const locks = new Locks(communication, joins);
   const hasProbes = hasCallsOf(run, CallKind.Probe);
+  const isPollingProbe = byCallPath(run, 0, (region) =>
+    Number(callKindOf(region) === CallKind.Test && /probe/i.test(region.name)),
+  );
+  const hasPollingProbes = isPollingProbe.includes(1);
 
   const rows = createTable(run.host.store, DEPENDENCE_ROWS);
   const writer = new RowWriter(DEPENDENCE_ROWS);
@@ -36,6 +40,7 @@ export async function findDependences(run: Run): Promise<Dependences> {
       addSends(entries, communication, location);
       locks.addRequests(entries, location);
       if (hasProbes) addProbes(entries, communication, location);
+      if (hasPollingProbes) addFoundPolls(entries, communication, location, isPollingProbe);
     }
     if (end > first) entries.sort(calls.first[first], calls.end[end - 1]);
     for (let location = first; location < end; location++) {

@@ -87,6 +87,28 @@ export function addSends(entries: Entries, communication: Communication, locatio
   }
 }
 
+/** An MPI_Iprobe or MPI_Improbe found a message if the next thing that its thread does is to receive one that was sent by then. */
+export function addFoundPolls(
+  entries: Entries,
+  communication: Communication,
+  location: number,
+  isProbe: Uint8Array,
+): void {
+  const { calls, sends, receives } = communication;
+  const first = calls.first[location];
+  for (let receive = receives.first[location]; receive < receives.end[location]; receive++) {
+    const send = receives.send.get(receive);
+    let call = receives.call.get(receive) - 1;
+    if (send < 0 || call < first || call >= calls.end[location]) continue;
+    while (call > first && calls.kind.get(call) === CallKind.Local) call--;
+    if (isProbe[calls.callPath.get(call)] === 0) continue;
+    const sendCall = sends.call.get(send);
+    const sent = calls.enter.get(sendCall);
+    if (sent <= calls.leave.get(call))
+      entries.add(call, Dependence.Call | INFERRED, sendCall, Pattern["late-sender-probe"], sent);
+  }
+}
+
 /**
  * A probe leaves no record. It found one of the next receives' messages: the last that was sent while it blocked, or
  * else the first that had been sent by then.

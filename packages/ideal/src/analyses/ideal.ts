@@ -33,7 +33,7 @@ const EFFICIENCY_COLUMNS = {
 const SPLIT_COLUMNS = {
   calls: { unit: "count", detail: true },
   seconds: { unit: "seconds", label: "Time" },
-  networkSeconds: { unit: "seconds", label: "Network" },
+  networkSeconds: { unit: "seconds", label: "Transfer" },
   waitingSeconds: { unit: "seconds", label: "Program" },
   otherSeconds: { unit: "seconds", label: "Other" },
 } as const;
@@ -93,7 +93,7 @@ function splitTables({ callTree, definitions: { regions } }: Run, splits: Readon
       {
         topRows: 6,
         note:
-          "Network: gone on the ideal network. Program: waiting that imbalance and order leave. " +
+          "Transfer: the wire, the MPI library and the host. Program: waiting that imbalance and order leave. " +
           "Other: the work of file calls, MPI_Init and MPI_Finalize.",
       },
     ),
@@ -139,7 +139,14 @@ function fixedCallsNote({ seconds }: Efficiency, fixed: FixedCalls): string | un
   return `Each rank's ${formatSeconds(fixed.seconds)} or more in ${fixed.name} count against serialization.`;
 }
 
-function verdictOf(efficiency: Efficiency, fixed: FixedCalls, subject: string): string {
+/** Transfer is all that MPI calls cost besides waiting, and a faster network removes only the wire's part of it. */
+function transferNote({ definitions: { system } }: Run): string {
+  return system.nodeOfRank.every((node) => node === system.nodeOfRank[0] && node >= 0)
+    ? "All ranks were on one node, so that is the MPI library and the host, and no network would help."
+    : 'That is the wire, the MPI library and the host: "rankscope predict" tells how much of it a faster network removes.';
+}
+
+function verdictOf(run: Run, efficiency: Efficiency, fixed: FixedCalls, subject: string): string {
   const { seconds, idealSeconds, parallel, loadBalance, serialization, transfer } = efficiency;
   if (parallel === null) return "The selection holds no time.";
   if (transfer === null) {
@@ -152,13 +159,14 @@ function verdictOf(efficiency: Efficiency, fixed: FixedCalls, subject: string): 
   const losses = Object.entries({
     "load imbalance": loadBalance,
     [isFixed ? fixed.name : "serialization"]: serialization,
-    "the network": transfer,
+    transfer,
   });
   const [cause, least] = losses.reduce((a, b) => ((b[1] ?? 1) < (a[1] ?? 1) ? b : a));
   return (
-    `With no latency and unlimited bandwidth ${subject} would take ${formatSeconds(idealSeconds)} instead of ` +
+    `If MPI calls only waited for their partners, ${subject} would take ${formatSeconds(idealSeconds)} instead of ` +
     `${formatSeconds(seconds)}. Parallel efficiency is ${formatPercent(parallel)}` +
-    ((least ?? 1) < 1 - SLIGHT ? `, and the most is lost to ${cause}.` : ".")
+    ((least ?? 1) < 1 - SLIGHT ? `, and the most is lost to ${cause}.` : ".") +
+    (cause === "transfer" && transfer < 1 - SLIGHT ? ` ${transferNote(run)}` : "")
   );
 }
 
@@ -174,7 +182,7 @@ const CHARTS: Chart[] = [
   {
     kind: "bar",
     name: "network-or-program",
-    title: "MPI time that the network costs, and that the program does",
+    title: "MPI time that transfers cost, and that the program does",
     table: "functions",
     category: "function",
     values: ["networkSeconds", "waitingSeconds", "otherSeconds"],
@@ -209,7 +217,7 @@ export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Prom
   const factors = "Parallel = balance × communication. Communication = serialization × transfer.";
   return {
     verdict:
-      verdictOf(efficiency, fixed, scope.isWhole ? "the run" : "the selection") +
+      verdictOf(run, efficiency, fixed, scope.isWhole ? "the run" : "the selection") +
       (write === undefined ? "" : ` The idealized trace is in ${write}.`),
     tables: [
       table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], {

@@ -1,6 +1,7 @@
 import {
   type Chart,
   type Files,
+  formatBytes,
   formatCount,
   formatPercent,
   formatSeconds,
@@ -19,6 +20,7 @@ import { blindnessOf } from "../replay/blind.js";
 import { ownMpiTicks } from "../simulation/pacing.js";
 import type { Setup } from "../simulation/setup.js";
 import { gridOutcome, gridSetups, PAYLOAD_SHARE } from "./grid.js";
+import { limitsOf } from "./limits.js";
 
 /** Of the run's time: a replay on the recorded network that misses by more is warned of. */
 const TRUSTED_ERROR = 0.05;
@@ -42,6 +44,7 @@ function calibrationTable(calibration: Calibration): Table {
     latencySeconds: network.latency,
     bandwidth: formatBits(network.bandwidth),
     bytesPerSecond: finite(network.bandwidth),
+    burstBytes: calibration.habits.burstBytes,
     ranksPerNode: network.ranksPerNode,
     nodeLatencySeconds: network.nodeLatency,
     nodeBytesPerSecond: finite(network.nodeBandwidth),
@@ -60,6 +63,7 @@ function calibrationTable(calibration: Calibration): Table {
     latencySeconds: "seconds",
     bandwidth: "text",
     bytesPerSecond: { unit: "bytesPerSecond", detail: true },
+    burstBytes: { unit: "bytes", label: "Burst", detail: row.burstBytes === 0 },
     ranksPerNode: "count",
     nodeLatencySeconds: { unit: "seconds", detail: true },
     nodeBytesPerSecond: { unit: "bytesPerSecond", detail: true },
@@ -82,12 +86,25 @@ function calibrationWarnings(calibration: Calibration): Warning[] {
     error < 0
       ? "shorter than it was. The MPI time that this network does not explain is kept as it is in every prediction, " +
         "so they may show too little of a network's effect."
-      : "longer than it was, so predictions may be too long as well.";
+      : "longer than it was. That much is taken off the predictions, but they may show too much of a network's effect.";
   const advice = ["given", "benchmark"].includes(calibration.recorded.source)
     ? "Check --recorded-on and --eager-limit."
     : "Give --recorded-on a ping-pong benchmark's output from that machine.";
   const message = `Replayed on the recorded network, the run is ${formatPercent(Math.abs(error))} ${effect} ${advice}`;
   return [{ code: "replay-error", message }];
+}
+
+/** A link's buffer and a bandwidth that was stated too low look alike, unless long messages show the rate. */
+function burstWarnings({ habits: { burstBytes }, sources }: Calibration): Warning[] {
+  const { sends } = sources.communication;
+  if (burstBytes === 0) return [];
+  for (const [location, first] of sends.first.entries()) {
+    for (let row = first; row < sends.end[location]; row++) if (sends.bytes.get(row) > 2 * burstBytes) return [];
+  }
+  const message =
+    "Messages came sooner than the bandwidth of --recorded-on allows. Predictions assume that a link lets " +
+    `${formatBytes(burstBytes)} through at once after a pause, as a rate limiter does. If yours does not, that bandwidth is too low.`;
+  return [{ code: "early-messages", message }];
 }
 
 interface Prediction {
@@ -176,7 +193,7 @@ export async function predictOf(run: Run, options: PredictOptions, files: Files)
   const isGrid = options.grid === true || !predictor.isSpecific;
   const setups = isGrid ? gridSetups(predictor) : predictor.targets;
   const seconds = await predictor.program.seconds(setups);
-  const unchanged = await predictor.unchanged?.().seconds(setups);
+  const unchanged = await predictor.unchanged?.seconds(setups);
   const predictions = setups.map((setup, index) => ({
     setup,
     seconds: seconds[index],
@@ -184,14 +201,20 @@ export async function predictOf(run: Run, options: PredictOptions, files: Files)
   }));
   const blindness = await blindnessOf(run, predictor.calibration.sources.span);
   const grid = isGrid ? await gridOutcome(predictor, setups, seconds) : undefined;
+  const limits = await limitsOf(predictor);
   return {
-    verdict: grid?.verdict ?? verdictOf(run, predictor, predictions),
+    verdict: [grid?.verdict ?? verdictOf(run, predictor, predictions), limits?.remark].filter(Boolean).join(" "),
     tables: [
       predictionTable(predictor, predictions, isGrid),
       ...(grid?.tables ?? []),
+      ...(limits ? [limits.table] : []),
       calibrationTable(predictor.calibration),
     ],
-    warnings: [...calibrationWarnings(predictor.calibration), ...blindness.warnings],
+    warnings: [
+      ...calibrationWarnings(predictor.calibration),
+      ...burstWarnings(predictor.calibration),
+      ...blindness.warnings,
+    ],
     charts: [...chartsOf(predictions), ...(grid?.charts ?? [])],
   };
 }

@@ -8,6 +8,7 @@ import { Protocol, type Script } from "../simulation/script.js";
 import type { Habits, Setup } from "../simulation/setup.js";
 import { type Simulated, simulate } from "../simulation/simulate.js";
 import type { HoldRule } from "../simulation/transport.js";
+import { estimateBurst } from "./estimate.js";
 import type { Recorded } from "./networks.js";
 
 /** A run taken apart into what its network did, and what any other network would leave as it is. */
@@ -25,9 +26,11 @@ export interface Calibration {
 const BUFFERED_SHARE = 0.2;
 /** How much of its own time on the wire a message may gain, through bursts and noise, and still count as held. */
 const HOLD_SLACK = 0.25;
-/** An estimate is raised, at most so often, while its replay outlasts the run by this share. */
+/** The model is refined, at most so often, while its replay outlasts the run by this share. */
 const REFINEMENTS = 2;
 const OVERSHOOT = 0.03;
+/** Bursts are modelled only past this share. Below it, the headers that the model lacks make up for them. */
+const BURST_OVERSHOOT = 0.1;
 
 function bufferBytesOf(sources: Sources, { network, nodeOfRank }: Recorded): number {
   const { calls, sends, receives, rankOf } = sources.communication;
@@ -76,21 +79,33 @@ export function spanTicks({ run, communication, span }: Sources, { end, stuck }:
   return Math.max(0, originOf(communication) + end + span.tail - span.start);
 }
 
-function calibrateOn(sources: Sources, script: Script, recorded: Recorded): Calibration {
+function calibrateOn(sources: Sources, script: Script, recorded: Recorded, burstBytes = 0): Calibration {
   const { run, communication } = sources;
   const setup: Setup = { network: recorded.network, nodeOfRank: recorded.nodeOfRank };
   const bufferBytes = bufferBytesOf(sources, recorded);
   const tally = { held: 0, free: 0 };
-  const pace = { calls: communication.calls, origin: originOf(communication), holds: holdRule(sources, script, tally) };
+  const pace = {
+    communication,
+    polls: sources.dependences.polls,
+    origin: originOf(communication),
+    holds: holdRule(sources, script, tally),
+  };
   const after = script.steps.alongside(TIMES);
   // A byte stream shows itself by buffering, and then by go-aheads that come late.
-  simulate(script, setup, { bufferBytes, isByteStream: bufferBytes >= 0 }, pace, after);
-  const habits = { bufferBytes, isByteStream: bufferBytes >= 0 && tally.held >= tally.free };
+  simulate(script, setup, { bufferBytes, burstBytes, isByteStream: bufferBytes >= 0 }, pace, after);
+  const habits = { bufferBytes, burstBytes, isByteStream: bufferBytes >= 0 && tally.held >= tally.free };
   const worksAfterWaiting = byCallPath(run, 1, (region) => {
     const kind = callKindOf(region);
     return Number(!isMpiCall(kind) || WORKING_KINDS.includes(kind) || /win_(create|allocate|free)/i.test(region.name));
   });
-  const own = ownTimesOf(communication, script, after, setup.network.overhead * run.ticksPerSecond, worksAfterWaiting);
+  const own = ownTimesOf(
+    communication,
+    pace.polls,
+    script,
+    after,
+    setup.network.overhead * run.ticksPerSecond,
+    worksAfterWaiting,
+  );
   after.release();
 
   const work = { own, latency: setup.network.latency * run.ticksPerSecond };
@@ -111,17 +126,33 @@ export const DEADLOCK_ADVICE =
   "Either records are missing, or the program relies on sends or collectives that return early: " +
   "try a larger --eager-limit, or a linear --algorithm.";
 
-export function calibrate(sources: Sources, recorded: Recorded): Calibration {
-  const script = compileScript(sources);
-  let calibration = calibrateOn(sources, script, recorded);
-  // Ranks that share a link each see only a part of its bandwidth.
-  for (let round = 0; round < REFINEMENTS && recorded.source === "estimated" && !recorded.isOneNode; round++) {
-    const overshoot = calibration.plainTicks / sources.span.ticks - 1;
-    if (!(overshoot > OVERSHOOT)) break;
-    const { network } = calibration.recorded;
+const overshootOf = ({ plainTicks, sources }: Calibration): number => plainTicks / sources.span.ticks - 1;
+
+/** A quicker model, for a replay that outlasts its run. Undefined if there is none to try. */
+function refined(calibration: Calibration): Calibration | undefined {
+  const { sources, script, recorded, habits } = calibration;
+  const { network, nodeOfRank } = recorded;
+  const overshoot = overshootOf(calibration);
+  if (recorded.isOneNode || !(overshoot > OVERSHOOT)) return undefined;
+  if (recorded.source === "estimated") {
+    // Ranks that share a link each see only a part of its bandwidth.
     const bandwidth = network.bandwidth * (1 + 4 * overshoot);
-    calibration.work.own.release();
-    calibration = calibrateOn(sources, script, { ...recorded, network: { ...network, bandwidth } });
+    return calibrateOn(sources, script, { ...recorded, network: { ...network, bandwidth } });
+  }
+  const burstBytes =
+    overshoot > BURST_OVERSHOOT && habits.burstBytes === 0 && estimateBurst(sources, nodeOfRank, network);
+  return burstBytes ? calibrateOn(sources, script, recorded, burstBytes) : undefined;
+}
+
+export function calibrate(sources: Sources, recorded: Recorded): Calibration {
+  let calibration = calibrateOn(sources, compileScript(sources), recorded);
+  for (let round = 0; round < REFINEMENTS; round++) {
+    const other = refined(calibration);
+    if (!other) break;
+    const isCloser = Math.abs(overshootOf(other)) < overshootOf(calibration);
+    (isCloser ? calibration : other).work.own.release();
+    if (!isCloser) break;
+    calibration = other;
   }
   return calibration;
 }

@@ -178,6 +178,33 @@ export function estimateCosts(
   );
 }
 
+/** A buffer holds a few packets. Messages that gain more than this had a faster link than was stated. */
+const MAX_BURST_BYTES = 16384;
+/** Over a longer stretch of traffic, a small error of the bandwidth would pass for a burst. */
+const BURST_STRETCH_BYTES = 65536;
+/** So large a share of the messages must be early, each by more latencies than clocks that are off could explain. */
+const [EARLY_SHARE, EARLY_LATENCIES] = [0.05, 2];
+
+/** How many bytes the links let through at once, judged by the messages that came sooner than the bandwidth allows. */
+export function estimateBurst(sources: Sources, nodeOfRank: Int32Array, { latency, bandwidth }: Network): number {
+  const { ticksPerSecond } = sources.run;
+  const leads: number[] = [];
+  for (const transfers of sampleTransfers(sources, nodeOfRank, false)) {
+    let [due, arrived, stretch] = [-Infinity, -Infinity, 0];
+    for (const { start, end, bytes } of transfers.sort((a, b) => a.start - b.start)) {
+      stretch = (start < due ? stretch : 0) + bytes;
+      due = Math.max(due, start) + (bytes / bandwidth) * ticksPerSecond;
+      arrived = Math.max(arrived, end);
+      if (stretch <= BURST_STRETCH_BYTES) leads.push((due - arrived) / ticksPerSecond + latency);
+    }
+  }
+  const early = leads.filter((lead) => lead > EARLY_LATENCIES * latency).sort((a, b) => a - b);
+  if (early.length <= EARLY_SHARE * leads.length || bandwidth === Infinity) return 0;
+  // Each message shows only as much of the burst as it needed.
+  const bytes = Math.round(early[Math.floor(0.95 * early.length)] * bandwidth);
+  return bytes <= MAX_BURST_BYTES ? bytes : 0;
+}
+
 /** An algorithm is taken to be the recorded one if it misses by less than this share, and far less than the default. */
 const CLOSE_FIT = 0.1;
 

@@ -1,7 +1,8 @@
 import { COMMUNICATION, type Files, InputError, parseOptions, type Run } from "@rankscope/core";
 import type { Machine } from "@rankscope/core/schema";
-import { DEPENDENCES, Members } from "@rankscope/engine";
+import { Members } from "@rankscope/engine";
 import * as z from "zod";
+import { GRAPH } from "../keys.js";
 import { fitAlltoallContention } from "../network/collectives.js";
 import { DEFAULT_NETWORK, type Network } from "../network/model.js";
 import { linkBandwidth, linkLatency, type NetworkOptions } from "../network/options.js";
@@ -34,7 +35,7 @@ export async function sourcesOf(run: Run, options: NetworkOptions, isWholeRun: b
     members,
     collectives,
     span,
-    dependences: await run.get(DEPENDENCES),
+    dependences: await run.get(GRAPH),
     protocols: new Protocols(run, communication, options.eagerLimit ?? DEFAULT_NETWORK.eagerLimit),
   };
 }

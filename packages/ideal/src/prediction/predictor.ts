@@ -9,7 +9,8 @@ import { blockPlacement, type Setup } from "../simulation/setup.js";
 import { underRegion } from "../what-if/call-paths.js";
 import type { Changes } from "../what-if/changes.js";
 import { changesFor, type WhatIf } from "../what-if/what-if.js";
-import { measureOf } from "./measure.js";
+import { type Anchor, anchored, anchorOf, withoutWire } from "./anchor.js";
+import { type Measure, measureOf } from "./measure.js";
 import type { PredictOptions } from "./options.js";
 import { placerOf } from "./placement.js";
 import { type Program, recordedProgram, simulatedProgram } from "./program.js";
@@ -21,9 +22,13 @@ export interface Predictor {
   readonly calibration: Calibration;
   /** Of the part that is asked about. */
   readonly recordedSeconds: number;
+  /** Undefined when that part is the whole span. */
+  readonly measure?: Measure;
+  /** Undefined when each call keeps its recorded cost, and no network is simulated. */
+  readonly anchor?: Anchor;
   readonly program: Program;
   /** The program without the what-if, if there is one. */
-  readonly unchanged?: () => Program;
+  readonly unchanged?: Program;
   /** The networks that the options ask for. */
   readonly targets: readonly Setup[];
   /** Whether the options describe a network or a change at all. */
@@ -95,11 +100,21 @@ export async function createPredictor(run: Run, given: PredictOptions, files: Fi
     graph
       ? recordedProgram(calibration, graph, { gaps, deferred }, measure)
       : simulatedProgram(calibration, deferred ? compileScript(sources, deferred) : script, { ...work, gaps }, measure);
+  const recordedSeconds = (measure?.() ?? sources.span.ticks) / run.ticksPerSecond;
+  let unchanged = programWith({});
+  let program = isChanged ? programWith(changes) : undefined;
+  const anchor = graph ? undefined : await anchorOf(calibration, unchanged, recordedSeconds, measure);
+  if (anchor) {
+    unchanged = anchored(unchanged, anchor, anchor.wireless);
+    program &&= anchored(program, anchor, (await program.seconds([withoutWire(anchor.setup)]))[0]);
+  }
   return {
     calibration,
-    recordedSeconds: (measure?.() ?? sources.span.ticks) / run.ticksPerSecond,
-    program: programWith(changes),
-    unchanged: isChanged ? () => programWith({}) : undefined,
+    recordedSeconds,
+    measure,
+    anchor,
+    program: program ?? unchanged,
+    unchanged: program && unchanged,
     targets,
     isSpecific,
     place,

@@ -17,6 +17,8 @@ export interface Program {
   /** The time of the part that is asked about, on each network. */
   seconds(setups: readonly Setup[]): Promise<number[]>;
   timeline(setup: Setup): Timeline;
+  /** Turns the time of that part in a timeline into the one that `seconds` gives, where the two differ. */
+  corrected?(seconds: number): number;
 }
 
 function secondsIn(timeline: Timeline, measure: Measure, { sources }: Calibration): number {

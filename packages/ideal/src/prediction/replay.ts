@@ -6,7 +6,7 @@ import { createPredictor } from "./predictor.js";
 
 /** One replay with the options of `predict`. */
 export async function predictedReplay(run: Run, options: object): Promise<Replay> {
-  const { program, targets, calibration } = await createPredictor(
+  const { program, targets, calibration, measure } = await createPredictor(
     run,
     checkedOptions("The replay", predictOptions, options),
     run.host.files,
@@ -14,8 +14,9 @@ export async function predictedReplay(run: Run, options: object): Promise<Replay
   const { span } = calibration.sources;
   const timeline = program.timeline(targets[0]);
   calibration.work.own.release();
+  const seconds = replayedTicks(span, timeline) / run.ticksPerSecond;
   return {
-    seconds: replayedTicks(span, timeline) / run.ticksPerSecond,
+    seconds: measure ? seconds : (program.corrected?.(seconds) ?? seconds),
     recordedSeconds: span.ticks / run.ticksPerSecond,
     retimed: () => timeline.retime(run),
   };

@@ -1,4 +1,5 @@
 import type { Dependences } from "@rankscope/engine";
+import type { Polls } from "./spins.js";
 
 /** What is left of a call on the ideal network, apart from its waiting. */
 export enum Keeps {
@@ -17,6 +18,7 @@ export interface Graph extends Dependences {
   readonly readers: Int32Array;
   /** A `Keeps` for each call path. */
   readonly keeps: Uint8Array;
+  readonly polls?: Polls;
   /** False if every call that communicates is known to have its partners in the trace. */
   readonly hasBlindCalls: boolean;
 }

@@ -10,6 +10,7 @@ import {
 } from "@rankscope/core";
 import { byCallPath, DEPENDENCES, Dependence, type Dependences, INFERRED } from "@rankscope/engine";
 import { CHUNK_SHIFT, type Graph, Keeps } from "./dependence.js";
+import { findPolls } from "./spins.js";
 
 function keepsOf(region: Region, { unmatched }: Communication): number {
   const kind = callKindOf(region);
@@ -55,5 +56,11 @@ export async function buildGraph(run: Run): Promise<Graph> {
     (kinds[path] !== CallKind.Collective || communication.collectives.length === 0);
   const hasBlindCalls =
     unmatched.sends + unmatched.receives + unmatched.collectives > 0 || keeps.some((_, path) => isDoubtful(path));
-  return { ...dependences, readers: countReaders(communication, dependences), keeps, hasBlindCalls };
+  return {
+    ...dependences,
+    readers: countReaders(communication, dependences),
+    keeps,
+    hasBlindCalls,
+    polls: findPolls(run, communication, dependences),
+  };
 }

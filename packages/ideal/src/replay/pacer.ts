@@ -2,6 +2,7 @@ import { type Communication, ROW_MASK } from "@rankscope/core";
 import { Dependence, INFERRED, Pattern, Prefetcher } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
 import { CHUNK_CALLS, type Graph, Keeps } from "./dependence.js";
+import { followsPoll, type Polls, waitingSince } from "./spins.js";
 
 /**
  * What a call costs once its partners are there: nothing on the `ideal` network, or what it did when `recorded`.
@@ -18,18 +19,25 @@ function recordedTime({ calls }: Communication, { joins }: Graph, kind: number, 
   return plain >= Dependence.Join ? joins.times[on] : Number.NEGATIVE_INFINITY;
 }
 
-/** How long a call waited for its partners in the recording. `hint` is a row of the graph near the call's. */
-export function recordedWaiting(communication: Communication, graph: Graph, call: number, hint = -1): number {
+/** When the last of a call's partners came in the recording, or -Infinity. */
+function awaitedTime(communication: Communication, graph: Graph, call: number, hint = -1): number {
   const { calls } = communication;
   const location = calls.locationOf(call);
   const { rows } = graph;
   const end = rows.end[location];
-  let until = calls.enter.get(call);
+  let until = Number.NEGATIVE_INFINITY;
   for (let row = rows.call.search(rows.first[location], end, call, hint); row < end; row++) {
     if (rows.call.get(row) !== call) break;
     until = Math.max(until, recordedTime(communication, graph, rows.kind.get(row), rows.on.get(row)));
   }
-  return Math.min(until, calls.leave.get(call)) - calls.enter.get(call);
+  return until;
+}
+
+/** How long a call waited for its partners in the recording. `hint` is a row of the graph near the call's. */
+export function recordedWaiting(communication: Communication, graph: Graph, call: number, hint = -1): number {
+  const { calls } = communication;
+  const until = Math.min(awaitedTime(communication, graph, call, hint), calls.leave.get(call));
+  return Math.max(0, until - calls.enter.get(call));
 }
 
 /**
@@ -84,6 +92,7 @@ export class Pacer {
     this.prefetcher.around(first);
     this.prefetcher.around(first + count - 1);
     if (!this.dropsCalls || this.dropCalls(first, count)) this.dropWaiting(location, first, count);
+    if (this.graph.polls) this.dropSpins(this.graph.polls, first, count);
     this.settle(location, first, first + count);
     if (this.changes.gaps) this.changeGaps(this.changes.gaps, location, first, count);
     this.addUp(location, first, count, times, place);
@@ -115,6 +124,23 @@ export class Pacer {
       else hasOthers = true;
     }
     return hasOthers;
+  }
+
+  /** A spin takes no time of its own. What was left of it when the partner came is the own time of its last call. */
+  private dropSpins(polls: Polls, first: number, count: number): void {
+    const { communication, moves } = this;
+    const { enter } = communication.calls;
+    const isPoll = polls.isPoll.page(first);
+    let isSpinning = followsPoll(communication, polls, first);
+    for (let index = 0, at = first & ROW_MASK; index < count; index++, at++) {
+      const call = first + index;
+      if (isPoll[at] === 1) moves[index + 1] = enter.get(call) - enter.get(call + 1);
+      else if (isSpinning && this.keepsOwnTime(call)) {
+        const since = Math.max(waitingSince(communication, polls, call), awaitedTime(communication, this.graph, call));
+        moves[index + 1] += Math.max(0, enter.get(call) - since);
+      }
+      isSpinning = isPoll[at] === 1;
+    }
   }
 
   /** Takes the recorded waiting out of the calls that have rows. */

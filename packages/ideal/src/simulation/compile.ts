@@ -9,8 +9,9 @@ import {
   type Run,
 } from "@rankscope/core";
 import type { Members } from "@rankscope/engine";
-import { byCallPath, CallOrder, Dependence, type Dependences, INFERRED, Pattern } from "@rankscope/engine";
+import { byCallPath, CallOrder, Dependence, INFERRED, Pattern } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
+import type { Graph } from "../replay/dependence.js";
 import type { Span } from "../replay/span.js";
 import { type Changes, lastOfExchange } from "../what-if/changes.js";
 import { type CollectiveFacts, ownBytes } from "./collective-table.js";
@@ -27,7 +28,7 @@ export interface Sources {
   readonly collectives: CollectiveFacts;
   readonly span: Span;
   readonly protocols: Protocols;
-  readonly dependences: Dependences;
+  readonly dependences: Graph;
 }
 
 class Compiler {

@@ -17,12 +17,29 @@ export class Link implements Actor {
   /** The time of the timer that counts. Others are left to lapse. */
   private timer = Number.POSITIVE_INFINITY;
 
-  constructor(private readonly scheduler: Scheduler) {}
+  /** The credit that was left at `servedAt`. */
+  private saved: number;
+
+  constructor(
+    private readonly scheduler: Scheduler,
+    /** A token bucket: idle time up to this many ticks is saved, and spent on the next bytes. */
+    private readonly burstTicks: number,
+  ) {
+    this.saved = burstTicks;
+  }
+
+  /** The ticks that a flow would be spared if it began now. */
+  get credit(): number {
+    if (this.burstTicks === 0 || this.flows.size > 0) return 0;
+    return Math.min(this.burstTicks, this.saved + Math.max(0, this.scheduler.clock - this.servedAt));
+  }
 
   /** `ticks` is how long the flow would take alone. */
   add(flow: Flow, ticks: number): void {
+    const { credit } = this;
+    this.saved = Math.max(0, credit - ticks);
     this.advance();
-    this.flows.push(this.served + ticks, flow);
+    this.flows.push(this.served + Math.max(0, ticks - credit), flow);
     this.setTimer();
   }
 

@@ -1,4 +1,5 @@
 import { CallKind, type Communication, isMpiCall, ROW_MASK, type RowTable } from "@rankscope/core";
+import { type Polls, waitingSince } from "../replay/spins.js";
 import { TIMES, Timeline, type Times } from "../replay/timeline.js";
 import type { Gaps } from "../what-if/changes.js";
 import { Action, type Script } from "./script.js";
@@ -8,14 +9,13 @@ enum State {
   Works = 0,
   Waited = 1,
   WasReady = 2,
+  /** It and the gap after it are the next call's waiting. */
+  Polls = 3,
 }
 
 /** Alongside the calls: the part of each that the recorded network does not explain, and its `State`. */
 const OWN_TIMES = { ticks: "float64", state: "uint8" } as const;
 export type OwnTimes = RowTable<typeof OWN_TIMES>;
-
-/** A failed test followed by another within this many of its lengths is part of a loop that only waits. */
-const POLLING_GAP = 10;
 
 /** The tick from which a simulation counts. */
 export const originOf = ({ start }: Communication): number => start;
@@ -23,6 +23,7 @@ export const originOf = ({ start }: Communication): number => start;
 /** `after` is from a simulation pinned to the recording. `works` marks call paths that do work after waiting. */
 export function ownTimesOf(
   communication: Communication,
+  polls: Polls | undefined,
   { steps }: Script,
   after: Times,
   overhead: number,
@@ -36,14 +37,14 @@ export function ownTimesOf(
     let row = steps.first[location];
     let nextCall = row < endRow ? steps.call.get(row) : end;
     for (let call = calls.first[location]; call < end; call++) {
-      const enter = calls.enter.get(call);
+      if (call < nextCall && polls?.isPoll.get(call)) {
+        own.state.set(call, State.Polls);
+        continue;
+      }
+      const enter = waitingSince(communication, polls, call);
       const leave = calls.leave.get(call);
       if (call < nextCall) {
-        const isPolling =
-          calls.kind.get(call) === CallKind.Test &&
-          calls.kind.get(call + 1) === CallKind.Test &&
-          calls.enter.get(call + 1) - leave <= POLLING_GAP * (leave - enter);
-        own.ticks.set(call, isPolling ? 0 : leave - enter);
+        own.ticks.set(call, leave - enter);
         continue;
       }
       const firstRow = row;
@@ -109,11 +110,13 @@ function walk(communication: Communication, script: Script, work: Work, output: 
   let change = gaps?.first[location] ?? 0;
   let lastLeave = originOf(communication);
   let time = 0;
+  let isSpinning = false;
   for (let call = calls.first[location]; call < end; ) {
     const [enter, leave] = [calls.enter.page(call), calls.leave.page(call)];
     const [ownTicks, state] = [own.ticks.page(call), own.state.page(call)];
     for (let at = call & ROW_MASK; at < enter.length; at++, call++) {
-      let gap = enter[at] - lastLeave;
+      let gap = isSpinning ? 0 : enter[at] - lastLeave;
+      isSpinning = state[at] === State.Polls;
       if (gaps && change < gaps.end[location] && gaps.call.get(change) === call) gap += gaps.ticks.get(change++);
       time += Math.max(0, gap);
       lastLeave = leave[at];

@@ -13,12 +13,14 @@ export interface Setup {
   readonly forcesEagerLimit?: boolean;
 }
 
-/** What the recorded MPI library was seen to do. It is taken to do the same on any network. */
+/** What the recorded MPI library and links were seen to do. They are taken to do the same on any network. */
 export interface Habits {
   /** Up to this many bytes, a rendezvous send ends at its go-ahead, with its data in a socket's buffer. */
   readonly bufferBytes: number;
   /** A go-ahead queues behind the data that goes the same way, as over TCP. */
   readonly isByteStream: boolean;
+  /** After a pause, a link lets so many bytes through at once. */
+  readonly burstBytes: number;
 }
 
 export function blockPlacement(ranks: number, ranksPerNode: number): Int32Array {

@@ -176,6 +176,55 @@ test.each([
   expect(await secondsOf(trace.finish())).toBeCloseTo(seconds, 6);
 });
 
+describe("a prediction of no change", () => {
+  /** Two ranks send each other `bytes` by turns, ten times in all. Each message takes `seconds`. */
+  const turnsOf = (bytes, seconds, pause = 0) => {
+    const rounds = (rank) => (rank === 0 ? [compute(pause), send(1, bytes), recv(1)] : [recv(0), send(0, bytes)]);
+    const programs = [0, 1].map((rank) => Array.from({ length: 5 }, () => rounds(rank)).flat());
+    return runFromPrograms(programs, { plugins, latency: seconds, ranksPerNode: 1 });
+  };
+  const timesOn = async (run, options) =>
+    rowsOf(await run.analyze(predict, options), "predictions").map(({ seconds }) => seconds);
+
+  test("is the run itself, though its messages were quicker than the stated network", async () => {
+    // Stated as 1.25 s, messages took 1 s. A faster network keeps that ratio, and a slower one the 0.25 s.
+    const options = { recordedOn: "1.25s,inf", latency: "1.25s,0.25s,2.25s" };
+    expect(await timesOn(turnsOf(8, 1), options)).toEqual([10, 2, 20].map((seconds) => expect.closeTo(seconds, 6)));
+  });
+
+  test("holds for random programs, whatever network is stated", async () => {
+    for (let seed = 0; seed < 20; seed++) {
+      const run = runFromPrograms(randomPrograms(seed), { plugins, latency: 0.05, ranksPerNode: 1 });
+      const latency = [0.01, 0.05, 0.3][seed % 3];
+      const result = await run.analyze(predict, { recordedOn: `${latency}s,1MB/s`, latency });
+      expect(rowsOf(result, "predictions")[0].speedup, `seed ${seed}`).toBeCloseTo(1, 6);
+    }
+  });
+
+  test("a link that lets a burst through does so at any rate", async () => {
+    // Of 4,000 bytes at 2,000 a second, 2,000 passed at once. The pauses are long enough to earn that again.
+    const result = await turnsOf(4000, 1, 4).analyze(predict, { recordedOn: "0s,2kB/s", bandwidth: "1kB/s,20kB/s" });
+    expect(rowsOf(result, "calibration")[0].burstBytes).toBe(2000);
+    expect(rowsOf(result, "predictions").map(({ seconds }) => seconds)).toEqual(
+      [40, 21].map((time) => expect.closeTo(time, 6)),
+    );
+    expect(result.warnings).toMatchObject([{ code: "early-messages" }]);
+  });
+
+  test("on a slow link, what messages took beyond their bytes follows the rate", async () => {
+    const options = { recordedOn: "0s,2kB/s", bandwidth: "1kB/s,20kB/s" };
+    expect(await timesOn(turnsOf(2000, 1.05), options)).toEqual([21, 1.05].map((time) => expect.closeTo(time, 3)));
+  });
+
+  test("the gap to the ideal time is split into the wire and the host", async () => {
+    const result = await turnsOf(8, 1, 2).analyze(predict, { recordedOn: "0.25s,inf", latency: 0 });
+    const [limits] = rowsOf(result, "limits");
+    for (const [name, seconds] of Object.entries({ seconds: 20, wireSeconds: 2.5, hostSeconds: 7.5, idealSeconds: 10 }))
+      expect(limits[name], name).toBeCloseTo(seconds, 6);
+    expect(result.verdict).toMatch(/would take 17.5 s.*the wire costs 2.50 s.*host cost 7.50 s.*leaves 10.0 s/);
+  });
+});
+
 describe("calibration", () => {
   const pingPong = Array.from({ length: 5 }, () => [
     [send(1, 8), recv(1)],

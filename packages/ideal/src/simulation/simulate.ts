@@ -1,5 +1,6 @@
 import { type Communication, ROW_MASK } from "@rankscope/core";
 import { Prefetcher } from "@rankscope/engine";
+import { type Polls, waitingSince } from "../replay/spins.js";
 import type { Times } from "../replay/timeline.js";
 import { Collectives } from "./collectives.js";
 import { type Actor, Scheduler, UNKNOWN } from "./scheduler.js";
@@ -12,7 +13,12 @@ export type Pace =
   /** Alongside the steps: the CPU time before each. */
   | { readonly delays: Times }
   /** Each call begins and ends when it did, and the network is watched beside it. */
-  | { readonly calls: Communication["calls"]; readonly origin: number; readonly holds: HoldRule };
+  | {
+      readonly communication: Communication;
+      readonly polls?: Polls;
+      readonly origin: number;
+      readonly holds: HoldRule;
+    };
 
 /** A location that only sends must let the clock catch up now and then, or all its messages are in memory at once. */
 const SENDS_AHEAD = 256;
@@ -70,7 +76,7 @@ class Simulation {
     readonly after: Times | undefined,
   ) {
     const holds = habits.isByteStream ? ("holds" in pace ? pace.holds : () => true) : undefined;
-    this.transport = new Transport(this.scheduler, setup, script.ticksPerSecond, holds);
+    this.transport = new Transport(this.scheduler, setup, script.ticksPerSecond, habits.burstBytes, holds);
     this.collectives = new Collectives(
       this.scheduler,
       this.transport,
@@ -141,10 +147,10 @@ class Walker implements Actor {
 
   private pin(call: number): void {
     const { pace } = this.simulation;
-    if (call === this.call || !("calls" in pace)) return;
+    if (call === this.call || !("communication" in pace)) return;
     this.call = call;
-    this.time = pace.calls.enter.get(call) - pace.origin;
-    this.deadline = pace.calls.leave.get(call) - pace.origin;
+    this.time = waitingSince(pace.communication, pace.polls, call) - pace.origin;
+    this.deadline = pace.communication.calls.leave.get(call) - pace.origin;
   }
 
   private send(flags: number, id: number): void {
@@ -171,7 +177,8 @@ class Walker implements Actor {
       case Action.AwaitReceive:
       case Action.Probe: {
         const message = messages.get(id);
-        if (!this.waitFor(action === Action.Probe ? message.announcedAt : message.arrivedAt)) {
+        // An eager message's envelope comes with its data.
+        if (!this.waitFor(action === Action.Probe && message.isRendezvous ? message.announcedAt : message.arrivedAt)) {
           if (this.delays) message.receiver = this;
           return false;
         }

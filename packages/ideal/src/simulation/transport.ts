@@ -89,6 +89,7 @@ export class Transport {
     private readonly scheduler: Scheduler,
     private readonly setup: Setup,
     private readonly ticksPerSecond: number,
+    private readonly burstBytes: number,
     private readonly holds: HoldRule | undefined,
   ) {
     const { overhead, latency, ranksPerNode } = setup.network;
@@ -146,10 +147,10 @@ export class Transport {
     const { clock } = this.scheduler;
     if (message.isRendezvous && message.id >= 0 && this.holds && this.hold(message, pair, this.holds)) return;
     if (message.isBuffered) this.release(message, clock);
+    pair.freeAt = Math.max(pair.freeAt, clock) + Math.max(0, message.ticks - pair.links[0].credit);
     if (pair.last) pair.last.next = message;
     else this.cross(message, pair);
     pair.last = message;
-    pair.freeAt = Math.max(pair.freeAt, clock) + message.ticks;
   }
 
   /** For a message that has crossed all its links. */
@@ -231,7 +232,8 @@ export class Transport {
     }
     const numbers = topology ? [...route.subarray(0, topology.route(from, to, route))] : [2 * from, 2 * to + 1];
     const links = numbers.map((number) => {
-      if (!this.links.has(number)) this.links.set(number, new Link(this.scheduler));
+      if (!this.links.has(number))
+        this.links.set(number, new Link(this.scheduler, (this.burstBytes * ticksPerSecond) / network.bandwidth));
       return this.links.get(number) as Link;
     });
     const latency = network.latency + hopLatency * ((topology?.hops(from, to) ?? 1) - 1);

@@ -12,6 +12,8 @@ import {
   SEGMENTS,
 } from "@rankscope/core";
 import { byCallPath } from "@rankscope/engine";
+import { GRAPH } from "../keys.js";
+import { followsPoll } from "../replay/spins.js";
 import { GAPS, type Gaps } from "./changes.js";
 
 /** Fills a table of gaps, one location after the other. `add` takes calls in order; ticks of one call add up. */
@@ -49,7 +51,8 @@ export async function weighGaps(
   countsStartUp: boolean,
   before?: Uint8Array,
 ): Promise<Gaps> {
-  const [{ calls, init, rankOf, teamSyncs }, segments] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS)]);
+  const [communication, segments] = await Promise.all([run.get(COMMUNICATION), run.get(SEGMENTS)]);
+  const { calls, init, rankOf, teamSyncs } = communication;
   const { locations: extents } = await run.get(EXTENTS);
   const { callTree } = run;
   const callerWeights = Float64Array.from({ length: callTree.length }, (_, path) =>
@@ -62,7 +65,12 @@ export async function weighGaps(
     (weight, path) => weight !== 0 && (hasThreads || isCall[path] === 1 || path === ROOT),
   );
 
-  return writeGaps(run, (location, add) => {
+  const { polls } = await run.get(GRAPH);
+  return writeGaps(run, (location, addAny) => {
+    // The loop around a poll is waiting, and no work to speed up or share.
+    const add: typeof addAny = polls
+      ? (call, ticks) => addAny(call, followsPoll(communication, polls, call) ? 0 : ticks)
+      : addAny;
     const first = calls.first[location];
     const initCall = init[rankOf[location]];
     const from = !countsStartUp && initCall >= first && initCall < calls.end[location] ? initCall + 1 : first;
