@@ -1,5 +1,6 @@
 import {
   type Analysis,
+  flagOf,
   type Host,
   InputError,
   type Plugin,
@@ -13,6 +14,7 @@ import { listRuns, openRun } from "@rankscope/formats/node";
 import { jobPath } from "@rankscope/record/node";
 import type { Command } from "commander";
 import * as z from "zod";
+import { refuseUnusedFlags } from "./commands/unused-flags.js";
 import type { Config } from "./config.js";
 import { addFlags, type Flags } from "./flags.js";
 import { addSlurmFlags, slurmFromFlags } from "./slurm/flags.js";
@@ -63,6 +65,7 @@ export function addRunFlags(command: Command): void {
   addFlags(command, reading, "Reading the run:");
   addFlags(command, resources, "Resources:");
   addSlurmFlags(command);
+  refuseUnusedFlags(command);
 }
 
 function parseGroups(groups: readonly string[]): Settings["groups"] {
@@ -107,7 +110,10 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
     host,
     async open(given) {
       const path = job === undefined ? given : await jobPath(given, job, host.files);
-      return (await openRun(path, { host, plugins, settings, scratch })).narrow(selection);
+      const run = await openRun(path, { host, plugins, settings, scratch });
+      const needsTrace = !run.trace && (["loop", "productionSteps"] as const).find((name) => rest[name]);
+      if (needsTrace) throw new InputError(`${run.path}: a profile has no loops, so ${flagOf(needsTrace)} needs a trace.`);
+      return run.narrow(selection);
     },
     list: (path) => listRuns(path, { host, plugins, scratch }),
   };
