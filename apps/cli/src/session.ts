@@ -112,7 +112,8 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
       const path = job === undefined ? given : await jobPath(given, job, host.files);
       const run = await openRun(path, { host, plugins, settings, scratch });
       const needsTrace = !run.trace && (["loop", "productionSteps"] as const).find((name) => rest[name]);
-      if (needsTrace) throw new InputError(`${run.path}: a profile has no loops, so ${flagOf(needsTrace)} needs a trace.`);
+      if (needsTrace)
+        throw new InputError(`${run.path}: a profile has no loops, so ${flagOf(needsTrace)} needs a trace.`);
       return run.narrow(selection);
     },
     list: (path) => listRuns(path, { host, plugins, scratch }),

@@ -9,3 +9,17 @@ export function median(values: ArrayLike<number>): number {
   const sorted = Float64Array.from(values).sort();
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
+
+/** Kendall's count, for a test of a trend: of all pairs of values, in how many the later one is larger, and smaller. */
+export function orderedPairs(values: ArrayLike<number>): { pairs: number; rising: number; falling: number } {
+  let [rising, falling] = [0, 0];
+  for (let later = 1; later < values.length; later++) {
+    for (let earlier = 0; earlier < later; earlier++) {
+      const change = values[later] - values[earlier];
+      const rounding = 1e-9 * Math.abs(values[earlier]);
+      rising += Number(change > rounding);
+      falling += Number(change < -rounding);
+    }
+  }
+  return { pairs: (values.length * (values.length - 1)) / 2, rising, falling };
+}

@@ -25,7 +25,9 @@ const UNUSED: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** These look at the steps only to select some, or to weigh them. */
-const WITHOUT_STEPS = "waits hang ideal predict profile balance messages io overhead placement graph convert".split(" ");
+const WITHOUT_STEPS = "waits hang ideal predict profile balance messages io overhead placement graph convert".split(
+  " ",
+);
 
 const INSTEAD: Readonly<Record<string, string>> = {
   productionSteps: " Leave the start-up out with --steps, or weigh it with summary, causes, predict, compare or scale.",

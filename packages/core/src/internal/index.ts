@@ -36,6 +36,8 @@ export {
 export { type Program, programsOf } from "../run/programs.js";
 export { callAt, functionAt, functionPaths, isSampled, isUnnamed, namedCaller, plainName } from "../run/prose.js";
 export { resolveScope, selectedWindow } from "../run/scope.js";
+export { productionViews } from "../run/steady.js";
+export { orderedPairs } from "../statistics.js";
 export { BlockShape, type Layout } from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";
 export { PagedTable } from "../store/row-table.js";

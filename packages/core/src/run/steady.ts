@@ -22,3 +22,12 @@ export async function steadyPart(run: Run): Promise<SteadyPart | null> {
   const steps = last - first + 1;
   return { run: run.narrow({ steps: [first, last] }), steps, weight: (productionSteps ?? steps) / steps };
 }
+
+/**
+ * Views of a run whose weighted sum is the real job: the run itself, and with `--production-steps` its steps once more
+ * for all those that were not recorded.
+ */
+export async function productionViews(run: Run): Promise<{ run: Run; weight: number }[]> {
+  const steady = run.settings.productionSteps === undefined ? null : await steadyPart(run);
+  return [{ run, weight: 1 }, ...(steady ? [{ run: steady.run, weight: steady.weight - 1 }] : [])];
+}

@@ -1,3 +1,4 @@
+import { orderedPairs } from "@rankscope/core/internal";
 import type { Cause } from "./causes.js";
 import { type Load, loadOver } from "./loads.js";
 import type { Periods } from "./periods.js";
@@ -24,13 +25,8 @@ const MIN_EXPLAINED = 0.4;
 function growthOf({ byPeriod }: Cause, { lengths }: Periods): { growth: number; trend: Trend } {
   const costs = lengths.map((length, period) => byPeriod[1 + period] / length);
   const growth = costs[costs.length - 1] / costs[0];
-  const rising = costs.reduce((count, cost, k) => count + costs.slice(k + 1).filter((later) => later > cost).length, 0);
-  const falling = costs.reduce(
-    (count, cost, k) => count + costs.slice(k + 1).filter((later) => later < cost).length,
-    0,
-  );
-  const needed =
-    costs.length < MIN_PERIODS ? Number.POSITIVE_INFINITY : (MIN_ORDERED * costs.length * (costs.length - 1)) / 2;
+  const { pairs, rising, falling } = orderedPairs(costs);
+  const needed = costs.length < MIN_PERIODS ? Number.POSITIVE_INFINITY : MIN_ORDERED * pairs;
   if (growth >= MIN_GROWTH && rising >= needed) return { growth, trend: "growing" };
   return { growth, trend: growth <= 1 / MIN_GROWTH && falling >= needed ? "shrinking" : "fixed" };
 }

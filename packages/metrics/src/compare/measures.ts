@@ -5,9 +5,9 @@ import {
   PROFILE,
   type Run,
   SEGMENTS,
-  steadyPart,
   WAIT_STATES,
 } from "@rankscope/core";
+import { productionViews } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { trafficOf } from "../messages/traffic.js";
 import { busiestRank } from "../profile/balance.js";
@@ -104,7 +104,11 @@ export function weightedSum(parts: readonly Measures[], weights: readonly number
 /** A run's measures, for the real job if its number of steps is given. */
 export async function measure(run: Run, pairing: Pairing): Promise<Measures> {
   run.prefetch([PROFILE, COMMUNICATION, SEGMENTS, ...(run.trace ? [WAIT_STATES, CRITICAL_PATH] : [])]);
-  const steady = run.settings.productionSteps === undefined ? null : await steadyPart(run);
-  const whole = await measureView(run, pairing);
-  return steady ? weightedSum([whole, await measureView(steady.run, pairing)], [1, steady.weight - 1]) : whole;
+  const views = await productionViews(run);
+  const parts: Measures[] = [];
+  for (const view of views) parts.push(await measureView(view.run, pairing));
+  return weightedSum(
+    parts,
+    views.map(({ weight }) => weight),
+  );
 }

@@ -1,5 +1,6 @@
 import { median } from "@rankscope/core";
-import { difference, sample } from "../statistics.js";
+import { orderedPairs } from "@rankscope/core/internal";
+import { sample } from "../statistics.js";
 
 const NEIGHBOURS = 5;
 /** A slow instance takes this much longer than its neighbours, and so many median deviations longer. */
@@ -18,12 +19,8 @@ export interface Drift {
 function hasTrend(times: Float64Array): boolean {
   const picked = sample(times.length, 300, (at) => at).sort((a, b) => a - b);
   const { length } = picked;
-  let rises = 0;
-  for (let later = 1; later < length; later++) {
-    for (let earlier = 0; earlier < later; earlier++)
-      rises += Math.sign(difference(times[picked[earlier]], times[picked[later]]));
-  }
-  return Math.abs(rises) > TREND_SCORE * Math.sqrt((length * (length - 1) * (2 * length + 5)) / 18);
+  const { rising, falling } = orderedPairs(picked.map((at) => times[at]));
+  return Math.abs(rising - falling) > TREND_SCORE * Math.sqrt((length * (length - 1) * (2 * length + 5)) / 18);
 }
 
 /** A line through the medians of the first and last third, which slow instances do not bend. Null if there is no trend. */

@@ -1,4 +1,5 @@
-import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE, steadyPart } from "@rankscope/core";
+import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE } from "@rankscope/core";
+import { productionViews } from "@rankscope/core/internal";
 import { workSpan } from "../timeline.js";
 import { AMOUNTS, type Parts, secondsOf } from "./parts.js";
 import { partsOfProfile } from "./profiled.js";
@@ -22,12 +23,11 @@ export async function startUpSeconds(run: Run, byStructure: boolean): Promise<nu
 /** The parts of a run, with its steady steps weighted for the real job if that has more of them. */
 export async function partsOf(run: Run, byStructure: boolean, isWhole: boolean, ranksPerNode: number): Promise<Parts> {
   const measure = byStructure ? partsOfTrace : partsOfProfile;
+  const [, steady] = await productionViews(run);
   const parts = await measure(run, isWhole, ranksPerNode);
-  const steady = run.settings.productionSteps === undefined ? null : await steadyPart(run);
   for (const [key, repeated] of steady ? await measure(steady.run, isWhole, ranksPerNode) : []) {
     const part = parts.get(key);
-    if (!part || !steady) continue;
-    for (const name of AMOUNTS) part[name] = Math.max(0, part[name] + (steady.weight - 1) * repeated[name]);
+    if (part) for (const name of AMOUNTS) part[name] = Math.max(0, part[name] + steady.weight * repeated[name]);
   }
   return parts;
 }

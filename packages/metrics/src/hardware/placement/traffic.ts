@@ -2,11 +2,13 @@ import {
   COMMUNICATION,
   CollectiveOp,
   communicatorSize,
+  firstLocations,
   InputError,
   MESSAGE_PAIRS,
   type Run,
   SCOPE,
 } from "@rankscope/core";
+import { trafficOf as messageTraffic } from "../../messages/traffic.js";
 import { type Graph, GraphBuilder, membersOf } from "./graph.js";
 
 export interface Traffic {
@@ -19,56 +21,54 @@ export interface Traffic {
 /** Their sizes count a rank's data once for every member, but it is combined on the way and need leave only once. */
 const COMBINING = new Set<number>([CollectiveOp.Allreduce, CollectiveOp.Scan, CollectiveOp.Exscan]);
 
-async function trafficOfTrace(run: Run): Promise<Traffic> {
-  const [{ calls, sends, shares, collectives, rankOf }, scope] = await Promise.all([
-    run.get(COMMUNICATION),
-    run.get(SCOPE),
-  ]);
-  const builder = new GraphBuilder(run.definitions.ranks);
-  let collectiveBytes = 0;
-  for (const [location, rank] of rankOf.entries()) {
-    const holds = (call: number, time?: number): boolean =>
-      scope.isWhole || scope.holds(rank, calls.callPath.get(call), time ?? calls.enter.get(call));
-    for (let row = sends.first[location]; row < sends.end[location]; row++) {
-      const peer = sends.peer.get(row);
-      if (peer >= 0 && holds(sends.call.get(row), sends.time.get(row))) builder.add(peer, sends.bytes.get(row));
+/** A function that adds what a rank's collectives send to known peers, and returns the least that the others send. */
+async function collectiveTraffic(run: Run): Promise<(rank: number, builder: GraphBuilder) => number> {
+  const [{ calls, shares, collectives }, scope] = await Promise.all([run.get(COMMUNICATION), run.get(SCOPE)]);
+  const first = firstLocations(run.definitions);
+  return (rank, builder) => {
+    const holds = (call: number): boolean =>
+      scope.isWhole || scope.holds(rank, calls.callPath.get(call), calls.enter.get(call));
+    let bytes = 0;
+    for (let location = first[rank]; location < first[rank + 1]; location++) {
+      const callsWithPeers = new Set<number>();
+      for (let row = shares.first[location]; row < shares.end[location]; row++) {
+        const [call, peer] = [shares.call.get(row), shares.peer.get(row)];
+        callsWithPeers.add(call);
+        if (peer >= 0 && holds(call)) builder.add(peer, shares.bytes.get(row));
+      }
+      for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
+        const call = collectives.call.get(row);
+        if (!holds(call) || callsWithPeers.has(call)) continue;
+        const communicator = run.definitions.communicators[collectives.communicator.get(row)];
+        const isCombined = communicator && COMBINING.has(collectives.operation.get(row));
+        bytes += collectives.sent.get(row) / (isCombined ? communicatorSize(communicator) : 1) || 0;
+      }
     }
-    const callsWithPeers = new Set<number>();
-    for (let row = shares.first[location]; row < shares.end[location]; row++) {
-      const [call, peer] = [shares.call.get(row), shares.peer.get(row)];
-      callsWithPeers.add(call);
-      if (peer >= 0 && holds(call)) builder.add(peer, shares.bytes.get(row));
-    }
-    for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
-      const call = collectives.call.get(row);
-      if (!holds(call) || callsWithPeers.has(call)) continue;
-      const communicator = run.definitions.communicators[collectives.communicator.get(row)];
-      const copies = communicator && COMBINING.has(collectives.operation.get(row)) ? communicatorSize(communicator) : 1;
-      collectiveBytes += collectives.sent.get(row) / copies || 0;
-    }
-    if (rankOf[location + 1] !== rank) builder.endVertex();
-  }
-  return { graph: builder.finish(), collectiveBytes };
+    return bytes;
+  };
 }
 
-async function trafficOfProfile(run: Run): Promise<Traffic> {
-  const [{ sender, receiver, bytes }, scope] = await Promise.all([run.get(MESSAGE_PAIRS), run.get(SCOPE)]);
-  if (scope.callPaths) throw new InputError(`${run.path}: its messages have no call paths, so --within needs a trace.`);
+async function graphOf(run: Run): Promise<Traffic> {
+  const pairs = (await messageTraffic(run))?.pairs;
+  if (!pairs) throw new InputError(`${run.path}: its messages have no call paths, so --within needs a trace.`);
+  const addCollectives = run.trace && (await collectiveTraffic(run));
   const { ranks } = run.definitions;
-  const { first, items } = membersOf(Int32Array.from(sender), ranks);
+  const { first, items } = membersOf(Int32Array.from(pairs.sender), ranks);
   const builder = new GraphBuilder(ranks);
+  let collectiveBytes = 0;
   for (let rank = 0; rank < ranks; rank++) {
-    for (const row of items.subarray(first[rank], first[rank + 1])) {
-      if (scope.ranks[rank] === 1 && receiver[row] < ranks) builder.add(receiver[row], bytes[row]);
+    for (const pair of items.subarray(first[rank], first[rank + 1])) {
+      if (pairs.receiver[pair] >= 0 && pairs.receiver[pair] < ranks)
+        builder.add(pairs.receiver[pair], pairs.bytes[pair]);
     }
+    collectiveBytes += addCollectives?.(rank, builder) ?? 0;
     builder.endVertex();
   }
-  return { graph: builder.finish(), collectiveBytes: null };
+  return { graph: builder.finish(), collectiveBytes: run.trace ? collectiveBytes : null };
 }
 
 export function trafficOf(run: Run): Promise<Traffic> {
-  if (run.trace) return trafficOfTrace(run);
-  if (run.has(MESSAGE_PAIRS)) return trafficOfProfile(run);
+  if (run.trace || run.has(MESSAGE_PAIRS)) return graphOf(run);
   throw new InputError(
     `${run.path}: placement needs to know who sends to whom, and this ${run.format} file does not say. Record a ` +
       'trace with "rankscope record -- mpirun …", or a TAU profile with TAU_COMM_MATRIX=1.',
