@@ -14,6 +14,31 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(cli(["compare", overlap, serial, "--fail-above", "5%"]).status).toBe(1);
   });
 
+  test("two runs of one command on a busy node are no change, either way round", () => {
+    const runs = [1, 2].map((run) => shared(`applications/recordings/gromacs-same-command-${run}`));
+    for (const pair of [runs, runs.toReversed()]) {
+      expect(cliJson(["compare", ...pair, "--fail-above", "5%"])).toMatchObject({
+        findings: [],
+        verdict: expect.stringContaining("runs on each side would settle it"),
+      });
+    }
+  });
+
+  test("two rank files of one run are named as such", () => {
+    const files = [0, 1].map((rank) => shared(`corpus/chrome/pytorch-two-ranks/sampled_rank-${rank}.json.gz`));
+    expect(cliJson(["compare", ...files]).verdict).toContain("one and the same run");
+  });
+
+  test.each(["profile", "waits", "ideal", "messages", "phases", "placement"])(
+    "%s refuses --production-steps",
+    (name) => {
+      expect(cli([name, serial, "--production-steps", "1000"])).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining(`${name} does not use --production-steps`),
+      });
+    },
+  );
+
   test("the steps of the AMR code grow as planted", () => {
     const { tables, findings } = cliJson(["phases", shared("recorded/amr-8")]);
     expect(tables.phases).toHaveLength(20);

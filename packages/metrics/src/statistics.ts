@@ -33,3 +33,8 @@ export function varianceOfMean(values: readonly number[]): number {
   const centre = mean(values);
   return sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1) / values.length;
 }
+
+/** The multiple of a standard error that chance exceeds once in twenty, by Fisher's expansion of Student's t. */
+export function studentT(degrees: number): number {
+  return 1.96 + 2.372 / degrees + 2.823 / degrees ** 2 + 2.556 / degrees ** 3 + 1.59 / degrees ** 4;
+}

@@ -1,6 +1,6 @@
 import { analyze, CRITICAL_PATH, rowsOf } from "@rankscope/core";
-import { runFromPrograms } from "@rankscope/core/testing";
-import { expect, test } from "vitest";
+import { runFromDiagram, runFromPrograms, seededRandom } from "@rankscope/core/testing";
+import { describe, expect, test } from "vitest";
 import { compare } from "../analyses.js";
 import { metricsPlugin } from "../plugin.js";
 
@@ -38,7 +38,7 @@ test("one rank's extra work is blamed, not the call in which the others wait", a
     runOf([work(4), allreduce], 4),
     runOf((rank) => [work(rank === 1 ? 7 : 4), allreduce], 4),
   ]);
-  expect(result.findings).toMatchObject([{ id: "slower", callPath: ["main", "work"], seconds: 12 }]);
+  expect(result.findings).toMatchObject([{ id: "slower", callPath: ["main", "work"], seconds: 3 }]);
 });
 
 test("the gate opens only above the threshold", async () => {
@@ -49,12 +49,12 @@ test("the gate opens only above the threshold", async () => {
 });
 
 test("repeats give a noise level, and a change within it passes the gate", async () => {
-  // Each side's mean has a standard error of 10, so the change has one of 10√2.
+  // Each side's mean has a standard error of 10, so the change has one of 10√2. Student's t for two degrees is 4.30.
   const result = await compared(
     [90, 110, 100, 120].map((seconds) => runOf([work(seconds)])),
     { failAbove: "5%" },
   );
-  expect(rowsOf(result, "run")[0].noise).toBeCloseTo(0.2 * Math.SQRT2, 9);
+  expect(rowsOf(result, "run")[0].noise).toBeCloseTo(0.43 * Math.SQRT2, 2);
   expect(result).toMatchObject({ failure: undefined, findings: [] });
 });
 
@@ -113,8 +113,97 @@ test("a faster launch of MPI is told apart from the program's own loss", async (
   expect(result.verdict).toMatch(
     /45\.0% less time.*Without MPI's start-up and shutdown, it takes 20\.0% more.* in work/,
   );
-  expect(result.findings.map(({ id, part }) => [id, part])).toEqual([
-    ["slower", undefined],
-    ["faster", "start-up"],
-  ]);
+  expect(result.findings.map(({ id, part }) => [id, part])).toEqual([["slower", undefined]]);
+});
+
+describe("without repeats", () => {
+  /** Sixty steps of 10 ms times `factor`. Each step, and the run as a whole, is off by up to the given shares. */
+  function stepped(random, { factor = 1, ofStep, ofRun }, extra = () => 0) {
+    const pace = 0.01 * factor * (1 + ofRun * random());
+    const steps = Array.from({ length: 60 }, (_, step) => [
+      work(pace * (1 + ofStep * random()) + extra(step)),
+      allreduce,
+    ]);
+    return runOf(steps.flat());
+  }
+  async function changesIn(pairs, machine, factor) {
+    const random = seededRandom(pairs);
+    const ids = [];
+    for (let pair = 0; pair < pairs; pair++) {
+      const { findings } = await compared([stepped(random, machine), stepped(random, { ...machine, factor })]);
+      ids.push(...findings.map(({ id }) => id));
+    }
+    return ids;
+  }
+
+  test("two runs of one command are no change, on a quiet machine or a busy one", async () => {
+    expect(await changesIn(10, { ofStep: 0.04, ofRun: 0.02 }, 1)).toEqual([]);
+    expect(await changesIn(10, { ofStep: 1.5, ofRun: 0.3 }, 1)).toEqual([]);
+  });
+
+  test("a slow-down of 10% on a quiet machine is found", async () => {
+    expect(await changesIn(10, { ofStep: 0.04, ofRun: 0.02 }, 1.1)).toEqual(Array(10).fill("slower"));
+  });
+
+  test("slower output in every tenth step is a change, not jitter", async () => {
+    const [random, quiet] = [seededRandom(1), { ofStep: 0.04, ofRun: 0 }];
+    const result = await compared([
+      stepped(random, quiet),
+      stepped(random, quiet, (step) => (step % 10 === 9 ? 0.03 : 0)),
+    ]);
+    expect(result.findings).toMatchObject([{ id: "slower" }]);
+  });
+
+  test("waiting for a core is noise, and the verdict says how many repeats would settle it", async () => {
+    const loaded = (seconds, queued) => {
+      const run = runOf([work(seconds)]);
+      run.definitions.rankProperties = {
+        mainWallSeconds: [`${seconds}`, `${seconds}`],
+        mainQueuedSeconds: [`${queued}`, `${queued}`],
+      };
+      return run;
+    };
+    const result = await compared([loaded(10, 0), loaded(15, 5)], { failAbove: "5%" });
+    expect(result).toMatchObject({ findings: [], failure: undefined });
+    expect(result.verdict).toMatch(/^No change can be told.*waited for a core.*3 runs on each side/);
+    expect((await compared([loaded(10, 0), loaded(15, 0)], { failAbove: "5%" })).failure).toBeDefined();
+  });
+});
+
+test("a gate fails on a run that did not finish, on either side", async () => {
+  const run = (row) => runFromDiagram(`rank 0  ${row}\nrank 1  ${row}`, { plugins: [metricsPlugin] });
+  const [whole, cut] = [run("((ffffAAffffAA))"), run("((ffffAAff")];
+  for (const runs of [
+    [whole, cut],
+    [cut, whole],
+  ]) {
+    const result = await compared(runs, { failAbove: "5%" });
+    expect(result.failure).toContain("never reached MPI_Finalize");
+    expect(result.verdict).not.toMatch(/less|more/);
+  }
+});
+
+test("a run that is compared with itself is named", async () => {
+  const result = await compared([runOf([work(3)]), runOf([work(3)])]);
+  expect(result.verdict).toContain("one and the same run");
+  expect(result.warnings).toMatchObject([{ code: "same-run" }]);
+});
+
+describe("a filter", () => {
+  const solve = (steps) => [{ region: "solve", steps }, allreduce];
+
+  test("that saves the cost of many short calls is not a gain in their caller", async () => {
+    const calls = Array(2000).fill(work(1e-6, "index"));
+    const result = await compared([
+      runOf(solve([...calls, work(0.004, "sweep")])),
+      runOf(solve([work(0.004, "sweep")])),
+    ]);
+    expect(result.findings).toMatchObject([{ id: "measurement-changed", title: expect.stringContaining("index") }]);
+    expect(result.verdict).toContain("the cost of measuring");
+  });
+
+  test("that moves a function's time to its caller is no loss there", async () => {
+    const result = await compared([runOf(solve([work(5, "sweep")])), runOf([work(5, "solve"), allreduce])]);
+    expect(result.findings.map(({ id }) => id)).toEqual(["measurement-changed"]);
+  });
 });

@@ -1,20 +1,24 @@
 import {
-  type Finding,
   formatCount,
   formatPercent,
-  formatSeconds,
   InputError,
   minShareOf,
   type Outcome,
   type Run,
+  STEPS,
   table,
+  type Warning,
 } from "@rankscope/core";
 import { difference } from "../statistics.js";
-import { type Explanation, explain, type Part } from "./explain.js";
+import { type Explanation, explain } from "./explain.js";
+import { findUnmeasured, isCostOfMeasuring, measurementFinding, otherRecording } from "./measurement.js";
+import { noiseOfRunTime } from "./noise.js";
 import { Pairing } from "./pairing.js";
 import { settingsTable } from "./settings.js";
-import { measureSide, noiseOf, type Side } from "./side.js";
+import { measureSide, type Side } from "./side.js";
 import { changeTables, sidesTable } from "./tables.js";
+import { sameRunWarning, unfinishedRun } from "./trust.js";
+import { findingsOf, isWithinNoise, type Judgement, repeatsToSettle, verdictOf } from "./wording.js";
 
 export interface CompareOptions {
   readonly before?: number;
@@ -41,104 +45,95 @@ function splitRuns(runs: readonly Run[], before = runs.length / 2): [Run[], Run[
   return sides;
 }
 
-function shareOf({ changeSeconds }: Part, change: number): string {
-  const kind = change < 0 ? "gain" : "loss";
-  return changeSeconds / change > 1.05
-    ? `more than the whole ${kind}`
-    : `${formatPercent(Math.min(1, changeSeconds / change))} of the ${kind}`;
+async function measureSides(
+  runs: readonly [Run[], Run[]],
+  folded?: readonly string[],
+): Promise<[Pairing, [Side, Side]]> {
+  const pairing = new Pairing(...runs, new Set(folded));
+  return [pairing, [await measureSide(runs[0], pairing), await measureSide(runs[1], pairing)]];
 }
 
-/** `change` is that of the program itself. */
-function findingsOf(
-  { basis, parts }: Explanation,
-  [before, after]: readonly Side[],
-  change: number,
-  least: number,
-): Finding[] {
-  return parts
-    .filter(({ changeSeconds }) => Math.abs(changeSeconds) >= least)
-    .slice(0, 10)
-    .map((part) => {
-      const isSlower = part.changeSeconds > 0;
-      const times = `${formatSeconds(part.beforeSeconds)} before and ${formatSeconds(part.afterSeconds)} after, ${basis}`;
-      const isWithChange = !part.launch && part.changeSeconds * change > 0 && Math.abs(change) >= least;
-      const amount = `${formatSeconds(Math.abs(part.changeSeconds))} ${isSlower ? "is lost" : "is gained"}`;
-      return {
-        id: isSlower ? "slower" : "faster",
-        title: `${amount} in ${part.part}${isWithChange ? `, which explains ${shareOf(part, change)}` : ""}. It takes ${times}.`,
-        part: part.launch,
-        advice: part.launch
-          ? "This varies from launch to launch. Repeat the runs, or compare only the iterations of traces with --steps."
-          : before.ranks !== after.ranks
-            ? '"rankscope profile BEFORE AFTER" tells how far each region is from perfect scaling.'
-            : isSlower
-              ? "Look at what changed in this code, in its input or in the settings."
-              : "Keep what changed here.",
-        seconds: Math.abs(part.changeSeconds) * Math.max(before.ranks, after.ranks),
-        callPath: part.callPath,
-      };
-    });
+async function judge(sides: readonly [Side, Side], { launch }: Explanation): Promise<Judgement> {
+  const [before, after] = sides.map(({ mean }) => mean.seconds);
+  const minShare = minShareOf(sides[0].runs[0]);
+  const launchChange = launch.afterSeconds - launch.beforeSeconds;
+  const isTelling = Math.abs(launchChange) >= minShare * before && launch.beforeSeconds < before;
+  const change = difference(before, after);
+  const own = isTelling
+    ? { seconds: before - launch.beforeSeconds, change: change - launchChange }
+    : { seconds: before, change };
+  const noise = await noiseOfRunTime(sides, own.seconds, own.change);
+  return {
+    sides,
+    noise,
+    own,
+    launch: isTelling ? launch : undefined,
+    least: Math.max(minShare * own.seconds, noise.seconds || 0),
+  };
 }
 
-function verdictOf(
-  [before, after]: readonly Side[],
-  noise: number,
-  launch: Explanation["launch"] | undefined,
-  cause: Part | undefined,
-): string {
-  const [from, to] = [before.mean.seconds, after.mean.seconds];
-  const change = difference(from, to);
-  const { productionSteps } = before.runs[0].settings;
-  const subject = productionSteps === undefined ? "The run" : `With ${formatCount(productionSteps)} steps, the run`;
-  if (Math.abs(change) < 5e-4 * from) return `${subject} takes ${formatSeconds(from)} both before and after.`;
-  const ranks =
-    before.ranks === after.ranks ? ["", ""] : [before, after].map((side) => ` on ${formatCount(side.ranks)} ranks`);
-  const sentences = [
-    `${subject} takes ${formatPercent(Math.abs(change) / from, 1)} ${change < 0 ? "less" : "more"} time: ${formatSeconds(from)}${ranks[0]} before, ${formatSeconds(to)}${ranks[1]} after.`,
-  ];
-  if (!Number.isNaN(noise))
-    sentences.push(
-      `That is ${Math.abs(change) > noise ? "beyond" : "within"} the noise of ±${formatPercent(noise / from, 1)}.`,
-    );
-  if (launch) {
-    const [earlier, later] = [from - launch.beforeSeconds, to - launch.afterSeconds];
-    const rest = `${formatPercent(Math.abs(later / earlier - 1), 1)} ${later < earlier ? "less" : "more"}`;
-    sentences.push(
-      `Without MPI's start-up and shutdown, it takes ${rest}: ${formatSeconds(earlier)} before, ${formatSeconds(later)} after.`,
-    );
-  }
-  if (cause) sentences.push(`The largest part is in ${cause.part}.`);
-  return sentences.join(" ");
+/** A run that makes fewer steps is quicker without being better. */
+async function stepsWarning(runs: readonly Run[]): Promise<Warning | undefined> {
+  const [{ selection, settings }] = runs;
+  if (selection.steps || settings.productionSteps || !runs.every((run) => run.trace && run.has(STEPS)))
+    return undefined;
+  const [before = 0, after = 0] = (await Promise.all(runs.map((run) => run.get(STEPS)))).map((steps) => steps?.count);
+  if (before === 0 || after === 0 || Math.abs(after - before) <= Math.max(1, before / 50)) return undefined;
+  const message = `The run before has ${formatCount(before)} steps and the one after ${formatCount(after)}. --production-steps compares them as jobs of one length.`;
+  return { code: "unlike-steps", message };
 }
 
 export async function compareRuns(runs: readonly Run[], { before, failAbove }: CompareOptions): Promise<Outcome> {
   const [earlier, later] = splitRuns(runs, before);
-  const pairing = new Pairing(earlier, later);
-  const sides = [await measureSide(earlier, pairing), await measureSide(later, pairing)] as const;
+  const [pairing, sides] = await measureSides([earlier, later]);
   const [beforeSeconds, afterSeconds] = sides.map(({ mean }) => mean.seconds);
   if (!(beforeSeconds > 0))
     throw new InputError(`${earlier[0].path}: the selected part takes no time, so there is nothing to compare with.`);
   const change = difference(beforeSeconds, afterSeconds);
-  const noise = noiseOf(sides, ({ seconds }) => seconds);
-  const explanation = explain(pairing, sides);
-  const leastOf = (seconds: number): number => Math.max(minShareOf(runs[0]) * seconds, noise || 0);
-  const launchChange = explanation.launch.afterSeconds - explanation.launch.beforeSeconds;
-  const isLaunchTelling =
-    Math.abs(launchChange) >= leastOf(beforeSeconds) && explanation.launch.beforeSeconds < beforeSeconds;
-  const launch = isLaunchTelling ? explanation.launch : undefined;
-  const least = leastOf(beforeSeconds - (launch?.beforeSeconds ?? 0));
-  const ownChange = launch ? change - launchChange : change;
-  const cause = explanation.parts.find(
-    (part) => Math.abs(ownChange) >= least && !part.launch && part.changeSeconds * ownChange > 0,
+  const unmeasured = findUnmeasured(pairing, sides);
+  const explanation = explain(
+    ...(unmeasured ? await measureSides([earlier, later], unmeasured.names) : ([pairing, sides] as const)),
   );
+  const judgement = await judge(sides, explanation);
+  const { own, least, noise } = judgement;
+
+  const costs = explanation.parts.filter(
+    (part) => unmeasured && Math.abs(part.changeSeconds) >= least && isCostOfMeasuring(unmeasured, part),
+  );
+  const cause = explanation.parts.find(
+    (part) => Math.abs(own.change) >= least && !part.launch && part.changeSeconds * own.change > 0,
+  );
+  const changed = findingsOf(
+    explanation.basis,
+    explanation.parts.filter((part) => !costs.includes(part)),
+    judgement,
+  );
+  const measuring = unmeasured ? [measurementFinding(unmeasured, costs, sides[unmeasured.side].ranks)] : [];
+  const isCostFirst = cause !== undefined && costs.includes(cause);
+
+  const [unfinished, same, recording] = [await unfinishedRun(runs), sameRunWarning(sides), otherRecording(sides)];
+  const isSame = same?.isAcrossSides && runs.length === 2;
   const isRegression =
-    failAbove !== undefined && difference(failAbove * beforeSeconds, change) > 0 && !(change <= noise);
+    failAbove !== undefined && difference(failAbove * beforeSeconds, change) > 0 && !isWithinNoise(judgement);
+  const failure = unfinished
+    ? `--fail-above cannot pass: ${unfinished}.`
+    : isRegression &&
+      `The run takes ${formatPercent(change / beforeSeconds, 1)} more time, and --fail-above allows ${formatPercent(failAbove, 1)}.`;
+  const verdict = verdictOf(judgement, isCostFirst ? "the cost of measuring, not the program" : cause?.part);
   return {
-    verdict: verdictOf(sides, noise, launch, cause),
-    findings: findingsOf(explanation, sides, ownChange, least),
-    failure: isRegression
-      ? `The run takes ${formatPercent(change / beforeSeconds, 1)} more time, and --fail-above allows ${formatPercent(failAbove, 1)}.`
-      : undefined,
+    verdict: unfinished
+      ? `The run times cannot be compared: ${unfinished}. The tables show what was recorded.`
+      : isSame
+        ? `Both inputs are one and the same run. ${verdict}`
+        : verdict,
+    findings: unfinished ? undefined : isCostFirst ? [...measuring, ...changed] : [...changed, ...measuring],
+    isRanked: true,
+    failure: (failAbove !== undefined && failure) || undefined,
+    warnings: [
+      same && { code: same.code, message: same.message },
+      recording ? { code: "unlike-recordings", message: recording } : undefined,
+      unfinished ? undefined : await stepsWarning([earlier[0], later[0]]),
+    ].filter((warning) => warning !== undefined),
     tables: [
       table(
         "run",
@@ -148,6 +143,7 @@ export async function compareRuns(runs: readonly Run[], { before, failAbove }: C
           afterSeconds: "seconds",
           change: "fraction",
           noise: "fraction",
+          repeatsNeeded: "count",
           beforeRuns: "count",
           afterRuns: "count",
         },
@@ -155,8 +151,9 @@ export async function compareRuns(runs: readonly Run[], { before, failAbove }: C
           {
             beforeSeconds,
             afterSeconds,
-            change: change / beforeSeconds,
-            noise: noise / beforeSeconds,
+            change: unfinished ? null : change / beforeSeconds,
+            noise: noise.seconds / beforeSeconds,
+            repeatsNeeded: repeatsToSettle(judgement),
             beforeRuns: earlier.length,
             afterRuns: later.length,
           },

@@ -13,6 +13,8 @@ export interface Part {
   readonly beforeSeconds: number;
   readonly afterSeconds: number;
   readonly changeSeconds: number;
+  /** The change in the time that a mean rank spends in it, whatever the parts are measured along. */
+  readonly meanChangeSeconds: number;
   /** Set for the launch of MPI and its end, which vary from run to run whatever the program does. */
   readonly launch?: "start-up" | "shutdown";
 }
@@ -111,6 +113,11 @@ export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explana
     }
     return Math.max(0, difference(sum(amounts.values()), mean.seconds));
   });
+  const meanChanges = new Map<Unit, number>();
+  for (const [side, { mean }] of sides.entries()) {
+    for (const [node, seconds] of mean.meanRank)
+      meanChanges.set(unitOf(node), (meanChanges.get(unitOf(node)) ?? 0) + (side === 0 ? -seconds : seconds));
+  }
   const namesOf = pairing.namer();
   const launchOf = (name = ""): Part["launch"] =>
     /^MPI_Init(_thread)?$/.test(name) ? "start-up" : name === "MPI_Finalize" ? "shutdown" : undefined;
@@ -121,11 +128,13 @@ export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explana
     beforeSeconds,
     afterSeconds,
     changeSeconds: difference(beforeSeconds, afterSeconds),
+    meanChangeSeconds: difference(beforeSeconds, afterSeconds),
   });
   const parts = [
-    ...[...units].map(({ node, label, seconds }) =>
-      part(label, seconds, isByCallPath ? namesOf(node) : [pairing.nameAt(node)]),
-    ),
+    ...[...units].map((unit) => ({
+      ...part(unit.label, unit.seconds, isByCallPath ? namesOf(unit.node) : [pairing.nameAt(unit.node)]),
+      meanChangeSeconds: meanChanges.get(unit) ?? 0,
+    })),
     part(quantity === "criticalPath" ? "start-up and shutdown" : "the staggered start and end of the ranks", rest),
   ];
   const launched = parts.filter(({ launch }) => launch);

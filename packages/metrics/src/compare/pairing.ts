@@ -19,8 +19,15 @@ export class Pairing {
   private readonly table = new RegionTable();
   private readonly renamed = new Map<string, string>();
 
-  /** Regions are paired by name, and the rest by what is left of it without a signature, case or underscore. */
-  constructor(before: readonly Run[], after: readonly Run[]) {
+  /**
+   * Regions are paired by name, and the rest by what is left of it without a signature, case or underscore. In call
+   * paths, the regions in `folded` count for their callers.
+   */
+  constructor(
+    before: readonly Run[],
+    after: readonly Run[],
+    private readonly folded: ReadonlySet<string> = new Set(),
+  ) {
     const [earlier, later] = [namesIn(before), namesIn(after)];
     const lonely = (names: Set<string>, others: Set<string>): [string, string][] =>
       [...names].filter((name) => !others.has(name)).map((name) => [comparableName(name), name]);
@@ -57,8 +64,10 @@ export class Pairing {
     const regions = this.regionsOf(run);
     const { parent, region, length } = run.callTree;
     const ids = new Int32Array(length);
-    for (let node = ROOT + 1; node < length; node++)
-      ids[node] = this.callTree.child(ids[parent[node]], regions[region[node]]);
+    for (let node = ROOT + 1; node < length; node++) {
+      const [caller, id] = [ids[parent[node]], regions[region[node]]];
+      ids[node] = this.folded.has(this.regions[id].name) ? caller : this.callTree.child(caller, id);
+    }
     return ids;
   }
 }

@@ -1,7 +1,7 @@
 import { CALL_PATH_DETAIL, type Run } from "@rankscope/core";
 import { timeBreakdown } from "../breakdown.js";
 import { loadBalanceOf } from "../profile/balance.js";
-import { mean, varianceOfMean } from "../statistics.js";
+import { mean, studentT, varianceOfMean } from "../statistics.js";
 import { type Measures, measure, weightedSum } from "./measures.js";
 import type { Pairing } from "./pairing.js";
 
@@ -34,7 +34,7 @@ export async function measureSide(runs: readonly Run[], pairing: Pairing): Promi
 }
 
 /**
- * Twice the standard error of the change in some value. A side with one run is taken to vary as the other's runs do.
+ * The change in some value that chance exceeds once in twenty. A side with one run is taken to vary as the other's runs do.
  * NaN if neither has repeats.
  */
 export function noiseOf(sides: readonly [Side, Side], value: (measures: Measures, side: Side) => number): number {
@@ -42,5 +42,5 @@ export function noiseOf(sides: readonly [Side, Side], value: (measures: Measures
   const filled = variances.map((own, index) =>
     Number.isNaN(own) ? variances[1 - index] * sides[1 - index].each.length : own,
   );
-  return 2 * Math.sqrt(filled[0] + filled[1]);
+  return studentT(sides[0].each.length + sides[1].each.length - 2) * Math.sqrt(filled[0] + filled[1]);
 }
