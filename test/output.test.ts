@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { cli, main, sample, temporaryFolder } from "./support.js";
+import { cli, main, root, sample, temporaryFolder } from "./support.js";
 
 /** Runs a line of bash in which `rankscope` is the built command and $RUN a recording. */
 function shell(line, cwd) {
@@ -73,6 +73,18 @@ test("what is replaced keeps its mode", () => {
     rankscope profile "$RUN" --output file --force && rankscope convert "$RUN" --to otf2 --output folder
     stat -c %a file folder`;
   expect(shell(line, temporaryFolder()).stdout).toBe("600\n700\n");
+});
+
+test("a password on the program's command line is in no report and no written trace", () => {
+  const cwd = temporaryFolder();
+  for (const [name, extra] of Object.entries({ a: "--password=hunter2", b: "--steps=5" })) {
+    fs.cpSync(path.join(root, "packages/record/fixtures/raw-1"), path.join(cwd, name), { recursive: true });
+    const file = path.join(cwd, name, "ranks/0.defs");
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/^argument .*\n/m, `$&argument ${extra}\n`));
+  }
+  const line = `mkdir out; rankscope report a b --output out/report.html; rankscope convert a --to otf2 --output out/trace
+    grep -rl 'password=[*]' out | sort; grep -rl hunter2 out`;
+  expect(shell(line, cwd).stdout).toBe("out/report.html\nout/trace/traces.otf2\n");
 });
 
 describe("a signal", () => {

@@ -18,7 +18,8 @@ const RARITY = 23;
 const watchdog = startWatchdog();
 afterAll(watchdog.stop);
 
-const faultOfError = (error) => (isInputError(error) ? faultOfText(error.message) : error.stack.split("\n", 3).join(" "));
+const faultOfError = (error) =>
+  isInputError(error) ? faultOfText(error.message) : error.stack.split("\n", 3).join(" ");
 
 test.each(keptInputs())("$name no longer fails", async ({ name, target, files, seed }) => {
   watchdog.watch(name);
@@ -41,13 +42,10 @@ test.each(Object.keys(TARGETS))("%s", { timeout: 120_000 + 1000 * COUNT }, async
     const files = mutate(choice[Math.floor(random() * choice.length)], random);
     const input = { target: name, seed, isReal: choice === large, files };
     watchdog.watch(`${name}, seed ${seed},`, input);
-    const fault = await read(files, seed).then(
-      (result) => {
-        results++;
-        return faultOfResult(result);
-      },
-      faultOfError,
-    );
+    const fault = await read(files, seed).then((result) => {
+      results++;
+      return faultOfResult(result);
+    }, faultOfError);
     const kind = fault?.replace(/-?[\d.]+(e[+-]?\d+)?/g, "0");
     if (fault && !faults.has(kind)) faults.set(kind, `seed ${seed}, kept as ${keep(input, fault)}: ${fault}`);
   }

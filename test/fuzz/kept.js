@@ -5,7 +5,8 @@ import { fileURLToPath } from "node:url";
 
 const FOLDER = fileURLToPath(new URL("kept", import.meta.url));
 
-const convert = (files, change) => Object.fromEntries(Object.entries(files).map(([name, data]) => [name, change(data)]));
+const convert = (files, change) =>
+  Object.fromEntries(Object.entries(files).map(([name, data]) => [name, change(data)]));
 
 /** Returns the file's path. Git ignores those that were made from other people's files. */
 export function keep({ target, seed, isReal, files }, fault) {

@@ -9,6 +9,6 @@ export { Gaps } from "./gaps.js";
 export { instantiate } from "./kernel.js";
 export { PairTable } from "./pair-table.js";
 export { Prefetcher } from "./prefetch.js";
-export { findRuns, type OpenOptions, readRun } from "./run/open.js";
+export { findRuns, type OpenOptions, readFound, readRun } from "./run/open.js";
 export { createRun } from "./run/run.js";
 export { TupleIndex } from "./tuple-index.js";

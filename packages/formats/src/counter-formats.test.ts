@@ -100,6 +100,35 @@ describe("perf stat", () => {
     expect(run.warnings.map(({ code }) => code)).toContain("several-reports");
   });
 
+  test.each([(rank) => `[${rank}] `, (rank) => ` ${rank}: `, (rank) => `[1,${rank}]<stderr>:`])(
+    "a launcher's labels tell the ranks, in whatever order their lines come (%#)",
+    async (label) => {
+      const reports = [PLAIN, PLAIN.replace("9,000,000,000", "7").replace("6,000,000,123", "5")];
+      const [first, second] = reports.map((report, rank) => report.split("\n").map((line) => label(rank) + line));
+      const mixed = first.flatMap((line, at) => (at % 2 ? [line, second[at]] : [second[at], line]));
+      const { run, rows } = await read(mixed.join("\n"));
+      expect(rows).toMatchObject([
+        { rank: 0, "cycles:u": 6_000_000_123, instructions: 9e9 },
+        { rank: 1, "cycles:u": 5, instructions: 7 },
+      ]);
+      expect(run.warnings.map(({ code }) => code)).toEqual(["mpi-not-measured"]);
+    },
+  );
+
+  test("a line that Hydra labelled in pieces is put together", async () => {
+    const text = PLAIN.replace(/^/gm, "[0] ").replace("      instructions", "[0]       instructions");
+    expect((await read(text)).rows).toEqual((await read(PLAIN)).rows);
+  });
+
+  test.each([" ", "\u00a0", "\u202f"])("thousands may be set apart by %j", async (space) => {
+    const grouped = (text) => text.replace(/(?<![\d.])\d{4,}/g, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, space));
+    const long = PLAIN.replace(/(?<=\d),(?=\d)/g, "").replace("2.000333333", "2000.333333333");
+    for (const text of [long, CSV, CSV.replaceAll(",", ";").replaceAll(".", ",")]) {
+      const [found, wanted] = [await read(grouped(text)), await read(text)];
+      expect([found.rows, found.run.warnings]).toEqual([wanted.rows, wanted.run.warnings]);
+    }
+  });
+
   test("reports of different runs are refused", async () => {
     await expect(read(PLAIN + PLAIN.replace("solver 100", "solver 200"))).rejects.toThrow(/a file of its own/);
     await expect(read(PLAIN.replace("./solver", "mpirun ./solver").repeat(2))).rejects.toThrow(/a file of its own/);

@@ -3,7 +3,7 @@ import { isInHeadOrTail } from "./bytes/text.js";
 
 // Both tools print when the program has ended, so their report may follow any amount of its output.
 const PERF_SIGNS = [
-  /Performance\scounter\sstats\sfor|^#\s+time\s.{0,40}counts\s+unit\s+events/im,
+  /Performance\scounter\sstats\sfor|#\s+time\s.{0,40}counts\s+unit\s+events/im,
   /"counter-value" ?:/,
   // A line of `perf stat -x`: value, unit, event, and later the time and the share of it that was counted.
   /(?:\d|<not \w+>)"? ?([,;\t|]) ?"?(?:msec|ns|MiB|Joules)?"? ?\1 ?"?[a-z].{0,200}\1 ?"?(?:0|\d[\d. ]{4,20})"? ?\1 ?"?(?:100|\d\d?[.,]\d\d?|\d\.\d+e\+0[012])\b/i,

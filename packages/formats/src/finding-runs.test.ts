@@ -6,7 +6,9 @@ import { readRun } from "@rankscope/engine";
 import { packTar } from "modern-tar";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../../test/support.js";
+import { archive, members } from "./cube/test-sample.js";
 import { openRun } from "./node/index.js";
+import { enter, sampleArchive } from "./otf2/test-sample.js";
 import { formatsPlugin } from "./plugin.js";
 import { openFiles, regionTotals } from "./profiles/testing.js";
 
@@ -25,6 +27,31 @@ test("a profile beside a trace is another run, unless the trace's tool writes su
   expect((await openFiles({ "t.json": CHROME, "profile.0.0.0": TAU })).format).toBe("chrome");
   await expect(openFiles({ "s/t.json": CHROME, "s/a.mpiP": "@ mpiP\n" }, "s")).rejects.toThrow(
     "s holds 2 runs. Give the one you mean:\n  s/t.json (chrome)\n  s/a.mpiP (mpip)",
+  );
+});
+
+test.each(["s", "."])("the folder %s is a run, and opens as that whatever lies below it", async (folder) => {
+  const inside = folder === "." ? "" : "s/";
+  const files = {
+    [`${inside}MULTI__TIME/profile.0.0.0`]: TAU,
+    [`${inside}old/profile.0.0.0`]: TAU.replace("main", "old"),
+  };
+  expect(await regionTotals(await openFiles(files, folder))).toEqual({ main: [1, 5, 5] });
+});
+
+test("a run that shares its folder is listed by a file that opens it", async () => {
+  const files = { "s/profile.0.0.0": TAU, "s/profile.cubex": await archive(members()) };
+  await expect(openFiles(files, "s")).rejects.toThrow(":\n  s/profile.0.0.0 (tau)\n  s/profile.cubex (cube)");
+  expect((await openFiles(files, "s/profile.0.0.0")).format).toBe("tau");
+});
+
+test.each([/traces\//, /\.evt$/, /traces\.def/])("a trace without %s names the profile that opens", async (lost) => {
+  const trace = Object.entries(sampleArchive({ regions: ["main"], locations: [{ events: [[0, enter(0)]] }] }));
+  const profile = await archive(members());
+  const files = { "run/profile.cubex": profile, "run/cut.cubex": profile.subarray(0, 600) };
+  const kept = Object.fromEntries(trace.filter(([name]) => !lost.test(name)));
+  await expect(openFiles({ ...files, ...kept }, "run")).rejects.toThrow(
+    /missing.* can be opened:\n {2}run\/profile\.cubex$/,
   );
 });
 

@@ -39,7 +39,8 @@ export const convertCommand: CommandDefinition = {
       if (!format) throw new InputError(`convert needs --to FORMAT. The formats are: ${formats}.`);
       const [written, example] = WRITTEN.get(format.toLowerCase()) ?? [];
       if (written) checkName(output, written, `Choose a name such as ${example}.`);
-      checkOutput(output, flags.force === true);
+      // No flag puts a folder in the place of a file, so none is advised.
+      checkOutput(output, flags.force === true || written === "folder");
       const run = await startSession(app, { ...flags, to: to.findLast(isTime) }).open(input);
       if (run.trace && flags.strict) await run.corrected();
       await run.export(format, output);

@@ -1,5 +1,15 @@
-import type { Host, Plugin, Reader } from "@rankscope/core";
-import { type Files, InputError, isInputError, joinPath, type Run, readBytes, type Settings } from "@rankscope/core";
+import type { Host, Plugin, Reader, RunData } from "@rankscope/core";
+import {
+  type Files,
+  folderOf,
+  InputError,
+  isInputError,
+  joinPath,
+  messageOf,
+  type Run,
+  readBytes,
+  type Settings,
+} from "@rankscope/core";
 import { createRun } from "./run.js";
 
 const HEAD_BYTES = 64 << 10;
@@ -14,6 +24,8 @@ export interface FoundRun {
   readonly path: string;
   /** What its reader is given, which for a run of many files need not exist. */
   readonly whole: string;
+  /** One of its files. */
+  readonly file: string;
   readonly reader: Reader;
 }
 
@@ -76,12 +88,20 @@ class RunFinder {
       if (run) found.push(run);
       if (run) runOfShape.set(shape, run);
     }
-    if (found.some(isMeasurement) || depth === MAX_FOLDER_DEPTH) return best(found);
+    const isFolderItself = ({ whole }: FoundRun): boolean => joinPath(whole, "x") === joinPath(folder, "x");
+    if (found.some(isMeasurement) || depth === MAX_FOLDER_DEPTH) {
+      const runs = best(found);
+      // The folder's name would stand for all of them again.
+      return runs.map((run) => (runs.length > 1 && isFolderItself(run) ? { ...run, path: run.file } : run));
+    }
     const below: FoundRun[] = [];
     for (const { name, isFolder } of entries) {
       if (!isFolder || this.tried++ > MAX_FILES_TRIED) continue;
       below.push(...((await this.unlessRefused(() => this.inFolder(joinPath(folder, name), depth + 1))) ?? []));
     }
+    // Its files may lie in folders of their own, as TAU's do with several metrics.
+    const own = below.find((run) => isMeasurement(run) && isFolderItself(run));
+    if (own) return [{ ...own, path: folder }];
     // A trace in one folder and a profile in the next are two runs.
     const measured = new Map(below.filter(isMeasurement).map((run) => [run.whole, run]));
     return measured.size > 0 ? [...measured.values()] : best([...found, ...below]);
@@ -89,7 +109,7 @@ class RunFinder {
 
   private async runOf(reader: Reader, file: string, siblings?: ReadonlySet<string>): Promise<FoundRun> {
     const whole = (await reader.runOf?.(file, siblings, this.files)) ?? file;
-    return { reader, whole, path: whole === file || (await this.files.stat(whole)) ? whole : file };
+    return { reader, whole, file, path: whole === file || (await this.files.stat(whole)) ? whole : file };
   }
 
   /** Somebody else's file in a shared folder must not hide the run beside it. */
@@ -104,16 +124,15 @@ class RunFinder {
   }
 }
 
+/** Later plugins come first, so that a user's reader can take over a format. */
+const readersOf = (plugins: readonly Plugin[]): Reader[] => plugins.toReversed().flatMap(({ readers = [] }) => readers);
+
 /** The runs at a path, told by their content. It is empty if no reader knows what is there. */
 export async function findRuns(path: string, files: Files, plugins: readonly Plugin[]): Promise<FoundRun[]> {
   const stat = await files.stat(path);
   if (!stat)
     throw new InputError(`${path}: no such file or folder. Give a trace, a profile or the folder that holds one.`);
-  // Later plugins come first, so that a user's reader can take over a format.
-  const finder = new RunFinder(
-    files,
-    plugins.toReversed().flatMap((plugin) => plugin.readers ?? []),
-  );
+  const finder = new RunFinder(files, readersOf(plugins));
   const found = stat.isFolder ? await finder.inFolder(path, 0) : [(await finder.inFile(path, stat.size)) ?? []].flat();
   if (found.length === 0 && finder.obstacle) throw finder.obstacle;
   return found;
@@ -123,6 +142,27 @@ export interface OpenOptions {
   readonly host: Host;
   readonly plugins: readonly Plugin[];
   readonly settings?: Settings;
+}
+
+/** The profiles beside a file that open. */
+async function profilesBeside(file: string, { host, plugins }: OpenOptions): Promise<string[]> {
+  const readers = readersOf(plugins).filter(({ kind }) => kind === "profile");
+  const found = await new RunFinder(host.files, readers).inFolder(folderOf(file), MAX_FOLDER_DEPTH).catch(() => []);
+  const readable: string[] = [];
+  for (const { reader, whole, file: path } of found.slice(0, MAX_LISTED))
+    if (await reader.read(whole, host).catch(() => undefined)) readable.push(path);
+  return readable;
+}
+
+/** If a trace is refused, the refusal names the profiles that can be opened in its place. */
+export async function readFound({ reader, whole }: FoundRun, options: OpenOptions): Promise<RunData> {
+  try {
+    return await reader.read(whole, options.host);
+  } catch (error) {
+    const profiles = isInputError(error) && reader.kind === "trace" ? await profilesBeside(whole, options) : [];
+    if (profiles.length === 0) throw error;
+    throw new InputError(`${messageOf(error)} A profile beside it can be opened:\n  ${profiles.join("\n  ")}`);
+  }
 }
 
 /** Opens the one run at a path: a file, or the folder that holds it. */
@@ -145,6 +185,5 @@ export async function readRun(path: string, options: OpenOptions): Promise<Run> 
     const formats = readers.map(({ name }) => name).join(", ");
     throw new InputError(`${path}: ${cause}. Give a run in one of these formats: ${formats}.`);
   }
-  const [{ reader, whole }] = found;
-  return createRun({ ...options, path, format: reader.name, data: await reader.read(whole, host) });
+  return createRun({ ...options, path, format: found[0].reader.name, data: await readFound(found[0], options) });
 }

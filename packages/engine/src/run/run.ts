@@ -34,6 +34,7 @@ import { createScanner } from "../scan/scanner.js";
 import { scanSetup, scanTarget } from "../scan/stage-one.js";
 import { narrowProfile } from "./profile.js";
 import { scopeProvider, traceProviders } from "./providers.js";
+import { withoutSecrets } from "./secrets.js";
 
 export interface RunSetup {
   readonly path: string;
@@ -98,7 +99,7 @@ class OpenRun implements Run {
     this.format = setup.format;
     this.definitions = data.definitions;
     this.callTree = shared.callTree;
-    this.metadata = data.metadata ?? {};
+    this.metadata = withoutSecrets(data.metadata ?? {});
     this.trace = "trace" in data ? data.trace : undefined;
     this.ticksPerSecond = this.trace?.ticksPerSecond ?? 1;
     this.host = setup.host;

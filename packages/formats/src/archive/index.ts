@@ -1,5 +1,5 @@
 import { type Files, folderOf, type Host, InputError, isInputError, joinPath, type Run } from "@rankscope/core";
-import { createRun, findRuns, type OpenOptions, readRun } from "@rankscope/engine";
+import { createRun, findRuns, type OpenOptions, readFound, readRun } from "@rankscope/engine";
 import { type ArchiveKind, kindOf } from "./kind.js";
 
 const ARCHIVE_NAME = /^[^.].*\.(tar|tar\.gz|tgz|zip)$/i;
@@ -91,7 +91,7 @@ export function readRunOrArchive(path: string, options: OpenOptions, scratch?: s
     const found = inner === path ? [] : await findRuns(inner, host.files, plugins);
     // With none or several, this says so.
     if (found.length !== 1) return readRun(inner, options);
-    const data = await found[0].reader.read(found[0].whole, host);
+    const data = await readFound(found[0], options);
     const warnings = data.warnings?.map((warning) => ({ ...warning, message: shown(warning.message) }));
     return createRun({ ...options, path, format: found[0].reader.name, data: { ...data, warnings } });
   });

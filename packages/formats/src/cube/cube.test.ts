@@ -65,3 +65,8 @@ test.each([
 ])("what cannot be read is refused with its cause (%#)", async (changes, message) => {
   await expect(open({ ...members(), ...changes })).rejects.toThrow(message);
 });
+
+test("without visits, calls are unknown", async () => {
+  const { "0.data": _, "0.index": __, ...rest } = members();
+  expect((await regionTotals(await open(rest))).MPI_Send).toEqual([Number.NaN, 2, 2]);
+});

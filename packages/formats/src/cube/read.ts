@@ -78,6 +78,7 @@ function buildProfile(cube: Cube, counters: readonly string[], warnings: Warning
   const sources = ["visits", "time", ...counters].map((name) => cube.metrics.get(name));
   const [visits, ...quantities] = sources.map(() => new Float64Array(callPaths.length));
   const exclusive = new Float64Array(quantities.length);
+  const hasVisits = cube.metrics.has("visits");
   let negativeSeconds = 0;
   for (const location of cube.measured) {
     if (location) {
@@ -94,7 +95,8 @@ function buildProfile(cube: Cube, counters: readonly string[], warnings: Warning
         negativeSeconds = Math.min(negativeSeconds, exclusive[0]);
         exclusive[0] = Math.max(0, exclusive[0]);
         // A worker thread has inclusive values, but no visits, for the call path that forked it.
-        if (hasValue) builder.add(callPaths[node], isDropped[node] ? 0 : Math.max(0, visits[node]), exclusive);
+        const calls = hasVisits ? Math.max(0, visits[node]) : Number.NaN;
+        if (hasValue) builder.add(callPaths[node], isDropped[node] ? 0 : calls, exclusive);
         visits[node] = 0;
       }
     }
@@ -124,7 +126,7 @@ function* messageRows(cube: Cube): Generator<MessageRow> {
         const callPath = callPaths[node];
         const region = tree.region[callPath];
         // These start or complete any number of messages in a call.
-        const isCounted = !/^MPI_(Wait|Test|Start)/.test(regions[region]?.name ?? "");
+        const isCounted = cube.metrics.has("visits") && !/^MPI_(Wait|Test|Start)/.test(regions[region]?.name ?? "");
         yield { rank, region, callPath, received, bytes: bytes[node], messages: isCounted ? visits[node] : undefined };
       }
     }

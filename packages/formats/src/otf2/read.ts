@@ -61,6 +61,8 @@ async function locationFiles(
   if (!(await files.stat(folder))?.isFolder)
     throw new InputError(`${folder}: the folder of event files is missing. ${COPY_WHOLE}`);
   const present = new Set((await files.list(folder)).map(({ name }) => name));
+  if (!system.ids.some((id) => present.has(`${id}.evt`)))
+    throw new InputError(`${folder}: the event files are missing. ${COPY_WHOLE}`);
   return system.ids.map((id, location) => {
     const { rank } = system.locations[location];
     // Not every producer counts its events, so a rank's main thread needs a file whatever the count.

@@ -38,7 +38,7 @@ const PLAIN = new RegExp(
 
 function separatedBy(separator: string): RegExp {
   const next = `[${separator}]`;
-  const number = String.raw`\d+(?:[.,]\d+)?`;
+  const number = String.raw`\d+(?: \d{3})*(?:[.,]\d+)?`;
   return new RegExp(
     `^(?:${TIME}${next})?(?:(?<part>${GROUP}${next}\\d+|${SINGLE})${next})?` +
       `(?<value>${UNCOUNTED}|${number}${EXPONENT})${next}(?<unit>[a-z]*)${next}${EVENT}${next}` +
@@ -61,9 +61,9 @@ function parseCount(text: string, unit: string | undefined): number | null {
   return parseNumber(isGrouped ? digits + decimals : `${digits}.${decimals ?? 0}${exponent}`) ?? null;
 }
 
-/** A number without groups of digits. */
+/** A number whose digits are grouped by blanks, or not at all. */
 export function parseDecimal(text: string): number | undefined {
-  return parseNumber(text.replace(",", "."));
+  return parseNumber(text.replace(/\s/g, "").replace(",", "."));
 }
 
 function countOf(fields: Record<string, string | undefined>, percent: string | undefined): Count {

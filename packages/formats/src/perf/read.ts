@@ -1,15 +1,8 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
 import { readReport } from "../counter-report.js";
 import { type CountedThread, counterRun, WHOLE_RUN } from "../counter-run.js";
-import {
-  type Count,
-  looksLikeCount,
-  MAX_LINE_LENGTH,
-  parseDecimal,
-  parsePlain,
-  parseRecord,
-  trailingPercent,
-} from "./lines.js";
+import { linesByRank } from "./labels.js";
+import { type Count, looksLikeCount, parseDecimal, parsePlain, parseRecord, trailingPercent } from "./lines.js";
 
 interface Output {
   readonly counts: Count[];
@@ -18,20 +11,20 @@ interface Output {
   readonly elapsed: number[];
   /** The numbers of lines that hold a count in a form that is not known. */
   readonly unread: number[];
+  /** The ranks that a launcher wrote before the counts. */
+  readonly labels: Set<number>;
 }
 
 const HEADER = /Performance counter stats for (.*?)(?: \(\d+ runs\))?:?$/i;
 const INTERVAL_HEADER = /^#\s+time\s.*counts/i;
-const ELAPSED = /^(\S+)(?: \+- \S+)?\s+seconds time elapsed/i;
+const ELAPSED = /^(\S+(?:\s\d{3}\S*)*)(?: \+- \S+)?\s+seconds time elapsed/i;
 const LAUNCHER = /^'?(?:\S*\/)?(?:mpirun|mpiexec|srun|aprun|jsrun|orterun)\b/;
 
 function parseOutput(text: string): Output {
-  const output: Output = { counts: [], commands: [], elapsed: [], unread: [] };
-  const { counts, commands, elapsed, unread } = output;
+  const output: Output = { counts: [], commands: [], elapsed: [], unread: [], labels: new Set() };
+  const { counts, commands, elapsed, unread, labels } = output;
   let hasIntervals = false;
-  for (const [index, whole] of text.split("\n").entries()) {
-    // Slurm's --label and Open MPI's --tag-output put the rank first.
-    const line = whole.length > MAX_LINE_LENGTH ? "" : whole.replace(/^(?: *\d+: |\[[\d,]+\]<std\w+>:)/, "").trim();
+  for (const { text: line, number, rank } of linesByRank(text)) {
     const [command, seconds] = [HEADER.exec(line)?.[1], ELAPSED.exec(line)?.[1]];
     if (command !== undefined) commands.push(command.replace(/^'(.*)'$/, "$1"));
     else if (seconds !== undefined) elapsed.push(parseDecimal(seconds) ?? Number.NaN);
@@ -41,14 +34,15 @@ function parseOutput(text: string): Output {
       const count = parseRecord(line) ?? (isInReport ? parsePlain(line) : undefined);
       // An event with two metrics has its share of the time on the second one's line.
       const percent = line.startsWith("#") && counts.length > 0 ? trailingPercent(line) : undefined;
+      if (count) labels.add(rank);
       if (count) counts.push(count);
       else if (percent) counts.push({ ...(counts.pop() as Count), coverage: (parseDecimal(percent) ?? 100) / 100 });
-      else if (looksLikeCount(line, commands.length > elapsed.length)) unread.push(index + 1);
+      else if (looksLikeCount(line, commands.length > elapsed.length)) unread.push(number);
     }
   }
   // With -I, whatever has no time is the program's output or a --summary of the intervals.
   const timed = counts.filter(({ time }) => time !== undefined);
-  return timed.length > 0 ? { counts: timed, commands: [], elapsed: [], unread } : output;
+  return timed.length > 0 ? { ...output, counts: timed, commands: [], elapsed: [] } : output;
 }
 
 /**
@@ -116,7 +110,7 @@ export async function readPerfStat(path: string, files: Files): Promise<RunData>
     if (unit) units.set(event, unit);
   }
   const warnings: Warning[] = [];
-  if (threads.length > 1) {
+  if (threads.length > 1 && !threads.every(({ rank }) => output.labels.has(rank))) {
     const message = `The file holds ${threads.length} reports. They are read as the ranks of one run, numbered in the file's order.`;
     warnings.push({ code: "several-reports", message });
   }

@@ -39,6 +39,8 @@ test.each([
   [`${IMB_HEAD("Allreduce", 4)}`, "no PingPong section"],
   ["bytes,seconds\n1,2e-6\n8,2e-6\n", "tell no bandwidth"],
   ["bytes,seconds\n1,2e-6\n8,-1\n", "above zero"],
+  ["bytes,seconds\n1,\n8,2e-6\n4096,6e-6\n", 'line 2: the value under "seconds" is missing'],
+  ["bytes,seconds\n1,2e-6\n,2e-6\n4096,6e-6\n", 'line 3: the value under "bytes" is missing'],
 ])("what is no ping-pong is refused: %#", async (text, message) => {
   await expect(read(text)).rejects.toThrow(message);
 });

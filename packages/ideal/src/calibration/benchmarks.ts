@@ -1,5 +1,5 @@
 import { type Files, InputError, median } from "@rankscope/core";
-import { parseNumber, parseTable, readText } from "@rankscope/core/tables";
+import { parseNumber, parseTable, readText, type UserTable } from "@rankscope/core/tables";
 import type { AlltoallMeasurement } from "../network/collectives.js";
 
 export interface LinkCosts {
@@ -68,6 +68,21 @@ function netpipeTimings(text: string): Timing[] {
   });
 }
 
+/** The rows that hold a measurement. One that holds only a part is refused, since leaving it out would move the fit. */
+function wholeRows<Column extends string>(
+  table: UserTable<Column>,
+  columns: Record<Column, readonly (number | null)[]>,
+): Record<Column, number>[] {
+  const names = Object.keys(columns) as Column[];
+  return Array.from({ length: table.rowCount }, (_, row) => row).flatMap((row) => {
+    const empty = names.filter((name) => columns[name][row] === null);
+    if (empty.length === names.length) return [];
+    if (empty.length > 0)
+      throw table.error(row, `the value under "${table.heading(empty[0])}" is missing. Fill it in, or remove the row.`);
+    return Object.fromEntries(names.map((name) => [name, columns[name][row]])) as Record<Column, number>;
+  });
+}
+
 function pingPongTimings(text: string, path: string): Timing[] {
   if (/^\s*#\s*OSU /im.test(text)) {
     const section = text.split(/^\s*#\s*OSU /im).find((part) => /^MPI\S* (Multi.?\S* )?Latency Test/i.test(part));
@@ -86,11 +101,9 @@ function pingPongTimings(text: string, path: string): Timing[] {
     required: ["bytes", "seconds"],
   });
   const seconds = table.seconds("seconds");
-  return table.counts("bytes").flatMap((bytes, row) => {
-    const time = seconds[row];
-    if (time !== null && time <= 0) throw table.error(row, "a time must be above zero. Correct the row, or remove it.");
-    return bytes === null || time === null ? [] : [{ bytes, seconds: time }];
-  });
+  const wrong = seconds.findIndex((time) => time !== null && time <= 0);
+  if (wrong >= 0) throw table.error(wrong, "a time must be above zero. Correct the row, or remove it.");
+  return wholeRows(table, { bytes: table.counts("bytes"), seconds });
 }
 
 /** Latency is the time of the shortest messages, and bandwidth the slope among the longest. */
@@ -125,10 +138,8 @@ export async function readAlltoalls(files: Files, path: string): Promise<Alltoal
       columns: { ranks: ["processes", "np", "p"], bytes: SIZE_NAMES, seconds: TIME_NAMES },
       required: ["ranks", "bytes", "seconds"],
     });
-    const [bytes, seconds] = [table.counts("bytes"), table.seconds("seconds")];
-    measurements = table
-      .counts("ranks")
-      .map((ranks, row) => ({ ranks: ranks ?? 0, bytes: bytes[row] ?? 0, seconds: seconds[row] ?? 0 }));
+    const [ranks, bytes] = [table.counts("ranks"), table.counts("bytes")];
+    measurements = wholeRows(table, { ranks, bytes, seconds: table.seconds("seconds") });
   }
   measurements = measurements.filter(({ ranks, bytes, seconds }) => ranks > 1 && bytes > 0 && seconds > 0);
   if (measurements.length > 0) return measurements;

@@ -118,6 +118,17 @@ describe("placement", () => {
     }
   });
 
+  // Checked with Open MPI 4.1.4 and 5.0.11.
+  test.each([
+    ["Open MPI v4.1.4, package: Debian", ["mpirun -n 4 --rankfile 'my ranks'"]],
+    ["Open MPI v5.0.11, package: Open MPI", ["mpirun -n 4 --map-by rankfile:file='my ranks'"]],
+    ["", ["mpirun -n 4 --map-by rankfile:file='my ranks'", "mpirun -n 4 --rankfile 'my ranks'"]],
+  ])("gives the command line for the library %j", async (library, commands) => {
+    const run = Object.assign(runOf(crossed, { ranksPerNode: 2 }), { metadata: { "mpi library": library } });
+    const { tables } = await run.analyze(placement, { rankfile: "my ranks" });
+    expect(tables.find(({ name }) => name === "launch").columns[1].values).toEqual(commands);
+  });
+
   test.each([
     [{ torus: "3", ranksPerNode: 1 }, /4 ranks at 1 a node need 4 nodes, and a 3 torus has 3/],
     [{ mapfile: "map" }, /--mapfile holds coordinates/],

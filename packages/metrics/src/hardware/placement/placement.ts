@@ -17,7 +17,7 @@ import { blockOrder, cyclicOrder, letterOrder, letterOrders } from "./orders.js"
 import { searchPlacement } from "./search.js";
 import { type Setup, setupOf } from "./setup.js";
 import { type Traffic, trafficOf } from "./traffic.js";
-import { hostfile, mapfile, rankfile } from "./write.js";
+import { hostfile, launchTable, mapfile, rankfile } from "./write.js";
 
 /** About how many pairs of ranks and links all the orders of a torus' letters may cover. */
 const ORDER_BUDGET = 1e8;
@@ -181,6 +181,7 @@ export async function placementOf(run: Run, options: PlacementOptions, context: 
         topRows: shownRows,
         note,
       }),
+      ...launchTable(run, options),
       table("compared", "The usual placements and the best", columns, rows.slice(0, shownRows), { detail: true }),
     ],
     warnings: [...comparison.warnings, ...trafficWarnings(traffic, bytes)],

@@ -1,4 +1,4 @@
-import { InputError, plural } from "@rankscope/core";
+import { InputError, plural, type Run, shellWord, type Table, table } from "@rankscope/core";
 import type { Torus } from "@rankscope/core/topology";
 
 /** Each rank's place within its node, in the order of the ranks. */
@@ -24,7 +24,7 @@ function checkHosts(nodeOfRank: Int32Array, hosts: readonly string[]): void {
   );
 }
 
-/** For `mpirun --rankfile`. Without `hosts` it names nodes by their place in the job's allocation. */
+/** For Open MPI. Without `hosts` it names nodes by their place in the job's allocation. */
 export function rankfile(nodeOfRank: Int32Array, coresPerRank: number, hosts?: readonly string[]): string {
   if (hosts) checkHosts(nodeOfRank, hosts);
   return lines(nodeOfRank, (node, slot, rank) => {
@@ -42,4 +42,36 @@ export function hostfile(nodeOfRank: Int32Array, hosts: readonly string[]): stri
 /** The node's coordinates and then the place within it, as Blue Gene's `runjob --mapping` takes them. */
 export function mapfile(nodeOfRank: Int32Array, torus: Torus): string {
   return lines(nodeOfRank, (node, slot) => `${torus.coordinatesOf(node).join(" ")} ${slot}`);
+}
+
+interface Written {
+  readonly rankfile?: string;
+  readonly hostfile?: string;
+  readonly hosts?: readonly string[];
+}
+
+/** Open MPI 4 and 5 each refuse or deprecate the other's flag, so both are given unless the run names its own. */
+function rankfileLines({ definitions, metadata }: Run, file: string): [string, string][] {
+  const version = Number(/Open MPI v?(\d+)/.exec(metadata["mpi library"] ?? "")?.[1]);
+  const mpirun = `mpirun -n ${definitions.ranks}`;
+  const mapBy = `--map-by rankfile:file=${shellWord(file)}`;
+  const lines: [string, string][] = [];
+  if (!(version < 5)) lines.push(["Open MPI 5", `${mpirun} ${mapBy}`]);
+  if (!(version >= 5)) lines.push(["Open MPI 4", `${mpirun} --rankfile ${shellWord(file)}`]);
+  return lines;
+}
+
+/** The command lines that use the written files. */
+export function launchTable(run: Run, { rankfile, hostfile, hosts }: Written): Table[] {
+  const lines = rankfile ? rankfileLines(run, rankfile) : [];
+  const srun = `srun -n ${run.definitions.ranks} --distribution=arbitrary`;
+  if (hostfile) lines.push(["Slurm", `SLURM_HOSTFILE=${shellWord(hostfile)} ${srun}`]);
+  if (lines.length === 0) return [];
+  const rows = lines.map(([launcher, command]) => ({ launcher, command }));
+  const note =
+    rankfile && !hosts
+      ? "The rankfile takes its nodes from the batch job. Outside one, write it with --hosts a,b,c, or give Open MPI 5 a --hostfile too."
+      : undefined;
+  const columns = { launcher: "text", command: { unit: "text", wraps: true } } as const;
+  return [table("launch", "Put this before the program", columns, rows, { note })];
 }
