@@ -86,7 +86,7 @@ export async function diagnose(
   const findings = [...found, ...kept];
   if (starvation.finding) {
     const note =
-      withheld > 0 && starvation.isGrave
+      (starvation.isGrave && withheld > 0) || all.some(starvation.explains)
         ? [`That would explain ${plural(withheld, "other finding")}, which ${withheld > 1 ? "are" : "is"} left out.`]
         : [];
     findings.push({ ...starvation.finding, evidence: [...(starvation.finding.evidence ?? []), ...note] });

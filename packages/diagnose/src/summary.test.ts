@@ -177,6 +177,20 @@ describe("gains", () => {
     expect(findings[0].gainSeconds).toBeCloseTo(20 * (7 / 8));
   });
 
+  test("work is evened out at each step, also without a collective and where it is cut into unequal numbers of pieces", async () => {
+    const pieces = (rank, seconds) =>
+      rank === 0 ? [work(seconds)] : [work(seconds / 2), work(0, "MPI_Comm_rank"), work(seconds / 2)];
+    const step = (rank, index) => [
+      {
+        region: "step",
+        steps: [...pieces(rank, index % 2 === rank ? 3 : 1), { call: "Sendrecv", to: 1 - rank, from: 1 - rank }],
+      },
+    ];
+    expect((await summaryOf(2, step)).findings).toMatchObject([
+      { id: "load-imbalance", gainSeconds: expect.closeTo(20) },
+    ]);
+  });
+
   test("a fix that gains nothing alone says what must be fixed with it", async () => {
     const step = (rank) => [work(rank === 0 ? 2 : 1), work(rank === 1 ? 0.99 : 0, "smooth"), allreduce];
     const [first] = (await summaryOf(4, step)).findings;

@@ -6,8 +6,11 @@ import type { Region } from "../model/definitions.js";
 import { withoutSignature } from "../model/function-name.js";
 import { OUTSIDE, sourceOf } from "./names.js";
 
-/** "(libfftw3.so)" stands for a file's code that has no symbols, and "app+0x1f40" for one such function. */
-const UNNAMED = /^\((.+)\)$|(\S+\+0x[\da-f]+)$/;
+/**
+ * "(libfftw3.so)" stands for a file's code that has no symbols, and "app+0x1f40" for one such function. The recorder
+ * adds its named caller or callee, as in "app+0x1f40 under solve".
+ */
+const UNNAMED = /^\((.+)\)$|(\S+\+0x[\da-f]+(?: (?:under|calling) .+)?)$/;
 const LONGEST_NAME = 120;
 
 export const isUnnamed = (name: string): boolean => UNNAMED.test(name);
@@ -32,10 +35,11 @@ export function plainName(name: string): string {
  * libraries count for their nearest caller that a programmer would know.
  */
 export function functionPaths({ callTree, definitions }: Run): Int32Array {
-  const isAnonymous = definitions.regions.map(
-    ({ name, file = "", paradigm, role }) =>
-      (paradigm === "user" || role === "parallel") && (isUnnamed(name) || /\.so(\.\d+)*$/.test(file)),
-  );
+  const isAnonymous = definitions.regions.map(({ name, file = "", paradigm, role }) => {
+    if (role === "parallel") return isUnnamed(name);
+    // In a program without any symbols, an address says more than "main" does.
+    return paradigm === "user" && (/^\(.+\)$|\+0x[\da-f]+ under /.test(name) || /\.so(\.\d+)*$/.test(file));
+  });
   const paths = new Int32Array(callTree.length);
   for (let node = ROOT + 1; node < callTree.length; node++) {
     const above = paths[callTree.parent[node]];

@@ -101,7 +101,10 @@ export async function describeCalls(
     bytes !== undefined &&
     ownOf(top) / calls > 3 * (SLOWEST_LATENCY * Math.log2(2 * partners) + (bytes * partners) / SLOWEST_BANDWIDTH);
   const evidence = [
+    // The recorder merges fruitless polls and samples fast one-sided calls, so their number is not known here.
     calls > 0 &&
+      part !== "polling" &&
+      part !== "one-sided" &&
       `${formatCount(calls)} ${calls === 1 ? "call takes" : "calls take"} ${formatSeconds(seconds / calls)} on average, waiting included${size}.`,
     waiting >= total / 10 &&
       `${formatPercent(waiting / total)} of this loss is waiting for ranks that such calls held up.`,

@@ -22,7 +22,7 @@ export async function withGains(run: Run, suspects: readonly Suspect[], ranks: n
     const least = (MIN_YIELD * (finding.seconds ?? 0)) / ranks;
     const gain = finding.remedy && replays++ < MAX_REPLAYS ? await remedyGain(run, finding.remedy, part) : null;
     if (gain === null) kept.push(suspect);
-    else if (gain > least)
+    else if (gain + hiddenSeconds > least)
       kept.push({ ...suspect, finding: { ...finding, gainSeconds: Math.min(gain + hiddenSeconds, maxGainSeconds) } });
     else {
       const wider = replays++ < MAX_REPLAYS ? suspect.wider?.() : undefined;

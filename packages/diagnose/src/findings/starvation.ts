@@ -71,12 +71,16 @@ export async function starvationOf(run: Run, breakdown: TimeBreakdown): Promise<
   const seconds = sum([...lost.values()]) * selected;
   const worst = measured.reduce((a, b) => (shareOf(b) > shareOf(a) ? b : a));
   const isGrave = shareOf(worst) >= GRAVE;
+  const isNotable = isGrave || seconds >= NOTABLE * wall * selected;
   const explains = ({ isDiffuse, finding }: Suspect): boolean => {
+    // Each moment without a core makes the other ranks wait, so even a little of it looks like an imbalance that moves.
+    const isNoise = isDiffuse === true && finding.id === "load-imbalance" && (finding.seconds ?? 0) <= 2 * seconds;
+    if (isNotable && isNoise) return true;
     const late = finding.ranks ?? [];
     const excess = sum(late.map((rank) => lost.get(rank) ?? 0)) / late.length - seconds / selected / measured.length;
     return isGrave && (isDiffuse === true || excess * selected * measured.length >= (finding.seconds ?? 0) / 2);
   };
-  if (!isGrave && seconds < NOTABLE * wall * selected) return { seconds, finding: unmeasured, isGrave, explains };
+  if (!isNotable) return { seconds, finding: unmeasured, isGrave, explains };
 
   const ranks = measured.filter((rank) => shareOf(rank) >= shareOf(worst) / 2);
   const queued = Number(mainQueuedSeconds[worst]) / Number(mainWallSeconds[worst]);

@@ -39,13 +39,32 @@ function byOccurrence(work: Gaps, team: readonly number[]): Team {
   };
 }
 
-/** Otherwise a step lasts from one collective of the whole team to the next. */
-function byCollective(run: Run, communication: Communication, work: Gaps, team: readonly number[]): Team {
-  const { calls, collectives, rankOf } = communication;
+/** Calls `close` with the call after each step of a location. */
+type Cuts = (location: number, close: (endCall: number) => void) => void;
+
+/** A step lasts from one collective of the whole team to the next or, if all send equally often and more often, from one send. */
+function cutsOf(run: Run, { sends, collectives, rankOf }: Communication, team: readonly number[]): Cuts {
   const ranks = new Set(team.map((location) => rankOf[location])).size;
   const spansTeam = run.definitions.communicators.map(
     (communicator) => ranks === team.length && communicatorSize(communicator) >= ranks,
   );
+  const atCollectives: Cuts = (location, close) => {
+    for (let at = collectives.first[location]; at < collectives.end[location]; at++) {
+      if (spansTeam[collectives.communicator.get(at)]) close(collectives.call.get(at) + 1);
+    }
+  };
+  let count = 0;
+  atCollectives(team[0], () => count++);
+  const sendsOf = (location: number): number => sends.end[location] - sends.first[location];
+  if (count >= sendsOf(team[0]) || team.some((location) => sendsOf(location) !== sendsOf(team[0])))
+    return atCollectives;
+  return (location, close) => {
+    for (let row = sends.first[location]; row < sends.end[location]; row++) close(sends.call.get(row) + 1);
+  };
+}
+
+/** Where they do it unequally often, each gets the mean of a whole step. */
+function byStep({ calls }: Communication, work: Gaps, team: readonly number[], cuts: Cuts): Team {
   /** Visits each step of a location with its calls and its rows of `work`. */
   const eachStep = (
     location: number,
@@ -58,9 +77,7 @@ function byCollective(run: Run, communication: Communication, work: Gaps, team: 
       visit(step++, call, endCall, firstRow, row);
       call = endCall;
     };
-    for (let at = collectives.first[location]; at < collectives.end[location]; at++) {
-      if (spansTeam[collectives.communicator.get(at)]) close(collectives.call.get(at) + 1);
-    }
+    cuts(location, close);
     close(calls.end[location]);
   };
   const sum = (firstRow: number, endRow: number): number => {
@@ -113,7 +130,9 @@ export async function balanceGaps(run: Run, work: Gaps, among?: readonly number[
   const teamOf: (Team | undefined)[] = [];
   for (const team of await teamsOf(run, work, among)) {
     const isAlike = team.every((location) => piecesOf(location) === piecesOf(team[0]));
-    const share = isAlike ? byOccurrence(work, team) : byCollective(run, communication, work, team);
+    const share = isAlike
+      ? byOccurrence(work, team)
+      : byStep(communication, work, team, cutsOf(run, communication, team));
     for (const location of team) teamOf[location] = share;
   }
   return writeGaps(run, (location, add) => teamOf[location]?.(location, add));

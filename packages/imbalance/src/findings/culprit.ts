@@ -33,11 +33,11 @@ function leadOf({ run, functions, communicates }: Diagnosis, cluster: Cluster): 
   const ofFunction = cluster.byFunction.get(run.callTree.region[lead]) as number;
   let piece = lead;
   while (piece !== ROOT && parent[piece] !== ROOT && !communicates[parent[piece]]) piece = parent[piece];
-  const below = new Uint8Array(length);
-  if (piece === lead || ofFunction >= inclusive[piece] / 2) return { lead, below };
-  while (inclusive[lead] < COVERS * inclusive[piece]) lead = parent[lead];
+  if (ofFunction < inclusive[piece] / 2) while (inclusive[lead] < COVERS * inclusive[piece]) lead = parent[lead];
   lead = functions[lead];
-  for (let node = lead; node < length; node++) below[node] = node === lead ? 1 : below[parent[node]];
+  const below = new Uint8Array(length);
+  for (let node = lead; node < length && lead !== ROOT && !communicates[lead]; node++)
+    below[node] = node === lead ? 1 : below[parent[node]];
   return { lead, below };
 }
 
@@ -71,7 +71,7 @@ export function culpritOf(diagnosis: Diagnosis, cluster: Cluster): Culprit {
     name:
       isUnseen || isUnnamed(regionNameAt(run, lead))
         ? "that code"
-        : named.length > 0
+        : listed.reduce((sum, { ticks }) => sum + ticks, 0) > (1 - COVERS) * cluster.ticks
           ? "these functions"
           : functionAt(run, lead),
     isUnseen,

@@ -67,6 +67,19 @@ test("ranks that play different parts are told about their split, not about thei
   expect(found[0].advice).toMatch(/^Move ranks from pme to md: .* about 1 and 3 /);
 });
 
+test("roles are found where both call MPI from one function, but not where only one function's name differs", async () => {
+  const particles = [{ call: "Isend", to: 1 }, work(3, "forces"), { call: "Recv", from: 1 }, { call: "Waitall" }];
+  const mesh = [{ call: "Recv", from: 0 }, work(1, "fft"), { call: "Send", to: 0 }];
+  const [roles] = await findings(2, (rank) => (rank === 0 ? particles : mesh));
+  expect(roles).toMatchObject({
+    id: "uneven-roles",
+    ranks: [0],
+    advice: expect.stringContaining("fft has too little work"),
+  });
+  const [alike] = await findings(3, (rank) => [rank === 1 ? work(3, "refined") : work(1), ...overlapped(rank, 3)]);
+  expect(alike).toMatchObject({ id: "load-imbalance", ranks: [1] });
+});
+
 test("a master that cannot keep up is one finding, whether its time goes into work or into messages", async () => {
   const workers = [1, 2, 3, 4, 5];
   const serve = (peer) => [
@@ -136,6 +149,19 @@ test("a large message whose receive is posted late is a late receiver", async ()
   const found = await findings(2, step, { latency: 1e-3 });
   expect(found).toMatchObject([{ id: "late-receiver", callPath: ["main", "tidy"], ranks: [1] }]);
   expect(found[0].evidence.join()).toContain("4.00 MiB");
+});
+
+test("a send that waits for a rank with more work is load imbalance, and for one with the same work a late receiver", async () => {
+  const [send, receive] = [
+    { call: "Ssend", to: 1 },
+    { call: "Recv", from: 0 },
+  ];
+  const [uneven] = await findings(2, (rank) => (rank === 0 ? [work(1), send] : [work(5), receive]), { latency: 1e-3 });
+  expect(uneven).toMatchObject({ id: "load-imbalance", ranks: [1] });
+  const reordered = await findings(2, (rank) => [...(rank === 0 ? [send, work(1)] : [work(1), receive]), allreduce], {
+    latency: 1e-3,
+  });
+  expect(reordered[0]).toMatchObject({ id: "late-receiver", ranks: [1] });
 });
 
 test("blocking exchanges with one neighbour after the other are a serialization, in order", async () => {
