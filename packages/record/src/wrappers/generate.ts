@@ -9,7 +9,7 @@ import {
   SLEEP_ACCESS,
   THINNED_SHARE,
 } from "../raw/format.js";
-import { WRAPPED, type Wrapped } from "./table.js";
+import { LOCAL, WRAPPED, type Wrapped } from "./table.js";
 
 /** The names of the parameters of each type. Any other is a pointer that is only passed on. */
 const PARAMETERS: Readonly<Record<string, string>> = {
@@ -19,6 +19,7 @@ const PARAMETERS: Readonly<Record<string, string>> = {
   COUNT: "count sendcount recvcount targetcount",
   "const COUNT *": "sendcounts recvcounts",
   UNIT: "unit",
+  MPI_Count: "elements",
   MPI_Aint: "address extent",
   MPI_Offset: "offset",
   MPI_Datatype: "type sendtype recvtype targettype filetype",
@@ -35,7 +36,8 @@ const PARAMETERS: Readonly<Record<string, string>> = {
   "MPI_Win *": "window",
   MPI_Op: "op",
   MPI_Info: "info",
-  MPI_Group: "group",
+  MPI_Group: "group remote",
+  MPI_Errhandler: "errors",
 };
 
 const TYPES = new Map(
@@ -76,10 +78,13 @@ function statements({
 
 function wrapper(call: Wrapped): string {
   const parameters = parametersOf(call);
+  const real = call.isOpaque
+    ? `((int (*)(${parameters.map(() => "void *").join(", ") || "void"}))rsc_real[CALL_${call.name}])`
+    : `REAL(${call.name})`;
   const body = (call.body ? [call.body] : statements(call))
     .filter(Boolean)
     .join("\n  ")
-    .replaceAll("FORWARD", `REAL(${call.name})(${parameters.join(", ")})`)
+    .replaceAll("FORWARD", `${real}(${parameters.join(", ")})`)
     .replaceAll("NAME", `"MPI_${call.name}"`);
   const signature = parameters.map((parameter) => declaration(parameter, call)).join(", ") || "void";
   return `static int wrap_${call.name}(${signature}) {\n  ${body}\n}\n`;
@@ -115,12 +120,24 @@ export interface Generated {
   readonly files: Readonly<Record<string, string>>;
 }
 
+/** The functions of mpi.h that have no row in the table and may wait. */
+function timedOnly(mpiHeader: string, known: readonly Wrapped[]): Wrapped[] {
+  const names = new Set(known.map(({ name }) => name));
+  return Array.from(mpiHeader.matchAll(/\bint\s+PMPI_(\w+)\s*\(([^()]*)\)/g)).flatMap(([, name, list]) => {
+    if (names.has(name) || LOCAL.test(name)) return [];
+    names.add(name);
+    const parameters = /^\s*(void)?\s*$/.test(list) ? [] : list.split(",").map((_, at) => `word${at}`);
+    return { name, parameters: parameters.join(" "), isOpaque: true };
+  });
+}
+
 /** The wrappers for an MPI, given its preprocessed mpi.h. */
 export function generateWrappers(mpiHeader: string): Generated {
   const declared = new Set(Array.from(mpiHeader.matchAll(/\bPMPI_(\w+)\s*\(/g), ([, name]) => name));
-  const calls = WRAPPED.flatMap((call) => [call, { ...call, name: `${call.name}_c` }]).filter(({ name }) =>
+  const known = WRAPPED.flatMap((call) => [call, { ...call, name: `${call.name}_c` }]).filter(({ name }) =>
     declared.has(name),
   );
+  const calls = [...known, ...timedOnly(mpiHeader, known)];
   const table = `EXPORT void *rsc_wrappers[CALL_COUNT] = {\n${calls.map(({ name }) => `  wrap_${name},\n`).join("")}};\n`;
   return {
     calls: calls.map(({ name }) => `MPI_${name}`),

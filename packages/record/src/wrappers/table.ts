@@ -15,6 +15,8 @@ export interface Wrapped {
   readonly found?: string;
   /** No other record depends on it, so it may go untraced when it costs too much. */
   readonly isThinnable?: boolean;
+  /** Its parameters are only known to be words. */
+  readonly isOpaque?: boolean;
   /** Takes the place of all the above. `FORWARD` in it calls the library. */
   readonly body?: string;
 }
@@ -52,7 +54,7 @@ function exchange(name: string, parameters: string, received: string): Wrapped[]
   return [
     ...wrap(name, `${parameters} status`, { before: `${OWN_STATUS} ${SENDING}`, finished: RECEIVED }),
     ...wrap(nonBlocking(name), `${parameters} handle`, {
-      started: `${SENDING} ${start(`exchange_request(comm, source, recvtag, ${received})`)}`,
+      started: `${SENDING} ${start(`exchange_request(comm, source, recvtag, bytes_of(${received}), tag, bytes_of(count, type))`)}`,
     }),
   ];
 }
@@ -90,6 +92,25 @@ const POINT_TO_POINT = [
     started: start("receive_request(on, MPI_ANY_SOURCE)"),
   }),
   ...wrap("Buffer_detach", "buffer size"),
+];
+
+const READY = (count: string): Pieces => ({ started: `mark_ready(t, queried, ${count});` });
+
+/** The partitions of one start are one message. It is sent with the last of them, and so it arrives. */
+const PARTITIONED = [
+  ...wrap("Psend_init", "buffer length elements type dest tag comm info handle", {
+    finished: "keep_partitioned(send_request(comm, dest, tag, length * elements, type), length, *handle);",
+  }),
+  ...wrap("Precv_init", "buffer length elements type source tag comm info handle", {
+    finished: "keep_partitioned(known_receive(comm, source, tag, bytes_of(length * elements, type)), length, *handle);",
+  }),
+  ...wrap("Pready", "key queried", READY("1")),
+  ...wrap("Pready_range", "key high queried", READY("high - key + 1")),
+  ...wrap("Pready_list", "length indices queried", READY("length")),
+  ...wrap("Parrived", "queried key flag", {
+    found: "*flag && is_last_arrival(queried, key)",
+    finished: "complete_partitioned(t, queried);",
+  }),
 ];
 
 /** A Wait form and its Test form. `completed` gives how many requests are done, and which. */
@@ -227,6 +248,8 @@ const COMMUNICATORS = [
   ...wrap("Intercomm_merge", "comm high created", DERIVED),
   ...wrap("Comm_create_group", "comm group tag created", ADOPTED),
   ...wrap("Intercomm_create", "comm root bridge dest tag created", ADOPTED),
+  ...wrap("Comm_create_from_group", "group name info errors created", ADOPTED),
+  ...wrap("Intercomm_create_from_groups", "group root remote dest name info errors created", ADOPTED),
   ...wrap("Comm_free Comm_disconnect", "freed", { before: "if (freed) forget_communicator(*freed);" }),
   ...wrap("Comm_spawn", "command argv length info root comm created codes"),
   ...wrap("Comm_spawn_multiple", "length commands argv sizes infos root comm created codes"),
@@ -264,6 +287,8 @@ const FILES = [
   ...wrap("File_open", "comm path mode info opened", { finished: meet("Barrier", "open_file(comm, *opened, path)") }),
   ...wrap("File_close", "opened", closing("file", "opened")),
   ...wrap("File_set_view", "file offset type filetype representation info", { finished: FILE_MEETING }),
+  ...wrap("File_set_info", "file info", { finished: FILE_MEETING }),
+  ...wrap("File_set_atomicity", "file mode", { finished: FILE_MEETING }),
   ...wrap("File_sync", "file", { finished: FILE_MEETING }),
   ...wrap("File_set_size File_preallocate", "file offset", { finished: FILE_MEETING }),
   ...wrap("File_seek_shared", "file offset mode", { finished: FILE_MEETING }),
@@ -314,9 +339,21 @@ const ONE_SIDED = [
 export const WRAPPED: readonly Wrapped[] = [
   ...LIFECYCLE,
   ...POINT_TO_POINT,
+  ...PARTITIONED,
   ...REQUESTS,
   ...GROUP_OPERATIONS,
   ...COMMUNICATORS,
   ...FILES,
   ...ONE_SIDED,
 ];
+
+/** Functions that never wait for anything, and count as computation. Any other that mpi.h declares is at least timed. */
+export const LOCAL = new RegExp(
+  [
+    "^(Abi|Add|Aint|Alloc_mem|Attr|Dims|Errhandler|Error|Finalized|Free_mem|Get|Grequest|Group|Info|Initialized|Is_thread)",
+    "^(Keyval|Op|Pack|Query|Reduce_local|Register|Remove|Status|T|Test_cancelled|Topo|Type|Unpack|Address)(_|$)",
+    "^(Buffer_attach|Cart_|Cartdim|Graph_|Graphdims|Dist_graph_|Win_sync|Win_shared_query|Session_(init|get))",
+    "^(Comm|Win|File|Session)_(rank|size|group|compare|remote_|test_inter|attach|get_(?!position_shared)|set_(attr|name))",
+    "_(errhandler|keyval|attr|c2f|f2c|c2f08|f082c|toint|fromint)$",
+  ].join("|"),
+);

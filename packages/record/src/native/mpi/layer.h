@@ -88,6 +88,8 @@ typedef struct {
   request_kind kind;
   int is_persistent, is_active, has_envelope;
   uint64_t id; /* 0 if its start was not recorded */
+  int partitions, pending; /* in all, and not yet ready or seen to arrive */
+  uint64_t arrived; /* a bit for each */
   union {
     struct { uint32_t comm; int peer, tag; uint64_t bytes; } message;
     collective collective;
@@ -98,12 +100,17 @@ extern int has_cancelled;
 uint64_t new_request_ids(uint64_t count);
 request send_request(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type);
 request receive_request(uint32_t comm, int peer);
-request exchange_request(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type);
+request known_receive(MPI_Comm comm, int peer, int tag, uint64_t bytes);
+request exchange_request(MPI_Comm comm, int peer, int tag, uint64_t room, int sent_tag, uint64_t sent);
 request collective_request(collective planned);
 request start_request(thread *t, request planned);
 void complete_request(thread *t, request *done, const MPI_Status *status);
 void track_request(thread *t, request started, MPI_Request handle);
 void keep_persistent(request planned, MPI_Request handle);
+void keep_partitioned(request planned, int partitions, MPI_Request handle);
+void mark_ready(thread *t, MPI_Request handle, int partitions);
+int is_last_arrival(MPI_Request handle, int partition);
+void complete_partitioned(thread *t, MPI_Request handle);
 void start_persistent(thread *t, int count, const MPI_Request *handles);
 void free_request(thread *t, MPI_Request handle);
 void keep_message(MPI_Message message, MPI_Comm comm);

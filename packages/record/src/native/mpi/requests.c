@@ -2,7 +2,7 @@
 #include "layer.h"
 #include <stdlib.h>
 
-static table requests = TABLE_OF(request), messages = TABLE_OF(uint32_t);
+static table requests = TABLE_OF(request), partitioned = TABLE_OF(request), messages = TABLE_OF(uint32_t);
 static uint64_t next_id = 1;
 int has_cancelled;
 
@@ -20,11 +20,19 @@ request receive_request(uint32_t comm, int peer) {
   return (request){.kind = comm && peer != MPI_PROC_NULL ? REQUEST_RECEIVE : REQUEST_NONE, .message = {.comm = comm}};
 }
 
-/* The receiving half of MPI_Isendrecv, whose status some libraries leave empty. */
-request exchange_request(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type) {
-  request planned = send_request(comm, peer, tag, count, type);
-  planned.kind = receive_request(planned.message.comm, peer).kind;
-  planned.has_envelope = peer != MPI_ANY_SOURCE && tag != MPI_ANY_TAG;
+/* A receive whose status is not looked at. */
+request known_receive(MPI_Comm comm, int peer, int tag, uint64_t bytes) {
+  uint32_t id = communicator_of(comm)->id;
+  return (request){.kind = receive_request(id, peer).kind, .has_envelope = 1, .message = {id, peer, tag, bytes}};
+}
+
+/* The receiving half of MPI_Isendrecv. MPICH gives it the status of some earlier request, so there the exchange is
+ * taken to be symmetric where the call leaves that open. If it is not, the messages are reported as unmatched. */
+request exchange_request(MPI_Comm comm, int peer, int tag, uint64_t room, int sent_tag, uint64_t sent) {
+  request planned = known_receive(comm, peer, tag == MPI_ANY_TAG ? sent_tag : tag, sent < room ? sent : room);
+#ifdef OPEN_MPI
+  planned.has_envelope = 0;
+#endif
   return planned;
 }
 
@@ -107,7 +115,52 @@ void keep_persistent(request planned, MPI_Request handle) {
 }
 
 void start_persistent(thread *t, int count, const MPI_Request *handles) {
-  for (int at = 0; at < count; at++) keep(t, start_request(t, take(handles[at])), handles[at]);
+  for (int at = 0; at < count; at++) {
+    request next = take(handles[at]);
+    next.pending = next.partitions;
+    next.arrived = 0;
+    int is_deferred = next.kind == REQUEST_SEND && next.partitions;
+    if (is_deferred) {
+      table_lock(&partitioned);
+      request *sending = table_add(&partitioned, KEY(handles[at]));
+      if (sending) *sending = next;
+      table_unlock(&partitioned);
+    }
+    keep(t, is_deferred ? next : start_request(t, next), handles[at]);
+  }
+}
+
+void keep_partitioned(request planned, int partitions, MPI_Request handle) {
+  planned.partitions = partitions;
+  keep_persistent(planned, handle);
+}
+
+/* Several threads may mark partitions while another waits, which has taken the request out of the table. So the
+ * partitions are counted in a table of their own. */
+void mark_ready(thread *t, MPI_Request handle, int partitions) {
+  table_lock(&partitioned);
+  request *sending = table_find(&partitioned, KEY(handle)), last = {0};
+  if (sending && (sending->pending -= partitions) == 0) last = *sending;
+  table_unlock(&partitioned);
+  last = start_request(t, last);
+  complete_request(t, &last, NULL);
+}
+
+/* Of more than 64 partitions none is known to be the last, and the message arrives in the Wait or Test. */
+int is_last_arrival(MPI_Request handle, int partition) {
+  table_lock(&requests);
+  request *receiving = table_find(&requests, KEY(handle));
+  int is_new = receiving && receiving->is_active && receiving->partitions <= 64 && !(receiving->arrived >> partition & 1);
+  if (is_new) receiving->arrived |= UINT64_C(1) << partition;
+  int is_last = is_new && --receiving->pending == 0;
+  table_unlock(&requests);
+  return is_last;
+}
+
+void complete_partitioned(thread *t, MPI_Request handle) {
+  request done = take(handle);
+  complete_request(t, &done, &(MPI_Status){0});
+  keep(t, done, handle);
 }
 
 /* A send whose request is freed is not waited for. A cancelled receive is often freed rather than completed. */
