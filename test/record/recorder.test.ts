@@ -241,13 +241,6 @@ describe.runIf(hasMpi)("bounds", SLOW, () => {
     expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Recv.calls).toBe(200);
   });
 
-  test("--max-size ends the trace, and the totals go on", () => {
-    const run = record([...mpirun(2), cases(), "swaps", "20000"], ["--level", "trace", "--max-size", "400KiB"]);
-    expectNear(2 * fs.statSync(path.join(run, "traces/0.evt")).size, 400 << 10);
-    expect(cli(["waits", run]).stderr).toContain("--max-size");
-    expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Isend.calls).toBe(40_000);
-  });
-
   test("a file that cannot grow stops the recording, not the program", () => {
     const limited = ["prlimit", `--fsize=${5 << 20}`, cases(), "swaps", "150000"];
     const run = record([...mpirun(2), ...limited]);

@@ -22,7 +22,7 @@ export const recordOptions = z.object({
   maxSize: bytes()
     .refine((value) => value > 0, "expected more than 0.")
     .default(4 * 2 ** 30)
-    .describe("stop the trace at this size (default: 4GiB)"),
+    .describe("trace a longer run in windows (default: 4GiB)"),
   bufferSize: bytes()
     .refine((value) => value >= MIN_BUFFER && value <= MAX_BUFFER, "expected a size from 256KiB to 1GiB.")
     .default(2 ** 21)

@@ -84,8 +84,9 @@ const KINDS_BY_NAME: readonly (readonly [RegExp, CallKind])[] = [
   ],
   [/^m?recv$/, CallKind.Recv],
   [/^sendrecv(_replace)?$/, CallKind.Sendrecv],
-  [/^wait(all|any|some)?$/, CallKind.Wait],
-  [/^(test(all|any|some)?|im?probe|parrived|request_get_status)$/, CallKind.Test],
+  // The recorder makes one call of a loop of MPI_Parrived, which ends when the message is there.
+  [/^(wait(all|any|some)?|parrived)$/, CallKind.Wait],
+  [/^(test(all|any|some)?|im?probe|request_get_status)$/, CallKind.Test],
   [/^m?probe$/, CallKind.Probe],
   [new RegExp(`^(${COLLECTIVES})$`), CallKind.Collective],
   [new RegExp(`^(i(${COLLECTIVES})|comm_idup(_with_info)?)$`), CallKind.Icollective],

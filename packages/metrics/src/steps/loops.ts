@@ -152,6 +152,8 @@ function around(outer: Listed, inner: readonly Listed[]): Listed[] {
 }
 
 async function allLoops(run: Run): Promise<Listed[]> {
+  // The seams between a long recording's windows would be taken for the ends of iterations.
+  if (run.warnings.some(({ code }) => code === "recording-windows")) return [];
   const [profile, communication, segments] = await Promise.all([
     run.get(PROFILE),
     run.get(COMMUNICATION),

@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
   uint32_t call, stack;
   uint64_t count, busy, leave;
+  uint64_t sampled_busy; /* `busy` at the last sample */
 } poll_run;
 
 typedef struct { uint64_t cycles, time; } reading;
@@ -88,7 +89,8 @@ typedef struct thread {
   struct thread *next;
   int index, is_free, has_started, file;
   uint8_t *buffer, *written;
-  uint64_t file_bytes, charged;
+  uint64_t file_bytes, made_bytes; /* in its file, and before any were sifted out */
+  struct sieve *sieve;
 
   int counter_state, counter_files[MAX_COUNTERS];
   uint64_t counter_values[MAX_COUNTERS];
@@ -117,7 +119,8 @@ typedef struct {
   uint64_t reach; /* the cycles that may be counted from an anchor, or 0 */
   uint64_t reading_cost; /* of `thread_now` */
   uint64_t from, until; /* events are kept between these */
-  uint64_t started; /* the end of MPI_Init */
+  uint64_t started, ending; /* the end of MPI_Init, and the start of MPI_Finalize */
+  uint64_t shift; /* added to its times, it gives a clock that all ranks share */
   int paused, is_sampling;
   int traces, callers, samples, counters;
   uint64_t start_after, duration, max_bytes, buffer_bytes;

@@ -1,14 +1,16 @@
 import { type Decoder, EventKind, portable } from "@rankscope/core";
 import { CallStack } from "./call-stack.js";
 import type { LocalCommunicators } from "./communicators.js";
+import { type Clock, runTime } from "./extent.js";
 import { MAX_COUNTERS, RecordKind, SLEEP_ACCESS } from "./format.js";
 import { Gaps } from "./gaps.js";
 import { Operations } from "./operations.js";
 import { EventOutput } from "./output.js";
 import { Malformed, type RecordHandler, RecordReader } from "./records.js";
+import { Sieve } from "./sieve.js";
 import { type Frames, IDLE_THREAD, type SiteTable } from "./sites.js";
 import type { Unpaired } from "./skipped.js";
-import { type Clock, runTime } from "./window.js";
+import { type Paired, Stitcher, type Stitching } from "./stitch.js";
 
 export interface RawTrace {
   /** By the recording's number of an MPI function: its region, or -1 if no rank called it. */
@@ -19,6 +21,8 @@ export interface RawTrace {
   readonly isSampled: boolean;
   readonly end: number;
   readonly isKilled: boolean;
+  /** Set for a run that was traced in windows. Then `end` is a time of the stitched trace. */
+  readonly stitching?: Stitching;
 }
 
 export interface RawThread {
@@ -34,6 +38,7 @@ export interface RawThread {
   /** The run's id of each counter that the rank read. */
   readonly counters: readonly number[];
   readonly unpaired?: Unpaired;
+  readonly paired?: Paired;
 }
 
 const NO_FRAMES: readonly number[] = [];
@@ -69,9 +74,13 @@ class ThreadDecoder implements RecordHandler {
   }
 
   take(kind: number, fields: Float64Array): boolean {
+    if (kind > RecordKind.TEAM_END) return this.takeAt(kind, fields, this.time);
+    this.ownTime += fields[0];
+    return this.takeAt(kind, fields, runTime(this.thread.clock, this.ownTime));
+  }
+
+  takeAt(kind: number, fields: Float64Array, time: number): boolean {
     if (kind <= RecordKind.TEAM_END) {
-      this.ownTime += fields[0];
-      const time = runTime(this.thread.clock, this.ownTime);
       if (time > this.trace.end) return false;
       if (Number.isNaN(this.time)) this.start(time);
       this.time = time;
@@ -236,8 +245,15 @@ const decode: Decoder<RawTrace, RawThread> = (trace, files) => {
     const out = new EventOutput(batch, emit);
     const decoder = new ThreadDecoder(trace, thread, paths, out);
     let { damage } = thread;
+    const { stitching } = trace;
+    const stitcher = stitching && new Stitcher(stitching, thread.paired ?? new Map(), decoder.takeAt.bind(decoder));
+    const sieve =
+      stitching &&
+      stitcher &&
+      new Sieve(stitching.stretches, { clock: thread.clock, isBarrier: thread.sites.isBarrier }, stitcher);
     try {
-      if (thread.path !== undefined) await reader.read(thread.path, decoder);
+      if (thread.path !== undefined) await reader.read(thread.path, sieve ?? decoder);
+      sieve?.pass();
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       damage = `${thread.path} is damaged: ${error.message}`;

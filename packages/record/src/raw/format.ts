@@ -62,6 +62,8 @@ export const RECORD_FIELDS = {
   FILE_ACCESS: ["stack", "path", "operation", "nanoseconds", "bytes"],
   /** The next RMA record stands for this many. */
   WEIGHT: ["count"],
+  /** In a file with holes: which message, collective, team or barrier of its channel the next record is. */
+  NUMBER: ["number"],
 } as const;
 
 /** Kinds count from 1 in the order above, so a new one goes last. Zeros, as a crashed disk leaves them, are none. */

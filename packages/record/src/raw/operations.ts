@@ -89,6 +89,8 @@ export class Operations {
       case RecordKind.WEIGHT:
         this.weight = Math.min(fields[0], THINNED_SHARE);
         break;
+      case RecordKind.NUMBER:
+        throw new Malformed("it has holes of which its definitions say nothing");
       default: {
         this.use(fields[0]);
         const target = fields[1] === 0 ? -1 : this.peer(fields[1] - 1);

@@ -31,6 +31,7 @@ export interface SiteTable {
   readonly region: Int32Array;
   /** 1 for an instrumented function. */
   readonly isFunction: Uint8Array;
+  readonly isBarrier: Uint8Array;
   readonly accesses: Map<number, readonly number[]>;
 }
 
@@ -117,6 +118,7 @@ export class SiteResolver {
       sample: new Int32Array(length),
       region: new Int32Array(length).fill(-1),
       isFunction: new Uint8Array(length),
+      isBarrier: Uint8Array.from({ length }, (_, id) => Number(sites[id - 1]?.kind === "barrier")),
       accesses: new Map<number, readonly number[]>(),
     };
     const walks = [START];

@@ -15,12 +15,14 @@ import {
 import { joinCommunicators } from "./communicators.js";
 import { type RawThread, type RawTrace, rawDecoder } from "./decoder.js";
 import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";
+import { alignClocks, findExtent } from "./extent.js";
 import type { NameFinder } from "./names.js";
 import { type Recording, readRecording } from "./ranks.js";
 import { callRegion, resolveSites, type SiteTable } from "./sites.js";
 import { findUnpaired } from "./skipped.js";
+import { stitchedClock } from "./stitch.js";
 import { totalsOf } from "./totals.js";
-import { alignClocks, findWindow } from "./window.js";
+import { planWindows } from "./windows.js";
 
 /** The time that the recorder took for itself. */
 const RECORDER_REGION: Region = { name: "(recorder)", paradigm: "measurement" };
@@ -71,7 +73,7 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
   if (manifest.level === "profile") return totalsOf(recording, files);
   const { resolver, sites } = await resolveSites(recording, files, finder);
   const clocks = alignClocks(ranks);
-  const window = findWindow(recording, clocks);
+  const extent = findExtent(recording, clocks);
   // Totals count a call when it ends, so they lack the one in which a job died.
   const called = new Set(ranks.flatMap(({ status }) => status.numbers("total").map(([, call]) => call)));
   const isKnown = ranks.every(({ status }) => status.text("finalized") !== undefined);
@@ -115,7 +117,9 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
 
   const costRegion = manifest.version > 1 ? resolver.add(RECORDER_REGION) : -1;
   const { regions, frames } = resolver;
-  const { end, isKilled } = window;
+  const plan = await planWindows(ranks, parts, clocks, communicators, extent.end, files);
+  const { isKilled } = extent;
+  const end = plan && Number.isFinite(extent.end) ? stitchedClock(plan.stitching)(extent.end) : extent.end;
   const shared: RawTrace = {
     callRegions,
     costRegion,
@@ -124,7 +128,9 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
     isSampled: manifest.sample,
     end,
     isKilled,
+    stitching: plan?.stitching,
   };
+  const planned = plan ? parts.map((part, at) => ({ ...part, unpaired: undefined, paired: plan.paired[at] })) : parts;
   const counters = counterNames.map(
     (name): Counter => ({ name, accumulated: true, ...(name.endsWith("-clock") && { unit: "ns" }) }),
   );
@@ -136,11 +142,12 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
       communicators: communicators.definitions,
       counters,
     },
-    trace: { ticksPerSecond: 1e9, decoder: rawDecoder, shared, parts, bytes: Float64Array.from(sizes) },
+    trace: { ticksPerSecond: 1e9, decoder: rawDecoder, shared, parts: planned, bytes: Float64Array.from(sizes) },
     metadata: describeRun(recording),
     warnings: [
       ...rankWarnings(recording),
-      ...window.warnings,
+      ...extent.warnings,
+      ...(plan ? [plan.warning] : []),
       ...resolver.warnings,
       ...omissions(recording, sites, regions),
     ],

@@ -352,7 +352,7 @@ export const LOCAL = new RegExp(
   [
     "^(Abi|Add|Aint|Alloc_mem|Attr|Dims|Errhandler|Error|Finalized|Free_mem|Get|Grequest|Group|Info|Initialized|Is_thread)",
     "^(Keyval|Op|Pack|Query|Reduce_local|Register|Remove|Status|T|Test_cancelled|Topo|Type|Unpack|Address)(_|$)",
-    "^(Buffer_attach|Cart_|Cartdim|Graph_|Graphdims|Dist_graph_|Win_sync|Win_shared_query|Session_(init|get))",
+    "^(Buffer_attach|Cart_|Cartdim|Graph_|Graphdims|Dist_graph_|Win_sync|Win_shared_query|Session_get)",
     "^(Comm|Win|File|Session)_(rank|size|group|compare|remote_|test_inter|attach|get_(?!position_shared)|set_(attr|name))",
     "_(errhandler|keyval|attr|c2f|f2c|c2f08|f082c|toint|fromint)$",
   ].join("|"),

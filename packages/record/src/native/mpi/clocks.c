@@ -35,7 +35,7 @@ static void answer_nodes(int nodes) {
 }
 
 /* A line says that at this time of the rank, rank 0's time was that much greater. */
-static void align(void) {
+static int64_t align(void) {
   int64_t measured[2] = {monotonic(), 0};
   if (leaders != MPI_COMM_NULL) {
     int leader, nodes;
@@ -48,6 +48,7 @@ static void align(void) {
   if (node != MPI_COMM_NULL) PMPI_Bcast(measured, 2, MPI_INT64_T, 0, node);
   int64_t origin = (int64_t)rsc.origin;
   rsc_define("clock %" PRId64 " %" PRId64, measured[0] - origin, measured[1] + origin - first_origin);
+  return measured[1] + origin - first_origin;
 }
 
 void align_clocks_at_start(void) {
@@ -61,7 +62,7 @@ void align_clocks_at_start(void) {
   PMPI_Comm_size(node, &node_size);
   if (node_size == size) PMPI_Comm_free(&node);
   else PMPI_Comm_split(MPI_COMM_WORLD, node_rank == 0 ? 0 : MPI_UNDEFINED, rank, &leaders);
-  align();
+  rsc.shift = (uint64_t)align();
   /* The nodes were measured one after the other, and the program should not start staggered. */
   if (node != MPI_COMM_NULL) PMPI_Barrier(MPI_COMM_WORLD);
 }

@@ -299,6 +299,7 @@ SHARED void miss_poll(thread *t) {
   int is_tight = t->polls.count && before > t->polls.busy;
   if (t->polls.count++ == 0) {
     t->polls.call = t->call;
+    t->polls.sampled_busy = 0;
     t->polls.stack = t->stack;
   }
   count_call(t);

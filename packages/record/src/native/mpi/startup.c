@@ -41,7 +41,7 @@ int end_init(thread *t, int result) {
     is_multithreaded = level == MPI_THREAD_MULTIPLE;
     define_library();
     start_communicators();
-    rsc_define("date %" PRIu64, read_clock(CLOCK_REALTIME) - clock_now());
+    rsc_define("date %" PRIu64, rsc.shift = read_clock(CLOCK_REALTIME) - clock_now());
     if (rsc_are_all_recorded(rank)) align_clocks_at_start();
   }
   rsc_start(t, is_recorded);

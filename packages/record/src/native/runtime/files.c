@@ -21,7 +21,7 @@ typedef struct {
 pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER;
 static text_file definitions = {.file = -1}, status = {.file = -1}, profile = {.file = -1};
 static int own_rank, failure, is_full;
-static uint64_t budget, spent;
+static uint64_t budget;
 
 static void stop_tracing(void) {
   uint64_t now = clock_now();
@@ -36,7 +36,7 @@ static void fail(int error) {
           strerror(error));
 }
 
-static void write_at(int file, uint64_t *position, const void *data, size_t length) {
+void write_at(int file, uint64_t *position, const void *data, size_t length) {
   /* Writing past the limit of `ulimit -f` would kill the program. */
   struct rlimit limit;
   int is_cut = getrlimit(RLIMIT_FSIZE, &limit) == 0 && *position + length > limit.rlim_cur;
@@ -78,6 +78,10 @@ static void add_line(text_file *to, const char *format, va_list arguments) {
   add_line(to, format, arguments); \
   va_end(arguments)
 
+int has_failed(void) { return failure; }
+
+void write_definitions(void) { write_text(&definitions); }
+
 void define_locked(const char *format, ...) { ADD_LINE(&definitions); }
 
 void write_status_line(const char *format, ...) { ADD_LINE(&status); }
@@ -113,7 +117,7 @@ static void write_events(thread *t) {
     char suffix[32];
     snprintf(suffix, sizeof suffix, "%d.events", t->index);
     if (t->file < 0 && (t->file = create_rank_file(own_rank, suffix)) < 0) fail(errno);
-    else write_at(t->file, &t->file_bytes, t->written, (size_t)(head - t->written));
+    else append_events(t, t->written, (size_t)(head - t->written));
   }
   t->written = head;
 }
@@ -138,12 +142,6 @@ int has_room_now(thread *t) {
 }
 
 void rsc_make_room(thread *t) {
-  uint64_t total = __atomic_add_fetch(&spent, t->size[1] - t->charged, __ATOMIC_RELAXED);
-  t->charged = t->size[1];
-  if (LOAD(rsc.state) != STATE_STARTING && total > budget && clock_now() < LOAD(rsc.until)) {
-    STORE(is_full, 1);
-    stop_tracing();
-  }
   if (room_of(t) < CHECK_BYTES + 2 * MAX_RECORD_BYTES) {
     uint64_t start = clock_now();
     pthread_mutex_lock(&file_lock);
@@ -168,7 +166,7 @@ static void write_status(uint64_t now) {
   write_status_line("saved %" PRIu64, saved);
   if (LOAD(rsc.from) <= now) write_status_line("from %" PRIu64, LOAD(rsc.from));
   if (LOAD(rsc.until) <= now && !failure) {
-    write_status_line("until %" PRIu64 " %s", LOAD(rsc.until), LOAD(is_full) ? "max-size" : "duration");
+    write_status_line("until %" PRIu64 " %s", LOAD(rsc.until), is_full ? "max-size" : "duration");
   }
   if (failure) write_status_line("failure %s", strerror(failure));
   write_process_status();
@@ -181,6 +179,9 @@ void rsc_flush(void) {
   pthread_mutex_lock(&file_lock);
   uint64_t now = clock_now();
   for (thread *t = LOAD(threads); t; t = t->next) write_events(t);
+  int error = failure || is_full || !rsc.started ? 0 : keep_within(budget, own_rank);
+  if (error == ENOSPC) is_full = clock_now() < LOAD(rsc.until), stop_tracing();
+  else if (error) fail(error);
   write_text(&definitions);
   write_status(now);
   pthread_mutex_unlock(&file_lock);

@@ -1,5 +1,6 @@
 /* The life of a recorded process. No signal is caught: a thread flushes the buffers, so a killed job loses little. */
 #include "runtime.h"
+#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ __attribute__((constructor)) static void load(void) {
   rsc.origin = read_clock(CLOCK_MONOTONIC);
   if (!read_settings()) return;
   rsc.from = rsc.traces && !rsc.start_after ? 0 : NEVER;
-  rsc.until = NEVER;
+  rsc.until = rsc.ending = NEVER;
   start_calibration();
   init_threads();
   STORE(rsc.state, STATE_STARTING);
@@ -83,6 +84,7 @@ void rsc_start(thread *t, int is_recorded) {
   miss_object();
   if (rsc.samples) refresh_objects(), start_sampling();
   rsc.started = clock_now();
+  rsc_define("started %" PRIu64, rsc.started);
   uint64_t start = rsc.started + rsc.start_after;
   if (rsc.traces && rsc.duration) STORE(rsc.until, start + rsc.duration);
   if (rsc.traces && rsc.start_after) STORE(rsc.from, start);

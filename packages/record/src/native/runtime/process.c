@@ -87,6 +87,7 @@ void note_usage(void) {
 
 void rsc_note_final_usage(void) {
   usage now = read_usage();
+  STORE(rsc.ending, now.time);
   rsc_define("final-usage " USAGE_FORMAT, USAGE_FIELDS(now));
 }
 

@@ -34,7 +34,7 @@ static void forget_start(thread *t) {
   pthread_mutex_lock(&file_lock);
   if (LOAD(rsc.state) == STATE_STARTING) {
     t->head = t->limit = t->buffer;
-    t->time = t->size[1] = t->charged = 0;
+    t->time = t->size[1] = 0;
     t->on = 0;
     for (uint32_t level = 0; level < t->depth && level < MAX_OPEN_REGIONS; level++) t->open[level].is_recorded = 0;
   }

@@ -35,11 +35,30 @@ void note_unrecorded(const char *cause, const char *detail); /* raw/unrecorded.t
 /* files.c */
 extern pthread_mutex_t file_lock;
 void close_files(void);
+void write_at(int file, uint64_t *position, const void *data, size_t length);
+void write_definitions(void);
+int has_failed(void);
 int has_room_now(thread *t);
 void define_locked(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void write_profile_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void flush_profile(void);
 void write_status_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* sieve.c. A window is the last `length` of each `period`. */
+typedef struct { uint64_t period, length; } windows;
+typedef struct {
+  size_t length;
+  uint8_t bytes[1 << 18];
+} sifted;
+struct sieve *new_sieve(void);
+void rewind_sieve(struct sieve *of); /* to the start of the file */
+void resume_sieve(struct sieve *of);
+size_t sift(struct sieve *in, const windows *kept, const uint8_t *bytes, size_t length, sifted *out); /* bytes used */
+void settle_sieve(struct sieve *in);
+
+/* windows.c. Both need the lock of the files. */
+void append_events(thread *t, const uint8_t *bytes, size_t length);
+int keep_within(uint64_t share, int rank); /* an error number */
 
 /* process.c */
 void note_team(thread *t, unsigned size);
@@ -112,6 +131,7 @@ uint32_t site_named(site_kind kind, const char *name);
 const char *keep_text(const char *text); /* NULL when there is no more room */
 void share_sites(int ranks);
 uint32_t count_sites(void);
+int is_barrier_site(uint64_t site);
 void define_new_sites(void);
 
 /* io.c */

@@ -44,8 +44,6 @@ void rsc_write_sleeps(thread *t) {
 
 static void write_sample(thread *t, const void *interrupted, uint64_t cpu) {
   uint64_t now = tick(t);
-  /* A tight polling loop is MPI's time, and a sample would cut it in two. */
-  if (t->polls.count > 1 && now - t->polls.leave < 50000 && t->polls.busy > cpu / 2) return;
   uint32_t stack = sample_stack(t, interrupted);
   if (!stack) return;
   t->profile[stack].cpu += cpu;
@@ -65,6 +63,9 @@ static void take_sample(int signal, siginfo_t *information, void *interrupted) {
   if (self && self != &ignored_thread && (!self->sample_cpu || used >= SAMPLING_SHARE * self->sample_cost)) {
     self->sample_cpu = cpu;
     int is_waiting = LOAD(self->barrier) && !self->task;
+    /* A tight polling loop is MPI's time, and a sample would cut it in two. */
+    is_waiting |= self->polls.count > 1 && self->polls.busy - self->polls.sampled_busy > used / 2;
+    self->polls.sampled_busy = self->polls.busy;
     int is_seen = (t || LOAD(self->is_in_thinned_call)) && !is_waiting && LOAD(rsc.state) == STATE_RUNNING;
     if (is_seen && has_room_now(self)) write_sample(self, interrupted, used);
   }

@@ -85,6 +85,8 @@ uint32_t site_named(site_kind kind, const char *name) {
 
 uint32_t count_sites(void) { return LOAD(site_count); }
 
+int is_barrier_site(uint64_t id) { return sites[id].kind == SITE_BARRIER; }
+
 void define_new_sites(void) {
   static const char *const KINDS[] = {"frame", "function", "parallel", "script", "call",
                                       "mark", "phase", "barrier", "task", "file"};

@@ -27,7 +27,7 @@ export function alignClocks(ranks: readonly RankFiles[]): Clock[] {
 }
 
 /** The part of the run that every rank traced. Beyond it, a rank would seem to wait for nobody. */
-export interface Window {
+export interface Extent {
   /** Infinite for a trace that reaches the end of the run. */
   readonly end: number;
   /** The job ended there, and not just its trace. */
@@ -35,7 +35,7 @@ export interface Window {
   readonly warnings: Warning[];
 }
 
-export function findWindow(recording: Recording, clocks: readonly Clock[]): Window {
+export function findExtent(recording: Recording, clocks: readonly Clock[]): Extent {
   const { ranks } = recording;
   let [start, end, cause] = [0, Number.POSITIVE_INFINITY, ""];
   for (const [rank, files] of ranks.entries()) {
@@ -50,7 +50,7 @@ export function findWindow(recording: Recording, clocks: readonly Clock[]): Wind
   }
 
   const warnings: Warning[] = [];
-  const totals = "The MPI totals of the whole run are in the recording's raw/totals.json.";
+  const totals = "The totals of the whole run are in the recording's raw/totals.json.";
   const bounds = [
     start > 0 ? `starts ${formatSeconds(start / 1e9)} into the run (--start-after)` : "",
     cause.startsWith("--") ? `ends ${formatSeconds(end / 1e9)} into the run (${cause})` : "",
