@@ -51,7 +51,7 @@ describe.runIf(needs("mpicc.mpich", "otf2-print")).each(["mpich", ...LATER_MPIS]
       ).seconds;
     expectNear(waited("MPI_Wait"), sleepsIn(printed)[0][1]);
     // The time between two polls is the program's, and a rank may lose its core there.
-    expect(waited("MPI_Parrived")).toBeGreaterThan(sleepsIn(printed)[0][0] / 2);
+    expectNear(waited("MPI_Parrived"), regionsOf(run).MPI_Parrived.inclusiveSeconds);
   });
 
   test("what the library does inside a call is not the program's, and a function without a wrapper of its own is timed", () => {
