@@ -32,7 +32,7 @@ export function accountTable(account: Account, isTrace: boolean): Table {
         b.seconds - a.seconds,
     );
   const basis = capitalised(account.basis.name.replace(/^the (time )?/, ""));
-  const isSame = steady >= whole * (1 - ROUNDING);
+  const isSame = steady >= (whole - secondsOf(account.in("steady", "unselected"))) * (1 - SHOWN_SHARE);
   const note = isTrace
     ? "Summed over ranks. Waiting counts for what caused it."
     : "Summed over ranks. Totals cannot tell waiting from moving data, so MPI's parts hold both.";
@@ -43,7 +43,7 @@ export function accountTable(account: Account, isTrace: boolean): Table {
       label: { unit: "text", label: "Part" },
       steadySeconds: { unit: "seconds", label: isSame ? "Time" : basis },
       steadyFraction: { unit: "fraction", label: "Share" },
-      seconds: { unit: "seconds", label: "Whole run", detail: isSame },
+      seconds: { unit: "seconds", label: account.basis.edges || !isTrace ? "Whole run" : "Selection", detail: isSame },
     },
     rows.filter(
       ({ part, fraction, steadyFraction }) =>

@@ -34,6 +34,26 @@ function shorten(cell: Cell, column: TableColumn, width: number): string {
   return cut(text(), width);
 }
 
+/** A column's cells within its width. Names that would come out alike keep the place at which they first differ. */
+function shortened({ column, cells, width }: LaidOut): string[] {
+  const short = cells.map((cell, row) => (cell.length <= width ? cell : shorten(column.values[row], column, width)));
+  const rowsOf = new Map<string, number[]>();
+  for (const [row, text] of short.entries()) rowsOf.get(text)?.push(row) ?? rowsOf.set(text, [row]);
+  for (const rows of column.unit === "text" ? rowsOf.values() : []) {
+    const first = cells[rows[0]];
+    let differ = 0;
+    while (differ < first.length && rows.every((row) => cells[row][differ] === first[differ])) differ++;
+    if (rows.every((row) => cells[row] === first)) continue;
+    const head = cut(short[rows[0]], width >> 1).replace(/…?$/, "…");
+    const room = width - head.length;
+    for (const row of rows) {
+      const from = Math.max(0, Math.min(differ - (room >> 2), cells[row].length - room));
+      if (cells[row].length > width) short[row] = head + cut(cells[row].slice(from), room);
+    }
+  }
+  return short;
+}
+
 function layOut(column: TableColumn, rows: number): LaidOut {
   const cells = Array.from({ length: rows }, (_, row) => printable(formatCell(column.values[row], column.unit)));
   const heading = printable(columnHeading(column));
@@ -78,6 +98,7 @@ function blockLines(block: LaidOut[], rows: number, { dim }: Styles): string[] {
       .map((laid, index) => GAP + text(laid, index)[isNumeric(laid.column) ? "padStart" : "padEnd"](laid.width))
       .join("")
       .trimEnd();
+  const short = block.map(shortened);
   const headings = block.map(({ heading, width }) => wrap(heading, width));
   const height = Math.max(...headings.map((lines) => lines.length));
   return [
@@ -85,10 +106,9 @@ function blockLines(block: LaidOut[], rows: number, { dim }: Styles): string[] {
       dim(line((_, index) => headings[index][k - height + headings[index].length] ?? "")),
     ),
     ...Array.from({ length: rows }, (_, row) =>
-      block.map(({ column, cells, width }) => {
-        if (cells[row].length <= width) return [cells[row]];
-        return column.wraps ? wrap(cells[row], width) : [shorten(column.values[row], column, width)];
-      }),
+      block.map(({ column, cells, width }, index) =>
+        column.wraps && cells[row].length > width ? wrap(cells[row], width) : [short[index][row]],
+      ),
     ).flatMap((cells) =>
       Array.from({ length: Math.max(...cells.map((lines) => lines.length)) }, (_, k) =>
         line((_, index) => cells[index][k] ?? ""),

@@ -194,3 +194,18 @@ test("JSON has every row, exact names, and null for what is unknown", () => {
     warnings: example.warnings,
   });
 });
+
+test("names that are cut stay distinct", () => {
+  const long = (end) => `the OpenMP region at a_library_with_a_name_that_is_longer_than_the_terminal.so+${end}`;
+  const text = renderText(named(long("0x1a40"), long("0x2b80"), CPP, CPP.replace("bool", "char")));
+  for (const part of ["0x1a40", "0x2b80", "bool", "char"]) expect(text).toContain(part);
+  expect(text.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("a finding's headline comes first, and stands for its gain", () => {
+  const findings = [{ ...finding(1), headline: "Slow: a fix saves 110 ms.", gainSeconds: 0.11 }];
+  expect(renderText(resultOf({ findings }))).toBe(
+    "Findings\n1. Slow: a fix saves 110 ms.\n   Fault 1.\n   → Mend it.\n",
+  );
+  expect(renderMarkdown(resultOf({ findings }))).toContain("1. **Slow: a fix saves 110 ms.** Fault 1.");
+});
