@@ -45,6 +45,13 @@ async function expectProfile(page, args) {
   }
 }
 
+async function expectAccount(page, args) {
+  const { account } = cliJson(["summary", ...args]).tables;
+  const shown = await page.getByLabel("Parts of the account").locator("li").allTextContents();
+  const large = account.filter(({ steadyFraction }) => steadyFraction >= 0.005);
+  expect(shown).toEqual(large.map(({ label, steadyFraction }) => label + formatPercent(steadyFraction, 1)));
+}
+
 async function expectCommunication(page, args) {
   const { callPaths, patterns } = cliJson(["waits", ...args]).tables;
   const shareOf = ({ pattern, seconds }) => {
@@ -80,6 +87,7 @@ describe.runIf(needs("chromium"))("the viewer's panels", { timeout: 300_000 }, (
   };
   const agrees = async (args, isTrace = true) => {
     const { page, faults } = await view(args, "#grouped=false&from=0&to=1e8");
+    await expectAccount(page, args);
     await expectProfile(page, args);
     if (isTrace) await expectCommunication(page, args);
     expect(faults).toEqual([]);

@@ -20,7 +20,7 @@ describe("report", () => {
     const wanted = ["summary", "profile", "messages", "waits", "causes", "timeline", "ideal", "predict", "graph"];
     expect([...sections.keys()].filter((name) => wanted.includes(name))).toEqual(wanted);
     for (const name of wanted) expect(sections.get(name), name).toContain("<svg");
-    expect(sections.get("summary")).toMatch(/What to do.*<svg/s);
+    expect(sections.get("summary")).toMatch(/The account.*Loops.*100 <strong>steps.*What to do.*<svg/s);
     expect(sections.get("timeline")).toMatch(/As recorded.*On an ideal network/s);
     expect(html).not.toMatch(/<script|<img|\ssrc=|href="(?!#|data:)|NaN|undefined|could not be drawn/);
   });

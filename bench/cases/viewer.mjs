@@ -31,6 +31,30 @@ function press(key) {
   });
 }
 
+/** Runs in the page: asks for one prediction after another, until the server is gone. */
+function keepAnalysing() {
+  const address = `./${new URLSearchParams(location.search).get("token")}/api/lane`;
+  const predict = (microseconds) => {
+    const body = JSON.stringify({ lane: { run: 0, replay: { latency: `${microseconds}us` } } });
+    fetch(address, { method: "POST", body }).then(
+      () => predict(microseconds + 1),
+      () => undefined,
+    );
+  };
+  predict(1);
+}
+
+async function moveAround(page, name) {
+  await page.keyboard.press("0");
+  const moves = [];
+  for (const key of keysTo(DEPTHS[name])) {
+    // A person's pace, at which the linked views are asked for too.
+    await page.waitForTimeout(150);
+    moves.push(await page.evaluate(press, key));
+  }
+  return moves;
+}
+
 async function explore(browser, name) {
   const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
   const [program, ...args] = rankscope("view", trace(name));
@@ -43,13 +67,10 @@ async function explore(browser, name) {
     const firstSeconds = (performance.now() - start) / 1000;
     await page.locator(".finding").first().waitFor({ timeout: 0 });
     const findingsSeconds = (performance.now() - start) / 1000;
-    const moves = [];
-    for (const key of keysTo(DEPTHS[name])) {
-      // A person's pace, at which the linked views are asked for too.
-      await page.waitForTimeout(150);
-      moves.push(await page.evaluate(press, key));
-    }
-    return { firstSeconds, findingsSeconds, moves };
+    const moves = await moveAround(page, name);
+    await page.evaluate(keepAnalysing);
+    const busyMoves = await moveAround(page, name);
+    return { firstSeconds, findingsSeconds, moves, busyMoves };
   } finally {
     server.kill();
     await page.close();
@@ -63,10 +84,20 @@ async function viewerRow(browser, name) {
   const [summary, first, findings] = ["seconds", "firstSeconds", "findingsSeconds"].map((figure) =>
     median(rounds.map((round) => round[figure])),
   );
-  const moves = rounds.flatMap(({ moves }) => moves).sort((a, b) => a - b);
-  const percentile = (share) => `${moves[Math.ceil(share * moves.length) - 1].toFixed(0)} ms`;
+  const percentile = (share, kind = "moves") => {
+    const moves = rounds.flatMap((round) => round[kind]).sort((a, b) => a - b);
+    return `${moves[Math.ceil(share * moves.length) - 1].toFixed(0)} ms`;
+  };
   const times = [summary, first, findings].map((seconds) => `${seconds.toFixed(1)} s`);
-  return [name, ...times.slice(0, 2), (first / summary).toFixed(2), times[2], percentile(0.5), percentile(0.95)];
+  return [
+    name,
+    ...times.slice(0, 2),
+    (first / summary).toFixed(2),
+    times[2],
+    percentile(0.5),
+    percentile(0.95),
+    percentile(0.95, "busyMoves"),
+  ];
 }
 
 export default async function viewer() {
@@ -79,7 +110,16 @@ export default async function viewer() {
     await browser.close();
   }
   printTable(
-    ["Trace", "`summary`", "First picture", "Against `summary`", "Findings", "Zoom or pan, median", "95th percentile"],
+    [
+      "Trace",
+      "`summary`",
+      "First picture",
+      "Against `summary`",
+      "Findings",
+      "Zoom or pan, median",
+      "95th percentile",
+      "During an analysis",
+    ],
     rows,
   );
 }

@@ -1,5 +1,5 @@
 import type { Finding } from "@rankscope/core";
-import { FindingBody, FindingHead, Problem, Warnings } from "@rankscope/report/display";
+import { FindingBody, FindingHead, Problem, Shape, Warnings } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { Connection, useReply } from "./connection.js";
@@ -41,6 +41,7 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
       {summary?.verdict && <p class="verdict">{summary.verdict}</p>}
       {summary && !summary.problem && (
         <>
+          <Shape section={summary} />
           <h2 class="label">Findings</h2>
           <ol class="findings">
             {summary.findings.map((finding, index) => (

@@ -4,6 +4,7 @@ import { type Row, WAIT_STEPS } from "./rows.js";
 import type { TimeRange } from "./time-base.js";
 import type { Timeline } from "./timeline.js";
 import { LEAF_SPANS } from "./track.js";
+import { atOnce, type Work } from "./work.js";
 
 export interface PictureRequest extends TimeRange {
   readonly columns: number;
@@ -12,6 +13,8 @@ export interface PictureRequest extends TimeRange {
   readonly grouped: boolean;
   /** Time inside a region whose name holds this wins every pixel that it touches, and the rest is faded. */
   readonly search?: string;
+  /** A draft keeps up with a drag, by drawing merged rows from fewer ranks and blurring more. */
+  readonly isDraft?: boolean;
 }
 
 export interface LegendEntry {
@@ -26,25 +29,35 @@ export interface Picture {
   readonly rows: readonly { readonly regions: readonly number[]; readonly waits: readonly number[] }[];
   /** Set if merged rows were drawn from only this many ranks each. */
   readonly sampled?: number;
+  /** Set for a draft that the full picture would improve on. */
+  readonly isRough: boolean;
 }
 
 /** Spans and columns that one picture may go through, which keeps it to a fraction of a second. */
-const MAX_WORK = 8e6;
+const MAX_WORK = 16e6;
+const DRAFT_WORK = 8e5;
 /** A picture of more spans than this averages those under half a column over up to BLUR columns. */
 const MAX_SHARP_SPANS = 5e5;
+const DRAFT_SHARP_SPANS = 2e5;
 const BLUR = 4;
 const SEARCH_EMPHASIS = 1e9;
 
 /** How to draw some rows within the bounds on work: the grid, and how many ranks each row is drawn from at most. */
-function plan(timeline: Timeline, range: TimeRange, columns: number, rows: number): { grid: Grid; limit: number } {
+function plan(
+  timeline: Timeline,
+  range: TimeRange,
+  columns: number,
+  rows: number,
+  isDraft = false,
+): { grid: Grid; limit: number } {
   const { callPaths, run, seconds } = timeline;
   const share = Math.min(1, (range.to - range.from) / seconds || 1);
   const spans = (callPaths.changes.length / run.definitions.locations.length) * share;
-  const blur = spans * rows > MAX_SHARP_SPANS ? BLUR : 1;
+  const blur = spans * rows > (isDraft ? DRAFT_SHARP_SPANS : MAX_SHARP_SPANS) ? BLUR : 1;
   const work = Math.min(spans, (columns * LEAF_SPANS) / blur) + columns / 2;
   return {
     grid: { ...timeline.interval(range), columns, blur },
-    limit: Math.max(1, Math.floor(MAX_WORK / rows / work)),
+    limit: Math.max(1, Math.floor((isDraft ? DRAFT_WORK : MAX_WORK) / rows / work)),
   };
 }
 
@@ -76,6 +89,10 @@ function waitCoverage({ waits }: Timeline, grid: Grid): Coverage | null {
 
 /** What dominated each pixel of a window, and how much of it was spent waiting. */
 export function drawPicture(timeline: Timeline, request: PictureRequest): Picture {
+  return atOnce(drawing(timeline, request));
+}
+
+export function* drawing(timeline: Timeline, request: PictureRequest): Work<Picture> {
   const { columns, rows, grouped, search } = request;
   const { callTree, definitions } = timeline.run;
   const { regions } = definitions;
@@ -113,10 +130,12 @@ export function drawPicture(timeline: Timeline, request: PictureRequest): Pictur
     return places[key];
   };
 
-  const { grid, limit } = plan(timeline, request, columns, rows.length);
+  const { grid, limit } = plan(timeline, request, columns, rows.length, request.isDraft);
+  const full = plan(timeline, request, columns, rows.length);
   const dominance = new Dominance(timeline.callPaths, grid, emphasis);
   const waiting = waitCoverage(timeline, grid);
-  const drawn = rows.map((row) => {
+  const drawn: Picture["rows"][number][] = [];
+  for (const row of rows) {
     const locations = locationsOf(timeline, row, limit);
     const rowWaiting = row.depth === 0 && locations.length > 0 ? waiting : null;
     dominance.keyOf = keysByDepth.get(row.depth) ?? keysAt(row.depth);
@@ -126,12 +145,15 @@ export function drawPicture(timeline: Timeline, request: PictureRequest): Pictur
       dominance.addLocation(location);
       rowWaiting?.addLocation(location);
     }
-    return {
+    drawn.push({
       regions: runLengths(dominance.take(), placeOf),
       waits: rowWaiting ? runLengths(rowWaiting.take(locations.length, WAIT_STEPS)) : [],
-    };
-  });
-  return { legend, rows: drawn, sampled: rows.some((row) => timeline.ranksIn(row).length > limit) ? limit : undefined };
+    });
+    yield;
+  }
+  const sampled = rows.some((row) => timeline.ranksIn(row).length > limit) ? limit : undefined;
+  const isRough = full.grid.blur < grid.blur || (sampled !== undefined && full.limit > limit);
+  return { legend, rows: drawn, sampled, isRough };
 }
 
 /** For each column, the percentage of the main threads' time spent running, in MPI, and waiting. */
@@ -144,7 +166,7 @@ export interface TimeProfile {
 export function timeProfile(timeline: Timeline, columns: number): TimeProfile {
   const { callTree, definitions } = timeline.run;
   const range = { from: 0, to: timeline.seconds || 1 };
-  const { grid, limit } = plan(timeline, range, columns, 8);
+  const { grid, limit } = plan(timeline, range, columns, 16);
   const locations = locationsOf(timeline, { rank: 0, ranks: definitions.ranks, thread: 0 }, limit);
   const percentages = (coverage: Coverage | null): number[] => {
     for (const location of locations) coverage?.addLocation(location);

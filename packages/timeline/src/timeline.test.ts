@@ -4,16 +4,19 @@ import { describe, expect, test } from "vitest";
 import { alignment } from "./align.js";
 import { findChain } from "./cause.js";
 import { findLinks } from "./links.js";
-import { drawPicture } from "./picture.js";
+import { drawing, drawPicture } from "./picture.js";
 import { inspect, probe } from "./probe.js";
 import { forEachStretch, rankRows } from "./rows.js";
 import { nextMatch } from "./search.js";
 import { Timeline } from "./timeline.js";
-import { callPathTotals, waitTotals } from "./totals.js";
+import { callPathTotals, summingWaits } from "./totals.js";
 import { Traffic } from "./traffic.js";
+import { atOnce, inSlices } from "./work.js";
 
 const options = { plugins: [imbalancePlugin] };
 const timelineOf = (diagram) => Timeline.of(runFromDiagram(diagram, options));
+const waitTotals = (timeline, window) => atOnce(summingWaits(timeline, window));
+const matrixOf = (timeline, window) => atOnce(new Traffic(timeline).matrix(window));
 const RELAY = `
   time    012345678901
   rank 0  ffffffSSgggg  to 1 bytes 100
@@ -96,9 +99,8 @@ test("waits and messages follow the window", async () => {
   const timeline = await timelineOf(RELAY);
   expect(waitTotals(timeline, { ...WHOLE, from: 5 }).entries).toMatchObject([{ seconds: 1 + 3 }]);
   expect(waitTotals(timeline, { ...WHOLE, ranks: 2 }).entries).toMatchObject([{ seconds: 4 }]);
-  const traffic = new Traffic(timeline);
-  expect(traffic.matrix(WHOLE).bytes).toEqual([0, 100, 0, 0, 0, 30, 0, 0, 0]);
-  expect(traffic.matrix({ ...WHOLE, from: 7 }).bytes).toEqual([0, 0, 0, 0, 0, 30, 0, 0, 0]);
+  expect(matrixOf(timeline, WHOLE).bytes).toEqual([0, 100, 0, 0, 0, 30, 0, 0, 0]);
+  expect(matrixOf(timeline, { ...WHOLE, from: 7 }).bytes).toEqual([0, 0, 0, 0, 0, 30, 0, 0, 0]);
   // The first message is still on its way at 7.
   expect(findLinks(timeline, { ...WHOLE, from: 7 }, 10).messages).toEqual([
     { sent: [0, 0, 6], received: [1, 0, 8], bytes: 100, tag: 0 },
@@ -156,7 +158,7 @@ test("of a narrowed run, totals count only the selection", async () => {
   expect(timeline.selected()).toEqual({ from: 0, to: 7, rank: 0, ranks: 3 });
   expect(callPathTotals(timeline, WHOLE).seconds.reduce((sum, seconds) => sum + seconds)).toBe(2 * 7);
   expect(waitTotals(timeline, WHOLE)).toMatchObject({ entries: [{ seconds: 6 }], rankSeconds: 2 * 7 });
-  expect(new Traffic(timeline).matrix(WHOLE)).toMatchObject({ bytes: [0, 0, 0, 0], elsewhere: { bytes: 100 } });
+  expect(matrixOf(timeline, WHOLE)).toMatchObject({ bytes: [0, 0, 0, 0], elsewhere: { bytes: 100 } });
 });
 
 test("two runs are aligned at the same call", async () => {
@@ -193,6 +195,26 @@ test("in a picture too dense to draw span by span, a call of one pixel keeps its
   const rows = Array(200).fill({ rank: 0, ranks: 1, thread: 0, depth: 0 });
   const { regions } = drawn(await Timeline.of(trace.finish()), { to: 3200, columns: 100, rows });
   expect(regions[0]).toBe(`${"f".repeat(50)}g${"f".repeat(49)}`);
+});
+
+test("a draft of many ranks is sampled, and the full picture, drawn in slices, is not", async () => {
+  const ranks = Array.from({ length: 512 }, (_, rank) => rank);
+  const trace = new TraceBuilder(ranks.length);
+  for (const rank of ranks) {
+    trace.enter(rank, 0, rank === 301 ? "g" : "f");
+    trace.leave(rank, 1, rank === 301 ? "g" : "f");
+  }
+  const timeline = await Timeline.of(trace.finish());
+  const request = { from: 0, to: 1, columns: 8000, rows: rankRows(ranks, 1), grouped: false, search: "g" };
+  expect(drawPicture(timeline, { ...request, isDraft: true })).toMatchObject({
+    isRough: true,
+    sampled: expect.any(Number),
+  });
+  expect(await inSlices(drawing(timeline, request))).toMatchObject({
+    isRough: false,
+    sampled: undefined,
+    legend: [{ name: "g" }],
+  });
 });
 
 test("the index gives the totals that adding up every call does", async () => {

@@ -4,6 +4,7 @@ import type { TimeRange } from "./time-base.js";
 import type { Timeline } from "./timeline.js";
 import { Totals } from "./track-totals.js";
 import { spanAt } from "./walk.js";
+import { atOnce, type Work } from "./work.js";
 
 /** By call path, summed over locations. */
 export interface CallPathTotals {
@@ -20,10 +21,19 @@ export function callPathTotals(
   window: TimeRange & RankRange,
   working?: Uint8Array,
 ): CallPathTotals {
+  return atOnce(summingCallPaths(timeline, window, working));
+}
+
+export function* summingCallPaths(
+  timeline: Timeline,
+  window: TimeRange & RankRange,
+  working?: Uint8Array,
+): Work<CallPathTotals> {
   const { callPaths, run, firstLocation, scope } = timeline;
   const { regions, locations } = run.definitions;
   const totals = new Totals(callPaths, run.callTree.length);
   for (const location of timeline.locations(window)) {
+    yield;
     const interval = timeline.selectedInterval(location, window);
     if (interval.to <= interval.from) continue;
     const isMain = location === firstLocation[locations[location].rank];
@@ -63,13 +73,14 @@ export interface WaitTotals {
 }
 
 /** The waiting in the selected part of a window. Null if wait states are not known. */
-export function waitTotals(timeline: Timeline, window: TimeRange & RankRange): WaitTotals | null {
+export function* summingWaits(timeline: Timeline, window: TimeRange & RankRange): Work<WaitTotals | null> {
   const { waits, run, scope, firstLocation } = timeline;
   if (!waits) return null;
   const { time, first, end } = timeline.callPaths.changes;
   const totals = new Totals(waits.track, waits.states);
   let [rankSeconds, threadSeconds] = [0, 0];
   for (const location of timeline.locations(window)) {
+    yield;
     const { kind, rank } = run.definitions.locations[location];
     if (kind !== "thread" || first[location] === end[location]) continue;
     const interval = timeline.selectedInterval(location, window);

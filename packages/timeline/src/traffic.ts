@@ -3,6 +3,7 @@ import { type RankRange, rangeOf } from "./rows.js";
 import type { TimeRange } from "./time-base.js";
 import type { Timeline } from "./timeline.js";
 import { lowerBound } from "./walk.js";
+import type { Work } from "./work.js";
 
 /** Messages among some ranks, counted at the send. The cells are in rows, one for each bin of senders. */
 export interface Matrix {
@@ -26,7 +27,7 @@ export class Traffic {
 
   constructor(private readonly timeline: Timeline) {}
 
-  matrix(window: TimeRange & RankRange): Matrix {
+  *matrix(window: TimeRange & RankRange): Work<Matrix> {
     const { timeline } = this;
     const { sends, rankOf } = timeline.communication;
     const ranks = timeline.ranksIn(window);
@@ -46,6 +47,7 @@ export class Traffic {
       bytes[cell] += size;
     };
     for (const location of timeline.locations(window)) {
+      yield;
       const { from, to } = timeline.selectedInterval(location, window);
       senderCell = side * binOf[rankOf[location]];
       let row = lowerBound(sends.time, sends.first[location], sends.end[location], from);

@@ -1,7 +1,8 @@
 import path from "node:path";
-import { InputError, isInputError, parseOptions, suggestion } from "@rankscope/core";
-import { diskFiles } from "@rankscope/core/node";
+import { InputError, isInputError, parseOptions, type Run, suggestion } from "@rankscope/core";
+import { diskFiles, scratchFolder } from "@rankscope/core/node";
 import { loadMachine } from "@rankscope/core/schema";
+import { openRun } from "@rankscope/formats/node";
 import type { ReportOptions } from "@rankscope/report/html";
 import { Command } from "commander";
 import { addFlags, type Flags } from "../flags.js";
@@ -40,10 +41,18 @@ function parseFlags(app: App, name: string, args: readonly string[]): Flags {
   }
 }
 
+/** Writes the selected part as a trace in the scratch space, and opens that. */
+async function cutOut(part: Run, scratch?: string): Promise<Run> {
+  const { host, plugins, settings } = part;
+  const folder = path.join(scratchFolder(scratch), "sample");
+  await part.export("otf2", folder);
+  return openRun(folder, { host: { ...host, shardExecutor: undefined }, plugins, settings });
+}
+
 /** The analyses' options, from the configuration and the flags. */
 export async function analysisSettings(
   app: App,
-  flags: { set?: string[]; machine?: string; sourceDir?: string },
+  flags: { set?: string[]; machine?: string; sourceDir?: string; scratch?: string },
 ): Promise<ReportOptions> {
   const { set = [], machine = app.config.machine } = flags;
   if (flags.machine !== undefined) await loadMachine(flags.machine, diskFiles);
@@ -56,6 +65,7 @@ export async function analysisSettings(
     args.set(name, [...(args.get(name) ?? []), `--${flag}`]);
   }
   return {
+    cutOut: (part) => cutOut(part, flags.scratch),
     sourceFolder: flags.sourceDir,
     resolvePath: (given) => path.resolve(given),
     options: { machine },

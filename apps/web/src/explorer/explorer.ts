@@ -16,12 +16,13 @@ import {
 import {
   alignment,
   type Chain,
-  callPathTotals,
   criticalPathIn,
+  drawing,
   drawPicture,
   findChain,
   findLinks,
   type Inspection,
+  inSlices,
   inspect,
   type Match,
   nextMatch,
@@ -29,13 +30,14 @@ import {
   probe,
   stepRange,
   stepsIn,
+  summingCallPaths,
+  summingWaits,
   type Thread,
   TimeBase,
   type Timeline,
   type TimeRange,
   Traffic,
   timeProfile,
-  waitTotals,
 } from "@rankscope/timeline/internal";
 import { Lanes } from "./lanes.js";
 import type { Details, Frame, LaneInfo, Overview, Progress, RunInfo } from "./replies.js";
@@ -133,7 +135,7 @@ export class Explorer {
   async window(request: Request<"window">): Promise<Frame> {
     const timeline = await this.timeline(request.lane);
     const hasPath = request.criticalPath && timeline.run.has(CRITICAL_PATH);
-    const picture = drawPicture(timeline, request);
+    const picture = request.isDraft ? drawPicture(timeline, request) : await inSlices(drawing(timeline, request));
     return {
       picture,
       colours: picture.legend.map(({ name }) => this.results.palette.region(name)),
@@ -146,8 +148,8 @@ export class Explorer {
   async details(request: Request<"details">): Promise<Details> {
     const { counted } = await timeBreakdown(this.run(request.lane.run));
     const timeline = await this.timeline(request.lane);
-    const totals = callPathTotals(timeline, request, counted);
-    const waits = waitTotals(timeline, request);
+    const totals = await inSlices(summingCallPaths(timeline, request, counted));
+    const waits = await inSlices(summingWaits(timeline, request));
     return {
       profile: viewProfile(timeline.run, totals, request.grouped, this.results.palette),
       waits: waits && {
@@ -160,7 +162,7 @@ export class Explorer {
           kind,
         })),
       },
-      matrix: remembered(this.traffic, timeline, () => new Traffic(timeline)).matrix(request),
+      matrix: await inSlices(remembered(this.traffic, timeline, () => new Traffic(timeline)).matrix(request)),
     };
   }
 

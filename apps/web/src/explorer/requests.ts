@@ -35,6 +35,7 @@ export const REQUESTS = {
       rows: z.array(z.object(row)).max(2048),
       grouped: z.boolean(),
       search: text.optional(),
+      isDraft: z.boolean(),
       links: z.boolean(),
       criticalPath: z.boolean(),
     })

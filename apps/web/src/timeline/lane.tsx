@@ -43,6 +43,8 @@ export interface LaneProps extends ViewProps {
 
 /** Rows thinner than this cannot tell where an arrow ends. */
 const ARROW_ROW_PIXELS = 4;
+/** A draft is replaced once the window has been still for so long. */
+const REFINE_DELAY_MS = 300;
 
 /** The threads of the opened ranks, as they arrive. */
 function useThreads(lane: LaneId, open: ReadonlySet<string>): ReadonlyMap<number, readonly Thread[]> {
@@ -75,8 +77,7 @@ export function Lane(props: LaneProps): VNode {
   const rank = Math.min(window.rank, run.ranks - 1);
   const ranks = { rank, ranks: Math.min(window.ranks, run.ranks - rank) };
   const members = ranksIn(ranks, run.selectedRanks);
-  const answer = useReply(
-    "window",
+  const request =
     width > 0 && size.height > 0 && members.length > 0
       ? {
           lane,
@@ -89,18 +90,29 @@ export function Lane(props: LaneProps): VNode {
           links: view.links && size.height / members.length >= ARROW_ROW_PIXELS,
           criticalPath: view.path,
         }
-      : null,
+      : null;
+  const answer = useReply("window", request && { ...request, isDraft: true });
+  const full = useReply(
+    "window",
+    request && answer.value?.picture.isRough ? { ...request, isDraft: false } : null,
+    REFINE_DELAY_MS,
   );
-  const { last } = answer;
+  const { last } = full.value ? full : answer;
   const drawn = useMemo(() => {
     if (!last) return null;
-    const { rows, columns, search } = last.request;
+    const { columns, search } = last.request;
+    const { picture } = last.value;
+    // A stack seldom is as deep in the window as it is somewhere in the run.
+    const isShown = (_: unknown, row: number): boolean =>
+      last.request.rows[row].depth === 0 || picture.rows[row].regions.length > 2 || picture.rows[row].regions[0] > 0;
+    const rows = last.request.rows.filter(isShown);
+    const frame = { ...last.value, picture: { ...picture, rows: picture.rows.filter(isShown) } };
     const layout = layOut(rows, Math.max(size.height, rows.length));
     return {
       layout,
-      frame: last.value,
+      frame,
       painted: last.request,
-      painting: paint(last.value, columns, layout, themeColour("page"), Boolean(search)),
+      painting: paint(frame, columns, layout, themeColour("page"), Boolean(search)),
     };
   }, [last, size.height, isDark]);
   const height = drawn?.layout.height ?? 0;

@@ -191,6 +191,8 @@ function namedBars(data: Bars, { palette, width }: ChartContext): Drawing {
         dx: 5,
       }),
       Plot.ruleX([0], { strokeOpacity: 0.5 }),
+      // Shares that all round to nothing must not fill the chart.
+      quantity.unit === "fraction" ? Plot.ruleX([0.01 / axis.size], { strokeOpacity: 0 }) : null,
       // An efficiency is read against the whole.
       quantity.unit === "fraction" && extent(ends)[1] > 0.5
         ? Plot.ruleX([1 / axis.size], { strokeOpacity: 0.2 })

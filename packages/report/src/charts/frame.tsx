@@ -93,7 +93,7 @@ function Ramp({ low, high, label, top }: NonNullable<Drawing["ramp"]> & { top: n
 /** A whole SVG document, which can also stand inside a page. A page's style sheet may replace its two colours. */
 export function frameSvg(title: string, width: number, { body, height, note, legend = [], ramp }: Drawing): string {
   // The title is larger, and leaves room for the link that saves the chart.
-  const titles = wrapText(title, (width - 72) * 0.95);
+  const titles = wrapText(title, (width - 80) * 0.86);
   const notes = wrapText(note ?? "", (width - 2 * PADDING) * 1.08);
   const legendTop = 7 + LINE * (titles.length + notes.length);
   const key = layOutLegend(legend, width, legendTop);

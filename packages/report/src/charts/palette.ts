@@ -54,6 +54,27 @@ const TIME_CLASSES = {
   "OpenMP barriers": OPENMP[0],
   Measurement: FAMILIES.user.spare[0],
 };
+/** By part of the account: waiting is red, the rest of MPI warm, and what lies outside the program grey. */
+const PARTS: Readonly<Record<string, string>> = {
+  useful: COLOURS.computation,
+  "load-imbalance": COLOURS.waiting,
+  serialization: "#d9604c",
+  "uneven-programs": "#aa4499",
+  "idle-servers": "#c98bd6",
+  "other-waiting": "#f0969b",
+  transfers: MPI[0],
+  collectives: MPI[1],
+  "one-sided": MPI[5],
+  polling: MPI[4],
+  "other-mpi": MPI[3],
+  files: OWN[3],
+  devices: OWN[2],
+  "idle-threads": OPENMP[0],
+  "off-cpu": "#5f7489",
+  absent: "#c3cfdc",
+  "start-up": START_UP_COLOUR,
+  shutdown: MPI[7],
+};
 export const MAX_SERIES = SERIES.length;
 
 /** Gives each region one colour, by its name, so that it keeps it in every chart and in every run. */
@@ -97,6 +118,13 @@ export class Palette {
   /** Whether the name has a colour: that of a region, or of a pattern of waiting. */
   knows(name: string): boolean {
     return this.colours.has(name);
+  }
+
+  /** The colour of a part of the account, which its label then has in every chart. */
+  part(part: string, label: string): string {
+    const colour = this.colours.get(label) ?? PARTS[part] ?? COLOURS.muted;
+    this.colours.set(label, colour);
+    return colour;
   }
 
   region(name: string): string {

@@ -13,6 +13,7 @@ export {
   Swatch,
   Warnings,
 } from "../html/parts.js";
+export { Shape } from "../html/shape.js";
 export { STYLE } from "../html/style.js";
 export type { ProfileEntry, ProfileView, TreeNode } from "../session/call-tree.js";
 export type { Section } from "../session/section.js";

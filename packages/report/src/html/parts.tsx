@@ -2,6 +2,7 @@
 import { capitalised, type Finding, formatCount, formatSeconds } from "@rankscope/core";
 import type { ComponentChildren, VNode } from "preact";
 import type { Figure, Section, ShownCell, ShownTable } from "../session/section.js";
+import { Shape } from "./shape.js";
 
 export const analysisTitle = (name: string): string => (name === "io" ? "I/O" : capitalised(name));
 
@@ -245,6 +246,7 @@ export function SectionBody({ section, afterFinding }: SectionProps): VNode {
   return (
     <>
       {verdict && <p class="verdict">{verdict}</p>}
+      <Shape section={section} />
       {tiles && <Tiles table={tiles} />}
       <Warnings warnings={warnings} />
       {findings.length > 0 && (

@@ -27,6 +27,14 @@ summary { cursor: pointer; }
 .tiles div { flex: 1 0 100px; max-width: 220px; padding: 8px 12px; border-radius: 6px; background: var(--page); }
 .tiles dt { font-size: 12px; color: var(--muted); white-space: nowrap; }
 .tiles dd { margin: 0; font-size: 19px; font-weight: 600; white-space: nowrap; }
+.shape { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 300px), 1fr)); gap: 8px 28px;
+  margin: 0 0 16px; font-size: 13px; }
+.shape ul { margin: 0; padding: 0; list-style: none; }
+.shape li { display: flex; align-items: center; font-variant-numeric: tabular-nums; white-space: nowrap; }
+.shape li > span { flex: 1; min-width: 0; padding-right: 6px; overflow: hidden; text-overflow: ellipsis;
+  white-space: nowrap; }
+.stack { display: flex; height: 18px; margin-bottom: 4px; overflow: hidden; border-radius: 4px; }
+.loops li { margin-top: 2px; background: linear-gradient(to right, var(--tint) var(--share), transparent 0); }
 .findings { margin: 0 0 16px; padding: 0; list-style: none; }
 .finding { margin-top: 10px; padding: 12px 14px; border: 1px solid var(--line); border-radius: 8px; }
 .finding p { max-width: 75em; margin: 6px 0 0; }

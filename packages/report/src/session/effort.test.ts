@@ -1,10 +1,21 @@
 import { expect, test } from "vitest";
 import { affordableNetworks } from "./effort.js";
 
-const runOf = (length) => ({ trace: {}, get: async () => ({ calls: { length } }) }) as never;
+/** A run of 100 s. It answers for its calls, its steps and its extents alike. */
+function runOf(length, count) {
+  const get = async () => ({ calls: { length }, count, start: 0, end: 100 });
+  const run = { trace: {}, settings: {}, ticksPerSecond: 1, has: () => true, get };
+  return Object.assign(run, { whole: run });
+}
 
-test("the more MPI calls a trace has, the fewer networks are replayed unasked", async () => {
-  expect(await affordableNetworks(runOf(1000))).toEqual({});
-  expect(Object.keys(await affordableNetworks(runOf(1e6)))).toEqual(["latency", "bandwidth"]);
-  await expect(affordableNetworks(runOf(2e7))).rejects.toThrow(/20,000,000 MPI calls.*--latency/);
+test("a long trace is replayed on a sample from its middle, or else on fewer networks", async () => {
+  expect(await affordableNetworks(runOf(1000, 10), true)).toEqual({ options: {} });
+  expect(await affordableNetworks(runOf(5e6, 1000), true)).toEqual({
+    options: {},
+    sample: { selection: { steps: [496, 505] }, name: "steps 496 to 505 of 1,000" },
+  });
+  expect((await affordableNetworks(runOf(5e6, 0), true)).sample.selection).toEqual({ from: 49.5, to: 50.5 });
+  expect(await affordableNetworks(runOf(5e6, 1000), false)).toEqual({
+    options: { latency: expect.any(String), bandwidth: expect.any(String) },
+  });
 });

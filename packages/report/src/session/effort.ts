@@ -1,16 +1,35 @@
-import { COMMUNICATION, formatCount, InputError, type Run } from "@rankscope/core";
+import { COMMUNICATION, EXTENTS, formatCount, formatSeconds, type Run, type Selection, STEPS } from "@rankscope/core";
 
-/** MPI calls up to which the whole grid of networks is replayed unasked, and up to which its corners are. */
-const GRID_CALLS = 500_000;
-const CORNER_CALLS = 5_000_000;
+/** The whole grid of networks is replayed on up to so many MPI calls, and on more only its corners. */
+const GRID_CALLS = 250_000;
+const SAMPLE_CALLS = 50_000;
+const MIN_STEPS = 2;
 const CORNERS = { latency: "4us,1.5us", bandwidth: "10Gb/s,20Gb/s" };
 
-/** Options that keep `predict` from taking many times as long as all other analyses together. */
-export async function affordableNetworks(run: Run): Promise<Record<string, string>> {
+export interface Effort {
+  readonly options: Readonly<Record<string, string>>;
+  /** The part from the middle of the run that stands for it, and what it is called. */
+  readonly sample?: { readonly selection: Selection; readonly name: string };
+}
+
+const networksFor = (calls: number): Effort["options"] => (calls <= GRID_CALLS ? {} : CORNERS);
+
+/** What keeps `predict` from taking many times as long as all other analyses together. */
+export async function affordableNetworks(run: Run, canSample: boolean): Promise<Effort> {
   const calls = run.trace ? (await run.get(COMMUNICATION)).calls.length : 0;
-  if (calls <= CORNER_CALLS) return calls <= GRID_CALLS ? {} : CORNERS;
-  throw new InputError(
-    `Replaying ${formatCount(calls)} MPI calls on many networks takes minutes, so it is not done unasked. ` +
-      'Name the networks with --latency and --bandwidth, here or in "rankscope predict".',
-  );
+  const isAboutAll = run === run.whole && run.settings.productionSteps === undefined;
+  if (calls <= GRID_CALLS || !canSample || !isAboutAll) return { options: networksFor(calls) };
+  const share = SAMPLE_CALLS / calls;
+  const { count = 0 } = (run.has(STEPS) && (await run.get(STEPS))) || {};
+  if (count > MIN_STEPS) {
+    const steps = Math.max(MIN_STEPS, Math.round(count * share));
+    const first = Math.ceil((count - steps) / 2) + 1;
+    const last = first + steps - 1;
+    const name = `steps ${formatCount(first)} to ${formatCount(last)} of ${formatCount(count)}`;
+    return { options: networksFor((calls * steps) / count), sample: { selection: { steps: [first, last] }, name } };
+  }
+  const { start, end } = await run.get(EXTENTS);
+  const seconds = (end - start) / run.ticksPerSecond;
+  const selection = { from: (seconds * (1 - share)) / 2, to: (seconds * (1 + share)) / 2 };
+  return { options: {}, sample: { selection, name: `${formatSeconds(seconds * share)} from the middle of the run` } };
 }

@@ -13,6 +13,7 @@ import { learnColours } from "./call-tree.js";
 import { affordableNetworks } from "./effort.js";
 import { renamed, renamer, runNames } from "./run-names.js";
 import { NO_CONTENT, type Section, showResult } from "./section.js";
+import { accountOf, loopsOf } from "./shape.js";
 
 export const SUMMARY = "summary";
 
@@ -30,6 +31,8 @@ export interface ResultOptions {
   readonly sourceFolder?: string;
   /** Makes a run's path absolute, so that one opened as "." has a name. */
   readonly resolvePath?: (path: string) => string;
+  /** Makes a trace of its own from the selected part of one, so that a long run is replayed on a sample. */
+  readonly cutOut?: (part: Run) => Promise<Run>;
 }
 
 export function remembered<Key, Value>(
@@ -90,7 +93,11 @@ export class Results {
     try {
       const [result] = await Promise.all([this.analyse(analysis, indices), this.coloured(Math.max(...indices))]);
       const shown = indices.length > 1 ? renamed(result, this.rename) : result;
-      return this.withFlag(analysis, await showResult(shown, description, this.palette));
+      const shape = name === SUMMARY && {
+        account: accountOf(result, this.palette),
+        loops: await loopsOf(this.runs[indices[0]]),
+      };
+      return this.withFlag(analysis, { ...(await showResult(shown, description, this.palette)), ...shape });
     } catch (error) {
       const problem = { message: this.rename(messageOf(error)), isFailure: !isInputError(error) };
       return this.withFlag(analysis, { ...NO_CONTENT, analysis: name, description, problem });
@@ -111,10 +118,16 @@ export class Results {
   private async analyse(analysis: Analysis, indices: readonly number[]): Promise<Result> {
     const runs = indices.map((index) => this.runs[index]);
     const given = this.optionsOf(analysis);
-    const isOpenEnded = analysis.name === "predict" && Object.keys(given).length === 0;
-    const options = isOpenEnded ? await affordableNetworks(runs[0]) : given;
     // Looking at a run must leave no files behind, whatever a plugin's analysis would write.
-    return analyze(analysis, { runs, options, host: { ...runs[0].host, outputs: undefined } });
+    const host = { ...runs[0].host, outputs: undefined };
+    if (analysis.name !== "predict" || Object.keys(given).length > 0)
+      return analyze(analysis, { runs, options: given, host });
+    const { cutOut } = this.settings;
+    const { options, sample } = await affordableNetworks(runs[0], cutOut !== undefined);
+    if (!sample || !cutOut) return analyze(analysis, { runs, options, host });
+    const result = await analyze(analysis, { runs: [await cutOut(runs[0].narrow(sample.selection))], options, host });
+    const scope = `The run is long, so all times here are of a sample: ${sample.name}. "rankscope predict" replays all of it.`;
+    return { ...result, verdict: `${scope} ${result.verdict?.replace(/\b([Tt]he) run\b/, "$1 sample")}` };
   }
 
   private withFlag(analysis: Analysis, section: Section): Section {

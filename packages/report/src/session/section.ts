@@ -12,6 +12,7 @@ import {
 import type { Palette } from "../charts/palette.js";
 import { columnHeading, formatCell, isNumeric } from "../text/cells.js";
 import { adviceOf, shownFindings } from "../text/findings.js";
+import type { AccountView, LoopView } from "./shape.js";
 
 export interface ShownCell {
   readonly text: string;
@@ -51,6 +52,9 @@ export interface Section {
   /** Why there is no result. */
   readonly problem?: { readonly message: string; readonly isFailure: boolean };
   readonly verdict?: string;
+  /** Only a summary has these two. */
+  readonly account?: AccountView;
+  readonly loops?: readonly LoopView[];
   readonly findings: readonly Finding[];
   readonly findingsNote?: string;
   /** One of the analysis' own flags that its text asks for, without the dashes. */
