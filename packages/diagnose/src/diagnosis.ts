@@ -10,12 +10,11 @@ import { withGains } from "./findings/gains.js";
 import { lossFindings, smallLossesFinding } from "./findings/losses.js";
 import { type Ranked, rank } from "./findings/ranking.js";
 import { Scale } from "./findings/scale.js";
-import { starvationOf } from "./findings/starvation.js";
+import { CHAINS, starvationOf } from "./findings/starvation.js";
 import { runSeconds } from "./overview.js";
 
 /** With these shares of the run spent on measuring, that comes first, and its times say little about the program. */
 const [NOTABLE_OVERHEAD, GRAVE_OVERHEAD] = [0.1, 0.25];
-const CHAINS = ["serialization", "pipeline-fill"];
 const OF_THREADS = ["thread-imbalance", "idle-threads"];
 /** What a profile's totals suggest about waiting. A disturbed run suggests the same. */
 const GUESSES = ["likely-imbalance", "mpi-share"];

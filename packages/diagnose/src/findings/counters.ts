@@ -9,8 +9,9 @@ const REASONS = new Map([
   ["imbalance-of-both", "These ranks execute more instructions there, and more slowly."],
 ]);
 
-function isAbout(reason: Finding, { id, callPath, ranks = [] }: Finding): boolean {
-  if (!IMBALANCES.includes(id) || reason.callPath?.at(-1) !== callPath?.at(-1)) return false;
+function isAbout(reason: Finding, { id, callPath, remedy, ranks = [] }: Finding): boolean {
+  const functions = [callPath?.at(-1), ...((remedy?.kind === "balance" && remedy.functions) || [])];
+  if (!IMBALANCES.includes(id) || !functions.includes(reason.callPath?.at(-1))) return false;
   const slow = new Set(reason.ranks);
   return ranks.some((rank) => slow.has(rank));
 }

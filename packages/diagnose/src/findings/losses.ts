@@ -121,7 +121,7 @@ async function wordingOf(
         return undefined;
       return {
         id: "early-exit",
-        title: `${all} is the time of ranks that have ended while others still work.`,
+        title: `${all} is the time of ranks that have ended, or not yet begun, while others work.`,
         advice: "Give all ranks the same amount of work, or hand it out as they become free.",
       };
     case "start-up":

@@ -15,6 +15,9 @@ import { crowdingOf } from "./crowding.js";
 /** The share of all ranks' time without a core that is a finding, and the share of one rank's that spoils the run. */
 const [NOTABLE, GRAVE] = [0.05, 0.2];
 
+/** Their order is the program's own, however slowly the ranks run. */
+export const CHAINS = ["serialization", "pipeline-fill"];
+
 const BIND =
   "Give each thread a core of its own: mpirun --map-by slot:PE=THREADS --bind-to core, or srun --cpus-per-task THREADS --cpu-bind=cores. Then record again.";
 const MOVE =
@@ -57,8 +60,10 @@ export async function starvationOf(run: Run, breakdown: TimeBreakdown): Promise<
   };
   if (measured.length === 0) {
     // Taking turns can stretch a rank by the number of threads on its core, so only a larger imbalance is the program's.
-    const explains = ({ isDiffuse, slowdown = 1 }: Suspect): boolean =>
-      crowding !== undefined && (isDiffuse === true || slowdown < crowding.threadsPerCore ** 0.5);
+    const explains = ({ isDiffuse, slowdown = 1, finding }: Suspect): boolean =>
+      crowding !== undefined &&
+      !CHAINS.includes(finding.id) &&
+      (isDiffuse === true || slowdown < crowding.threadsPerCore ** 0.5);
     return { seconds: 0, finding: unmeasured, isGrave: crowding !== undefined, explains };
   }
 

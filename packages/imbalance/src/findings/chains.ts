@@ -74,5 +74,5 @@ export function chainSuspect(diagnosis: Diagnosis, chain: Chain, causes: readonl
     ...common,
     remedy: { kind: "non-blocking", callPath: caller === ROOT ? callPath : names(caller) } as const,
   };
-  return { finding, causes, isDiffuse: true };
+  return { finding, causes };
 }

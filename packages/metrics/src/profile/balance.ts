@@ -1,6 +1,7 @@
 import {
   callPathNamer,
   type Finding,
+  formatList,
   formatPercent,
   formatRanks,
   formatSeconds,
@@ -8,6 +9,7 @@ import {
   OUTSIDE,
   type Outcome,
   PROFILE,
+  plural,
   ROOT,
   type Run,
   sourceOf,
@@ -22,7 +24,8 @@ import { cellsOf, largestFirst } from "./totals.js";
 
 /** Every parallel program communicates; below this share of the run, that alone is no finding. */
 const NOTABLE_MPI_SHARE = 0.05;
-const MAX_SUSPECTS = 3;
+/** How many of the most uneven regions are looked at, and how many of them one finding names. */
+const [MAX_REGIONS, MAX_NAMED] = [20, 3];
 const PROOF = 'A trace would prove the cause: record one with "rankscope record -- mpirun …".';
 
 const isOutsideMpi = (timeClass: number): boolean => !TIME_CLASSES[timeClass].isMpi;
@@ -73,31 +76,55 @@ async function imbalanceFindings(run: Run, runSeconds: number): Promise<Finding[
   const { meanSeconds: meanMpi, minSeconds: leastMpi } = spread(inMpi, ranks);
   const excess = totals.max.map((max, key) => max - totals.exclusive[key] / ranks.length);
   const balance = formatPercent(loadBalanceOf(breakdown) ?? 1);
-  const findings: Finding[] = [];
-  let explained = 0;
-  for (const key of largestFirst(totals, excess)) {
-    const waited = Math.min(excess[key], meanMpi - inMpi[totals.maxRank[key]], meanMpi - leastMpi - explained);
-    const seconds = waited * ranks.length;
-    if (!(seconds > 0 && seconds >= minShareOf(run) * runSeconds) || findings.length === MAX_SUSPECTS) continue;
-    explained += waited;
-    const region = run.definitions.regions.at(key);
-    const { byRank, callPath } = await locate(run, region && key);
+  const suspects: { keys: number[]; byRank: Float64Array; heavy: number[]; callPath: number; waited: number }[] = [];
+  const heavyIn = (byRank: Float64Array): number[] => {
     const { meanSeconds, maxSeconds } = spread(byRank, ranks);
-    const heavy = ranks.filter((rank) => byRank[rank] >= (meanSeconds + maxSeconds) / 2);
-    const name = region ? plainName(region.name) : "code outside the measured regions";
-    findings.push({
-      id: "likely-imbalance",
-      title:
-        `About ${formatPercent(seconds / runSeconds)} of the time after start-up is likely spent waiting for ${formatRanks(heavy)}: ${name} takes ` +
-        `up to ${formatSeconds(maxSeconds)} there, and ${formatSeconds(meanSeconds)} on average. Load balance is ${balance}.`,
-      advice: `Spread the work of ${name} more evenly. ${run.trace ? '"rankscope causes" proves the cause.' : PROOF}`,
-      seconds,
-      callPath: callPathNamer(run)(callPath),
-      ranks: heavy,
-      source: sourceOf(region),
-    });
+    return ranks.filter((rank) => byRank[rank] >= (meanSeconds + maxSeconds) / 2);
+  };
+  let explained = 0;
+  for (const key of largestFirst(totals, excess).slice(0, MAX_REGIONS)) {
+    const slowest = totals.maxRank[key];
+    // Regions in which the same ranks are slow are one imbalance.
+    const known = suspects.find(({ heavy }) => heavy.includes(slowest));
+    const room = Math.min(meanMpi - inMpi[slowest] - (known?.waited ?? 0), meanMpi - leastMpi - explained);
+    const waited = Math.min(excess[key], room);
+    if (!(waited * ranks.length > (minShareOf(run) * runSeconds) / MAX_REGIONS)) continue;
+    explained += waited;
+    const { byRank, callPath } = await locate(run, run.definitions.regions.at(key) && key);
+    if (known) {
+      known.keys.push(key);
+      known.byRank = known.byRank.map((seconds, rank) => seconds + byRank[rank]);
+      known.waited += waited;
+    } else suspects.push({ keys: [key], byRank, heavy: heavyIn(byRank), callPath, waited });
   }
-  return findings;
+  const nameOf = (key: number): string => {
+    const name = run.definitions.regions.at(key)?.name;
+    return name && name !== ".TAU application" ? plainName(name) : "code outside the measured regions";
+  };
+  return suspects
+    .filter(({ waited }) => waited * ranks.length >= minShareOf(run) * runSeconds)
+    .map(({ keys, byRank, callPath, waited }) => {
+      const [seconds, heavy] = [waited * ranks.length, heavyIn(byRank)];
+      const { meanSeconds, maxSeconds } = spread(byRank, ranks);
+      const more = keys.length > MAX_NAMED ? [plural(keys.length - MAX_NAMED, "more function")] : [];
+      const names = formatList([...keys.slice(0, MAX_NAMED).map(nameOf), ...more]);
+      return {
+        id: "likely-imbalance",
+        title:
+          `About ${formatPercent(seconds / runSeconds)} of the time after start-up is likely spent waiting for ${formatRanks(heavy)}: ${names} ` +
+          `${keys.length > 1 ? "take" : "takes"} up to ${formatSeconds(maxSeconds)} there, and ${formatSeconds(meanSeconds)} on average. Load balance is ${balance}.`,
+        advice: `Spread the work of ${keys.length > 1 ? "these functions" : names} more evenly. ${run.trace ? '"rankscope causes" proves the cause.' : PROOF}`,
+        seconds,
+        callPath: callPathNamer(run)(callPath),
+        ranks: heavy,
+        remedy: {
+          kind: "balance",
+          callPath: callPathNamer(run)(callPath),
+          functions: keys.map((key) => run.definitions.regions.at(key)?.name ?? OUTSIDE),
+        },
+        source: sourceOf(run.definitions.regions.at(keys[0])),
+      };
+    });
 }
 
 /** The time in MPI that no imbalance accounts for. */

@@ -111,6 +111,13 @@ test("Arquero tables can be queried", async () => {
   ).toEqual(["main", "f", "MPI_Barrier"]);
 });
 
+test("regions in which the same rank is slow are one likely imbalance, even if each is too small by itself", async () => {
+  const step = (rank) => [..."abcd"].map((compute) => ({ compute, seconds: rank === 2 ? 10.4 : 10 }));
+  const programs = [0, 1, 2, 3].map((rank) => [...step(rank), { collective: "Barrier" }]);
+  const { findings } = await runFromPrograms(programs).analyze(balance);
+  expect(findings).toMatchObject([{ id: "likely-imbalance", ranks: [2], seconds: expect.closeTo(3 * 1.6) }]);
+});
+
 test("the programs of a coupled code are not held against each other", async () => {
   const programs = [8, 8, 2, 2].map((seconds) => [work(seconds), allreduce]);
   const idsOf = async (settings) =>
