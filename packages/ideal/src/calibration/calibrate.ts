@@ -26,11 +26,9 @@ export interface Calibration {
 const BUFFERED_SHARE = 0.2;
 /** How much of its own time on the wire a message may gain, through bursts and noise, and still count as held. */
 const HOLD_SLACK = 0.25;
-/** The model is refined, at most so often, while its replay outlasts the run by this share. */
+/** An estimate is raised, at most so often, while its replay outlasts the run by this share. */
 const REFINEMENTS = 2;
 const OVERSHOOT = 0.03;
-/** Bursts are modelled only past this share. Below it, the headers that the model lacks make up for them. */
-const BURST_OVERSHOOT = 0.1;
 
 function bufferBytesOf(sources: Sources, { network, nodeOfRank }: Recorded): number {
   const { calls, sends, receives, rankOf } = sources.communication;
@@ -79,10 +77,13 @@ export function spanTicks({ run, communication, span }: Sources, { end, stuck }:
   return Math.max(0, originOf(communication) + end + span.tail - span.start);
 }
 
-function calibrateOn(sources: Sources, script: Script, recorded: Recorded, burstBytes = 0): Calibration {
+function calibrateOn(sources: Sources, script: Script, recorded: Recorded): Calibration {
   const { run, communication } = sources;
   const setup: Setup = { network: recorded.network, nodeOfRank: recorded.nodeOfRank };
   const bufferBytes = bufferBytesOf(sources, recorded);
+  // An estimated bandwidth has the bursts in it.
+  const burstBytes =
+    recorded.source === "estimated" ? 0 : estimateBurst(sources, recorded.nodeOfRank, recorded.network);
   const tally = { held: 0, free: 0 };
   const pace = {
     communication,
@@ -128,31 +129,20 @@ export const DEADLOCK_ADVICE =
 
 const overshootOf = ({ plainTicks, sources }: Calibration): number => plainTicks / sources.span.ticks - 1;
 
-/** A quicker model, for a replay that outlasts its run. Undefined if there is none to try. */
-function refined(calibration: Calibration): Calibration | undefined {
-  const { sources, script, recorded, habits } = calibration;
-  const { network, nodeOfRank } = recorded;
-  const overshoot = overshootOf(calibration);
-  if (recorded.isOneNode || !(overshoot > OVERSHOOT)) return undefined;
-  if (recorded.source === "estimated") {
-    // Ranks that share a link each see only a part of its bandwidth.
-    const bandwidth = network.bandwidth * (1 + 4 * overshoot);
-    return calibrateOn(sources, script, { ...recorded, network: { ...network, bandwidth } });
-  }
-  const burstBytes =
-    overshoot > BURST_OVERSHOOT && habits.burstBytes === 0 && estimateBurst(sources, nodeOfRank, network);
-  return burstBytes ? calibrateOn(sources, script, recorded, burstBytes) : undefined;
-}
-
 export function calibrate(sources: Sources, recorded: Recorded): Calibration {
-  let calibration = calibrateOn(sources, compileScript(sources), recorded);
-  for (let round = 0; round < REFINEMENTS; round++) {
-    const other = refined(calibration);
-    if (!other) break;
-    const isCloser = Math.abs(overshootOf(other)) < overshootOf(calibration);
-    (isCloser ? calibration : other).work.own.release();
+  const script = compileScript(sources);
+  let calibration = calibrateOn(sources, script, recorded);
+  // Ranks that share a link each see only a part of its bandwidth.
+  for (let round = 0; round < REFINEMENTS && recorded.source === "estimated" && !recorded.isOneNode; round++) {
+    const overshoot = overshootOf(calibration);
+    if (!(overshoot > OVERSHOOT)) break;
+    const { network } = calibration.recorded;
+    const bandwidth = network.bandwidth * (1 + 4 * overshoot);
+    const raised = calibrateOn(sources, script, { ...recorded, network: { ...network, bandwidth } });
+    const isCloser = Math.abs(overshootOf(raised)) < overshoot;
+    (isCloser ? calibration : raised).work.own.release();
     if (!isCloser) break;
-    calibration = other;
+    calibration = raised;
   }
   return calibration;
 }

@@ -4,6 +4,7 @@ import { ALGORITHMS, type Algorithm, type AlgorithmChoice, type Collective, type
 import { algorithmFor } from "../simulation/collectives.js";
 import type { Sources } from "../simulation/compile.js";
 import { Protocol } from "../simulation/script.js";
+import { HEADER_BYTES } from "../simulation/transport.js";
 import type { LinkCosts } from "./benchmarks.js";
 
 /** Something that took `seconds` for `hops` latencies and `bytes` bytes. */
@@ -185,13 +186,18 @@ const BURST_STRETCH_BYTES = 65536;
 /** So large a share of the messages must be early, each by more latencies than clocks that are off could explain. */
 const [EARLY_SHARE, EARLY_LATENCIES] = [0.05, 2];
 
+/** Bursts are modelled if they spared this share of the time on the wire. Below it, acknowledgements make up for them. */
+const SPARED_SHARE = 0.15;
+
 /** How many bytes the links let through at once, judged by the messages that came sooner than the bandwidth allows. */
 export function estimateBurst(sources: Sources, nodeOfRank: Int32Array, { latency, bandwidth }: Network): number {
   const { ticksPerSecond } = sources.run;
   const leads: number[] = [];
+  let wire = 0;
   for (const transfers of sampleTransfers(sources, nodeOfRank, false)) {
     let [due, arrived, stretch] = [-Infinity, -Infinity, 0];
     for (const { start, end, bytes } of transfers.sort((a, b) => a.start - b.start)) {
+      wire += bytes / bandwidth;
       stretch = (start < due ? stretch : 0) + bytes;
       due = Math.max(due, start) + (bytes / bandwidth) * ticksPerSecond;
       arrived = Math.max(arrived, end);
@@ -201,8 +207,9 @@ export function estimateBurst(sources: Sources, nodeOfRank: Int32Array, { latenc
   const early = leads.filter((lead) => lead > EARLY_LATENCIES * latency).sort((a, b) => a - b);
   if (early.length <= EARLY_SHARE * leads.length || bandwidth === Infinity) return 0;
   // Each message shows only as much of the burst as it needed.
-  const bytes = Math.round(early[Math.floor(0.95 * early.length)] * bandwidth);
-  return bytes <= MAX_BURST_BYTES ? bytes : 0;
+  const bytes = Math.round(early[Math.floor(0.95 * early.length)] * bandwidth) + HEADER_BYTES;
+  const spared = early.reduce((sum, lead) => sum + lead, 0);
+  return bytes <= MAX_BURST_BYTES && spared > SPARED_SHARE * wire ? bytes : 0;
 }
 
 /** An algorithm is taken to be the recorded one if it misses by less than this share, and far less than the default. */

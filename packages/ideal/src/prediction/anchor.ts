@@ -6,7 +6,7 @@ import { type Program, simulatedProgram } from "./program.js";
 /** A host copies and handles at least so many bytes a second, so on a far slower link it explains little. */
 const HOST_RATE = 2e9;
 /** Headers and acknowledgements add at most this share to the time on the wire. */
-const FRAMING = 0.1;
+const FRAMING = 0.15;
 
 /** The same ranks and library, with no latency and unlimited bandwidth. */
 export function withoutWire(setup: Setup): Setup {

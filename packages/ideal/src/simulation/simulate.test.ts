@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { collectiveSeconds } from "../network/collectives.js";
 import { ALGORITHMS, DEFAULT_NETWORK } from "../network/model.js";
 import { idealPlugin, predict } from "../plugin.js";
+import { HEADER_BYTES } from "./transport.js";
 
 const plugins = [idealPlugin];
 /** Recorded without any cost, and played with 1 s of latency and 1 s for 1,000 bytes. */
@@ -203,10 +204,10 @@ describe("a prediction of no change", () => {
 
   test("a link that lets a burst through does so at any rate", async () => {
     // Of 4,000 bytes at 2,000 a second, 2,000 passed at once. The pauses are long enough to earn that again.
-    const result = await turnsOf(4000, 1, 4).analyze(predict, { recordedOn: "0s,2kB/s", bandwidth: "1kB/s,20kB/s" });
-    expect(rowsOf(result, "calibration")[0].burstBytes).toBe(2000);
+    const result = await turnsOf(4000, 1, 5).analyze(predict, { recordedOn: "0s,2kB/s", bandwidth: "1kB/s,20kB/s" });
+    expect(rowsOf(result, "calibration")[0].burstBytes).toBe(2000 + HEADER_BYTES);
     expect(rowsOf(result, "predictions").map(({ seconds }) => seconds)).toEqual(
-      [40, 21].map((time) => expect.closeTo(time, 6)),
+      [45, 26].map((time) => expect.closeTo(time, 6)),
     );
     expect(result.warnings).toMatchObject([{ code: "early-messages" }]);
   });

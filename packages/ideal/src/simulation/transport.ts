@@ -71,6 +71,9 @@ export type HoldRule = (id: number, arrival: number, ticks: number) => boolean;
 /** A message that holds a link for less than this share of the latency, with a whole node sending, meets no contention. */
 const NEGLIGIBLE = 0.05;
 
+/** A latency includes a message's headers, but they also use up a link's burst. Those of Ethernet, TCP/IP and MPI. */
+export const HEADER_BYTES = 100;
+
 /** Gets are timed by their receiver, so they cannot queue with what the sender times. */
 const GETS = 1;
 
@@ -117,7 +120,7 @@ export class Transport {
   send(message: Message, source: number, target: number, bytes: number, time: number): void {
     const pair = this.pairOf(source, target);
     message.pair = pair;
-    message.ticks = bytes * pair.ticksPerByte;
+    message.ticks = (bytes + (this.burstBytes > 0 && pair.links.length > 0 ? HEADER_BYTES : 0)) * pair.ticksPerByte;
     message.announcedAt = time + pair.latency;
     if (!message.isRendezvous) {
       this.release(message, time);
