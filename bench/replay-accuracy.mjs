@@ -1,6 +1,7 @@
-// How far replays are from runs whose true times are known. All but the simulated ones are in ../shared.
+// How far replays are from runs whose true times are known. Real runs are in ../shared, or in the folders that are given.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { median, printTable, rankscope } from "./measure.mjs";
 
@@ -67,16 +68,17 @@ export function simulatedErrors(isEstimated = false) {
 
 /** Each real run of a program, from each other one. The recorded network is "given", "benchmark" or "estimated". */
 export function measuredErrors(program, source = "given") {
-  const rows = rowsOf(shared(`measured/${program}/truth.csv`));
+  const inFolder = (name) => path.resolve(shared("measured"), program, name);
+  const rows = rowsOf(inFolder("truth.csv"));
   return rows.flatMap((row) => {
     const [name, latency, megabits] = row;
     const others = rows.filter((other) => other !== row);
     const recordedOn = {
       given: `${latency}us,${megabits}Mb/s`,
-      benchmark: shared(`measured/${program}/pingpong-${name.split("-")[1]}.csv`),
+      benchmark: inFolder(`pingpong-${name.split("-")[1]}.csv`),
     }[source];
     const { predictions } = tablesOf(
-      ...["predict", shared(`measured/${program}/${name}`), ...(recordedOn ? ["--recorded-on", recordedOn] : [])],
+      ...["predict", inFolder(name), ...(recordedOn ? ["--recorded-on", recordedOn] : [])],
       ...["--latency", listOf(others, 1, "us"), "--bandwidth", listOf(others, 2, "Mb/s"), "--ranks-per-node", "1"],
     );
     return others.map(([, microseconds, rate, seconds]) => {
@@ -136,10 +138,10 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
     "simulated, network estimated": simulatedErrors(true),
     "gain of a non-blocking exchange": nonBlockingErrors(),
   };
-  for (const program of ["melt", "peptide"]) {
-    for (const source of ["given", "benchmark", "estimated"])
-      cases[`${program}, ${source}`] = measuredErrors(program, source);
-  }
+  const programs =
+    process.argv.length > 2 ? process.argv.slice(2).map((folder) => path.resolve(folder)) : ["melt", "peptide"];
+  for (const source of ["given", "estimated"])
+    cases[`real runs, network ${source}`] = programs.flatMap((program) => measuredErrors(program, source));
   for (const [factor, differences] of Object.entries(paraverDifferences())) cases[`EPOCH, ${factor}`] = differences;
   const percent = (share) => `${(100 * share).toFixed(2)}%`;
   printTable(

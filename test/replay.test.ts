@@ -31,6 +31,24 @@ describe.runIf(needs("shared"))("replays of real runs", () => {
     expect(Math.max(...errors)).toBeLessThanOrEqual(0.15);
   });
 
+  test.each([
+    ["measured/melt/melt-100mbit", "7.3us", "95.3Mb/s"],
+    ["measured/melt/melt-100mbit", "7.3us", "70Mb/s"],
+    ["recorded/poisson-overlap-8", "4us", "10Gb/s"],
+  ])("%s, said to be recorded on %s and %s, takes its recorded time there", (run, latency, bandwidth) => {
+    const network = ["--recorded-on", `${latency},${bandwidth}`, "--latency", latency, "--bandwidth", bandwidth];
+    expect(cliJson(["predict", shared(run), ...network]).tables.predictions[0].speedup).toBeCloseTo(1, 6);
+  });
+
+  test("predict explains why a perfect network does not give the ideal time", () => {
+    const run = shared("recorded/lammps-melt-4");
+    const { tables, verdict } = cliJson(["predict", run, "--latency", "0", "--bandwidth", "inf"]);
+    const [{ idealSeconds, hostSeconds }] = tables.limits;
+    expect(idealSeconds).toBeCloseTo(cliJson(["ideal", run]).tables.efficiency[0].idealSeconds, 6);
+    expect(idealSeconds + hostSeconds).toBeCloseTo(tables.predictions[0].seconds, 4);
+    expect(verdict).toContain("which no network removes");
+  });
+
   test("a loop that ends in an OpenMP barrier is balanced, also with one thread a rank", () => {
     const args = ["predict", shared("corpus/otf2/partdiff-16-multinode"), "--balance", "!$omp for @partdiff.c:496"];
     // Its slowest rank spends 6.04 s there, and the mean is 5.89 s.

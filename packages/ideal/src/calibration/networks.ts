@@ -128,14 +128,12 @@ export function targetNetworks(
   machine: Machine = {},
 ): Network[] {
   const described = machine.network ?? {};
-  const hasLink = [
-    options.latency,
-    options.bandwidth,
-    options.torus,
-    options.mesh,
-    described.latency,
-    described.bandwidth,
-  ].some((value) => value !== undefined);
+  const isAsRecorded = (["latency", "bandwidth"] as const).every(
+    (name) => options[name]?.every((value) => value === network[name]) ?? true,
+  );
+  const hasLink =
+    !isAsRecorded ||
+    [options.torus, options.mesh, described.latency, described.bandwidth].some((value) => value !== undefined);
   const {
     latency = [described.latency ?? network.latency],
     bandwidth = [described.bandwidth ?? network.bandwidth],

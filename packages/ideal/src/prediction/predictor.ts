@@ -85,7 +85,7 @@ export async function createPredictor(run: Run, given: PredictOptions, files: Fi
   });
   const targets = targetNetworks(recorded, options, machine).map((network): Setup => {
     if (placer) return { ...placer(network), forcesEagerLimit };
-    const staysPut = !options.ranksPerNode && network.ranksPerNode === recorded.network.ranksPerNode;
+    const staysPut = network.ranksPerNode === recorded.network.ranksPerNode;
     return staysPut ? { network, nodeOfRank: recorded.nodeOfRank, forcesEagerLimit } : place(network);
   });
   const isChanged = Boolean(changes.gaps ?? changes.deferred);
