@@ -1,6 +1,7 @@
 import { renderText } from "@rankscope/report";
 
-const NO_VALUE = /\bNaN\b|Infinity|∞|(?<!received )undefined(?! (region|entity))|\[object /;
+// A table may clip the name "(undefined region)" anywhere.
+const NO_VALUE = /\bNaN\b|Infinity|∞|(?<!received )undefined(?! ?…| r(e|…)| entity)|\[object /;
 /** Columns that are a difference of two times or sizes. */
 const SIGNED = /change|difference|gain|saved|extra|drift|offset/i;
 

@@ -55,14 +55,15 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   private loose = noLooseEnds();
   private callKind = 0;
   private callPath = 0;
-  private collectiveBegin = Number.NaN;
+  /** A collective that lacks the record of its begin starts with its call. */
+  private collectiveBegin = Number.NEGATIVE_INFINITY;
   private teams: number[] = [];
 
   begin(): void {
     this.loose = noLooseEnds();
     this.teams = [];
     this.callKind = CallKind.None;
-    this.collectiveBegin = Number.NaN;
+    this.collectiveBegin = Number.NEGATIVE_INFINITY;
   }
 
   consume(events: EventBatch): void {

@@ -49,6 +49,7 @@ const COLUMNS = [
   [/^CollectiveComplete/, "ref", "peer", "tag", "bytes", "received", "request"],
   [/Share/, "peer", "bytes"],
   [/Fork/, "tag"],
+  [/Launch/, "tag", "request"],
   [/Counter/, "ref", "bytes"],
   [/Flush/, "bytes"],
   [/File/, "tag", "bytes"],

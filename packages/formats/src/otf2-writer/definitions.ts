@@ -11,6 +11,8 @@ import {
 import {
   GlobalRecord,
   GroupType,
+  LAUNCH_COLLECTIVE_PARAMETER,
+  LAUNCH_PARAMETER,
   LocationType,
   Otf2Paradigm,
   PEER_BYTES_PARAMETER,
@@ -242,10 +244,13 @@ export class DefinitionWriter {
   }
 
   private parameters(): void {
-    this.named(GlobalRecord.Parameter, PARAMETERS.peer, PEER_PARAMETER).byte(PARAMETER_TYPES.int).endRecord();
-    const bytes = this.named(GlobalRecord.Parameter, PARAMETERS.bytes, PEER_BYTES_PARAMETER);
-    bytes.byte(PARAMETER_TYPES.unsigned).endRecord();
-    this.named(GlobalRecord.Parameter, PARAMETERS.extent, "first or last event").byte(PARAMETER_TYPES.int).endRecord();
+    const add = (id: number, name: string, type: number = PARAMETER_TYPES.int): void =>
+      this.named(GlobalRecord.Parameter, id, name).byte(type).endRecord();
+    add(PARAMETERS.peer, PEER_PARAMETER);
+    add(PARAMETERS.bytes, PEER_BYTES_PARAMETER, PARAMETER_TYPES.unsigned);
+    add(PARAMETERS.extent, "first or last event");
+    add(PARAMETERS.launch, LAUNCH_PARAMETER);
+    add(PARAMETERS.launchCollective, LAUNCH_COLLECTIVE_PARAMETER);
   }
 
   /** The model does not tell files apart, so one handle that was always open stands for them all. */

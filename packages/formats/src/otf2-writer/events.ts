@@ -5,7 +5,7 @@ import type { References } from "./references.js";
 
 /** The smallest that OTF2 allows. Its tools hold one chunk for each location. */
 export const EVENT_CHUNK_BYTES = 256 << 10;
-export const PARAMETERS = { peer: 0, bytes: 1, extent: 2 } as const;
+export const PARAMETERS = { peer: 0, bytes: 1, extent: 2, launch: 3, launchCollective: 4 } as const;
 export const FILE_HANDLE = 0;
 
 /** A timestamp and the two records that one event may become. */
@@ -98,7 +98,6 @@ export class EventWriter {
         if (events.mark[at] === 0) this.passTime(time[at]);
         continue;
       }
-      if (kind[at] === EventKind.Launch) continue;
       if (kind[at] === EventKind.Enter && this.lacks.finalize) this.followCall(this.callKinds[ref[at]], time[at]);
       this.stamp(time[at]);
       if (kind[at] === EventKind.Enter) {
@@ -111,6 +110,7 @@ export class EventWriter {
       else if (kind[at] <= EventKind.RequestCancelled) out.byte(REQUEST_RECORDS[kind[at]]).uint64(events.request[at]);
       else if (kind[at] <= EventKind.CollectiveShare) this.collective(events, at);
       else if (kind[at] <= EventKind.FileTransfer) this.local(events, at);
+      else if (kind[at] === EventKind.Launch) this.launch(events, at);
       else this.oneSided(events, at);
     }
   }
@@ -239,6 +239,16 @@ export class EventWriter {
         out.byte(kind[at] === EventKind.MeasurementOn ? MEASUREMENT.on : MEASUREMENT.off);
     }
     out.endRecord();
+  }
+
+  private launch({ tag, request }: EventBatch, at: number): void {
+    const { out } = this;
+    this.references.usesParameters = true;
+    if (tag[at] >= 0) {
+      out.record(EventRecord.ParameterInt).uint32(PARAMETERS.launchCollective).uint64(tag[at]).endRecord();
+      out.events++;
+    }
+    out.record(EventRecord.ParameterInt).uint32(PARAMETERS.launch).uint64(request[at]).endRecord();
   }
 
   private oneSided({ kind, ref, peer, tag, bytes }: EventBatch, at: number): void {

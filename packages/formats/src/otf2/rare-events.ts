@@ -50,6 +50,7 @@ export class RareEvents {
   private time = 0;
   private added = 0;
   private peer = -1;
+  private launchCollective = -1;
   private contexts: number[] = [];
   private ioModes?: Map<string, number>;
 
@@ -144,7 +145,7 @@ export class RareEvents {
         );
         break;
       case EventRecord.ParameterInt:
-        if (ids.global(Mapping.Parameter, record.uint()) === ids.tables.peerParameter) this.peer = record.uint();
+        this.parameter(ids.global(Mapping.Parameter, record.uint()), record);
         break;
       case EventRecord.ParameterUnsignedInt:
         if (ids.global(Mapping.Parameter, record.uint()) !== ids.tables.peerBytesParameter) break;
@@ -157,6 +158,19 @@ export class RareEvents {
         break;
       case EventRecord.ProgramBegin:
         this.program = ids.global(Mapping.String, record.uint());
+    }
+  }
+
+  private parameter(id: number, record: Cursor): void {
+    const { tables } = this.ids;
+    if (id === tables.peerParameter) this.peer = record.uint();
+    else if (id === tables.launchCollectiveParameter) {
+      this.launchCollective = record.uint();
+      // No event may come between an Enter and its Launch.
+      this.added++;
+    } else if (id === tables.launchParameter) {
+      this.add(EventKind.Launch, 0, -1, this.launchCollective, 0, 0, record.uint());
+      this.launchCollective = -1;
     }
   }
 

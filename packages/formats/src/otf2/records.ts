@@ -139,6 +139,9 @@ export const ROOT_SELF = 0xfffffffe;
 export const PEER_PARAMETER = "peer";
 export const PEER_BYTES_PARAMETER = "bytes to peer";
 export const PROPERTY_PREFIX = "RANKSCOPE::";
+/** The parameters that carry a launch: its collective, if it has one, and then its id. */
+export const LAUNCH_COLLECTIVE_PARAMETER = "collective of launch";
+export const LAUNCH_PARAMETER = "launch id";
 export const CREATOR = "rankscope";
 /** What we call a program whose name the run does not give. */
 export const UNKNOWN_PROGRAM = "(unknown program)";

@@ -5,6 +5,8 @@ import type { GlobalDefinitions, RawRegion } from "./global-definitions.js";
 import {
   GLOBAL_MEMBERS_FLAG,
   GroupType,
+  LAUNCH_COLLECTIVE_PARAMETER,
+  LAUNCH_PARAMETER,
   Otf2Paradigm,
   PEER_BYTES_PARAMETER,
   PEER_PARAMETER,
@@ -29,6 +31,8 @@ export interface IdTables {
   readonly isEztrace: boolean;
   readonly peerParameter: number;
   readonly peerBytesParameter: number;
+  readonly launchParameter: number;
+  readonly launchCollectiveParameter: number;
 }
 
 const PARADIGMS: Readonly<Record<number, Paradigm>> = {
@@ -149,6 +153,8 @@ export function resolveIds(
       innerIoHandles: raw.innerIoHandles,
       // What we wrote from EZTrace's trace has its regions, but sizes that are already converted.
       isEztrace: !isOurs && isEztrace(raw),
+      launchParameter: parameter(LAUNCH_PARAMETER),
+      launchCollectiveParameter: parameter(LAUNCH_COLLECTIVE_PARAMETER),
       peerParameter: parameter(PEER_PARAMETER),
       peerBytesParameter: parameter(PEER_BYTES_PARAMETER),
     },

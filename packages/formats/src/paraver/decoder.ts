@@ -1,11 +1,11 @@
-import { type Decoder, EventKind, portable } from "@rankscope/core";
+import { type Decoder, EventKind, pause, portable } from "@rankscope/core";
 import { Emitter } from "../interleaved/emitter.js";
 import { type Call, callsOf } from "./calls.js";
 import type { CollectiveEvent, Collectives } from "./collectives.js";
 import { type MessageEvent, messageEvents } from "./messages.js";
 import type { Thread } from "./records.js";
 import type { Vocabulary } from "./vocabulary.js";
-import { type WalkListener, walkThread } from "./walk.js";
+import { type WalkListener, walkInPieces } from "./walk.js";
 
 /** What the threads of a trace share. It stays on the thread that read the file. */
 export interface ParaverTrace {
@@ -152,7 +152,7 @@ const decodeParaver: Decoder<ParaverTrace, Thread> = (trace) => {
       trace.collectives.describer(thread.rank, counts),
       new Emitter(batch, emit),
     );
-    walkThread(thread, trace.vocabulary, trace.end, decoder);
+    for (const _ of walkInPieces(thread, trace.vocabulary, trace.end, decoder)) await pause();
     decoder.finish();
     emit();
     return { records: thread.records };

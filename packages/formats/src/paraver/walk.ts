@@ -167,7 +167,20 @@ class Walk {
 
 /** Walks a thread from its first record to its last, or to `end` if that is later. */
 export function walkThread(thread: Thread, vocabulary: Vocabulary, end: number, listener: WalkListener): void {
+  Array.from(walkInPieces(thread, vocabulary, end, listener));
+}
+
+/** As `walkThread`, but the caller gets a turn after each piece. */
+export function* walkInPieces(
+  thread: Thread,
+  vocabulary: Vocabulary,
+  end: number,
+  listener: WalkListener,
+): Generator<void> {
   const walk = new Walk(vocabulary, listener);
-  for (const pairs of thread.events.pieces()) walk.read(pairs);
+  for (const pairs of thread.events.pieces()) {
+    walk.read(pairs);
+    yield;
+  }
   walk.finish(end);
 }

@@ -3,6 +3,7 @@ import {
   EventKind,
   formatSeconds,
   type Location,
+  pause,
   plural,
   portable,
   type Store,
@@ -60,6 +61,7 @@ const decodeLane: Decoder<null, Part> =
         if (note !== NO_NOTE) reader.leave?.(note, time);
         out.add(code < 0 ? EventKind.Leave : EventKind.Enter, time, code < 0 ? ~code : code);
       }
+      await pause();
     }
     emit();
     return { records };
