@@ -196,6 +196,16 @@ test.each([
   expect(warnings.some(({ code }) => code === "shared-cores")).toBe(isLeftOut);
 });
 
+test.each([
+  [["0.3", "0.4", "0.3", "0"], ["shared-cores"]],
+  [["0.9", "0.01", "0.02", undefined], []],
+])("of one second, ranks waited for a core for %j", async (mainQueuedSeconds, codes) => {
+  const runs = [1, 2, 4].map((ranks) => runOf(ranks, () => [work("solve", 4 / ranks)]));
+  runs[2].definitions.rankProperties = { mainQueuedSeconds, mainWallSeconds: ["1", "1", "1", "1"] };
+  const { warnings } = await analyze(scale, { runs, options: {} });
+  expect(warnings.map(({ code }) => code).filter((code) => code === "shared-cores")).toEqual(codes);
+});
+
 /** Work that scales perfectly, and then calls of a collective that take `seconds` in all. */
 function withCollective(ranks, operation, calls, seconds) {
   const trace = new TraceBuilder(ranks, fixture);
