@@ -42,6 +42,10 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expect(Object.keys(paths).filter((name) => name.includes("kernel"))).toEqual(["main > frames > kernel"]);
   });
 
+  test("a coroutine's stack is walked, and no further than it goes", () => {
+    expect(pathsOf(recordCase(names(), "coroutine"))["frames > aligned > meet > MPI_Barrier"].calls).toBe(2);
+  });
+
   test("a parallel region of one thread is part of its function", () => {
     const run = recordCase(names(), "one_thread");
     expect(Object.keys(regionsOf(run)).filter((name) => name.startsWith("!$omp"))).toEqual([]);

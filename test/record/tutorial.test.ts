@@ -14,7 +14,9 @@ describe.runIf(needs("mpicc", "mpicc.openmpi", "python3"))("the manual", () => {
     const options = { cwd, env: { ...env, NODE: process.execPath, MAIN: main }, encoding: "utf8" };
     const { status, stdout, stderr } = spawnSync("bash", ["-e", "-c", script], options);
     expect(status, stderr).toBe(0);
-    expect(stderr.replace(/\s+/g, " ")).toContain("one after the other in MPI_Sendrecv under exchange_serial");
+    // With fewer cores than ranks, the diagnosis may blame that alone.
+    const [{ callPath, ranks }] = cliJson(["causes", "serial"], { cwd }).tables.chains;
+    expect([callPath, ranks.length > 3]).toEqual([["main", "exchange_serial", "MPI_Sendrecv"], true]);
     expect(stdout.replace(/\s+/g, " ")).toContain("exchange_serial (replaced by exchange_overlap)");
     expect(fs.existsSync(path.join(cwd, "ideal.html"))).toBe(true);
     const { regions } = cliJson(["profile", "overlap"], { cwd }).tables;

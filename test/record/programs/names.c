@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define NAMED __attribute__((noinline))
@@ -45,6 +47,17 @@ __asm__(".text; .globl kernel; .type kernel, @function; kernel: .cfi_startproc; 
 NAMED void kernel(long rounds) { compute(rounds / 4e9); }
 #endif
 NAMED void frames(void) { aligned(100), aligned(5000), kernel(500000000), state++; }
+
+/* Its stack ends at a page that must not be read. */
+NAMED void coroutine(void) {
+  enum { BYTES = 1 << 16 };
+  ucontext_t own, other;
+  char *stack = mmap(NULL, 2 * BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(stack + BYTES, BYTES, PROT_NONE), getcontext(&other);
+  other.uc_stack = (stack_t){.ss_sp = stack, .ss_size = BYTES};
+  other.uc_link = &own;
+  makecontext(&other, frames, 0), swapcontext(&own, &other);
+}
 
 NAMED void one_thread(void) {
   for (int step = 0; step < 100; step++) {
@@ -89,7 +102,8 @@ NAMED void puts_in_a_burst(void) {
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
 #define CASE(name) if (!strcmp(argv[1], #name)) name()
-  CASE(exported); CASE(callers); CASE(frames); CASE(one_thread); CASE(files); CASE(reset_signals); CASE(puts_in_a_burst);
+  CASE(exported); CASE(callers); CASE(frames); CASE(one_thread); CASE(files);
+  CASE(coroutine); CASE(reset_signals); CASE(puts_in_a_burst);
   MPI_Finalize();
   return 0;
 }

@@ -16,7 +16,10 @@ function affinityOf({ status }: RankFiles): string | undefined {
 }
 
 /** Where and what the ranks ran. */
-export function describeRanks({ ranks }: Recording): Pick<Definitions, "ranks" | "system" | "rankProperties"> {
+export function describeRanks(
+  { ranks }: Recording,
+  share = 1,
+): Pick<Definitions, "ranks" | "system" | "rankProperties"> {
   const nodes = new Map<string, number>();
   const nodeOfRank = Int32Array.from(ranks, ({ definitions }) => {
     const host = definitions.text("host");
@@ -30,7 +33,7 @@ export function describeRanks({ ranks }: Recording): Pick<Definitions, "ranks" |
       executable: ranks.map(executableOf),
       affinity: ranks.map(affinityOf),
       threads: ranks.map(({ status }) => status.text("threads")),
-      ...usageProperties(ranks),
+      ...usageProperties(ranks, share),
     },
   };
 }

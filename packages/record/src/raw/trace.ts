@@ -136,7 +136,7 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
   );
   return {
     definitions: {
-      ...describeRanks(recording),
+      ...describeRanks(recording, plan?.stitching.share),
       locations,
       regions,
       communicators: communicators.definitions,

@@ -21,21 +21,23 @@ const readingsOf = (lines: readonly number[][]): Usage[] =>
 const costOf = (status: RankFiles["status"]): number =>
   (status.numbers("cost")[0] ?? []).reduce((sum, part) => sum + (part || 0), 0);
 
-function propertiesOf({ definitions, status }: RankFiles): Record<string, number | string> {
+function propertiesOf({ definitions, status }: RankFiles, share: number): Record<string, number | string> {
   const series = readingsOf(definitions.numbers("usage"));
   const [last] = readingsOf(status.numbers("usage"));
   const [first] = series;
   if (!first || !last) return {};
   const [end = last] = readingsOf(definitions.numbers("final-usage"));
   const points = [...series.filter(({ time }) => time < end.time), end];
+  // Analyses set these against the times of the trace, which may hold only a share of the run.
+  const traced = (time: number): number => (share * time) / 1e9;
   return {
     cpuSeconds: last.cpu / 1e9,
     peakMemoryBytes: last.peakMemory,
-    recorderSeconds: costOf(status) / 1e9,
+    recorderSeconds: traced(costOf(status)),
     // Of the main thread, from leaving MPI_Init to entering MPI_Finalize.
-    mainWallSeconds: (end.time - first.time) / 1e9,
-    mainCpuSeconds: (end.mainCpu - first.mainCpu) / 1e9,
-    ...(end.queued > 0 && { mainQueuedSeconds: (end.queued - first.queued) / 1e9 }),
+    mainWallSeconds: traced(end.time - first.time),
+    mainCpuSeconds: traced(end.mainCpu - first.mainCpu),
+    ...(end.queued > 0 && { mainQueuedSeconds: traced(end.queued - first.queued) }),
     // Triples of seconds, CPU seconds and bytes of memory.
     usage: points
       .map(({ time, cpu, memory }) => `${(time / 1e9).toFixed(3)} ${(cpu / 1e9).toFixed(3)} ${memory}`)
@@ -44,8 +46,8 @@ function propertiesOf({ definitions, status }: RankFiles): Record<string, number
 }
 
 /** CPU time and memory as properties of the ranks, which an OTF2 archive keeps. Format 1 has none. */
-export function usageProperties(ranks: readonly RankFiles[]): Record<string, (string | undefined)[]> {
-  const each = ranks.map(propertiesOf);
+export function usageProperties(ranks: readonly RankFiles[], share: number): Record<string, (string | undefined)[]> {
+  const each = ranks.map((rank) => propertiesOf(rank, share));
   const names = [...new Set(each.flatMap(Object.keys))];
   return Object.fromEntries(names.map((name) => [name, each.map((own) => own[name]?.toString())]));
 }

@@ -1,10 +1,12 @@
 /* Walks a stack. The compiler's own unwinder takes a microsecond a frame, may lock, and follows wrong unwind
  * information, as hand-written kernels have it, into a crash. This one reads nothing but the thread's stack. */
 #include "runtime.h"
+#include <errno.h>
 #include <execinfo.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 static uint8_t flags_of(loaded_object *object) {
   if (!object) return miss_object(), 0;
@@ -33,20 +35,19 @@ static inline frame_rule rule_at(uintptr_t address) {
   return known.rule;
 }
 
-/* The end of the memory that may be read from `sp` on. On a coroutine's own stack it is that of one page. */
-static uintptr_t stack_end(thread *t, uintptr_t sp) {
-  extern void *__libc_stack_end;
-  if (sp >= t->stack_low && sp < t->stack_high) return t->stack_high;
-  /* The C library keeps a thread's descriptor at the end of its stack, except for the first thread's. */
-  uintptr_t low = sp & -(uintptr_t)PAGE, high = pthread_self() > sp ? pthread_self() : (uintptr_t)__libc_stack_end;
-  if (high <= low || msync((void *)low, high - low, MS_ASYNC) != 0) return low + PAGE;
-  t->stack_low = low;
-  return t->stack_high = high;
+/* The kernel copies the set of signals before it looks at the bad first argument. */
+static int can_read(uintptr_t page) { return syscall(SYS_rt_sigprocmask, -1, page, NULL, 8) != 0 && errno == EINVAL; }
+
+/* The pages from the stack pointer up are tried once each, so this also holds on a coroutine's own stack. */
+static inline int is_on_stack(thread *t, uintptr_t address) {
+  if (address >> 56) return 0;
+  while (UNLIKELY(address + 8 > t->stack_high) && can_read(t->stack_high)) t->stack_high += PAGE;
+  return address + 8 <= t->stack_high;
 }
 
 /* Adds the frames from `now` outwards. Returns whether it came to the thread's first. */
-static int walk(registers now, uintptr_t low, uintptr_t high, stack *to) {
-#define IS_READABLE(address) ((address) >= low && (address) <= high - 8)
+static int walk(thread *t, registers now, uintptr_t low, stack *to) {
+#define IS_READABLE(address) ((address) >= low && is_on_stack(t, address))
 #define READ(address) (*(const uintptr_t *)(address))
   for (uintptr_t slot = 0; to->count < MAX_FRAMES;) {
     frame_rule rule = rule_at(now.pc);
@@ -77,12 +78,12 @@ static int follows_call(uintptr_t address) {
 }
 
 /* For a function without usable unwind information: its caller is the first return address that leads all the way out. */
-static void search_caller(registers now, uintptr_t high, stack *to) {
+static void search_caller(thread *t, registers now, stack *to) {
   int kept = to->count > 0, attempts = 0;
-  for (uintptr_t at = now.sp; at <= high - 8 && at < now.sp + 8 * SEARCHED_WORDS && attempts < SEARCH_ATTEMPTS; at += 8) {
+  for (uintptr_t at = now.sp; at < now.sp + 8 * SEARCHED_WORDS && attempts < SEARCH_ATTEMPTS && is_on_stack(t, at); at += 8) {
     if (!follows_call(READ(at))) continue;
     to->count = kept;
-    if (walk((registers){READ(at) - 1, at + 8, now.bp, now.bx}, now.sp, high, to)) return;
+    if (walk(t, (registers){READ(at) - 1, at + 8, now.bp, now.bx}, now.sp, to)) return;
     attempts++;
   }
   to->count = kept;
@@ -97,11 +98,11 @@ int unwind(thread *t, const void *interrupted, stack *to) {
     __asm__ volatile("mov %%rbp, 16(%0); mov %%rbx, 24(%0); mov %%rsp, 8(%0); lea 0(%%rip), %%rax; mov %%rax, (%0)"
                      : : "D"(&now) : "rax", "memory");
   }
-  uintptr_t high = stack_end(t, now.sp);
+  if (now.sp < t->stack_low || now.sp >= t->stack_high) t->stack_low = t->stack_high = now.sp & -(uintptr_t)PAGE;
   to->count = 0;
   /* The kernel has just written the signal's frame below the red zone, so that is mapped. */
-  if (walk(now, interrupted ? now.sp - RED_ZONE : now.sp, high, to)) return 1;
-  if (interrupted && to->count <= 2) search_caller(now, high, to);
+  if (walk(t, now, interrupted ? now.sp - RED_ZONE : now.sp, to)) return 1;
+  if (interrupted && to->count <= 2) search_caller(t, now, to);
   return 0;
 }
 
