@@ -63,6 +63,22 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expect(codesOf(cliJson(["profile", run]))).toContain("recording-stripped");
   });
 
+  test("a debug file is fetched by its build id, but only if the user has named a server", () => {
+    const [app, tools] = [names("-Wl,--build-id"), temporaryFolder()];
+    execFileSync("sh", ["-c", 'objcopy --only-keep-debug "$0" "$0.debug" && strip "$0"', app]);
+    const id = /Build ID: (\w+)/.exec(execFileSync("readelf", ["-n", app], { encoding: "utf8" }))[1];
+    fs.writeFileSync(path.join(tools, "debuginfod-find"), `#!/bin/sh\n[ "$2" = ${id} ] && echo ${app}.debug\n`, {
+      mode: 0o755,
+    });
+    const variables = { PATH: `${tools}:${env.PATH}`, DEBUGINFOD_URLS: "" };
+    const raw = path.join(recordCase(app, "callers", { variables }), "raw");
+    const profile = (DEBUGINFOD_URLS) =>
+      cli(["profile", raw, "--format", "csv", "--table", "regions"], { env: { ...env, ...variables, DEBUGINFOD_URLS } })
+        .stdout;
+    expect(profile("")).not.toMatch(/^left,/m);
+    expect(profile(`file://${tools}`)).toMatch(/^left,/m);
+  });
+
   test.each([["sha1"], ["none"]])("a rebuild before the first opening changes no name (build id: %s)", (id) => {
     const [app, run] = [names(`-Wl,--build-id=${id}`), path.join(temporaryFolder(), "run")];
     const wrapper = attempt(["--prepare", run, "--mpicc", "mpicc.mpich"]).stdout.trim();

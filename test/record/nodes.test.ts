@@ -19,6 +19,22 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on two
     expect(cliJson(["summary", run]).tables.run[0].seconds).toBeLessThan(30);
   });
 
+  test("a job that exports no variables is recorded", SLOW, () => {
+    const command = [
+      "srun",
+      "--mpi=pmi2",
+      "-N",
+      "2",
+      "-n",
+      "2",
+      build(program("cases.c"), { mpi: "mpich" }),
+      "swaps",
+      "10",
+    ];
+    const run = record(command, ["--mpicc", "mpicc.mpich"], { variables: { SLURM_EXPORT_ENV: "NONE" } });
+    expect(regionsOf(run).MPI_Waitall.calls).toBe(20);
+  });
+
   test("Open MPI takes the recorder to every program, on nodes that inherit no environment", () => {
     const app = build(program("cases.c"));
     const folder = temporaryFolder();

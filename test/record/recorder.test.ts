@@ -127,16 +127,18 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     expect(codesOf(waits)).not.toContain("clock-violations");
   });
 
-  test("each rank's CPU time and peak memory are those that it saw itself", async () => {
+  test("each rank's CPU time and peak memory are those that it saw itself", () => {
     let printed = "";
     const run = record([...mpirun(2), cases(), "usage"], [], { onOutput: (text) => (printed = text) });
-    const { cpuSeconds, peakMemoryBytes } = (await openRun(run)).definitions.rankProperties;
+    const { ranks, series } = cliJson(["usage", run]).tables;
     for (const rank of [0, 1]) {
       // MPI_Finalize comes on top.
-      const more = cpuSeconds[rank] - new RegExp(`rank ${rank} used (.*)`).exec(printed)[1];
+      const more = ranks[rank].cpuSeconds - new RegExp(`rank ${rank} used (.*)`).exec(printed)[1];
       expect([more >= 0, more < 0.05]).toEqual([true, true]);
     }
-    expect((peakMemoryBytes[0] - peakMemoryBytes[1]) / 2 ** 26).toBeCloseTo(1, 1);
+    expect((ranks[0].peakMemoryBytes - ranks[1].peakMemoryBytes) / 2 ** 26).toBeCloseTo(1, 1);
+    const memory = series.filter(({ rank }) => rank === 0).map(({ memoryBytes }) => memoryBytes);
+    expect((memory.at(-1) - memory[0]) / 2 ** 26).toBeCloseTo(1, 1);
   });
 
   test("a send that the library refuses is no message", () => {

@@ -2,6 +2,7 @@ import type { Candidate, Plugin, Reader } from "@rankscope/core";
 import { jobsAnalysis } from "./jobs.js";
 import { JOB_SIGNATURE, TOTALS_SIGNATURE, TRACE_SIGNATURE } from "./raw/format.js";
 import type { NameFinder } from "./raw/names.js";
+import { usageAnalysis } from "./usage.js";
 
 const startsWith =
   (signature: string) =>
@@ -23,7 +24,7 @@ export function createRecordPlugin(loadFinder?: () => Promise<NameFinder>): Plug
     recognise: (file) => startsWith(TRACE_SIGNATURE)(file) || startsWith(JOB_SIGNATURE)(file),
     read: async (path, { files }) => (await import("./raw/trace.js")).readRawTrace(path, files, await loadFinder?.()),
   };
-  return { name: "record", readers: [traceReader, totalsReader], analyses: [jobsAnalysis] };
+  return { name: "record", readers: [traceReader, totalsReader], analyses: [jobsAnalysis, usageAnalysis] };
 }
 
 /** Opens raw recordings, with the function names that they hold already. */

@@ -66,9 +66,11 @@ async function recordAndDiagnose(app: App, command: string[], flags: Flags): Pro
   const { exitCode, raw, cause } = await record(command, { output, options: flags, onBuild, onWarning });
   process.exitCode = exitCode;
   if (raw === undefined) {
-    const advice =
-      cause ?? "No process reached MPI_Init with the recorder loaded. If the launcher drops LD_PRELOAD, use --prepare.";
-    return warn({ message: `Nothing was recorded. ${advice}` });
+    const unseen =
+      exitCode === 0
+        ? "No process reached MPI_Init with the recorder loaded. If the launcher drops LD_PRELOAD, use --prepare."
+        : `The command ended with exit code ${exitCode} before any rank got through MPI_Init with the recorder loaded.`;
+    return warn({ message: `Nothing was recorded. ${cause ?? unseen}` });
   }
   try {
     await diagnose(app, raw, output, summary);

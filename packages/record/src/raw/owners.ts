@@ -6,9 +6,13 @@ import type { ObjectFile, Place, SourceFrame } from "./names.js";
 /** Of a `system` library, only the function that the program called is shown. Of the last three, none. */
 export type Owner = "program" | "system" | "openmp" | "mpi" | "hidden";
 
+/** Their insides have no symbols, or names that tell a user nothing. */
+const NUMERICAL = /^lib(fftw3|(open|flexi|c)?blas|blis|lapack|mkl_(?!blacs|scalapack|cdft)|xsmm)(?!.*mpi)/;
+
 const OWNERS: readonly (readonly [RegExp, Owner])[] = [
   [/^(librankscope|linux-vdso|(lib)?python[\d.]*(\.so|$)|libffi)/, "hidden"],
   [/^(lib[cm][.-]|libmvec|libgfortran|libpthread|libstdc\+\+|libgcc_s|libasan|ld-|ld64)/, "system"],
+  [NUMERICAL, "system"],
   [/^lib(gomp|omp|iomp5|nvomp|craymp)[.-]/, "openmp"],
   [/^(libmpi(ch|fort|cxx|chfort|chcxx)?[._]|libopen-(pal|rte)|MPI\..*so$)/, "mpi"],
 ];
@@ -33,6 +37,8 @@ export function ownerOf(place?: Place): Owner {
   }
   return owners.get(object) as Owner;
 }
+
+export const isNumerical = ({ object }: Place): boolean => NUMERICAL.test(nameOf(object.path));
 
 export const needsName = (place: Place): boolean => ["program", "system"].includes(ownerOf(place));
 

@@ -5,6 +5,7 @@ import {
   addressName,
   functionName,
   isLibraryInline,
+  isNumerical,
   needsName,
   type Owner,
   ownerOf,
@@ -158,12 +159,17 @@ export class SiteResolver {
     for (const sites of allSites) {
       const calls: (string | undefined)[] = [];
       for (const [index, { place, parent }] of sites.entries()) {
-        if (!place || ownerOf(place) !== "program") continue;
+        if (!place) continue;
         const caller = sites[parent - 1]?.place;
         const isStripped =
           caller?.start !== undefined && ownerOf(caller) === "program" && this.names.at(caller).length === 0;
-        const [symbol] = this.names.at(place)[0] ?? [];
-        const isCall = isStripped && symbol && caller.object !== place.object;
+        const [symbol] =
+          this.names.at(place)[0] ?? (isNumerical(place) ? [nameOf(place.object.path).split(".")[0]] : []);
+        const isCall =
+          isStripped &&
+          symbol &&
+          caller.object !== place.object &&
+          (ownerOf(place) === "program" || isNumerical(place));
         const call = isCall ? `${addressName(caller)}\n${functionName(symbol)}` : calls[parent - 1];
         calls[index] = call;
         if (call) counts.set(call, (counts.get(call) ?? 0) + 1);
@@ -180,13 +186,16 @@ export class SiteResolver {
     if (owner === "mpi" || owner === "openmp") return { ...outer, owner };
     // A program's entry point only calls the C library, which calls main.
     if (owner === "system" && outer.isOutermost) return { ...START, callsMain: outer.isSerial };
-    // Of the C library, only the function that the program called is of interest.
+    // Of such a library, only the function that the program called is of interest.
     if (owner === "system" && (outer.owner !== "program" || outer.frame === 0)) return outer;
     // What a recorded team runs hangs under its parallel region.
     const isOutlined = outer.owner === "openmp";
     let frame = isOutlined && !outer.isSerial ? 0 : outer.frame;
-    if (owner === "program") this.siteCount++;
     const found = this.names.at(place);
+    // Another profiling library's function has the name of the MPI function that it calls.
+    if (found.length > 0 && found[0][0].startsWith("MPI_") && this.calls.includes(found[0][0]))
+      return { ...outer, owner: "mpi" };
+    if (owner === "program") this.siteCount++;
     const known: readonly SourceFrame[] = found.length === 0 && outer.callsMain ? [["main"]] : found;
     if (known.length === 0) {
       const isOwnFunction = place.start !== undefined && owner === "program";

@@ -105,6 +105,11 @@ static void run_team(int entry, const void *caller, outlined body, void *data, w
     return;
   }
   unsigned size = (unsigned)requested ? (unsigned)requested : (unsigned)ask(own.omp, AT_omp_get_max_threads);
+  /* Some programs start a million of these. Inside a recorded team, their barriers must not be taken for its own. */
+  if (size == 1 && !(rsc_self && rsc_self->team)) {
+    start(body, data, requested, a, b, c, d, e);
+    return;
+  }
   own.site = fork_team((void *)body, caller, size);
   start(run_member, &own, requested, a, b, c, d, e);
   join_team(own.site);
