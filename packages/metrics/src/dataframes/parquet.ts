@@ -32,6 +32,8 @@ async function writeTable(source: Source, sink: Sink): Promise<void> {
     const columnData = fields.map(([name, { type }]) => ({
       name,
       data: type === "int64" ? Array.from(columns[name], toBigInt) : columns[name],
+      // Finding the least and greatest text would take longer than writing it.
+      statistics: typeof type !== "function",
     }));
     parquet.write({ columnData, rowGroupSize: GROUP_ROWS });
     flush();
