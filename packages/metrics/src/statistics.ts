@@ -16,11 +16,19 @@ export function mode<T>(values: Iterable<T>): { value: T | undefined; count: num
   return best;
 }
 
-/** `at` of up to `limit` indices below `length`, spread evenly but in step with no period that the data may have. */
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
+
+/** The `index`-th of a series of indices below `length`, spread evenly but in step with no period that the data may have. */
+export function spread(index: number, length: number): number {
+  return Math.floor(((index * GOLDEN) % 1) * length);
+}
+
+/** `at` of every index below `length`, or of `limit` that are spread over them. */
 export function sample(length: number, limit: number, at: (index: number) => number): number[] {
-  if (length <= limit) return Array.from({ length }, (_, index) => at(index));
-  const golden = (Math.sqrt(5) - 1) / 2;
-  return Array.from({ length: limit }, (_, index) => at(Math.floor(((index * golden) % 1) * length)));
+  const values: number[] = [];
+  for (let index = 0; index < Math.min(length, limit); index++)
+    values.push(at(length <= limit ? index : spread(index, length)));
+  return values;
 }
 
 /** `after - before`, or 0 where that is only rounding error. */

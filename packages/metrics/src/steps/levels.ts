@@ -1,5 +1,5 @@
 import { median, sum } from "@rankscope/core";
-import { sample } from "../statistics.js";
+import { sample, spread } from "../statistics.js";
 import { countBetween, type Marker, MIN_ITERATIONS, type PathMarker } from "./markers.js";
 import type { Sequence } from "./sequence.js";
 
@@ -28,23 +28,37 @@ export interface Level extends Marker {
   readonly support: number;
 }
 
-function measure({ work }: Sequence, marker: Marker): Level {
-  const { marks } = marker;
+/** What `usualOf` sorts. */
+const scratch = new Float64Array(101);
+
+/** A quantile of the pieces' work, or without `work` of their calls. */
+function usualOf(marks: Int32Array, work: Float64Array | null, quantile: number): number {
   const pieces = marks.length - 1;
+  const count = Math.min(pieces, scratch.length);
+  for (let index = 0; index < count; index++) {
+    const at = count === pieces ? index : spread(index, pieces);
+    scratch[index] = work ? work[marks[at + 1]] - work[marks[at]] : marks[at + 1] - marks[at];
+  }
+  return scratch.subarray(0, count).sort()[Math.floor(count * quantile)];
+}
+
+function measure({ work }: Sequence, { by, callPath, marks, support = 1 }: Marker & { support?: number }): Level {
   // Below the median, so that a call that comes in pairs has the short gap as its usual one.
-  const sorted = Float64Array.from(sample(pieces, 500, (at) => work[marks[at + 1]] - work[marks[at]])).sort();
-  const usual = sorted[Math.floor(sorted.length * 0.4)];
+  const usual = usualOf(marks, work, 0.4);
+  const calls = usualOf(marks, null, 0.49);
   let cover = usual;
   let fit = 0;
   let full = 0;
-  for (let at = 0; at < pieces; at++) {
-    const ticks = work[marks[at + 1]] - work[marks[at]];
+  for (let at = 1; at < marks.length; at++) {
+    const ticks = work[marks[at]] - work[marks[at - 1]];
     cover += Math.min(ticks, LONGEST * usual);
-    fit += ticks * LONGEST < usual ? -usual : Math.min(ticks, NEXT_LEVEL * usual);
-    full += Number(ticks * LONGEST >= usual);
+    if (ticks * LONGEST < usual) fit -= usual;
+    else {
+      fit += Math.min(ticks, NEXT_LEVEL * usual);
+      full++;
+    }
   }
-  const calls = Math.floor(median(sample(pieces, 50, (at) => marks[at + 1] - marks[at])));
-  return { support: 1, ...marker, usual, calls, cover, fit, full };
+  return { by, callPath, marks, support, usual, calls, cover, fit, full };
 }
 
 /** Whether most marks of `inner` lie in iterations of `outer`, and not in the code before, between or after them. */

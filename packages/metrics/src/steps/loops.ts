@@ -161,11 +161,20 @@ async function allLoops(run: Run): Promise<Listed[]> {
   ]);
   const location = modelLocation(run, communication, profile);
   const entries = entriesOn(run, profile, location);
+  const repeated = entries ? repeatedPaths(run, profile, location, entries) : [];
+  const [heaviest] = repeated;
+  const { parent } = run.callTree;
+  const isUnder = (node: number): boolean => node === heaviest || (node > heaviest && isUnder(parent[node]));
   const loopsIn = (rows: Rows, gaps: Gaps | null): Listed[] => {
     const sequence = new Sequence(run, rows, location, communication);
     const paths = pathMarkers(sequence);
-    const details = gaps && detailsOf(sequence, communication);
-    const finer = finerMarkers(sequence, paths, details);
+    // Where one region holds all repeated calls and one of them marks its entries, no finer marker can add an outer loop.
+    const often = paths.filter(({ marks }) => marks.length >= MIN_ITERATIONS);
+    const isPlain =
+      often.every(({ callPath }) => isUnder(callPath)) &&
+      often.some(({ marks }) => marks.length === entries?.[heaviest]);
+    const details = gaps && !isPlain ? detailsOf(sequence, communication) : null;
+    const finer = isPlain ? [] : finerMarkers(sequence, paths, details);
     return listLoops({
       run,
       profile,
@@ -183,13 +192,9 @@ async function allLoops(run: Run): Promise<Listed[]> {
   }
 
   // The events are read again only if the calls do not explain the region that repeats.
-  const repeated = entries ? repeatedPaths(run, profile, location, entries) : [];
   const regions = repeated.map((node) => run.callTree.region[node]);
   if (!entries || repeated.length === 0) return ofCalls;
   const [main] = ofCalls;
-  const [heaviest] = repeated;
-  const { parent } = run.callTree;
-  const isUnder = (node: number): boolean => node === heaviest || (node > heaviest && isUnder(parent[node]));
   const hasCalls = entries.some((count, node) => count >= entries[heaviest] && isCall(run, node) && isUnder(node));
   const isStage = entries[heaviest] <= MAX_STAGES * (main?.count + 1);
   if (main?.isMain && entries[heaviest] >= main.count && (hasCalls || isStage)) return ofCalls;
