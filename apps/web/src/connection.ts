@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Method, Reply, Request } from "./explorer/index.js";
 
 /** Asks whoever holds the runs: the server, or a worker of this page. */
@@ -42,7 +42,8 @@ export function useReply<Name extends Method>(method: Name, request: Request<Nam
   const [state, setState] = useState<{ key: string | null } & Pick<Answer<Name>, "last" | "error">>({ key: null });
   const isUnderWay = useRef(false);
 
-  useEffect(() => {
+  // Before the next paint, so that the other side works meanwhile.
+  useLayoutEffect(() => {
     if (key === null || key === state.key) return;
     const send = async (): Promise<void> => {
       if (isUnderWay.current) return;

@@ -35,7 +35,7 @@ export interface Picture {
 
 /** Spans and columns that one picture may go through, which keeps it to a fraction of a second. */
 const MAX_WORK = 16e6;
-const DRAFT_WORK = 8e5;
+const DRAFT_WORK = 6e5;
 /** A picture of more spans than this averages those under half a column over up to BLUR columns. */
 const MAX_SHARP_SPANS = 5e5;
 const DRAFT_SHARP_SPANS = 2e5;

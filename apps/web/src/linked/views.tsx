@@ -29,7 +29,7 @@ interface Props extends ViewProps {
 }
 
 /** The picture comes first: these views wait for a pause in the zooming. */
-const DELAY_MS = 90;
+const DELAY_MS = 120;
 
 function Tabs({
   labels,

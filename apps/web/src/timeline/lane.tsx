@@ -120,9 +120,12 @@ export function Lane(props: LaneProps): VNode {
   useLayoutEffect(() => {
     const context = canvas.current?.getContext("2d");
     if (!context || !drawn || width <= 0) return;
-    context.canvas.width = Math.round(width * devicePixelRatio);
-    context.canvas.height = Math.round(height * devicePixelRatio);
-    context.scale(devicePixelRatio, devicePixelRatio);
+    const pixels = { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+    // Setting a size makes a new buffer, even if it is the same.
+    if (context.canvas.width !== pixels.width || context.canvas.height !== pixels.height)
+      Object.assign(context.canvas, pixels);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, width, height);
     drawScene(context, {
       ...drawn,
       shown,
@@ -168,7 +171,7 @@ export function Lane(props: LaneProps): VNode {
   });
   const toggle = (key: string): void =>
     change({ open: (open.has(key) ? [...open].filter((other) => other !== key) : [...open, key]).join() });
-  const corner = canvas.current?.getBoundingClientRect();
+  const corner = hover && canvas.current?.getBoundingClientRect();
 
   return (
     <section

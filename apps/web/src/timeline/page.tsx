@@ -1,7 +1,7 @@
 import { formatPercent, formatSeconds } from "@rankscope/core";
 import type { Inspection, StepsInSight, TimeRange } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { Connection, useReply } from "../connection.js";
 import type { LaneId, LaneInfo, Overview, Request } from "../explorer/index.js";
 import { LinkedViews } from "../linked/views.js";
@@ -137,7 +137,8 @@ function Timelines({ info, ...props }: Props & { info: LaneInfo }): VNode {
     setSelected(undefined);
     change({ wait: "" });
   };
-  useEffect(() => {
+  // A key must see the window that the key before it left.
+  useLayoutEffect(() => {
     const handle = (event: KeyboardEvent): void => {
       const isTyping = (event.target as HTMLElement).matches("select, input:not([type=checkbox])");
       if (isTyping || view.source || event.metaKey || event.ctrlKey !== event.altKey) return;
