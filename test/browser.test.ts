@@ -235,9 +235,11 @@ describe.runIf(needs("chromium"))("in a browser", { timeout: 300_000 }, () => {
 
     const nsight = path.join(temporaryFolder(), "report.sqlite");
     fs.writeFileSync(nsight, await sampleExport([{ rows: [kernel("stencil", 0, 1e6)] }]));
+    await button(page, "Close all").click();
     await drop(page, nsight);
     await shows(page.getByLabel("Summary"), "stencil");
 
+    await button(page, "Close all").click();
     await drop(page, path.join(sample, "profile.cubex"));
     await shows(page.getByRole("table", { name: "Call tree" }), "exchange_serial");
 

@@ -3,7 +3,7 @@ export { CallOrder } from "./dependence/call-order.js";
 export type { InstanceTimes } from "./dependence/instances.js";
 export { Members } from "./dependence/members.js";
 export { isBuffered, isSynchronous, lastsUntil } from "./dependence/messages.js";
-export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags } from "./dependence/rows.js";
+export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags, WITHIN_RANK } from "./dependence/rows.js";
 export { DEPENDENCES, type Dependences } from "./dependence/table.js";
 export { Gaps } from "./gaps.js";
 export { instantiate } from "./kernel.js";

@@ -28,4 +28,5 @@ export const WAITING_FOR: Readonly<Record<PatternName, string>> = {
   "wait-at-finalize": "for the last rank",
   "wait-at-omp-barrier": "for the last thread",
   "idle-threads": "for the next parallel region",
+  "wait-at-device-collective": "for the last rank's device",
 };

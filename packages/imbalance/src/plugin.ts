@@ -47,7 +47,7 @@ const providers: Provider[] = [
     compute: async (run) =>
       (await import("./causes/critical-path.js")).findCriticalPath(
         await run.get(COMMUNICATION),
-        await run.get(WAIT_STATES),
+        (await run.get(WAITING)).stalls,
       ),
   },
 ];

@@ -6,6 +6,7 @@ export {
   ACCESSES,
   CALLS,
   COLLECTIVES,
+  LAUNCHES,
   type Operations,
   RECEIVES,
   SENDS,

@@ -21,6 +21,7 @@ export const PATTERNS = [
   "wait-at-finalize",
   "wait-at-omp-barrier",
   "idle-threads",
+  "wait-at-device-collective",
 ] as const;
 export type PatternName = (typeof PATTERNS)[number];
 

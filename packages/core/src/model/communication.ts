@@ -76,6 +76,12 @@ export const ACCESSES = {
   bytes: "float64",
 } as const;
 
+/**
+ * The `Launch` records, sorted by call. On a host `call` is the launch. On a stream it is the communication kernel, or
+ * the pause before other work.
+ */
+export const LAUNCHES = { call: "row:calls", id: "float64", collective: "int32" } as const;
+
 export interface Operations {
   readonly calls: RowTable<typeof CALLS>;
   readonly sends: RowTable<typeof SENDS>;
@@ -84,6 +90,7 @@ export interface Operations {
   readonly shares: RowTable<typeof SHARES>;
   readonly teamSyncs: RowTable<typeof TEAM_SYNCS>;
   readonly accesses: RowTable<typeof ACCESSES>;
+  readonly launches: RowTable<typeof LAUNCHES>;
 }
 
 /** Instance i is made of the rows `members[first[i]]` up to `members[first[i + 1]]`, in the order of their locations. */

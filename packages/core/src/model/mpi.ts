@@ -37,6 +37,13 @@ export enum CallKind {
   Idle = 24,
   /** The instant of a location's last event; it is every location's last call. */
   End = 25,
+  /** A host's call that queues work on a stream, and one that waits for such work. */
+  Launch = 26,
+  DeviceSync = 27,
+  /** A stream's time before each kernel or copy and after its last, however short. */
+  StreamPause = 28,
+  /** A kernel of NCCL or RCCL. */
+  DeviceCollective = 29,
 }
 
 export function isMpiCall(kind: number): boolean {

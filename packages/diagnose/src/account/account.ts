@@ -64,7 +64,7 @@ export class Account {
     if (seconds !== 0) this.entries.push({ phase, part, seconds, callPath: ROOT, ...more });
   }
 
-  private book(phase: Phase, { seconds, unweighted, waited, idle, absent }: Sheet): void {
+  private book(phase: Phase, { seconds, unweighted, waited, idle, idleDevices, absent }: Sheet): void {
     const { run, breakdown, basis } = this;
     const first = this.entries.length;
     // The edges are cut by estimate within one gap, which can leave a call path a little less than nothing.
@@ -90,6 +90,7 @@ export class Account {
     const kept = Math.max(0, 1 - excess / secondsOf(donors));
     for (const entry of donors) entry.seconds *= kept;
     this.add(phase, "idle-threads", Math.max(0, idleSeconds));
+    this.add(phase, "idle-devices", idleDevices);
 
     const { from, to, steps, within } = run.selection;
     const isNarrowed = (from ?? to ?? steps ?? within) !== undefined;

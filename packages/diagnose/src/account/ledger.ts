@@ -16,6 +16,7 @@ import {
 import { IS_THREAD, WAIT_TOTALS } from "@rankscope/imbalance/internal";
 import { type TimeBreakdown, TimeClass } from "@rankscope/metrics/internal";
 import type { Basis, Phase } from "./basis.js";
+import { bookDevices } from "./devices.js";
 
 /** How a thread's time counts for its rank, whose time is the mean over its threads. */
 interface Share {
@@ -34,6 +35,8 @@ export class Sheet {
   readonly waited: Float64Array;
   /** Threads without work. */
   idle = 0;
+  /** Hosts that computed while their device had no work. */
+  idleDevices = 0;
   /** Ranks that had not begun or had ended. */
   absent = 0;
 
@@ -155,12 +158,8 @@ async function readStretch(
  * The selected time by phase and call path. The steady part is what the totals leave once start-up and shutdown are
  * taken out, so the bulk of a trace is not read again. `rankSeconds` is what all of it must add up to.
  */
-export async function ledgerOf(
-  run: Run,
-  breakdown: TimeBreakdown,
-  { edges }: Basis,
-  rankSeconds: number,
-): Promise<Ledger> {
+export async function ledgerOf(run: Run, breakdown: TimeBreakdown, basis: Basis, rankSeconds: number): Promise<Ledger> {
+  const { edges } = basis;
   const [shares, { callPaths }] = await Promise.all([sharesOf(run, breakdown), run.get(PROFILE)]);
   const [startUp, steady, shutdown] = [0, 1, 2].map(() => new Sheet(breakdown));
   for (const [location, share] of shares.entries()) {
@@ -182,5 +181,7 @@ export async function ledgerOf(
       steady.subtract(sheet);
     }
   }
-  return { "start-up": startUp, steady, shutdown };
+  const ledger = { "start-up": startUp, steady, shutdown };
+  await bookDevices(run, breakdown, basis, ledger);
+  return ledger;
 }

@@ -47,6 +47,8 @@ const TRUST: Readonly<Record<string, string>> = {
 
 /** Where no replay tells, a fix is taken to remove this share of a cost. */
 const LOWERED_BY = 0.5;
+/** The time of kernels is useful work, so less of it is taken to go. */
+const KERNELS_LOWERED_BY = 0.1;
 
 /** A finding, and the seconds of ranks that it is about. Those of threads count as their rank's mean. */
 export interface Ranked {
@@ -77,7 +79,8 @@ export function rank(findings: readonly Ranked[], scale: Scale): Finding[] {
   const tierOf = ({ finding, isFirst }: Ranked): number =>
     finding.id === "hang" ? 0 : isFirst ? 1 : finding.part ? 3 : 2;
   const worthOf = ({ finding: { id, gainSeconds }, rankSeconds }: Ranked): number =>
-    gainSeconds ?? (rankSeconds / scale.ranks) * (id in WAITING ? 1 : LOWERED_BY);
+    gainSeconds ??
+    (rankSeconds / scale.ranks) * (id in WAITING ? 1 : id === "device-bound" ? KERNELS_LOWERED_BY : LOWERED_BY);
   return findings
     .toSorted((a, b) => tierOf(a) - tierOf(b) || worthOf(b) - worthOf(a))
     .map((one) => {

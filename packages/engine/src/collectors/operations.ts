@@ -11,7 +11,7 @@ import {
   ROW_MASK,
   RowWriter,
 } from "@rankscope/core";
-import { ACCESSES, CALLS, COLLECTIVES, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "@rankscope/core/internal";
+import { ACCESSES, CALLS, COLLECTIVES, LAUNCHES, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "@rankscope/core/internal";
 import { RequestTable } from "./request-table.js";
 
 export type OperationLayouts = {
@@ -22,6 +22,7 @@ export type OperationLayouts = {
   shares: typeof SHARES;
   teamSyncs: typeof TEAM_SYNCS;
   accesses: typeof ACCESSES;
+  launches: typeof LAUNCHES;
 };
 
 /** A request's handle is its row times 4, plus one of these. */
@@ -51,6 +52,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   private readonly shares = new RowWriter(SHARES);
   private readonly teamSyncs = new RowWriter(TEAM_SYNCS);
   private readonly accesses = new RowWriter(ACCESSES);
+  private readonly launches = new RowWriter(LAUNCHES);
   private readonly requests = new RequestTable();
   private loose = noLooseEnds();
   private callKind = 0;
@@ -92,6 +94,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
         shares: shares.take(),
         teamSyncs: teamSyncs.take(),
         accesses: accesses.take(),
+        launches: this.launches.take(),
       },
       value: this.loose,
     };
@@ -195,7 +198,17 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
     } else if (kind[at] === EventKind.TeamEnd) this.teams.pop();
     else if (kind[at] === EventKind.MeasurementOff) {
       this.loose.measurementOff = Math.min(this.loose.measurementOff, time[at]);
-    } else if (this.callKind === CallKind.OneSided) this.addAccess(events, at);
+    } else if (kind[at] === EventKind.Launch) this.addLaunch(events, at);
+    else if (this.callKind === CallKind.OneSided) this.addAccess(events, at);
+  }
+
+  private addLaunch({ request, tag }: EventBatch, at: number): void {
+    if (this.calls.length === 0) return;
+    const row = this.launches.add();
+    const { last } = this.launches;
+    last.call[row] = this.calls.length - 1;
+    last.id[row] = request[at];
+    last.collective[row] = tag[at];
   }
 
   private addAccess({ kind, ref, peer, tag, bytes }: EventBatch, at: number): void {

@@ -1,6 +1,7 @@
 import { CallKind, COMMUNICATION, callKindOf, createTable, firstLocations, RowWriter, type Run } from "@rankscope/core";
 import { byCallPath, hasCallsOf } from "../call-paths.js";
 import { CollectiveRules } from "./collectives.js";
+import { DeviceRules } from "./devices.js";
 import { Entries } from "./entries.js";
 import { InstanceTimes } from "./instances.js";
 import { Joins } from "./joins.js";
@@ -30,8 +31,10 @@ export async function findDependences(run: Run): Promise<Dependences> {
   const rows = createTable(run.host.store, DEPENDENCE_ROWS);
   const writer = new RowWriter(DEPENDENCE_ROWS);
   const entries = new Entries();
+  const devices = new DeviceRules(communication, firstLocation, joins, entries, run.ticksPerSecond);
   for (let rank = 0; rank < run.definitions.ranks; rank++) {
     const [first, end] = [firstLocation[rank], firstLocation[rank + 1]];
+    devices.addRank(rank);
     locks.addHandovers(entries, rank);
     meetings.addTo(entries, rank);
     for (let location = first; location < end; location++) {

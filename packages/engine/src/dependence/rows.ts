@@ -39,6 +39,8 @@ export const DEPENDENCE_ROWS = {
 export const Pattern = Object.fromEntries(PATTERNS.map((name, index) => [name, index])) as Record<PatternName, number>;
 /** For a row whose waiting is no wait state, as in MPI_Init. */
 export const NO_PATTERN = 255;
+/** For a row between a rank's host and its streams. The critical path follows it, but it is no wait state. */
+export const WITHIN_RANK = 254;
 
 /** By pattern: 1 for those named. */
 export function patternFlags(names: readonly PatternName[]): Uint8Array {

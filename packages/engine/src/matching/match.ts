@@ -7,6 +7,7 @@ import { joinExtents } from "../run/extents.js";
 import type { Passes } from "../scan/passes.js";
 import { matchCollectives } from "./collectives.js";
 import { matchMessages } from "./messages.js";
+import { openStreams } from "./streams.js";
 import { joinRequests, matchTeams } from "./threads.js";
 import { warnOfUnmatched } from "./warnings.js";
 
@@ -48,6 +49,7 @@ function join(
       collectives: unmatched,
     },
   };
+  openStreams(communication, firstLocation);
   warnOfUnmatched(run, communication, messages);
   return { communication, backwards: messages.backwards };
 }

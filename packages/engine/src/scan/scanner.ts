@@ -1,6 +1,7 @@
 import type { CallTree, Decoder, EventVisitor, Files, Region, Trace } from "@rankscope/core";
 import { callKindOf, createBatch, type EventBatch, loadPortable, type TimeMap } from "@rankscope/core";
 import type { Extent } from "@rankscope/core/internal";
+import { DeviceMarks, type DeviceRole } from "./device-marks.js";
 import { Retiming } from "./retiming.js";
 import { StackWalk } from "./stack-walk.js";
 
@@ -14,6 +15,7 @@ export interface ScanSetup extends Pick<Trace, "decoder" | "shared"> {
 export interface ScanTarget {
   readonly location: number;
   readonly isMainThread: boolean;
+  readonly deviceRole?: DeviceRole;
   readonly part: unknown;
   /** Applied one after the other. */
   readonly timeMaps: readonly TimeMap[];
@@ -30,23 +32,31 @@ export async function createScanner(setup: ScanSetup, tree: CallTree, files: Fil
   let retimings: Retiming[] = [];
   let start = Number.NaN;
   let end = Number.NaN;
+  let deviceMarks: DeviceMarks | undefined;
+  let marks: DeviceMarks | undefined;
 
-  const walk = new StackWalk(tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events: EventBatch) => {
+  const deliver = (events: EventBatch): void => {
     for (const retiming of retimings) retiming.apply(events);
     if (Number.isNaN(start)) start = events.time[0];
     end = events.time[events.length - 1];
     for (const listener of listeners) listener.consume(events);
-  });
+  };
+  const walk = new StackWalk(tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events) =>
+    marks ? marks.consume(events) : deliver(events),
+  );
   const emit = (): void => {
     walk.consume(batch);
     batch.length = 0;
   };
 
-  return async ({ location, isMainThread, part, timeMaps }, visitors) => {
+  return async ({ location, isMainThread, deviceRole, part, timeMaps }, visitors) => {
     listeners = visitors;
     retimings = timeMaps.map((map) => new Retiming(map));
     start = end = Number.NaN;
     walk.begin(isMainThread);
+    if (deviceRole) deviceMarks ??= new DeviceMarks(setup.regions, deliver);
+    marks = deviceRole && deviceMarks;
+    if (deviceRole) marks?.begin(deviceRole);
     for (const visitor of visitors) visitor.begin(location);
     const decoded = await decode(part, batch, emit);
     const repairs = walk.end();

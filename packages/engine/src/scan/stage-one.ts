@@ -2,6 +2,7 @@ import type { CallTree, Collected, Definitions, Host, Store, TimeMap, Trace } fr
 import { createTable, type RowTable } from "@rankscope/core";
 import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
 import { BlockShape, type Layout } from "@rankscope/core/internal";
+import { deviceRoleOf } from "./device-marks.js";
 import { inlineExecutor } from "./inline.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";
 import { type CollectorRequest, type ShardOutput, shardTask } from "./shard.js";
@@ -28,6 +29,7 @@ export function scanTarget({ definitions: { locations }, trace, timeMaps }: Even
   return {
     location,
     isMainThread: locations[location - 1]?.rank !== locations[location].rank,
+    deviceRole: deviceRoleOf(locations, location),
     part: trace.parts[location],
     // Made when the shard is sent, so that the maps of all locations are never in memory together.
     get timeMaps(): TimeMap[] {

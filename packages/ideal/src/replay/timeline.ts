@@ -105,7 +105,7 @@ function between(time: number, from: number, to: number, newFrom: number, newTo:
   return newFrom + ((time - from) / (to - from)) * (newTo - newFrom);
 }
 
-/** GPU streams, counters and threads that never meet anyone have nothing to replay. They move with their rank. */
+/** Counters, unused streams and threads that never meet anyone have nothing to replay. They move with their rank. */
 export function followsMainThread(
   { definitions }: Run,
   { calls, rankOf }: Communication,
@@ -113,5 +113,5 @@ export function followsMainThread(
   location: number,
 ): boolean {
   if (location === firstLocation[rankOf[location]]) return false;
-  return definitions.locations[location].kind !== "thread" || calls.end[location] - calls.first[location] < 2;
+  return definitions.locations[location].kind === "metric" || calls.end[location] - calls.first[location] < 2;
 }

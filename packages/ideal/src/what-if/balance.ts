@@ -6,7 +6,10 @@ import { writeGaps } from "./gaps.js";
 /** Locations that share work, with what it takes to tell each one its part. */
 type Team = (location: number, add: (call: number, ticks: number) => void) => void;
 
-/** Work is shared among the ranks of one program, and among worker threads only if some of them have any. */
+/**
+ * Work is shared among the ranks of one program, and among worker threads only if some of them have any.
+ * A stream shares it with the streams that have the same place among their ranks' working ones.
+ */
 async function teamsOf(run: Run, work: Gaps, among?: readonly number[]): Promise<number[][]> {
   const { locations } = run.definitions;
   const firstLocation = firstLocations(run.definitions);
@@ -15,11 +18,14 @@ async function teamsOf(run: Run, work: Gaps, among?: readonly number[]): Promise
   for (const { name, ranks } of among ? [{ name: "", ranks: among }] : await programsOf(run))
     for (const rank of ranks) programs[rank] = name;
   const teams = new Map<string, number[]>();
+  let streams = 0;
   for (const [location, { rank, kind }] of locations.entries()) {
     const hasWork = work.end[location] > work.first[location];
     const isMain = location === firstLocation[rank] && calls.end[location] > calls.first[location];
-    if (kind !== "thread" || !(isMain || hasWork) || programs[rank] === undefined) continue;
-    teams.get(programs[rank])?.push(location) ?? teams.set(programs[rank], [location]);
+    if (location === firstLocation[rank]) streams = 0;
+    if (kind === "metric" || !(isMain || hasWork) || programs[rank] === undefined) continue;
+    const team = `${kind === "device" ? ++streams : 0} ${programs[rank]}`;
+    teams.get(team)?.push(location) ?? teams.set(team, [location]);
   }
   return [...teams.values()];
 }

@@ -1,5 +1,7 @@
 import { COMMUNICATION, type Run, SCOPE, SEGMENTS } from "@rankscope/core";
 import { WAITING } from "../waits/keys.js";
+import { DeviceTimes } from "./delay/device-times.js";
+import { chargeDeviceWaits, withKernels } from "./delay/devices.js";
 import { type Charges, sweep } from "./delay/sweep.js";
 import type { Groups } from "./groups.js";
 import { PERIODS, type Periods, periodsOf } from "./periods.js";
@@ -24,13 +26,26 @@ export interface DelayCosts extends Charges {
 }
 
 export async function findDelayCosts(run: Run, groups: Groups): Promise<DelayCosts> {
-  const [communication, segments, { waits, times }, scope, periods] = await Promise.all([
+  const [communication, segments, waiting, scope, periods] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
     run.get(WAITING),
     run.get(SCOPE),
     periodsOf(run),
   ]);
+  const { waits, times, streams } = waiting;
+  const { store } = run.host;
   const sources = { communication, tree: run.callTree, segments, waits, times, scope };
-  return { ...(await sweep(sources, groups, periods, run.host.store)), periods };
+  if (!streams) return { ...(await sweep(sources, groups, periods, store)), periods };
+
+  const devices = new DeviceTimes(communication, segments, streams, run.callTree);
+  const onHosts = withKernels(sources, waiting, devices, store);
+  const charges = await sweep({ ...sources, segments: onHosts }, groups, periods, store);
+  onHosts.release();
+  const { groupOfRank } = groups;
+  const of = (rank: number, lateRank: number, time: number): number =>
+    (groupOfRank[rank] === groupOfRank[lateRank] ? Payer.Ranks : Payer.OtherGroup) * PERIODS +
+    periods.of(lateRank, time);
+  chargeDeviceWaits(sources, devices, { count: FILINGS, of }, charges);
+  return { ...charges, periods };
 }

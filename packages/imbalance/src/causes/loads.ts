@@ -1,5 +1,5 @@
 import { PROFILE, type Profile, ROOT, type Run, SCOPE } from "@rankscope/core";
-import { functionPaths } from "@rankscope/core/internal";
+import { functionPaths, streamWorkOf } from "@rankscope/core/internal";
 
 /** A call path's exclusive time over some ranks. */
 export interface Load {
@@ -42,7 +42,7 @@ export async function busiestOnOtherThreads(
   return callPath === ROOT ? undefined : { callPath, seconds: sums[callPath] };
 }
 
-/** The selected profile, by call path. GPU streams are left out, and threads count for their rank. */
+/** The selected profile, by call path. Threads, and the kernels and copies of streams, count for their rank. */
 export class Loads {
   /** By call path: its seconds, and how many threads have it. */
   readonly total: Float64Array;
@@ -65,9 +65,14 @@ export class Loads {
     this.total = new Float64Array(length);
     this.threads = new Int32Array(length);
     this.rankOfRow = new Int32Array(id.length).fill(-1);
+    const hasStreams = run.definitions.locations.some(({ kind }) => kind === "device");
+    const isKernel = run.definitions.regions.map(
+      (region) => hasStreams && /kernel|copy/.test(streamWorkOf(region) ?? ""),
+    );
     for (const [location, { rank, kind }] of run.definitions.locations.entries()) {
       const isMain = run.definitions.locations[location - 1]?.rank !== rank;
-      for (let row = first[location]; row < first[location + 1] && kind === "thread"; row++) {
+      for (let row = first[location]; row < first[location + 1] && kind !== "metric"; row++) {
+        if (kind === "device" && !isKernel[run.callTree.region[id[row]]]) continue;
         // A worker thread outside all regions is idle.
         if (this.exclusive[row] === 0 || (id[row] === ROOT && !isMain)) continue;
         this.rankOfRow[row] = rank;

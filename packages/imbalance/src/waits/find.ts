@@ -16,11 +16,13 @@ import {
   NO_PATTERN,
   Pattern,
   patternFlags,
+  WITHIN_RANK,
 } from "@rankscope/engine";
 import { BlindTime } from "./blind.js";
 import type { Waiting } from "./keys.js";
+import { Streams } from "./streams.js";
 
-const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER } = Pattern;
+const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER, "wait-at-device-collective": ON_DEVICE } = Pattern;
 /** Scalasca does not know these. Only what outlasts the call's other wait counts, so no second is counted twice. */
 const IS_FURTHER = patternFlags(["late-sender-probe", "late-receiver-sendrecv", "wait-at-nonblocking-collective"]);
 /** These count from the member's own record of the collective's start. */
@@ -46,11 +48,16 @@ class WaitFinder {
   constructor(
     private readonly communication: Communication,
     private readonly dependences: Dependences,
+    /** Rows with this pattern or a later one are passed over. */
+    private readonly unwanted: number,
+    /** With these, a communication kernel waits only while no other work of its device hides that. */
+    private readonly streams?: Streams,
   ) {}
 
   find(location: number): void {
     const { calls, collectives } = this.communication;
     const { rows } = this.dependences;
+    const { unwanted } = this;
     this.collective = collectives.first[location];
     this.endCollective = collectives.end[location];
     let call = -1;
@@ -67,7 +74,7 @@ class WaitFinder {
       const untils = rows.until.page(block);
       for (let at = 0; at < owners.length; at++) {
         const pattern = patterns[at];
-        if (pattern === NO_PATTERN) continue;
+        if (pattern >= unwanted) continue;
         if (owners[at] !== call) {
           if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
           call = owners[at];
@@ -100,8 +107,11 @@ class WaitFinder {
     const { calls } = this.communication;
     if (calls.kind.get(call) === CallKind.Test) return;
     if (best >= 0) {
-      const isCollective = IS_COLLECTIVE[this.dependences.rows.pattern.get(best)] === 1;
-      this.writeRow(call, best, isCollective ? this.beginOf(call, bestEnd) : calls.enter.get(call), bestEnd);
+      const pattern = this.dependences.rows.pattern.get(best);
+      let start = IS_COLLECTIVE[pattern] === 1 ? this.beginOf(call, bestEnd) : calls.enter.get(call);
+      if (pattern === ON_DEVICE && this.streams)
+        start = this.streams.lastComputing(this.communication.rankOf[calls.locationOf(call)], start, bestEnd);
+      this.writeRow(call, best, start, bestEnd);
     }
     if (further >= 0) this.writeRow(call, further, bestEnd, furtherEnd);
   }
@@ -134,7 +144,8 @@ class WaitFinder {
 
 export async function findWaiting(run: Run): Promise<Waiting> {
   const [communication, dependences] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
-  const finder = new WaitFinder(communication, dependences);
+  const streams = Streams.of(communication);
+  const finder = new WaitFinder(communication, dependences, WITHIN_RANK, streams);
   const blind = new BlindTime(run, communication.calls);
   const waits = createTable(run.host.store, WAITS);
   for (const location of communication.rankOf.keys()) {
@@ -143,5 +154,14 @@ export async function findWaiting(run: Run): Promise<Waiting> {
     blind.add(location, dependences.rows);
   }
   blind.warn(communication.end - communication.start);
-  return { waits, times: dependences.instances, blindTicks: blind.ticks };
+  let stalls = waits;
+  if (streams) {
+    const all = new WaitFinder(communication, dependences, NO_PATTERN);
+    stalls = createTable(run.host.store, WAITS);
+    for (const location of communication.rankOf.keys()) {
+      all.find(location);
+      stalls.append(all.writer.take().blocks);
+    }
+  }
+  return { waits, stalls, streams, times: dependences.instances, blindTicks: blind.ticks };
 }

@@ -36,13 +36,14 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
   let rankTicks = 0;
   let threadTicks = 0;
   for (const [location, rank] of rankOf.entries()) {
-    if (scope.ranks[rank] === 0 || run.definitions.locations[location].kind !== "thread") continue;
+    const { kind } = run.definitions.locations[location];
+    if (scope.ranks[rank] === 0 || kind === "metric") continue;
     const { start, end } = extents.locations[location];
     const lifetime =
       Math.max(0, Math.min(end, scope.window?.to[rank] ?? end) - Math.max(start, scope.window?.from[rank] ?? start)) ||
       0;
-    threadTicks += lifetime;
-    if (rankOf[location - 1] !== rank) rankTicks += lifetime;
+    if (kind === "thread") threadTicks += lifetime;
+    if (kind === "thread" && rankOf[location - 1] !== rank) rankTicks += lifetime;
     for (let first = waits.first[location]; first < waits.end[location]; first += ROW_MASK + 1) {
       const [call, pattern, from, length] = [
         waits.call.page(first),

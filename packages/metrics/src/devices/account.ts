@@ -72,8 +72,11 @@ function addSpan(account: RankAccount, device: Device, from: number, to: number,
   account.idleAtEndsSeconds += (to - from - inner) / ticksPerSecond;
 }
 
-/** A wait is laid against every stream of its rank, as few traces say which it is for. */
-export async function deviceAccountOf(run: Run): Promise<DeviceAccount> {
+/**
+ * A wait is laid against every stream of its rank, as few traces say which it is for. `stretch` narrows the selection
+ * further, in ticks.
+ */
+export async function deviceAccountOf(run: Run, stretch?: readonly [from: number, to: number]): Promise<DeviceAccount> {
   const [activity, scope, extents, { timeClass, owner }] = await Promise.all([
     run.get(DEVICE_ACTIVITY),
     run.get(SCOPE),
@@ -114,8 +117,8 @@ export async function deviceAccountOf(run: Run): Promise<DeviceAccount> {
       .filter(({ start }) => !Number.isNaN(start));
     const earliest = seen.reduce((time, { start }) => Math.min(time, start), Number.POSITIVE_INFINITY);
     const latest = seen.reduce((time, { end }) => Math.max(time, end), earliest);
-    const from = Math.max(earliest, scope.window?.from[rank] ?? earliest);
-    const to = Math.max(from, Math.min(latest, scope.window?.to[rank] ?? latest));
+    const from = Math.max(earliest, scope.window?.from[rank] ?? earliest, stretch?.[0] ?? earliest);
+    const to = Math.max(from, Math.min(latest, scope.window?.to[rank] ?? latest, stretch?.[1] ?? latest));
     const device = new Device(activity.work, streams, kinds);
 
     // With --within, the device counts while the main thread is in that region.

@@ -109,16 +109,20 @@ function copyBoundFinding(run: Run, use: DeviceUse, seconds: number, share: stri
   };
 }
 
-function communicationFinding(run: Run, use: DeviceUse, account: DeviceAccount, share: string): Finding {
+function communicationFinding(run: Run, use: DeviceUse, seconds: number, share: string): Finding {
   const [{ name }] = longestWork(run, use, "communication");
-  const missing = Number(run.metadata["ranks in the job"]) > run.definitions.ranks || run.definitions.ranks === 1;
+  const isPartial = Number(run.metadata["ranks in the job"]) > run.definitions.ranks || run.definitions.ranks === 1;
+  const waiting =
+    use.waitedOnDevice === 0
+      ? "That includes any waiting for other ranks."
+      : `That leaves out ${formatSeconds(use.waitedOnDevice)} of waiting for the other ranks in this trace.`;
   return {
     id: "device-communication",
-    title: `For ${share} the device runs only communication kernels, chiefly ${shortName(name)}. That includes waiting for other ranks.`,
-    advice: missing
+    title: `For ${share} the device runs only communication kernels, chiefly ${shortName(name)}. ${waiting}`,
+    advice: isPartial
       ? "Open the traces of all ranks together, to see whether one of them is late. If none is, overlap the communication with other kernels."
       : "Start the communication earlier, on a stream of its own, so that other kernels run meanwhile.",
-    seconds: totalOf(account, "exposedCommunicationSeconds"),
+    seconds,
     callPath: [name],
   };
 }
@@ -127,23 +131,26 @@ function communicationFinding(run: Run, use: DeviceUse, account: DeviceAccount, 
 export function deviceFindings(run: Run, use: DeviceUse, whole: string): Finding[] {
   const { account } = use;
   const findings: Finding[] = [];
-  const fractionOf = (column: keyof RankAccount): number =>
-    account ? totalOf(account, column) / (totalOf(account, "busySeconds") + totalOf(account, "idleSeconds")) : 0;
+  const allSeconds = account ? totalOf(account, "busySeconds") + totalOf(account, "idleSeconds") : 0;
+  const fractionOf = (column: keyof RankAccount): number => (account ? totalOf(account, column) / allSeconds : 0);
   const shareOf = (column: keyof RankAccount): string => `${formatPercent(fractionOf(column))} of ${whole}`;
   const notable = Math.max(NOTABLE, minShareOf(run));
   const isIdle = fractionOf("idleSeconds") >= notable;
-  const isBound = fractionOf("kernelSeconds") >= BOUND;
+  // Time spent waiting for a late rank does not make the device less of a limit.
+  const isBound =
+    fractionOf("kernelSeconds") >= BOUND * (1 - use.waitedOnDevice / allSeconds) && fractionOf("kernelSeconds") > 0;
   if (account && isIdle) findings.push(idleFinding(run, account, shareOf("idleSeconds")));
   if (account && isBound) findings.push(boundFinding(run, use, account, shareOf("kernelSeconds"), whole));
-  if (account && fractionOf("exposedCommunicationSeconds") >= notable)
-    findings.push(communicationFinding(run, use, account, shareOf("exposedCommunicationSeconds")));
+  const moving = account ? totalOf(account, "exposedCommunicationSeconds") - use.waitedOnDevice : 0;
+  if (moving / allSeconds >= notable)
+    findings.push(communicationFinding(run, use, moving, `${formatPercent(moving / allSeconds)} of ${whole}`));
 
   const copying = fractionOf("busySeconds") - fractionOf("kernelSeconds") - fractionOf("exposedCommunicationSeconds");
   // A host that blocks in its copies has a finding of its own.
   const isCopyBound =
     copying >= BOUND && !use.functions.some((wait) => isCopy(wait) && use.shareOf(wait.region) > copying / 2);
   if (account && isCopyBound) {
-    const seconds = (totalOf(account, "busySeconds") * copying) / fractionOf("busySeconds");
+    const seconds = allSeconds * copying;
     findings.push(copyBoundFinding(run, use, seconds, `${formatPercent(copying)} of ${whole}`));
   }
 

@@ -1,7 +1,9 @@
-import { callPathNamer, firstLocations, PROFILE, ROOT, type Run, regionNameAt, sum } from "@rankscope/core";
+import { callPathNamer, firstLocations, PATTERNS, PROFILE, ROOT, type Run, regionNameAt, sum } from "@rankscope/core";
+import { isCommunicationKernel } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
 import { TimeClass } from "../time-classes.js";
+import { waitingBy } from "../waiting.js";
 import { type DeviceAccount, deviceAccountOf, type Meanwhile, noMeanwhile } from "./account.js";
 
 /** The host's waiting in one function, or at one call path. */
@@ -21,6 +23,8 @@ export interface DeviceUse {
   readonly functions: readonly Wait[];
   /** Null without a trace of the streams. */
   readonly account: DeviceAccount | null;
+  /** The seconds that communication kernels wait for other ranks, where no kernel overlaps that. */
+  readonly waitedOnDevice: number;
   /** By region. */
   readonly onStreams: Totals;
   /** The share of the run spent waiting in a function, or in all. Each rank's thread that waits longest stands for it. */
@@ -104,7 +108,10 @@ export async function deviceUseOf(run: Run): Promise<DeviceUse> {
     size: regions.length,
     locations: ofKind("device"),
   });
-  return { waits, functions: byFunction(waits), account, onStreams, shareOf };
+  const hasPartners = run.definitions.ranks > 1 && regions.some(({ name }) => isCommunicationKernel(name));
+  const byPattern = hasPartners ? await waitingBy(run, "pattern") : null;
+  const waitedOnDevice = byPattern?.get(PATTERNS.indexOf("wait-at-device-collective")) ?? 0;
+  return { waits, functions: byFunction(waits), account, waitedOnDevice, onStreams, shareOf };
 }
 
 export function longestKernels(run: Run, meanwhile: Meanwhile | null): [name: string, seconds: number][] {

@@ -17,6 +17,7 @@ import {
 } from "@rankscope/core";
 import { plainName, programsOf } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
+import { deviceBalanceOf } from "../devices/balance.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";
 import { totalsByOwner } from "./top.js";
@@ -168,10 +169,11 @@ export async function balanceFindings(run: Run): Promise<Finding[]> {
 }
 
 export async function balanceOf(run: Run): Promise<Outcome> {
+  const onDevices = await deviceBalanceOf(run);
   const [breakdown, totals] = await Promise.all([timeBreakdown(run), totalsByOwner(run, isOutsideMpi)]);
   const { ranks, mpiFraction } = breakdown;
   const excess = totals.max.map((max, key) => max - totals.exclusive[key] / ranks.length);
-  const rows = largestFirst(totals, excess)
+  const ofHosts = largestFirst(totals, excess)
     .filter((key) => excess[key] > 0)
     .map((key) => {
       const cells = cellsOf(totals, key);
@@ -182,6 +184,7 @@ export async function balanceOf(run: Run): Promise<Outcome> {
         imbalance: cells.meanSeconds > 0 ? cells.maxSeconds / cells.meanSeconds : null,
       };
     });
+  const rows = [...ofHosts, ...(onDevices?.kernels ?? [])].sort((a, b) => b.imbalanceSeconds - a.imbalanceSeconds);
   const isJudged = mpiFraction !== null && ranks.length > 1;
   return {
     tables: [
@@ -200,12 +203,13 @@ export async function balanceOf(run: Run): Promise<Outcome> {
             ...(mpiFraction !== null && {
               loadBalance: loadBalanceOf(breakdown),
               ...spread(byRankOf(breakdown, isOutsideMpi), ranks),
+              ...onDevices?.totals,
             }),
           },
         ],
         {
           detail: !isJudged,
-          note: `Of the time outside MPI.${run.trace ? "" : " Totals only suggest who waits for whom; a trace would prove the cause."}`,
+          note: `Of the time ${onDevices?.totals ? "in kernels and copies, since the hosts mostly wait for those" : "outside MPI"}.${run.trace ? "" : " Totals only suggest who waits for whom; a trace would prove the cause."}`,
         },
       ),
       table(

@@ -35,8 +35,9 @@ export class Sequence {
     this.work = new Float64Array(size + 1);
     const [first, last] = [init[rankOf[location]], finalize[rankOf[location]]];
     const start = first < 0 ? locationStart[location] : calls.leave.get(first);
-    // A location's last row of calls is its end.
-    const end = calls.enter.get(last < 0 ? calls.end[location] - 1 : last);
+    // A location's last row of calls is its end. One without events has no rows.
+    const isEmpty = calls.end[location] === calls.first[location];
+    const end = isEmpty ? start : calls.enter.get(last < 0 ? calls.end[location] - 1 : last);
     const stop = rows.end[location] - Number(rows === calls);
     this.callTicks = CALL_SECONDS * run.ticksPerSecond;
     this.length = this.load(start, end, stop);

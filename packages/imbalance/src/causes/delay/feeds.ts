@@ -9,7 +9,7 @@ import {
   type WaitStates,
 } from "@rankscope/core";
 import { type InstanceTimes, IS_MESSAGE, patternFlags } from "@rankscope/engine";
-import { IS_THREAD } from "../../patterns.js";
+import { IS_THREAD, Pattern } from "../../patterns.js";
 
 /** The kernel's memory. */
 export interface Heap {
@@ -32,7 +32,9 @@ const LEAVES_NO_MARK = patternFlags([
   "early-scan",
   "wait-at-omp-barrier",
   "idle-threads",
+  "wait-at-device-collective",
 ]);
+const ON_DEVICE = Pattern["wait-at-device-collective"];
 /** By pattern: itself, with its `WaitFlag`s above it. */
 const FLAGGED = Int32Array.from(
   LEAVES_NO_MARK,
@@ -77,6 +79,8 @@ function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope: Sc
       floats[word + 1] = scope.isWhole
         ? ticks[at]
         : scope.clip(rankOf[location], calls.callPath.get(call[at]), start[at], until);
+      // Waits between devices are charged in devices.ts.
+      if (pattern[at] === ON_DEVICE) floats[word + 1] = 0;
       floats[word + 2] = Math.max(until, calls.enter.get(cause[at]));
       ints[2 * word + 6] = call[at];
       ints[2 * word + 7] = cause[at];
