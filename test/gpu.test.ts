@@ -57,21 +57,21 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     const [finding] = cliJson(["summary", straggler]).findings;
     expect(finding).toMatchObject({ id: "load-imbalance", ranks: [2], callPath: ["gemm"] });
     expect(finding.gainSeconds).toBeCloseTo(0.0225, 4);
-    expect(cliJson(["waits", straggler]).tables.patterns).toMatchObject([{ pattern: "wait-at-device-collective" }]);
+    expect(cliJson(["waits", straggler]).tables.patterns[0].pattern).toBe("wait-at-device-collective");
   });
 
   test("balance compares the kernels of hosts that only wait", () => {
-    expect(cliJson(["balance", straggler]).tables.regions[0]).toMatchObject({ region: "gemm" });
+    expect(cliJson(["balance", straggler]).tables.imbalance[0]).toMatchObject({ region: "gemm" });
   });
 
   test("a host that launches too slowly is the first finding", () => {
     const [finding] = cliJson(["summary", shared("corpus/chrome/pytorch-gpu-idle")]).findings;
     expect(finding.id).toBe("device-idle");
-    expect(finding.message).toMatch(/idle for 77% .* launches small kernels/);
+    expect(finding.title).toMatch(/idle for 77% .* launches small kernels/);
   });
 
   test("tiny copies are not blamed for their stream", () => {
     const { findings } = cliJson(["summary", shared("corpus/chrome/pytorch-small-copies")]);
-    expect(findings.find(({ id }) => id === "device-wait").message).toContain("waits for the stream");
+    expect(findings.find(({ id }) => id === "device-wait").title).toContain("waits for the stream");
   });
 });
