@@ -1,3 +1,4 @@
+import { Gaps } from "@rankscope/engine";
 import {
   CallKind,
   COMMUNICATION,
@@ -107,41 +108,25 @@ async function readStretch(
   from: number,
   to: number,
 ): Promise<void> {
-  const [{ calls, rankOf }, segments, waits, scope, { locations }] = await Promise.all([
+  const [communication, segments, waits, scope, { locations }] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
     run.get(WAIT_STATES),
     run.get(SCOPE),
     run.get(EXTENTS),
   ]);
+  const { calls, rankOf } = communication;
+  const gaps = new Gaps(run.callTree, communication, segments);
   const inside = (start: number, end: number): number =>
     Math.max(0, Math.min(end, to) - Math.max(start, from)) / run.ticksPerSecond;
   for (const [location, share] of shares.entries()) {
     if (!share || scope.ranks[rankOf[location]] === 0 || !(to > from)) continue;
-    const add = (callPath: number, seconds: number): void => {
-      if (seconds > 0 && scope.callPaths?.[callPath] !== 0) sheet.add(share, callPath, seconds);
+    const add = (callPath: number, ticks: number): void => {
+      if (scope.callPaths?.[callPath] !== 0) sheet.add(share, callPath, ticks / run.ticksPerSecond);
     };
-    const [first, end] = [calls.first[location], calls.end[location]];
-    let call = firstWhere(first, end, (row) => calls.leave.get(row) > from);
-    let row = firstSegment(segments, location, call - first);
-    for (
-      let last = call > first ? calls.leave.get(call - 1) : locations[location].start;
-      call < end && last < to;
-      call++
-    ) {
-      const [enter, leave, callPath] = [calls.enter.get(call), calls.leave.get(call), calls.callPath.get(call)];
-      // The order within a gap is not kept, so one that an edge cuts gives the same share of each of its parts.
-      let rest = inside(last, enter);
-      const secondsPerTick = rest / (enter - last) || 0;
-      for (; row < segments.end[location] && segments.call.get(row) === call - first; row++) {
-        const seconds = Math.min(rest, segments.ticks.get(row) * secondsPerTick);
-        add(segments.callPath.get(row), seconds);
-        rest -= seconds;
-      }
-      add(callerOf(run.callTree, callPath), rest);
-      add(calls.kind.get(call) === CallKind.Idle ? ROOT : callPath, inside(enter, leave));
-      last = leave;
-    }
+    gaps.between(location, from, to, add, (call, ticks) =>
+      add(calls.kind.get(call) === CallKind.Idle ? ROOT : calls.callPath.get(call), ticks),
+    );
     const endOf = (wait: number): number => waits.start.get(wait) + waits.ticks.get(wait);
     let wait = firstWhere(waits.first[location], waits.end[location], (at) => endOf(at) > from);
     for (; wait < waits.end[location] && waits.start.get(wait) < to; wait++) {
