@@ -304,6 +304,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../engine
       '@rankscope/ideal':
         specifier: workspace:^
         version: link:../ideal

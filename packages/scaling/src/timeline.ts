@@ -4,7 +4,6 @@ import {
   type Communication,
   CRITICAL_PATH,
   type CriticalPath,
-  callerOf,
   EXTENTS,
   type Extents,
   firstLocations,
@@ -15,6 +14,7 @@ import {
   SEGMENTS,
   type Segments,
 } from "@rankscope/core";
+import { Gaps } from "@rankscope/engine";
 import { entryOf } from "./collections.js";
 
 /** Times are in ticks. `critical` is the part of them that lies on the critical path. */
@@ -127,25 +127,16 @@ export class Timeline {
     };
 
     const [first, end] = [calls.first[location], calls.end[location]];
-    let segment = segments.first[location];
+    const gaps = new Gaps(this.run.callTree, this.communication, segments);
+    let criticalShare = 0;
+    const computeInGap = (callPath: number, ticks: number): void => compute(callPath, ticks, criticalShare);
     let previous = this.extents.locations[location].start;
     for (let row = first; row < end; row++) {
       const [enter, leave, callPath] = [calls.enter.get(row), calls.leave.get(row), calls.callPath.get(row)];
       const [gapStart, gapEnd] = [Math.max(previous, from), Math.min(enter, to)];
-      const firstSegment = segment;
-      let listed = 0;
-      for (; segment < segments.end[location] && segments.call.get(segment) <= row - first; segment++) {
-        listed += segments.ticks.get(segment);
-      }
       if (gapEnd > gapStart) {
-        // A gap that the window cuts keeps the same share of each call path, as their order in it is not known.
-        const gap = Math.max(enter - previous, listed);
-        const kept = (gapEnd - gapStart) / gap;
-        const criticalShare = criticalIn(gapStart, gapEnd) / (gapEnd - gapStart);
-        for (let at = firstSegment; at < segment; at++) {
-          compute(segments.callPath.get(at), segments.ticks.get(at) * kept, criticalShare);
-        }
-        compute(callerOf(this.run.callTree, callPath), (gap - listed) * kept, criticalShare);
+        criticalShare = criticalIn(gapStart, gapEnd) / (gapEnd - gapStart);
+        gaps.before(location, row, computeInGap, gapEnd - gapStart);
       }
       const ticks = Math.max(0, Math.min(leave, to) - Math.max(enter, from));
       const critical = ticks > 0 ? criticalIn(Math.max(enter, from), Math.min(leave, to)) : 0;

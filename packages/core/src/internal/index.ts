@@ -26,6 +26,7 @@ export type { TimeMaps } from "../model/time-map.js";
 export type { Extent, Repairs } from "../model/trace.js";
 export { outputsOf } from "../run/analyze.js";
 export { LACKS_CONTEXT, lacksContext } from "../run/context.js";
+export { type Crowding, crowdingOf } from "../run/crowding.js";
 export {
   checkedOptions,
   checkRules,

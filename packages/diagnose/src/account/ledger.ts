@@ -1,11 +1,8 @@
-import { Gaps } from "@rankscope/engine";
 import {
   CallKind,
   COMMUNICATION,
-  callerOf,
   EXTENTS,
   firstLocations,
-  firstSegment,
   firstWhere,
   PROFILE,
   ROOT,
@@ -14,6 +11,7 @@ import {
   SEGMENTS,
   WAIT_STATES,
 } from "@rankscope/core";
+import { Gaps } from "@rankscope/engine";
 import { IS_THREAD, WAIT_TOTALS } from "@rankscope/imbalance/internal";
 import { type TimeBreakdown, TimeClass } from "@rankscope/metrics/internal";
 import type { Basis, Phase } from "./basis.js";

@@ -8,9 +8,9 @@ import {
   type Run,
   sum,
 } from "@rankscope/core";
+import { crowdingOf } from "@rankscope/core/internal";
 import { IS_THREAD, type Suspect, WAIT_TOTALS } from "@rankscope/imbalance/internal";
 import type { TimeBreakdown } from "@rankscope/metrics/internal";
-import { crowdingOf } from "./crowding.js";
 
 /** The share of all ranks' time without a core that is a finding, and the share of one rank's that spoils the run. */
 const [NOTABLE, GRAVE] = [0.05, 0.2];

@@ -1,4 +1,5 @@
-import { formatRanks, plural, type Run } from "@rankscope/core";
+import type { Run } from "../contracts/plugin.js";
+import { capitalised, formatRanks, plural } from "../format.js";
 
 const MAX_CPU = 1 << 16;
 
@@ -20,6 +21,13 @@ interface Crowd {
   threads: number;
 }
 
+/** Sets that overlap may be crowded only together. */
+function withUnion(sets: readonly Crowd[]): readonly Crowd[] {
+  const cpus = [...new Set(sets.flatMap((set) => set.cpus))];
+  if (sets.some((set) => set.cpus.length === cpus.length)) return sets;
+  return [...sets, { ...sets[0], cpus, list: sets.map(({ list }) => list).join(",") }];
+}
+
 /** The sets of CPUs to which more threads are confined than they have CPUs. */
 function crowdedSets({ definitions }: Run): Crowd[] {
   const { affinity = [], threads = [] } = definitions.rankProperties ?? {};
@@ -34,7 +42,7 @@ function crowdedSets({ definitions }: Run): Crowd[] {
     set.threads += Number(threads[rank]) || 1;
   }
   return [...byNode.values()].flatMap((sets) =>
-    [...sets.values()].flatMap((set) => {
+    withUnion([...sets.values()]).flatMap((set) => {
       const cpus = new Set(set.cpus);
       const inside = [...sets.values()].filter((other) => other.cpus.every((cpu) => cpus.has(cpu)));
       const count = inside.reduce((sum, other) => sum + other.threads, 0);
@@ -50,6 +58,8 @@ export interface Crowding {
   readonly ranks: readonly number[];
   /** The most threads that one core has to run. */
   readonly threadsPerCore: number;
+  /** As in "ranks 0-3 shared 2 cores". */
+  readonly clause: string;
   readonly sentence: string;
 }
 
@@ -58,13 +68,13 @@ export function crowdingOf(run: Run): Crowding | undefined {
   if (crowds.length === 0) return undefined;
   const [{ node, list, cpus, ranks, threads }] = crowds;
   const all = [...new Set(crowds.flatMap((crowd) => crowd.ranks))].sort((a, b) => a - b);
-  const who =
-    threads > ranks.length ? `The ${threads} threads of ${formatRanks(ranks)}` : formatRanks(ranks).replace(/^r/, "R");
+  const who = `${threads > ranks.length ? `the ${threads} threads of ` : ""}${formatRanks(ranks)}`;
   const what = cpus.length === 1 ? `one core (CPU ${list})` : `${cpus.length} cores (CPUs ${list})`;
   const others = all.length > ranks.length ? ` So do ${plural(all.length - ranks.length, "other rank")}.` : "";
   return {
     ranks: all,
     threadsPerCore: Math.ceil(threads / cpus.length),
-    sentence: `${who} share ${what} on ${run.definitions.system.nodes[node]}.${others}`,
+    clause: `${who} shared ${plural(cpus.length, "core")}`,
+    sentence: `${capitalised(who)} share ${what} on ${run.definitions.system.nodes[node]}.${others}`,
   };
 }
