@@ -16,16 +16,21 @@ async function written(run) {
 }
 
 /** The JSON of a result or the refusal, without what names the file, its format or the number of its records. */
-async function resultOf(run, name) {
+async function resultOf(run, name, original = run) {
   const text = await run.analyze(analyses.get(name)).then(
     (result) => [...renderJson(result)].join(""),
     ({ message }) => JSON.stringify({ message }),
   );
   return JSON.parse(
-    text.replaceAll(run.path, "RUN").replace(/\(\w+, (\S+ locations, )?\S+ events\)/, ""),
+    text
+      .replaceAll(run.path, "RUN")
+      .replaceAll(original.path, "RUN")
+      .replace(/\(\w+, (\S+ locations, )?\S+ events\)/, ""),
     (key, value) => {
       if (key === "warnings") return value.map(({ code, message }) => `${code}: ${message}`).sort();
-      return key === "format" || key === "events" ? undefined : value;
+      if (key === "format" || key === "events") return undefined;
+      // The order of a sum may differ.
+      return typeof value === "number" ? Number(value.toPrecision(10)) : value;
     },
   );
 }
@@ -39,7 +44,7 @@ test.each([sample, ...traces])("%s gives the same results when written twice", {
   const path = name === sample ? name : shared(name);
   const [original, copy] = [await open(path), await written(await written(await open(path)))];
   for (const analysis of ["profile", "messages", "summary", "waits", "causes", "counters", "devices", "io"]) {
-    expect.soft(await resultOf(copy, analysis), analysis).toEqual(await resultOf(original, analysis));
+    expect.soft(await resultOf(copy, analysis, original), analysis).toEqual(await resultOf(original, analysis));
   }
 });
 
@@ -55,6 +60,13 @@ describe("a written part", () => {
     const { regions } = (await resultOf(part.whole, "profile")).tables;
     expect(regions.find(({ region }) => region === "main").exclusiveSeconds).toBe(0);
     expect(regions[0].region).toBe("(left out)");
+  });
+
+  test("knows in Chrome's format too what it lacks", async () => {
+    const file = `${temporaryFolder()}/part.json`;
+    await (await open(sample)).narrow({ within: "exchange_serial" }).export("chrome", file);
+    const part = await open(file);
+    expect([part.selection.within, part.warnings[0].code]).toEqual(["exchange_serial", "part-lacks-context"]);
   });
 
   test("of some ranks says what it dropped, to its writer and to its reader", async () => {

@@ -8,6 +8,7 @@ import {
   type RunData,
   type Warning,
 } from "@rankscope/core";
+import { fromProperties } from "../export/kept.js";
 import { spoolTable } from "../interleaved/spool.js";
 import { regionNamed } from "../names.js";
 import { type CommunicationKernel, matchCommunicationKernels } from "../spans/communication-kernels.js";
@@ -168,6 +169,7 @@ export async function readChrome(path: string, host: Host): Promise<RunData> {
     const message = `The ${paths.length} traces in ${folderOf(path)} name no rank, and are taken for the ranks of one run in the order of their names. If they are separate runs, give one file.`;
     warnings.push({ code: "ranks-from-names", message });
   }
+  const kept = fromProperties(Object(Object(files[0].members.otherData).rankscope));
   const worldSize = distributedInfo(files[0].members, "world_size");
   return {
     definitions: {
@@ -180,7 +182,11 @@ export async function readChrome(path: string, host: Host): Promise<RunData> {
       rankProperties: renumbered.rankProperties,
     },
     trace: traceOfParts(processes.flat()),
-    metadata: worldSize ? { "ranks in the job": `${worldSize}` } : {},
-    warnings,
+    ...kept,
+    metadata: { ...kept.metadata, ...(worldSize ? { "ranks in the job": `${worldSize}` } : {}) },
+    warnings: [
+      ...kept.warnings,
+      ...warnings.filter((own) => !kept.warnings.some(({ message }) => message === own.message)),
+    ],
   };
 }

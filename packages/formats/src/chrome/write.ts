@@ -1,5 +1,6 @@
 import { type EventBatch, EventKind, type Outputs, pause, type Run, type Sink } from "@rankscope/core";
 import type { Cut } from "../export/cut.js";
+import { keptProperties } from "../export/kept.js";
 import { writeNamedFile } from "../export/named-file.js";
 import { cutTrace, type SelectedTrace } from "../export/selection.js";
 
@@ -19,7 +20,8 @@ class ChromeWriter {
   ) {
     this.regions = trace.regions.map(({ name, paradigm }) => `"name":${JSON.stringify(name)},"cat":"${paradigm}"`);
     this.nanosecondsPerTick = 1e9 / run.ticksPerSecond;
-    write('{"displayTimeUnit":"ns","traceEvents":[');
+    const kept = keptProperties(run, [...(trace.warning ? [trace.warning] : []), ...run.warnings]);
+    write(`{"displayTimeUnit":"ns","otherData":${JSON.stringify({ rankscope: kept })},"traceEvents":[`);
   }
 
   describe(location: number): void {

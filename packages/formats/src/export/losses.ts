@@ -10,10 +10,7 @@ import {
 } from "@rankscope/core";
 import { LACKS_CONTEXT } from "@rankscope/core/internal";
 import type { Cut } from "./cut.js";
-
-export const PARTIAL_TRACE = "partial-trace";
-/** The metadata that names the region to which a trace was cut. */
-export const CUT_WITHIN = "cut within";
+import { CUT_WITHIN } from "./kept.js";
 
 /** With more of a window's time in calls that lost their partners, its replay would differ from the whole run's. */
 const NEGLIGIBLE_SHARE = 0.02;
@@ -87,7 +84,7 @@ export function partWarning({ selection, metadata }: Run, cut: Cut, ranks: reado
       "It cannot tell what causes the waiting, or what a fix would gain: narrow the original run for that.",
   ];
   return {
-    code: lacksContext ? LACKS_CONTEXT : PARTIAL_TRACE,
+    code: lacksContext ? LACKS_CONTEXT : "partial-trace",
     message: sentences.filter(Boolean).join(" "),
     ...((lacksContext || dropped.length > 0) && { blind: true }),
   };

@@ -1,10 +1,9 @@
 import { COMMUNICATION, EXTENTS, InputError, type Region, type Run, SCOPE, type Warning } from "@rankscope/core";
 import { Cut } from "./cut.js";
 import { Cutter, type Visitor } from "./cutter.js";
+import { WRITTEN_PART } from "./kept.js";
 import { partWarning } from "./losses.js";
 
-/** The code of a warning to whoever writes a part. It says nothing of the run itself. */
-export const WRITTEN_PART = "written-part";
 /** Stands for the time outside the selected region, which would otherwise pass for its callers' computation. */
 const LEFT_OUT: Region = { name: "(left out)", paradigm: "measurement" };
 

@@ -8,10 +8,9 @@ import {
   type Warning,
   type WriteFile,
 } from "@rankscope/core";
-import { CUT_WITHIN } from "../export/losses.js";
-import { type SelectedTrace, selectTrace, WRITTEN_PART } from "../export/selection.js";
+import { CUT_WITHIN, keptProperties, WRITTEN_PART } from "../export/kept.js";
+import { type SelectedTrace, selectTrace } from "../export/selection.js";
 import { ENDINGS, endingsProperty } from "../otf2/kept-endings.js";
-import { warningProperties } from "../otf2/kept-warnings.js";
 import { anchorFile } from "./anchor.js";
 import { FieldWriter } from "./bytes.js";
 import { DefinitionWriter } from "./definitions.js";
@@ -64,17 +63,13 @@ async function writeEvents(
   }
 }
 
-/** Warnings that the written events give again, or that are about another result than the archive. */
+/** Warnings that the written events give again. */
 const NOT_KEPT = [
   "unfinished-regions",
   "measurement-off",
   "buffer-flush",
   "unmatched-messages",
   "unmatched-collectives",
-  "unrecorded-messages",
-  "unanalysed-calls",
-  "consistent-part",
-  WRITTEN_PART,
 ];
 
 async function keptWarnings(run: Run): Promise<Warning[]> {
@@ -97,10 +92,9 @@ export async function writeOtf2(run: Run, path: string, outputs: Outputs): Promi
     run.warn({ code: WRITTEN_PART, message });
     warnings.push({ code: "ranks-renumbered", message });
   }
-  const { within = "" } = run.selection;
   const { [CUT_WITHIN]: _, ...metadata } = run.metadata;
   // The anchor has room only for the first ones.
-  const properties = { [CUT_WITHIN]: within, ...warningProperties(warnings), ...metadata };
+  const properties = { ...keptProperties(run, warnings), ...metadata };
   const definitions = { ...run.definitions, regions: trace.regions, rankProperties };
   const references = new References(definitions, trace.ranks);
   const events = new EventWriter(references, Math.max(0, -Math.floor(trace.start)));

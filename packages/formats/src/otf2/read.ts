@@ -10,16 +10,14 @@ import {
   type Provider,
   type RunData,
   readBytes,
-  STEPS,
 } from "@rankscope/core";
-import { CUT_WITHIN } from "../export/losses.js";
+import { fromProperties } from "../export/kept.js";
 import { parseAnchor } from "./anchor.js";
 import { ChunkReader } from "./chunks.js";
 import { Malformed } from "./cursor.js";
 import { type Archive, type LocationFiles, otf2Decoder } from "./decoder.js";
 import { GlobalDefinitions } from "./global-definitions.js";
 import { keptEndings } from "./kept-endings.js";
-import { splitWarnings } from "./kept-warnings.js";
 import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker, STAND_INS, UNKNOWN_PROGRAM } from "./records.js";
 import { resolveIds } from "./resolve.js";
 import { resolveSystem, type System } from "./system.js";
@@ -147,7 +145,7 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
       .filter((region) => region >= 0),
   };
   const { ranks, locations, rankProperties } = system;
-  const within: string | undefined = metadata[CUT_WITHIN];
+  const kept = fromProperties(metadata);
   return {
     definitions: {
       ranks,
@@ -159,9 +157,7 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
       rankProperties,
     },
     trace: { ticksPerSecond, decoder: otf2Decoder, shared, parts, bytes },
-    ...splitWarnings(metadata),
-    selection: { within },
-    // The calls of one region, with gaps between them, would be taken for a loop of their own.
-    providers: [executablesProvider(raw.strings), ...(within ? [{ key: STEPS, compute: async () => null }] : [])],
+    ...kept,
+    providers: [executablesProvider(raw.strings), ...kept.providers],
   };
 }
