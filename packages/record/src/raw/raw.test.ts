@@ -84,18 +84,41 @@ describe("a recording of format 1", () => {
     const later = `${files["raw/trace.json"]}`.replace('"version":1', '"version":99');
     await expect(open({ ...files, "raw/trace.json": later })).rejects.toThrow("newer than this rankscope");
   });
+});
+
+// long.c on two ranks of two threads, for 400 steps, with --max-size 100KiB.
+describe("a recording of format 2, in windows", () => {
+  const files = fixture("raw-2");
+
+  test("keeps only what has its partners, and counts every call in its totals", async () => {
+    const run = await open(files);
+    const { sends, unmatched } = await run.get(COMMUNICATION);
+    expect(unmatched).toEqual({ sends: 0, receives: 0, collectives: 0 });
+    expect(sends.end[0] - sends.first[0]).toBeGreaterThan(10);
+    expect(run.warnings.map(({ code }) => code)).toEqual(["recording-windows"]);
+    const totals = await open(files, "raw/totals.json");
+    const { id, calls } = (await totals.get(PROFILE)).callPaths;
+    const isReduction = (row) =>
+      totals.callTree.names(id[row], totals.definitions.regions).join() === "main,MPI_Allreduce";
+    expect(Array.from(calls).filter((_, row) => isReduction(row))).toEqual([400, 400]);
+  });
+});
+
+describe.each(["raw-1", "raw-2"])("%s", (name) => {
+  const files = fixture(name);
 
   test("opens or is refused in the user's terms, whatever bytes are changed", async () => {
     const changes = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 8 });
-    const property = fc.asyncProperty(fc.constantFrom(...Object.keys(files)), changes, async (name, edits) => {
-      const bytes = Uint8Array.from(files[name]);
+    const property = fc.asyncProperty(fc.constantFrom(...Object.keys(files)), changes, async (file, edits) => {
+      const bytes = Uint8Array.from(files[file]);
       for (const [at, value] of edits) bytes[at % bytes.length] = value;
-      const outcome = await open({ ...files, [name]: bytes })
-        .then((run) => run.get(COMMUNICATION))
+      const changed = { ...files, [file]: bytes };
+      const outcome = await open(changed, /profile|totals/.test(file) ? "raw/totals.json" : "raw")
+        .then((run) => run.get(run.trace ? COMMUNICATION : PROFILE))
         .catch((error) => error);
       expect(outcome instanceof Error && !isInputError(outcome), outcome.stack).toBe(false);
     });
-    await fc.assert(property, { seed: 1, numRuns: 150 });
+    await fc.assert(property, { seed: 1, numRuns: 900 });
   });
 });
 

@@ -237,6 +237,7 @@ export class SiteResolver {
   /** What a script's libraries do counts for the line that called them. */
   private descendScript(outer: Walk, [routine, file = "", line = 0]: SourceFrame): Walk {
     if (pythonLibraryOf(file) || nameOf(file) === "rankscope.py") return { ...outer, owner: "system" };
+    this.siteCount++;
     const name = routine === "<module>" ? nameOf(file) : routine;
     return {
       frame: this.frame(outer.frame, this.add({ name, paradigm: "user" }, file, line), line),
