@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { cli, needs, root, sample, shared, temporaryFolder } from "./support.js";
-import { awkwardTrace, fixedSample } from "./viewing.js";
+import { awkwardTrace, fixedSample, writtenTrace } from "./viewing.js";
 
 function report(...args) {
   const file = path.join(temporaryFolder(), "report.html");
@@ -41,6 +41,20 @@ describe("report", () => {
     expect(sections.get("profile-all")).toMatch(/Speed-up.*The dashed line is the ideal/s);
     expect(sections.has("compare-all")).toBe(false);
     expect(html).not.toContain("simulated/scaling");
+  });
+
+  test.runIf(needs("shared"))("lists a series by its rank counts", () => {
+    const runs = ["p16", "p4", "p8"].map((name) => shared(`simulated/scaling/poisson-serial/${name}`));
+    const { html } = report(...runs, "--skip", "predict,graph,scale");
+    expect(html.match(/(?<=<h2>Summary: )\w+/g)).toEqual(["p4", "p8", "p16"]);
+  });
+
+  test("replays a sample of a long run on the networks, and says so", async () => {
+    const steps = Array(130_000).fill([{ compute: "work", seconds: 1e-4 }, { collective: "Barrier" }]);
+    const folder = await writtenTrace([steps.flat(), steps.flat()], "long");
+    const { sections, stderr } = report(folder, "--skip", "summary,causes,graph,phases");
+    expect(sections.get("predict")).toMatch(/a sample: steps [\d,]+ to [\d,]+ of 130,000.*24 networks/s);
+    expect(stderr).not.toContain("warning");
   });
 
   test("holds source only when asked to", () => {

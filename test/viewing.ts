@@ -20,7 +20,12 @@ export async function awkwardTrace() {
     { collective: "Barrier" },
   ];
   const programs = [0, 1].map((rank) => [...step(rank), ...step(rank), ...step(rank)]);
-  const folder = path.join(temporaryFolder(), "awkward");
+  return writtenTrace(programs, "awkward");
+}
+
+/** The folder of a trace of some programs, one for each rank. */
+export async function writtenTrace(programs, name) {
+  const folder = path.join(temporaryFolder(), name);
   await runFromPrograms(programs, { host: nodeHost({ jobs: 1 }), plugins: [formatsPlugin] }).export("otf2", folder);
   return folder;
 }

@@ -7,7 +7,7 @@ const DIGIT_PIXELS = 7;
 /** Round times, and under them a box for each step if the steps are few enough. */
 export function Axis({ from, to, width, steps }: TimeRange & { width: number; steps?: StepsInSight | null }): VNode {
   const xOf = (seconds: number): number => ((seconds - from) / (to - from)) * width;
-  const { first = 0, edges = [] } = steps ?? {};
+  const { first = 0, edges = [] } = steps?.marks ?? {};
   const room = (xOf(edges[edges.length - 1]) - xOf(edges[0])) / (edges.length - 1);
   const every = [1, 2, 5].find((count) => count * room > (`${steps?.last}`.length + 1) * DIGIT_PIXELS) ?? 10;
   return (

@@ -188,7 +188,7 @@ export function Lane(props: LaneProps): VNode {
         {steps && steps.last - steps.first + 1 < info.steps && (
           <span>
             {stepsLabel(steps)} of {formatCount(info.steps)}
-            {steps.edges.length === 2 && `: ${formatSeconds(steps.edges[1] - steps.edges[0])}`}
+            {steps.first === steps.last && `: ${formatSeconds(steps.seconds)}`}
           </span>
         )}
         {drawn && (

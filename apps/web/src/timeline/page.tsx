@@ -98,7 +98,7 @@ function Timelines({ info, ...props }: Props & { info: LaneInfo }): VNode {
   };
   const goToStep = async (wanted: number): Promise<void> => {
     const step = Math.max(1, Math.min(info.steps, wanted));
-    setSteps({ first: step, last: step, edges: [] });
+    setSteps({ first: step, last: step, seconds: 0 });
     const [own, other] = await Promise.all(
       [upper, below.value && lower].map(
         (lane) => lane && ask("step", { lane, rank: window.rank, step }).catch(() => null),

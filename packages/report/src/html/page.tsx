@@ -149,8 +149,11 @@ function Page({ parts, names }: PageProps): VNode {
 }
 
 /** Runs every analysis of the runs' plugins, and puts the results on one page that needs nothing else. */
-export async function renderReport(runs: readonly Run[], options: ReportOptions = {}): Promise<Report> {
-  if (runs.length === 0) throw new RangeError("A report needs at least one run.");
+export async function renderReport(given: readonly Run[], options: ReportOptions = {}): Promise<Report> {
+  if (given.length === 0) throw new RangeError("A report needs at least one run.");
+  // A shell lists p16 before p2. Where the order tells before from after, it stays.
+  const isSeries = given.length > 2 && !options.optionsOf?.compare && !options.optionsOf?.overhead;
+  const runs = isSeries ? given.toSorted((a, b) => a.definitions.ranks - b.definitions.ranks) : given;
   const results = new Results(runs, options);
   const plain = await reportParts(results, options.onStep ?? (() => undefined));
   const parts = options.withSource

@@ -66,7 +66,7 @@ td { overflow-wrap: break-word; }
 td.number { white-space: nowrap; }
 .listing { font: 12px/1.45 ui-monospace, Menlo, Consolas, monospace; tab-size: 8; }
 .listing td { padding: 0 8px; border: 0; white-space: pre; }
-.listing th { position: sticky; top: 0; background: var(--card); }
+.listing th { position: sticky; top: 0; background: var(--card); white-space: nowrap; }
 .listing td:last-child { width: 100%; }
 .listing [aria-current] { background: var(--tint); }
 .cost { background: linear-gradient(to left, #f0a23a70 var(--share, 0%), transparent 0); }
