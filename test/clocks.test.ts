@@ -1,4 +1,5 @@
-import { COMMUNICATION, EventKind, EXTENTS, PROFILE, rowsOf } from "@rankscope/core";
+import { COMMUNICATION, EventKind, PROFILE, rowsOf } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { memoryHost, randomPrograms, runFromPrograms, seededRandom, TraceBuilder } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { formatsPlugin } from "@rankscope/formats";

@@ -1,4 +1,4 @@
-// An export that is on main must stay for ever. After a deliberate addition: npx vitest run test/exports.test.ts -u
+// What the manual shows must stay exported. After a deliberate change: npx vitest run test/exports.test.ts -u
 import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
@@ -26,4 +26,8 @@ test.each(libraries)("$name exports what is listed, types included", async (libr
     return `${[path.join(library.name, subpath), ...names.sort()].join("\n  ")}\n`;
   });
   await expect(sections.sort().join("")).toMatchFileSnapshot(`exports/${path.basename(library.folder)}.txt`);
+});
+
+test("core's main entry stays small", async () => {
+  expect(Object.keys(await import("@rankscope/core")).length).toBeLessThanOrEqual(60);
 });

@@ -1,7 +1,8 @@
 // The viewer's numbers, against those of the commands.
 import { execFileSync } from "node:child_process";
 import path from "node:path";
-import { formatBytes, formatCount, formatPercent, formatSeconds, plural, sum } from "@rankscope/core";
+import { formatBytes, formatCount, formatPercent, formatSeconds, plural } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { describe, expect, test } from "vitest";
 import { idInWords } from "../packages/report/src/html/parts.js";
 import { button, drop, firstFinding, lane, range, settled, shows, staticViewer, useBrowser } from "./browsing.js";

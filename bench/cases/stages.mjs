@@ -1,5 +1,6 @@
 // What each stage of `summary` costs for one event of the long trace, on one thread.
-import { COMMUNICATION, EXTENTS, PROFILE, SEGMENTS, STEPS, WAIT_STATES } from "../../packages/core/dist/index.js";
+import { COMMUNICATION, PROFILE, STEPS, WAIT_STATES } from "../../packages/core/dist/index.js";
+import { EXTENTS, SEGMENTS } from "../../packages/core/dist/internal/index.js";
 import { openRun } from "../../packages/formats/dist/node/index.js";
 import { idealPlugin } from "../../packages/ideal/dist/index.js";
 import { remedyGain } from "../../packages/ideal/dist/internal/index.js";

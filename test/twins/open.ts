@@ -1,5 +1,6 @@
 // The one place where the twins' tests hand a run to the engine.
-import { CollectiveOp, EventKind, EventLog, RegionTable, Store, traceFromLogs } from "@rankscope/core";
+import { CollectiveOp, EventKind, EventLog, RegionTable, traceFromLogs } from "@rankscope/core";
+import { Store } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { createRun } from "@rankscope/engine";
 import { idealPlugin } from "@rankscope/ideal";

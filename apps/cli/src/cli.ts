@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { parseArgs } from "node:util";
-import { InputError, isInputError, messageOf, suggestion } from "@rankscope/core";
+import { InputError, isInputError } from "@rankscope/core";
+import { messageOf, suggestion } from "@rankscope/core/internal";
 import { Command, CommanderError } from "commander";
 import { version } from "../package.json";
 import { BUILT_IN } from "./built-in.js";

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { InputError, messageOf, readBytes } from "@rankscope/core";
+import { InputError, readBytes } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
 import { fields, fraction, loadMachine, machine, ranks } from "@rankscope/core/schema";
 import * as z from "zod";

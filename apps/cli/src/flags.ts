@@ -1,4 +1,4 @@
-import { flagOf } from "@rankscope/core";
+import { flagOf } from "@rankscope/core/internal";
 import { type Command, Option } from "commander";
 import * as z from "zod";
 

@@ -1,14 +1,5 @@
-import {
-  type Chart,
-  InputError,
-  type Outputs,
-  parseOptions,
-  pause,
-  type Result,
-  type Sink,
-  suggestion,
-  type Table,
-} from "@rankscope/core";
+import { type Chart, InputError, type Outputs, type Result, type Sink, type Table } from "@rankscope/core";
+import { parseOptions, pause, suggestion } from "@rankscope/core/internal";
 import { checkOutput } from "@rankscope/core/node";
 import { count } from "@rankscope/core/schema";
 import { writeNamedFile } from "@rankscope/formats/node";

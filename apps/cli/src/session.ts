@@ -1,13 +1,5 @@
-import {
-  type Analysis,
-  flagOf,
-  type Host,
-  InputError,
-  type Plugin,
-  parseOptions,
-  type Run,
-  type Settings,
-} from "@rankscope/core";
+import { type Analysis, type Host, InputError, type Plugin, type Run, type Settings } from "@rankscope/core";
+import { flagOf, parseOptions } from "@rankscope/core/internal";
 import { bytes, count, fraction, range, ranks, seconds } from "@rankscope/core/schema";
 import { nodeHost } from "@rankscope/engine/node";
 import { listRuns, openRun } from "@rankscope/formats/node";

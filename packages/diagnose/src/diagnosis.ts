@@ -1,4 +1,5 @@
-import { type Finding, plural, type Run, SCOPE, sum } from "@rankscope/core";
+import { type Finding, plural, type Run, SCOPE } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import type { Cause, Explanation, Suspect } from "@rankscope/imbalance/internal";
 import { measurementCost, timeBreakdown } from "@rankscope/metrics/internal";
 import { Account } from "./account/account.js";

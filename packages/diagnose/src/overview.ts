@@ -1,7 +1,5 @@
 import {
-  EXTENTS,
   formatCount,
-  formatList,
   formatPercent,
   formatSeconds,
   PROFILE,
@@ -9,11 +7,10 @@ import {
   ROOT,
   type Run,
   SCOPE,
-  selectedSeconds,
   type Table,
   table,
 } from "@rankscope/core";
-import { functionAt, plainName } from "@rankscope/core/internal";
+import { EXTENTS, formatList, functionAt, plainName, selectedSeconds } from "@rankscope/core/internal";
 import { busiestOnOtherThreads } from "@rankscope/imbalance/internal";
 import type { TimeBreakdown } from "@rankscope/metrics/internal";
 import { type Account, secondsOf } from "./account/account.js";

@@ -1,5 +1,5 @@
-import { type Analysis, consistentPart, defineAnalysis, type Plugin, PROFILE, type Run, STEPS } from "@rankscope/core";
-import { lacksContext } from "@rankscope/core/internal";
+import { type Analysis, defineAnalysis, type Plugin, PROFILE, type Run, STEPS } from "@rankscope/core";
+import { consistentPart, lacksContext } from "@rankscope/core/internal";
 import { machine } from "@rankscope/core/schema";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin, causes as plainCauses } from "@rankscope/imbalance";

@@ -2,16 +2,14 @@ import {
   type Analysis,
   type AnalysisContext,
   type Chart,
-  consistentPart,
   type Finding,
-  messageOf,
   type Outcome,
-  parseOptions,
   type Run,
   rowCount,
   type Table,
   type Warning,
 } from "@rankscope/core";
+import { consistentPart, messageOf, parseOptions } from "@rankscope/core/internal";
 import { causes, waits } from "@rankscope/imbalance";
 import { type Explanation, explainWaiting } from "@rankscope/imbalance/internal";
 import {

@@ -1,4 +1,5 @@
-import { CallKind, callKindOf, type Region, type Run } from "@rankscope/core";
+import { CallKind, type Region, type Run } from "@rankscope/core";
+import { callKindOf } from "@rankscope/core/internal";
 
 /** A value for each call path, from its region. Time in no region has `outside`. */
 export function byCallPath(

@@ -1,4 +1,5 @@
-import { type CallTree, type Communication, callerOf, firstSegment, firstWhere, type Segments } from "@rankscope/core";
+import type { CallTree, Communication } from "@rankscope/core";
+import { callerOf, firstSegment, firstWhere, type Segments } from "@rankscope/core/internal";
 
 type VisitTime = (callPath: number, ticks: number) => void;
 

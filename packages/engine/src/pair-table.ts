@@ -1,4 +1,4 @@
-import { grown } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 import { TupleIndex } from "./tuple-index.js";
 
 /** A row of sums for each pair of integers, in the order in which they are first seen. */

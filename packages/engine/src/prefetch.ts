@@ -1,5 +1,5 @@
-import { BLOCK_SHIFT, ROW_MASK } from "@rankscope/core";
 import type { Column } from "@rankscope/core/internal";
+import { BLOCK_SHIFT, ROW_MASK } from "@rankscope/core/internal";
 
 const STRETCH_SHIFT = 8;
 const STRETCH_ROWS = 1 << STRETCH_SHIFT;

@@ -1,4 +1,4 @@
-import { grown } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 
 const FIELDS = 4;
 

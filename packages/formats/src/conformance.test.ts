@@ -1,7 +1,8 @@
 // What every reader owes the rest of the program, checked on every sample that one of them recognises.
 import fs from "node:fs";
 import path from "node:path";
-import { CALL_PATH_DETAIL, EXTENTS, isInputError, isMpiName, PROFILE, ROOT } from "@rankscope/core";
+import { isInputError, PROFILE, ROOT } from "@rankscope/core";
+import { CALL_PATH_DETAIL, EXTENTS, isMpiName } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
 import { memoryHost } from "@rankscope/core/testing";
 import { findRuns, readRun } from "@rankscope/engine";

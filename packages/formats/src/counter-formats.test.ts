@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
-import { COUNTER_COVERAGE, PROFILE } from "@rankscope/core";
+import { PROFILE } from "@rankscope/core";
+import { COUNTER_COVERAGE } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { findRuns, readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";

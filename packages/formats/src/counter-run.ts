@@ -1,15 +1,5 @@
-import {
-  CALL_PATH_DETAIL,
-  CallTree,
-  COUNTER_COVERAGE,
-  checkLimit,
-  InputError,
-  ProfileBuilder,
-  RegionTable,
-  ROOT,
-  type RunData,
-  type Warning,
-} from "@rankscope/core";
+import { CallTree, InputError, ProfileBuilder, RegionTable, ROOT, type RunData, type Warning } from "@rankscope/core";
+import { CALL_PATH_DETAIL, COUNTER_COVERAGE, checkLimit } from "@rankscope/core/internal";
 
 /** The region of counts that cover a program from start to end. */
 export const WHOLE_RUN = "whole run";

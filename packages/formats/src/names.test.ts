@@ -1,4 +1,4 @@
-import { comparableName } from "@rankscope/core";
+import { comparableName } from "@rankscope/core/internal";
 import { expect, test } from "vitest";
 import { mpiRegion, regionNamed } from "./names.js";
 

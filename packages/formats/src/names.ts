@@ -1,4 +1,5 @@
-import { isMpiName, type Paradigm, type Region } from "@rankscope/core";
+import type { Paradigm, Region } from "@rankscope/core";
+import { isMpiName } from "@rankscope/core/internal";
 
 /** What a format says about a region besides its name. It wins over what the name suggests. */
 export type RegionHints = Partial<Omit<Region, "name">>;

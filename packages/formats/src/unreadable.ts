@@ -1,4 +1,5 @@
-import { InputError, type Reader, shellWord } from "@rankscope/core";
+import { InputError, type Reader } from "@rankscope/core";
+import { shellWord } from "@rankscope/core/internal";
 import { textAt } from "./bytes/content.js";
 import { textOf } from "./bytes/text.js";
 import { isSqlite, namesTable } from "./nsight/layout.js";

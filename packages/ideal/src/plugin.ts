@@ -1,14 +1,5 @@
-import {
-  COMMUNICATION,
-  consistentPart,
-  defineAnalysis,
-  type Plugin,
-  PROFILE,
-  type Provider,
-  REPLAY,
-  type Run,
-  SEGMENTS,
-} from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE, type Provider, REPLAY, type Run } from "@rankscope/core";
+import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { DEPENDENCES } from "@rankscope/engine";
 import * as z from "zod";
 import { GRAPH, IDEAL_TIMELINE } from "./keys.js";

@@ -1,18 +1,18 @@
 import {
   COMMUNICATION,
   CRITICAL_PATH,
-  consistentPart,
+  DELAY_COSTS,
   defineAnalysis,
   type Plugin,
   PROFILE,
   type Provider,
-  SEGMENTS,
   STEPS,
   WAIT_STATES,
 } from "@rankscope/core";
+import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { DEPENDENCES } from "@rankscope/engine";
 import { hang, withHang } from "./hang/index.js";
-import { DELAY_COSTS, GROUPS } from "./keys.js";
+import { CHARGES, GROUPS } from "./keys.js";
 import { WAIT_TOTALS, WAITING } from "./waits/keys.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
@@ -36,10 +36,16 @@ const providers: Provider[] = [
     compute: async (run) => (await import("./causes/groups.js")).findGroups(run),
   },
   {
-    key: DELAY_COSTS,
+    key: CHARGES,
     needs: [WAITING, SEGMENTS, STEPS],
     narrowed: true,
     compute: async (run) => (await import("./causes/delay.js")).findDelayCosts(run, await run.get(GROUPS)),
+  },
+  {
+    key: DELAY_COSTS,
+    needs: [CHARGES],
+    narrowed: true,
+    compute: async (run) => (await import("./causes/delay.js")).delayCostsOf(run, await run.get(CHARGES)),
   },
   {
     key: CRITICAL_PATH,
@@ -72,7 +78,7 @@ export const causes = defineAnalysis({
   examples: ["RUN", "RUN --table criticalPath", "RUN --group ocean=0-15 --group air=16-63"],
   requires: "trace",
   needsContext: true,
-  needs: [DELAY_COSTS, PROFILE],
+  needs: [CHARGES, PROFILE],
   providers,
   run: async ([run], _, { isSummary = false }) =>
     (await (await import("./causes/analysis.js")).explainWaiting(await consistentPart(run), isSummary)).outcome,

@@ -1,4 +1,5 @@
-import { COMMUNICATION, consistentPart, defineAnalysis, PROFILE, type Region, SEGMENTS } from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, PROFILE, type Region } from "@rankscope/core";
+import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
 import { hasDevices } from "./devices/keys.js";

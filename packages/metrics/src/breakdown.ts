@@ -1,14 +1,5 @@
-import {
-  type Chart,
-  firstLocations,
-  PROFILE,
-  type ProfileTable,
-  ROOT,
-  type Run,
-  SCOPE,
-  type Table,
-  table,
-} from "@rankscope/core";
+import { type Chart, PROFILE, type ProfileTable, ROOT, type Run, SCOPE, type Table, table } from "@rankscope/core";
+import { firstLocations } from "@rankscope/core/internal";
 import { markBlockedCalls } from "./devices/blocked-calls.js";
 import { type CallPathClasses, classifyCallPaths, TIME_CLASSES, TimeClass } from "./time-classes.js";
 

@@ -1,4 +1,5 @@
-import { type CallTree, type Communication, callerOf, firstSegment, firstWhere, type Segments } from "@rankscope/core";
+import type { CallTree, Communication } from "@rankscope/core";
+import { callerOf, firstSegment, firstWhere, type Segments } from "@rankscope/core/internal";
 
 /** Tells in which call paths the computation between two calls was spent. It is quickest when asked in time order. */
 export class Gaps {

@@ -7,11 +7,11 @@ import {
   type EventVisitor,
   type Location,
   portable,
-  ROW_MASK,
   type RowTable,
   RowWriter,
   type Run,
 } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 
 const INSTANCES = { callPath: "callPath", enter: "float64", leave: "float64" } as const;
 type Layouts = { instances: typeof INSTANCES };

@@ -1,4 +1,5 @@
-import { COMMUNICATION, LOOPS, PROFILE, type Provider, SEGMENTS, STEPS } from "@rankscope/core";
+import { COMMUNICATION, LOOPS, PROFILE, type Provider, STEPS } from "@rankscope/core";
+import { SEGMENTS } from "@rankscope/core/internal";
 import { DEVICE_ACTIVITY } from "./devices/keys.js";
 
 const loops: Provider = {

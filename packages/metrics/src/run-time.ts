@@ -1,4 +1,5 @@
-import { InputError, PROFILE, ROOT, type Run, selectedSeconds } from "@rankscope/core";
+import { InputError, PROFILE, ROOT, type Run } from "@rankscope/core";
+import { selectedSeconds } from "@rankscope/core/internal";
 
 /** The wall time of the selected part: from a trace's first event to its last, or else that of the longest thread. */
 export async function wallSeconds(run: Run): Promise<number> {

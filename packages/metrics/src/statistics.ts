@@ -1,4 +1,4 @@
-import { sum } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 
 export function mean(values: readonly number[] | Float64Array): number {
   return sum(values) / values.length;

@@ -1,5 +1,5 @@
-import { CallKind, callKindOf, type Region, ROOT, type Run } from "@rankscope/core";
-import { deviceWaitOf } from "@rankscope/core/internal";
+import { CallKind, type Region, ROOT, type Run } from "@rankscope/core";
+import { callKindOf, deviceWaitOf } from "@rankscope/core/internal";
 
 /** Every second of a thread falls into exactly one of these. */
 export const TIME_CLASSES = [

@@ -1,4 +1,5 @@
-import { type Analysis, type Files, folderOf, InputError, joinPath, type Run, table } from "@rankscope/core";
+import { type Analysis, type Files, InputError, type Run, table } from "@rankscope/core";
+import { folderOf, joinPath } from "@rankscope/core/internal";
 import type { Job } from "./raw/ranks.js";
 
 /** As metadata, which an OTF2 archive keeps. */

@@ -1,4 +1,5 @@
-import { CollectiveOp, type Communication, communicatorSize, type Definitions } from "@rankscope/core";
+import { CollectiveOp, type Communication, type Definitions } from "@rankscope/core";
+import { communicatorSize } from "@rankscope/core/internal";
 
 /**
  * One rank's share of a collective, or one pair's in an all-to-all: the size that cost formulas take.

@@ -1,4 +1,5 @@
-import { COMMUNICATION, consistentPart, defineAnalysis, type Plugin, PROFILE, SEGMENTS } from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE } from "@rankscope/core";
+import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { count } from "@rankscope/core/schema";
 import * as z from "zod";
 import { scaleOptions } from "./scale/options.js";

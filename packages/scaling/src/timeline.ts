@@ -4,16 +4,11 @@ import {
   type Communication,
   CRITICAL_PATH,
   type CriticalPath,
-  EXTENTS,
-  type Extents,
-  firstLocations,
-  isMpiCall,
   type Run,
   SCOPE,
   type Scope,
-  SEGMENTS,
-  type Segments,
 } from "@rankscope/core";
+import { EXTENTS, type Extents, firstLocations, isMpiCall, SEGMENTS, type Segments } from "@rankscope/core/internal";
 import { Gaps } from "@rankscope/engine";
 import { entryOf } from "./collections.js";
 

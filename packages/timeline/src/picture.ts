@@ -1,4 +1,5 @@
-import { OUTSIDE, ROOT } from "@rankscope/core";
+import { ROOT } from "@rankscope/core";
+import { OUTSIDE } from "@rankscope/core/internal";
 import { Coverage, Dominance, type Grid } from "./columns.js";
 import { type Row, WAIT_STEPS } from "./rows.js";
 import type { TimeRange } from "./time-base.js";

@@ -1,4 +1,5 @@
-import { OUTSIDE, ROOT } from "@rankscope/core";
+import { ROOT } from "@rankscope/core";
+import { OUTSIDE } from "@rankscope/core/internal";
 import { describeWait, longestWait, type Wait, waitAt } from "./cause.js";
 import { pointAt } from "./links.js";
 import type { Row } from "./rows.js";

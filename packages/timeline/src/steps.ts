@@ -1,4 +1,4 @@
-import { firstWhere } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 import type { TimeBase, TimeRange } from "./time-base.js";
 
 /** The steps of the main loop in a window, counted from 1. */

@@ -1,4 +1,5 @@
-import { COMMUNICATION, type Communication, firstLocations, type Run, STEPS } from "@rankscope/core";
+import { COMMUNICATION, type Communication, type Run, STEPS } from "@rankscope/core";
+import { firstLocations } from "@rankscope/core/internal";
 import type { Interval } from "./walk.js";
 
 /** Seconds from the run's first event. */

@@ -1,17 +1,15 @@
 import {
   COMMUNICATION,
   type Communication,
-  createTable,
   PATTERNS,
   ROOT,
   type Run,
   SCOPE,
   type Scope,
-  shortName,
-  sourceOf,
   WAIT_STATES,
   type WaitStates,
 } from "@rankscope/core";
+import { createTable, shortName, sourceOf } from "@rankscope/core/internal";
 import { timelineCollector } from "./collector.js";
 import { type RankRange, rangeOf, ranksIn } from "./rows.js";
 import { TimeBase, type TimeRange } from "./time-base.js";

@@ -1,4 +1,5 @@
-import { grown, ROW_MASK, type RowTable, RowWriter } from "@rankscope/core";
+import { type RowTable, RowWriter } from "@rankscope/core";
+import { grown, ROW_MASK } from "@rankscope/core/internal";
 
 /** A location is in `state` from `time` until the next row's. That is one span. State 0 is "nothing". */
 const CHANGES = { time: "float64", state: "callPath" } as const;

@@ -1,4 +1,5 @@
-import { BLOCK_SHIFT, CANCELLED } from "@rankscope/core";
+import { CANCELLED } from "@rankscope/core";
+import { BLOCK_SHIFT } from "@rankscope/core/internal";
 import { type RankRange, rangeOf } from "./rows.js";
 import type { TimeRange } from "./time-base.js";
 import type { Timeline } from "./timeline.js";

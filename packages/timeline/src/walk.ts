@@ -1,4 +1,4 @@
-import { ROW_MASK } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import { FAN_OUT, LEAF_SPANS, leafCount, type Track } from "./track.js";
 
 /** In ticks. */

@@ -1,4 +1,5 @@
-import { type Analysis, analyze, checkInputCount, flagOf, InputError, parseOptions, type Run } from "@rankscope/core";
+import { type Analysis, analyze, InputError, type Run } from "@rankscope/core";
+import { checkInputCount, flagOf, parseOptions } from "@rankscope/core/internal";
 import { findRuns } from "@rankscope/engine";
 import { isArchive } from "@rankscope/formats/node";
 import { addExamples, addFlags, type Flags, flagsFor } from "../flags.js";

@@ -1,5 +1,6 @@
 import fs from "node:fs";
-import { type Analysis, formatPercent, InputError, isInputError, parseOptions, type Run } from "@rankscope/core";
+import { type Analysis, formatPercent, InputError, isInputError, type Run } from "@rankscope/core";
+import { parseOptions } from "@rankscope/core/internal";
 import { count } from "@rankscope/core/schema";
 import { measureOverhead, prepare, record, recordOptions, writeArchive } from "@rankscope/record/node";
 import { renderText } from "@rankscope/report";

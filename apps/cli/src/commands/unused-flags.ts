@@ -1,4 +1,5 @@
-import { flagOf, InputError } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { flagOf } from "@rankscope/core/internal";
 import type { Command } from "commander";
 import type { Flags } from "../flags.js";
 

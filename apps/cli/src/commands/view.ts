@@ -1,4 +1,5 @@
-import { InputError, parseOptions } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { parseOptions } from "@rankscope/core/internal";
 import * as z from "zod";
 import { addExamples, addFlags, type Flags } from "../flags.js";
 import { type App, addRunFlags, startSession } from "../session.js";

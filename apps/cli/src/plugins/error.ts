@@ -1,4 +1,4 @@
-import { messageOf } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 
 /** A user's plugin threw. The message is the plugin's own, because `summary` and `report` name the analysis. */
 export class PluginError extends Error {

@@ -1,4 +1,5 @@
-import { type Analysis, isInputError, messageOf, type Plugin, type Reader, type Run } from "@rankscope/core";
+import { type Analysis, isInputError, type Plugin, type Reader, type Run } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import { warn } from "../terminal.js";
 import { PluginError } from "./error.js";
 import { refusingWholeTotals } from "./narrowing.js";

@@ -2,7 +2,6 @@
 import {
   COMMUNICATION,
   CRITICAL_PATH,
-  flagOf,
   InputError,
   type Key,
   REPLAY,
@@ -10,6 +9,7 @@ import {
   SCOPE,
   WAIT_STATES,
 } from "@rankscope/core";
+import { flagOf } from "@rankscope/core/internal";
 
 const WHOLE_RUN_KEYS = [COMMUNICATION, WAIT_STATES, CRITICAL_PATH, REPLAY].map(({ name }) => name);
 

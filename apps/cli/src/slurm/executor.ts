@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { type Executor, formatCount, InputError, type Job, plural } from "@rankscope/core";
+import { formatCount, InputError, plural } from "@rankscope/core";
+import type { Executor, Job } from "@rankscope/core/internal";
 import { onFile, removeOnExit } from "@rankscope/core/node";
 import { tell, warn } from "../terminal.js";
 import { allocationLauncher } from "./allocation.js";

@@ -1,4 +1,4 @@
-import { type Executor, parseOptions } from "@rankscope/core";
+import { type Executor, parseOptions } from "@rankscope/core/internal";
 import type { Command } from "commander";
 import { addFlags, type Flags } from "../flags.js";
 import { tell } from "../terminal.js";

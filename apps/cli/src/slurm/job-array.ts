@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { InputError, messageOf } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import { tell } from "../terminal.js";
 import { askSlurm, type Launch, type Launcher, refusal, slurmEnvironment, TASK_COMMAND } from "./launcher.js";
 

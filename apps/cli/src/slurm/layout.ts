@@ -1,6 +1,6 @@
 // What the coordinator and the tasks agree on: the files in the folder of one pass over the events.
 import fs from "node:fs";
-import type { Job } from "@rankscope/core";
+import type { Job } from "@rankscope/core/internal";
 
 /** The first record of a round's inputs file. */
 export interface Setup extends Pick<Job<unknown, unknown, unknown>, "task" | "shared"> {

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import type { Job } from "@rankscope/core";
+import type { Job } from "@rankscope/core/internal";
 import type { Launch } from "./launcher.js";
 import {
   type Assignment,

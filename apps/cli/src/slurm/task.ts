@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { type Files, loadPortable, messageOf } from "@rankscope/core";
+import type { Files } from "@rankscope/core";
+import { loadPortable, messageOf } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
 import {
   type Assignment,

@@ -1,5 +1,5 @@
 import os from "node:os";
-import { parseOptions } from "@rankscope/core";
+import { parseOptions } from "@rankscope/core/internal";
 import { bytes } from "@rankscope/core/schema";
 import { Dispatcher, Explorer, type Progress, reportingTo } from "@rankscope/web/explorer";
 import * as z from "zod";

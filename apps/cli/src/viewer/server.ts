@@ -4,7 +4,8 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { InputError, isInputError, messageOf } from "@rankscope/core";
+import { InputError, isInputError } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 
 export interface ServerOptions {
   /** The viewer's files, by their paths. Nothing is read from disk for a request. */

@@ -1,5 +1,6 @@
 import path from "node:path";
-import { InputError, isInputError, parseOptions, type Run, suggestion } from "@rankscope/core";
+import { InputError, isInputError, type Run } from "@rankscope/core";
+import { parseOptions, suggestion } from "@rankscope/core/internal";
 import { diskFiles, scratchFolder } from "@rankscope/core/node";
 import { loadMachine } from "@rankscope/core/schema";
 import { openRun } from "@rankscope/formats/node";

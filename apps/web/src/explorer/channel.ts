@@ -1,5 +1,6 @@
 // Requests to an Explorer in another thread or process.
-import { InputError, isInputError, messageOf } from "@rankscope/core";
+import { InputError, isInputError } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import type { Progress } from "./replies.js";
 
 export interface ToWorker {

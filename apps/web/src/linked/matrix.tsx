@@ -1,4 +1,5 @@
-import { formatBytes, formatCount, plural, sum } from "@rankscope/core";
+import { formatBytes, formatCount, plural } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { rampColour } from "@rankscope/report/display";
 import type { Matrix } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";

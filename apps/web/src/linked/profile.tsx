@@ -1,4 +1,5 @@
-import { formatCount, formatPercent, formatSeconds, shortName } from "@rankscope/core";
+import { formatCount, formatPercent, formatSeconds } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { type ProfileEntry, type ProfileView, Swatch, type TreeNode } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";

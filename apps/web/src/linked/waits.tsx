@@ -1,4 +1,5 @@
-import { formatCount, formatSeconds, shortName } from "@rankscope/core";
+import { formatCount, formatSeconds } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { COLOURS, idInWords } from "@rankscope/report/display";
 import type { Chain, Point } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";

@@ -1,4 +1,5 @@
-import { type Run, Store } from "@rankscope/core";
+import type { Run } from "@rankscope/core";
+import { Store } from "@rankscope/core/internal";
 import { diagnosisPlugins } from "@rankscope/diagnose";
 import { formatsPlugin } from "@rankscope/formats";
 import { scalingPlugin } from "@rankscope/scaling";

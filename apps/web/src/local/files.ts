@@ -1,4 +1,5 @@
-import { type FileEntry, type Files, folderOf, InputError, nameOf } from "@rankscope/core";
+import { type FileEntry, type Files, InputError } from "@rankscope/core";
+import { folderOf, nameOf } from "@rankscope/core/internal";
 
 /** A file that the user dropped or picked, with its path from the folder that they chose. */
 export interface Dropped {

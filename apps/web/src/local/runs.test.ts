@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { Store } from "@rankscope/core";
+import { Store } from "@rankscope/core/internal";
 import { formatsPlugin } from "@rankscope/formats";
 import { expect, test } from "vitest";
 import { root, sample } from "../../../../test/support.js";

@@ -1,4 +1,4 @@
-import { firstWhere } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 import { type Point, type Row, rankRows, ranksPerRow, type Thread } from "@rankscope/timeline/internal";
 
 export interface Band extends Row {

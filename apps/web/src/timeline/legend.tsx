@@ -1,4 +1,5 @@
-import { formatCount, shortName } from "@rankscope/core";
+import { formatCount } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { COLOURS, Swatch } from "@rankscope/report/display";
 import type { VNode } from "preact";
 import type { Frame } from "../explorer/index.js";

@@ -1,5 +1,6 @@
 // Where the window goes. Nothing here touches the page.
-import { type Finding, isMpiName } from "@rankscope/core";
+import type { Finding } from "@rankscope/core";
+import { isMpiName } from "@rankscope/core/internal";
 import {
   type Chain,
   type Inspection,

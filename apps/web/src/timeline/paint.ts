@@ -1,4 +1,4 @@
-import { shortName } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { COLOURS, channelsOf, inkOn } from "@rankscope/report/display";
 import { forEachStretch, WAIT_STEPS } from "@rankscope/timeline/internal";
 import type { Frame } from "../explorer/index.js";

@@ -1,4 +1,5 @@
-import { formatBytes, formatPercent, formatSeconds, shortName } from "@rankscope/core";
+import { formatBytes, formatPercent, formatSeconds } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { formatTime, idInWords } from "@rankscope/report/display";
 import type { Call, Message, Probe, Row, TimeRange, Wait } from "@rankscope/timeline/internal";
 import type { ComponentChildren, VNode } from "preact";

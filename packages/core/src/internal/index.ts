@@ -1,11 +1,33 @@
 // What only rankscope's own packages need. It may change in any release.
 export type { Layouts } from "../contracts/collector.js";
-export type { TaskOutput } from "../contracts/executor.js";
-export { LIMITS } from "../limits.js";
+export type { Executor, Job, Task, TaskOutput } from "../contracts/executor.js";
+export { folderOf, joinPath, nameOf } from "../contracts/files.js";
+export { loadPortable } from "../contracts/portable.js";
+export { rowAt } from "../contracts/table.js";
+export { messageOf } from "../errors.js";
+export { capitalised, formatList, shellWord, shortName } from "../format.js";
+export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "../keys/counters.js";
+export {
+  CALL_PATH_DETAIL,
+  CALL_SITES,
+  type CallSite,
+  MESSAGE_PAIRS,
+  MESSAGE_TOTALS,
+  type MessagePairs,
+  type MessageTotals,
+  UNKNOWN_CALLERS,
+  USER_EVENTS,
+  type UserEvents,
+} from "../keys/profile-data.js";
+export { EXECUTABLES, EXTENTS, type Extents, SEGMENTS } from "../keys/run.js";
+export { WAITS } from "../keys/waits.js";
+export { checkLimit, LIMITS } from "../limits.js";
 export {
   ACCESSES,
+  Access,
   CALLS,
   COLLECTIVES,
+  type Instances,
   LAUNCHES,
   type Operations,
   RECEIVES,
@@ -13,6 +35,7 @@ export {
   SHARES,
   TEAM_SYNCS,
 } from "../model/communication.js";
+export { communicatorSize, firstLocations } from "../model/definitions.js";
 export {
   deviceWaitOf,
   isAsynchronousCopy,
@@ -20,13 +43,20 @@ export {
   isLaunchName,
   streamWorkOf,
 } from "../model/devices.js";
-export { sliceBatch } from "../model/events.js";
-export { SEGMENT_ROWS } from "../model/segments.js";
-export type { TimeMaps } from "../model/time-map.js";
-export type { Extent, Repairs } from "../model/trace.js";
-export { outputsOf } from "../run/analyze.js";
+export { createBatch, Mark, sliceBatch } from "../model/events.js";
+export { comparableName, withoutSignature } from "../model/function-name.js";
+export { callKindOf, isMpiCall, isMpiName } from "../model/mpi.js";
+export { ProfileTableBuilder } from "../model/profile.js";
+export { callerOf, firstSegment, SEGMENT_ROWS, type Segments } from "../model/segments.js";
+export { minShareOf } from "../model/settings.js";
+export type { TimeMap, TimeMaps } from "../model/time-map.js";
+export type { Decoded, DecodeLocation, Decoder, Extent, Repairs } from "../model/trace.js";
+export { pause } from "../pause.js";
+export { checkInputCount, flagOf, outputsOf, parseOptions } from "../run/analyze.js";
+export { consistentPart } from "../run/consistent.js";
 export { LACKS_CONTEXT, lacksContext } from "../run/context.js";
 export { type Crowding, crowdingOf } from "../run/crowding.js";
+export { OUTSIDE, regionNameAt, sourceOf } from "../run/names.js";
 export {
   checkedOptions,
   checkRules,
@@ -37,10 +67,14 @@ export {
 } from "../run/options.js";
 export { type Program, programsOf } from "../run/programs.js";
 export { callAt, functionAt, functionPaths, isSampled, isUnnamed, namedCaller, plainName } from "../run/prose.js";
-export { resolveScope, selectedWindow } from "../run/scope.js";
-export { productionViews } from "../run/steady.js";
-export { orderedPairs } from "../statistics.js";
-export { BlockShape, type Layout } from "../store/block.js";
+export { findRegions, resolveScope, selectedSeconds, selectedWindow } from "../run/scope.js";
+export { productionViews, type SteadyPart, steadyPart } from "../run/steady.js";
+export { firstWhere } from "../search.js";
+export { median, orderedPairs, sum } from "../statistics.js";
+export { BLOCK_SHIFT, BlockShape, type Layout, ROW_MASK } from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";
-export { PagedTable } from "../store/row-table.js";
+export { grown } from "../store/grown.js";
+export { createTable, PagedTable } from "../store/row-table.js";
 export type { Rows } from "../store/row-writer.js";
+export { Store } from "../store/store.js";
+export { suggestion } from "../suggest.js";

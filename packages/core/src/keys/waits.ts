@@ -44,3 +44,14 @@ export interface CriticalPath {
 
 /** Provided by @rankscope/imbalance. */
 export const CRITICAL_PATH = key<CriticalPath>("critical-path");
+
+/** The waiting that the work in one call path of one rank causes. Indirect is the further waiting that it leads to. */
+export interface DelayCost {
+  readonly callPath: number;
+  readonly rank: number;
+  readonly directSeconds: number;
+  readonly indirectSeconds: number;
+}
+
+/** Of the selected waits, costliest first. Provided by @rankscope/imbalance. */
+export const DELAY_COSTS = key<readonly DelayCost[]>("delay-costs");

@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, type Run, SCOPE, STEPS, type Steps, steadyPart } from "@rankscope/core";
+import { COMMUNICATION, type Run, SCOPE, STEPS, type Steps } from "@rankscope/core";
+import { EXTENTS, steadyPart } from "@rankscope/core/internal";
 
 export const PHASES = ["start-up", "steady", "shutdown"] as const;
 export type Phase = (typeof PHASES)[number];

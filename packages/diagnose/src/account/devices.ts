@@ -1,5 +1,5 @@
-import { type Run, sum } from "@rankscope/core";
-import { streamWorkOf } from "@rankscope/core/internal";
+import type { Run } from "@rankscope/core";
+import { streamWorkOf, sum } from "@rankscope/core/internal";
 import { deviceAccountOf, IDLE_CAUSES, type TimeBreakdown, TimeClass } from "@rankscope/metrics/internal";
 import type { Basis, Phase } from "./basis.js";
 

@@ -1,16 +1,5 @@
-import {
-  CallKind,
-  COMMUNICATION,
-  EXTENTS,
-  firstLocations,
-  firstWhere,
-  PROFILE,
-  ROOT,
-  type Run,
-  SCOPE,
-  SEGMENTS,
-  WAIT_STATES,
-} from "@rankscope/core";
+import { CallKind, COMMUNICATION, PROFILE, ROOT, type Run, SCOPE, WAIT_STATES } from "@rankscope/core";
+import { EXTENTS, firstLocations, firstWhere, SEGMENTS } from "@rankscope/core/internal";
 import { Gaps } from "@rankscope/engine";
 import { IS_THREAD, WAIT_TOTALS } from "@rankscope/imbalance/internal";
 import { type TimeBreakdown, TimeClass } from "@rankscope/metrics/internal";

@@ -1,4 +1,5 @@
-import { CallKind, callKindOf, type Run } from "@rankscope/core";
+import { CallKind, type Run } from "@rankscope/core";
+import { callKindOf } from "@rankscope/core/internal";
 import { TIME_CLASSES, type TimeBreakdown } from "@rankscope/metrics/internal";
 
 /** The parts of the account, and how each reads. docs/findings.md defines them. */

@@ -1,4 +1,5 @@
-import { type Chart, capitalised, type Table, table } from "@rankscope/core";
+import { type Chart, type Table, table } from "@rankscope/core";
+import { capitalised } from "@rankscope/core/internal";
 import { type Account, secondsOf } from "./account.js";
 import { PARTS, type Part } from "./parts.js";
 

@@ -1,15 +1,5 @@
-import {
-  CallKind,
-  callKindOf,
-  formatBytes,
-  formatCount,
-  formatList,
-  formatPercent,
-  formatSeconds,
-  ROOT,
-  type Run,
-} from "@rankscope/core";
-import { functionAt, namedCaller } from "@rankscope/core/internal";
+import { CallKind, formatBytes, formatCount, formatPercent, formatSeconds, ROOT, type Run } from "@rankscope/core";
+import { callKindOf, formatList, functionAt, namedCaller } from "@rankscope/core/internal";
 import { type Entry, secondsOf } from "../account/account.js";
 import type { Part } from "../account/parts.js";
 import { callsAt, type Item, itemsOf } from "./loss.js";

@@ -1,5 +1,5 @@
-import { callPathNamer, type Finding, PROFILE, ROOT, type Run, sourceOf } from "@rankscope/core";
-import { functionPaths, namedCaller } from "@rankscope/core/internal";
+import { callPathNamer, type Finding, PROFILE, ROOT, type Run } from "@rankscope/core";
+import { functionPaths, namedCaller, sourceOf } from "@rankscope/core/internal";
 import { type Entry, secondsOf } from "../account/account.js";
 
 /** The entries of one function, whoever calls it. */

@@ -1,13 +1,5 @@
-import {
-  type Finding,
-  formatList,
-  formatPercent,
-  formatRanks,
-  formatSeconds,
-  minShareOf,
-  type Run,
-} from "@rankscope/core";
-import { functionAt } from "@rankscope/core/internal";
+import { type Finding, formatPercent, formatRanks, formatSeconds, type Run } from "@rankscope/core";
+import { formatList, functionAt, minShareOf } from "@rankscope/core/internal";
 import { type Cause, DIFFUSE_FACTOR } from "@rankscope/imbalance/internal";
 import { type Account, type Entry, secondsOf } from "../account/account.js";
 import { PHASES, type Phase } from "../account/basis.js";

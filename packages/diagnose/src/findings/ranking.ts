@@ -1,4 +1,5 @@
-import { capitalised, type Finding, formatSeconds } from "@rankscope/core";
+import { type Finding, formatSeconds } from "@rankscope/core";
+import { capitalised } from "@rankscope/core/internal";
 import type { Scale } from "./scale.js";
 
 /** The findings about waiting, which a fix can remove whole. */

@@ -1,4 +1,5 @@
-import { COMMUNICATION, CollectiveOp, communicatorSize, type Run } from "@rankscope/core";
+import { COMMUNICATION, CollectiveOp, type Run } from "@rankscope/core";
+import { communicatorSize } from "@rankscope/core/internal";
 
 /** A sample keeps the cost independent of the trace's size: some locations, and a few stretches of rows of each. */
 const [LOCATIONS, STRETCHES, STRETCH_ROWS] = [8, 4, 1024];

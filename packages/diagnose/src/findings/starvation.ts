@@ -1,14 +1,5 @@
-import {
-  capitalised,
-  type Finding,
-  formatPercent,
-  formatRanks,
-  formatSeconds,
-  PATTERNS,
-  type Run,
-  sum,
-} from "@rankscope/core";
-import { crowdingOf } from "@rankscope/core/internal";
+import { type Finding, formatPercent, formatRanks, formatSeconds, PATTERNS, type Run } from "@rankscope/core";
+import { capitalised, crowdingOf, sum } from "@rankscope/core/internal";
 import { IS_THREAD, type Suspect, WAIT_TOTALS } from "@rankscope/imbalance/internal";
 import type { TimeBreakdown } from "@rankscope/metrics/internal";
 

@@ -1,6 +1,7 @@
 import type { Communication, Run } from "@rankscope/core";
-import { formatCount, formatList, formatSeconds, plural, type TimeMap } from "@rankscope/core";
+import { formatCount, formatSeconds, plural } from "@rankscope/core";
 import type { TimeMaps } from "@rankscope/core/internal";
+import { formatList, type TimeMap } from "@rankscope/core/internal";
 import { mapTime } from "../scan/retiming.js";
 import { type Clocks, countViolations, Exchanges, type Violations } from "./exchanges.js";
 import { fitClocks } from "./fit.js";

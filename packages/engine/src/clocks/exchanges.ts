@@ -1,5 +1,5 @@
 import type { Communication, Communicator } from "@rankscope/core";
-import { grown } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 import { Flow, flowOf, gives, takes } from "./roles.js";
 
 /** Where a time that a rank recorded lies on the corrected timeline. */

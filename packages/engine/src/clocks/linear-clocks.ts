@@ -1,4 +1,5 @@
-import type { Communication, TimeMap } from "@rankscope/core";
+import type { Communication } from "@rankscope/core";
+import type { TimeMap } from "@rankscope/core/internal";
 
 /** An offset and a drift for each clock. A clock is one rank's, or is shared by the ranks of a node. */
 export class LinearClocks {

@@ -1,4 +1,4 @@
-import type { TimeMap } from "@rankscope/core";
+import type { TimeMap } from "@rankscope/core/internal";
 import { type Clocks, type Exchanges, Instants } from "./exchanges.js";
 
 /** After a jump, a rank's intervals shrink by this share until the jump has faded. */

@@ -1,17 +1,18 @@
 import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
+import { CANCELLED, CallKind, CollectiveOp, type EventBatch, EventKind, portable, RowWriter } from "@rankscope/core";
 import {
+  ACCESSES,
   Access,
-  CANCELLED,
-  CallKind,
-  CollectiveOp,
-  type EventBatch,
-  EventKind,
+  CALLS,
+  COLLECTIVES,
+  LAUNCHES,
   Mark,
-  portable,
+  RECEIVES,
   ROW_MASK,
-  RowWriter,
-} from "@rankscope/core";
-import { ACCESSES, CALLS, COLLECTIVES, LAUNCHES, RECEIVES, SENDS, SHARES, TEAM_SYNCS } from "@rankscope/core/internal";
+  SENDS,
+  SHARES,
+  TEAM_SYNCS,
+} from "@rankscope/core/internal";
 import { RequestTable } from "./request-table.js";
 
 export type OperationLayouts = {

@@ -1,5 +1,6 @@
 import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from "@rankscope/core";
-import { type CallTree, type EventBatch, EventKind, grown, portable, ROOT, RowWriter } from "@rankscope/core";
+import { type CallTree, type EventBatch, EventKind, portable, ROOT, RowWriter } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 
 /** Ticks by location, to clip to. */
 export interface Windows {

@@ -1,6 +1,6 @@
 import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
-import { type CallTree, callerOf, type EventBatch, grown, Mark, portable, ROOT, RowWriter } from "@rankscope/core";
-import { SEGMENT_ROWS } from "@rankscope/core/internal";
+import { type CallTree, type EventBatch, portable, ROOT, RowWriter } from "@rankscope/core";
+import { callerOf, grown, Mark, SEGMENT_ROWS } from "@rankscope/core/internal";
 
 export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };
 

@@ -1,4 +1,5 @@
-import { CallKind, COMMUNICATION, callKindOf, createTable, firstLocations, RowWriter, type Run } from "@rankscope/core";
+import { CallKind, COMMUNICATION, RowWriter, type Run } from "@rankscope/core";
+import { callKindOf, createTable, firstLocations } from "@rankscope/core/internal";
 import { byCallPath, hasCallsOf } from "../call-paths.js";
 import { CollectiveRules } from "./collectives.js";
 import { DeviceRules } from "./devices.js";

@@ -1,4 +1,4 @@
-import { grown } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 
 /** Gathers entries for a stretch of calls in any order, and gives them back by call. Those of one call keep their order. */
 export class CallOrder {

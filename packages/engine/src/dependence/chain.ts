@@ -1,4 +1,5 @@
-import { type Communication, firstWhere } from "@rankscope/core";
+import type { Communication } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 import type { Entries } from "./entries.js";
 import type { Joins } from "./joins.js";
 import { Dependence } from "./rows.js";

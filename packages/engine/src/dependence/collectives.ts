@@ -1,11 +1,5 @@
-import {
-  CallKind,
-  CollectiveOp,
-  type Communication,
-  type Communicator,
-  communicatorSize,
-  ROW_MASK,
-} from "@rankscope/core";
+import { CallKind, CollectiveOp, type Communication, type Communicator } from "@rankscope/core";
+import { communicatorSize, ROW_MASK } from "@rankscope/core/internal";
 import { Chain } from "./chain.js";
 import type { Entries } from "./entries.js";
 import { type InstanceTimes, PATTERN_OF_OPERATION } from "./instances.js";

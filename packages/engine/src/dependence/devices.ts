@@ -1,4 +1,5 @@
-import { CallKind, type Communication, firstWhere, grown } from "@rankscope/core";
+import { CallKind, type Communication } from "@rankscope/core";
+import { firstWhere, grown } from "@rankscope/core/internal";
 import type { Entries } from "./entries.js";
 import type { Joins } from "./joins.js";
 import { Dependence, INFERRED, Pattern, WITHIN_RANK } from "./rows.js";

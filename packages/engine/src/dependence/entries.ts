@@ -1,4 +1,5 @@
-import { grown, type RowWriter } from "@rankscope/core";
+import type { RowWriter } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 import { CallOrder } from "./call-order.js";
 import { type DEPENDENCE_ROWS, Dependence, NO_PATTERN } from "./rows.js";
 

@@ -1,4 +1,5 @@
-import { CallKind, CollectiveOp, type Communication, ROW_MASK } from "@rankscope/core";
+import { CallKind, CollectiveOp, type Communication } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import { NO_PATTERN, Pattern } from "./rows.js";
 
 export const PATTERN_OF_OPERATION = new Uint8Array(256).fill(NO_PATTERN);

@@ -1,4 +1,4 @@
-import { grown } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 
 /** Points at which several calls meet. */
 export class Joins {

@@ -1,4 +1,5 @@
-import { Access, CallKind, type Communication, firstWhere } from "@rankscope/core";
+import { CallKind, type Communication } from "@rankscope/core";
+import { Access, firstWhere } from "@rankscope/core/internal";
 import type { Entries } from "./entries.js";
 import type { Joins } from "./joins.js";
 import { Dependence, INFERRED, Pattern } from "./rows.js";

@@ -1,4 +1,5 @@
-import { CallKind, type Communication, ROW_MASK } from "@rankscope/core";
+import { CallKind, type Communication } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import type { Entries } from "./entries.js";
 import { Dependence, INFERRED, NO_PATTERN, Pattern } from "./rows.js";
 

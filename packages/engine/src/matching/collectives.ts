@@ -1,6 +1,6 @@
-import type { Instances } from "@rankscope/core";
-import { type Communicator, communicatorSize } from "@rankscope/core";
+import type { Communicator } from "@rankscope/core";
 import type { Operations } from "@rankscope/core/internal";
+import { communicatorSize, type Instances } from "@rankscope/core/internal";
 import { stretchesOf } from "./rank-order.js";
 
 /** Calls `visit` with each row that has partners, and how many its rank started on that communicator before it. */

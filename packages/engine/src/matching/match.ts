@@ -1,6 +1,6 @@
 import type { Collected, Communication, Run } from "@rankscope/core";
-import { firstLocations } from "@rankscope/core";
 import type { Extent } from "@rankscope/core/internal";
+import { firstLocations } from "@rankscope/core/internal";
 import { collectivesMayViolate } from "../clocks/roles.js";
 import { type LooseEnds, type OperationLayouts, operationCollector } from "../collectors/operations.js";
 import { joinExtents } from "../run/extents.js";

@@ -1,5 +1,6 @@
-import { CANCELLED, grown, ROW_MASK } from "@rankscope/core";
+import { CANCELLED } from "@rankscope/core";
 import type { Operations } from "@rankscope/core/internal";
+import { grown, ROW_MASK } from "@rankscope/core/internal";
 import { TupleIndex } from "../tuple-index.js";
 import { stretchesOf } from "./rank-order.js";
 

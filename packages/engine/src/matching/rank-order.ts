@@ -1,5 +1,5 @@
-import { ROW_MASK } from "@rankscope/core";
 import type { IntColumn, Operations, PagedTable } from "@rankscope/core/internal";
+import { ROW_MASK } from "@rankscope/core/internal";
 
 /** Rows from `start` up to `end`, all in one block. */
 export type Stretch = readonly [start: number, end: number];

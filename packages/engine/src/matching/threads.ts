@@ -1,5 +1,6 @@
-import { CANCELLED, grown, type Instances } from "@rankscope/core";
+import { CANCELLED } from "@rankscope/core";
 import type { Operations } from "@rankscope/core/internal";
+import { grown, type Instances } from "@rankscope/core/internal";
 import { type LooseEnds, RequestOf } from "../collectors/operations.js";
 
 interface Request {

@@ -1,5 +1,6 @@
 import type { Communication, Run } from "@rankscope/core";
-import { CallKind, callKindOf, formatCount, formatList, plural } from "@rankscope/core";
+import { CallKind, formatCount, plural } from "@rankscope/core";
+import { callKindOf, formatList } from "@rankscope/core/internal";
 import type { MessageMatching } from "./messages.js";
 
 const SENDING: readonly number[] = [CallKind.Send, CallKind.Ssend, CallKind.Bsend, CallKind.Rsend, CallKind.Sendrecv];

@@ -1,6 +1,6 @@
 import os from "node:os";
 import type { Host } from "@rankscope/core";
-import { Store } from "@rankscope/core";
+import { Store } from "@rankscope/core/internal";
 import { diskFiles, diskOutputs, scratchFile } from "@rankscope/core/node";
 import { freeAddressSpace } from "./address-space.js";
 import { THREAD_ADDRESS_BYTES, threadExecutor } from "./threads.js";

@@ -1,4 +1,5 @@
-import type { Portable, Task } from "@rankscope/core";
+import type { Portable } from "@rankscope/core";
+import type { Task } from "@rankscope/core/internal";
 
 export type ToWorker =
   | { readonly task: Portable<Task<unknown, unknown, unknown>>; readonly shared: unknown }

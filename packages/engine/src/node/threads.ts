@@ -1,6 +1,5 @@
 import { Worker } from "node:worker_threads";
-import type { Executor, Job } from "@rankscope/core";
-import { loadPortable } from "@rankscope/core";
+import { type Executor, type Job, loadPortable } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
 import type { FromWorker } from "./protocol.js";
 

@@ -1,7 +1,7 @@
 // The entry point of a worker thread.
 import { type MessagePort, parentPort } from "node:worker_threads";
-import { loadPortable } from "@rankscope/core";
 import type { TaskOutput } from "@rankscope/core/internal";
+import { loadPortable } from "@rankscope/core/internal";
 // Nearly every job needs these. Importing them here also keeps a bundler from putting them into a larger chunk.
 import "../collectors/operations.js";
 import "../collectors/profile.js";

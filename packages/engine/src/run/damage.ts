@@ -1,6 +1,7 @@
 import type { Definitions, Warning } from "@rankscope/core";
-import { formatList, formatRanks, formatSeconds, plural, shortName } from "@rankscope/core";
+import { formatRanks, formatSeconds, plural } from "@rankscope/core";
 import type { Extent } from "@rankscope/core/internal";
+import { formatList, shortName } from "@rankscope/core/internal";
 
 /** Says what a pass over the events found missing or had to mend, and which figures that touches. */
 export function damageWarnings(

@@ -1,6 +1,5 @@
-import type { Extents, Run } from "@rankscope/core";
-import { InputError } from "@rankscope/core";
-import type { Extent } from "@rankscope/core/internal";
+import { InputError, type Run } from "@rankscope/core";
+import type { Extent, Extents } from "@rankscope/core/internal";
 import { damageWarnings } from "./damage.js";
 
 /** Joins what a pass learnt about each location, and warns of the damage that it met. */

@@ -1,15 +1,6 @@
 import type { Host, Plugin, Reader, RunData } from "@rankscope/core";
-import {
-  type Files,
-  folderOf,
-  InputError,
-  isInputError,
-  joinPath,
-  messageOf,
-  type Run,
-  readBytes,
-  type Settings,
-} from "@rankscope/core";
+import { type Files, InputError, isInputError, type Run, readBytes, type Settings } from "@rankscope/core";
+import { folderOf, joinPath, messageOf } from "@rankscope/core/internal";
 import { createRun } from "./run.js";
 
 const HEAD_BYTES = 64 << 10;

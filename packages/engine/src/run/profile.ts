@@ -1,6 +1,6 @@
 import type { Run } from "@rankscope/core";
-import { EXTENTS, type Profile, ProfileBuilder, type ProfileTable, ProfileTableBuilder, SCOPE } from "@rankscope/core";
-import { selectedWindow } from "@rankscope/core/internal";
+import { type Profile, ProfileBuilder, type ProfileTable, SCOPE } from "@rankscope/core";
+import { EXTENTS, ProfileTableBuilder, selectedWindow } from "@rankscope/core/internal";
 import { profileCollector } from "../collectors/profile.js";
 
 /** A window in time is known only after a pass over the events. */

@@ -1,6 +1,6 @@
 import type { Provider } from "@rankscope/core";
-import { COMMUNICATION, EXTENTS, PROFILE, SCOPE, SEGMENTS } from "@rankscope/core";
-import { resolveScope } from "@rankscope/core/internal";
+import { COMMUNICATION, PROFILE, SCOPE } from "@rankscope/core";
+import { EXTENTS, resolveScope, SEGMENTS } from "@rankscope/core/internal";
 import { segmentCollector } from "../collectors/segments.js";
 import { findDependences } from "../dependence/build.js";
 import { DEPENDENCES } from "../dependence/table.js";

@@ -16,19 +16,16 @@ import type {
   Trace,
   Warning,
 } from "@rankscope/core";
+import { analyze, CallTree, COMMUNICATION, type Definitions, InputError, PROFILE } from "@rankscope/core";
+import type { Layouts, TimeMaps } from "@rankscope/core/internal";
 import {
-  analyze,
-  CallTree,
-  COMMUNICATION,
-  type Definitions,
+  checkRules,
   EXECUTABLES,
   firstLocations,
-  InputError,
-  PROFILE,
+  outputsOf,
+  SELECTION_RULES,
   suggestion,
-} from "@rankscope/core";
-import type { Layouts, TimeMaps } from "@rankscope/core/internal";
-import { checkRules, outputsOf, SELECTION_RULES } from "@rankscope/core/internal";
+} from "@rankscope/core/internal";
 import { Passes } from "../scan/passes.js";
 import { createScanner } from "../scan/scanner.js";
 import { scanSetup, scanTarget } from "../scan/stage-one.js";

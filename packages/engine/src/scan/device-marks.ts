@@ -1,5 +1,5 @@
-import { CallKind, createBatch, type EventBatch, EventKind, type Location, Mark, type Region } from "@rankscope/core";
-import { deviceWaitOf, isLaunchName, sliceBatch, streamWorkOf } from "@rankscope/core/internal";
+import { CallKind, type EventBatch, EventKind, type Location, type Region } from "@rankscope/core";
+import { createBatch, deviceWaitOf, isLaunchName, Mark, sliceBatch, streamWorkOf } from "@rankscope/core/internal";
 
 /** The main thread of a rank that has streams, or one of those. Other threads move with the main one. */
 export type DeviceRole = "host" | "stream";

@@ -1,5 +1,5 @@
-import type { Executor, Files } from "@rankscope/core";
-import { loadPortable } from "@rankscope/core";
+import type { Files } from "@rankscope/core";
+import { type Executor, loadPortable } from "@rankscope/core/internal";
 
 export function inlineExecutor(files: Files): Executor {
   return async ({ task, shared, inputs, onOutput }) => {

@@ -1,5 +1,5 @@
-import type { TimeMap } from "@rankscope/core";
-import { type EventBatch, EventKind, firstWhere, Mark } from "@rankscope/core";
+import { type EventBatch, EventKind } from "@rankscope/core";
+import { firstWhere, Mark, type TimeMap } from "@rankscope/core/internal";
 
 /** Where a time moves to when `passed` knots lie at or before it. */
 function interpolate({ original, mapped }: TimeMap, passed: number, time: number): number {

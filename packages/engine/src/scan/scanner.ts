@@ -1,6 +1,6 @@
-import type { CallTree, Decoder, EventVisitor, Files, Region, Trace } from "@rankscope/core";
-import { callKindOf, createBatch, type EventBatch, loadPortable, type TimeMap } from "@rankscope/core";
+import type { CallTree, EventBatch, EventVisitor, Files, Region, Trace } from "@rankscope/core";
 import type { Extent } from "@rankscope/core/internal";
+import { callKindOf, createBatch, type Decoder, loadPortable, type TimeMap } from "@rankscope/core/internal";
 import { DeviceMarks, type DeviceRole } from "./device-marks.js";
 import { Retiming } from "./retiming.js";
 import { StackWalk } from "./stack-walk.js";

@@ -1,6 +1,6 @@
-import type { Collector, CollectorOutput, Counter, Task } from "@rankscope/core";
-import { CallTree, loadPortable, type Portable, portable } from "@rankscope/core";
+import { CallTree, type Collector, type CollectorOutput, type Counter, type Portable, portable } from "@rankscope/core";
 import type { Extent, Layouts } from "@rankscope/core/internal";
+import { loadPortable, type Task } from "@rankscope/core/internal";
 import { createScanner, type ScanSetup, type ScanTarget } from "./scanner.js";
 
 export interface CollectorRequest {

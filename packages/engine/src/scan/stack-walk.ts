@@ -1,15 +1,6 @@
-import {
-  CallKind,
-  type CallTree,
-  checkLimit,
-  createBatch,
-  type EventBatch,
-  EventKind,
-  Mark,
-  ROOT,
-} from "@rankscope/core";
+import { CallKind, type CallTree, type EventBatch, EventKind, ROOT } from "@rankscope/core";
 import type { Repairs } from "@rankscope/core/internal";
-import { LIMITS, sliceBatch } from "@rankscope/core/internal";
+import { checkLimit, createBatch, LIMITS, Mark, sliceBatch } from "@rankscope/core/internal";
 
 const opens = (kind: number): number => Mark.Open | (kind << Mark.KindShift);
 const instant = (kind: number): number => opens(kind) | Mark.Instant;

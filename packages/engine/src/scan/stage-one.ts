@@ -1,7 +1,6 @@
-import type { CallTree, Collected, Definitions, Host, Store, TimeMap, Trace } from "@rankscope/core";
-import { createTable, type RowTable } from "@rankscope/core";
+import type { CallTree, Collected, Definitions, Host, RowTable, Trace } from "@rankscope/core";
 import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
-import { BlockShape, type Layout } from "@rankscope/core/internal";
+import { BlockShape, createTable, type Layout, type Store, type TimeMap } from "@rankscope/core/internal";
 import { deviceRoleOf } from "./device-marks.js";
 import { inlineExecutor } from "./inline.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";

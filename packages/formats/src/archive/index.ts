@@ -1,4 +1,5 @@
-import { type Files, folderOf, type Host, InputError, isInputError, joinPath, type Run } from "@rankscope/core";
+import { type Files, type Host, InputError, isInputError, type Run } from "@rankscope/core";
+import { folderOf, joinPath } from "@rankscope/core/internal";
 import { createRun, findRuns, type OpenOptions, readFound, readRun } from "@rankscope/engine";
 import { type ArchiveKind, kindOf } from "./kind.js";
 

@@ -1,5 +1,6 @@
 // For the viewer's worker, which has no disk to unpack to. It is built from these sources, so this is not exported.
-import { type Files, InputError, isInputError, messageOf, readBytes } from "@rankscope/core";
+import { type Files, InputError, isInputError, readBytes } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import { kindOf } from "../archive/kind.js";
 import { BrokenGzip, streamContent } from "../bytes/content.js";
 

@@ -1,4 +1,5 @@
-import { type Candidate, checkLimit, type Files } from "@rankscope/core";
+import type { Candidate, Files } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import { contentHead, isTar, isZip, streamContent } from "./content.js";
 
 /** UTF-8, or UTF-16 with a byte-order mark. */

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { EXTENTS, readBytes } from "@rankscope/core";
+import { readBytes } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";

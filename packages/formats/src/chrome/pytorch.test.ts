@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
-import { EventKind, EXTENTS, shortName } from "@rankscope/core";
+import { EventKind } from "@rankscope/core";
+import { EXTENTS, shortName } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { findRuns, readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";

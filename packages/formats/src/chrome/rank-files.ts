@@ -1,5 +1,6 @@
 // Which files are the ranks of one run. PyTorch's say so themselves; others are told by their names.
-import { type Files, folderOf, InputError, isInputError, joinPath, nameOf, readBytes } from "@rankscope/core";
+import { type Files, InputError, isInputError, readBytes } from "@rankscope/core";
+import { folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { HEAD_BYTES, isCopy } from "../bytes/content.js";
 import { headText } from "../bytes/text.js";
 import { naturalOrder } from "../spans/ranks.js";

@@ -1,13 +1,5 @@
-import {
-  checkLimit,
-  folderOf,
-  formatList,
-  type Host,
-  plural,
-  RegionTable,
-  type RunData,
-  type Warning,
-} from "@rankscope/core";
+import { type Host, plural, RegionTable, type RunData, type Warning } from "@rankscope/core";
+import { checkLimit, folderOf, formatList } from "@rankscope/core/internal";
 import { fromProperties } from "../export/kept.js";
 import { spoolTable } from "../interleaved/spool.js";
 import { regionNamed } from "../names.js";

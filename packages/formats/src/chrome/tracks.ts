@@ -1,5 +1,5 @@
-import { checkLimit, type Paradigm } from "@rankscope/core";
-import { isLaunchName } from "@rankscope/core/internal";
+import type { Paradigm } from "@rankscope/core";
+import { checkLimit, isLaunchName } from "@rankscope/core/internal";
 import { Spool, type SpoolTable } from "../interleaved/spool.js";
 import { type CommunicationKernel, communicationOf } from "../spans/communication-kernels.js";
 import { NO_NOTE, NoteKind, noteOf } from "../spans/notes.js";

@@ -1,4 +1,5 @@
-import { type EventBatch, EventKind, type Outputs, pause, type Run, type Sink } from "@rankscope/core";
+import { type EventBatch, EventKind, type Outputs, type Run, type Sink } from "@rankscope/core";
+import { pause } from "@rankscope/core/internal";
 import type { Cut } from "../export/cut.js";
 import { keptProperties } from "../export/kept.js";
 import { writeNamedFile } from "../export/named-file.js";

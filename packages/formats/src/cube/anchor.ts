@@ -1,4 +1,5 @@
-import { checkLimit, InputError } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import { gunzip, isGzip } from "../bytes/content.js";
 import { decodeText } from "../bytes/text.js";
 import { type Attributes, XmlReader, type XmlVisitor } from "../profiles/xml.js";

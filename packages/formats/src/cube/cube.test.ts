@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { MESSAGE_TOTALS } from "@rankscope/core";
+import { MESSAGE_TOTALS } from "@rankscope/core/internal";
 import { expect, test } from "vitest";
 import { callPathTotals, openFiles, providedRows, regionTotals } from "../profiles/testing.js";
 import { ANCHOR, archive, members } from "./test-sample.js";

@@ -1,4 +1,5 @@
-import { folderOf, joinPath, nameOf, type Reader } from "@rankscope/core";
+import type { Reader } from "@rankscope/core";
+import { folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { contentHead } from "../bytes/content.js";
 import { headText } from "../bytes/text.js";
 import { isArchive } from "./layout.js";

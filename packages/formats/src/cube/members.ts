@@ -1,4 +1,5 @@
-import { type Files, folderOf, InputError, joinPath, nameOf, type OpenFile, readBytes } from "@rankscope/core";
+import { type Files, InputError, type OpenFile, readBytes } from "@rankscope/core";
+import { folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { contentHead, HEAD_BYTES, isGzip, readContent } from "../bytes/content.js";
 import { isArchive } from "./layout.js";
 

@@ -1,13 +1,13 @@
 import {
   type Files,
   InputError,
-  MESSAGE_TOTALS,
   type Profile,
   ProfileBuilder,
   ROOT,
   type RunData,
   type Warning,
 } from "@rankscope/core";
+import { MESSAGE_TOTALS } from "@rankscope/core/internal";
 import { type MessageRow, messageTotals, provide } from "../profiles/provided.js";
 import { type Anchor, type Element, field, readAnchor } from "./anchor.js";
 import { type CubeLocation, type Program, resolveProgram, resolveSystem } from "./definitions.js";

@@ -1,4 +1,5 @@
-import { createBatch, type EventBatch, EventKind, type EventVisitor, type Run } from "@rankscope/core";
+import { type EventBatch, EventKind, type EventVisitor, type Run } from "@rankscope/core";
+import { createBatch } from "@rankscope/core/internal";
 import type { Cut } from "./cut.js";
 import { RecordFilter } from "./record-filter.js";
 

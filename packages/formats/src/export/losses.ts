@@ -1,14 +1,5 @@
-import {
-  CANCELLED,
-  formatList,
-  formatPercent,
-  formatRanks,
-  formatSeconds,
-  plural,
-  type Run,
-  type Warning,
-} from "@rankscope/core";
-import { LACKS_CONTEXT } from "@rankscope/core/internal";
+import { CANCELLED, formatPercent, formatRanks, formatSeconds, plural, type Run, type Warning } from "@rankscope/core";
+import { formatList, LACKS_CONTEXT } from "@rankscope/core/internal";
 import type { Cut } from "./cut.js";
 import { CUT_WITHIN } from "./kept.js";
 

@@ -1,4 +1,5 @@
-import { CallKind, CollectiveOp, type EventBatch, EventKind, Mark } from "@rankscope/core";
+import { CallKind, CollectiveOp, type EventBatch, EventKind } from "@rankscope/core";
+import { Mark } from "@rankscope/core/internal";
 import type { Cut } from "./cut.js";
 
 /** Follows a location's communication records through the rows that matching made of them, to ask the cut. */

@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, InputError, type Region, type Run, SCOPE, type Warning } from "@rankscope/core";
+import { COMMUNICATION, InputError, type Region, type Run, SCOPE, type Warning } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { Cut } from "./cut.js";
 import { Cutter, type Visitor } from "./cutter.js";
 import { WRITTEN_PART } from "./kept.js";

@@ -1,4 +1,5 @@
-import { InputError, type Outputs, PROFILE, pause, type Run } from "@rankscope/core";
+import { InputError, type Outputs, PROFILE, type Run } from "@rankscope/core";
+import { pause } from "@rankscope/core/internal";
 import { writeNamedFile } from "../export/named-file.js";
 
 /** A semicolon would start another frame, and a line end another stack. */

@@ -1,4 +1,4 @@
-import { CALL_SITES, MESSAGE_TOTALS } from "@rankscope/core";
+import { CALL_SITES, MESSAGE_TOTALS } from "@rankscope/core/internal";
 import { expect, test } from "vitest";
 import { callPathTotals, openFiles, providedRows, UNTIDY, warningCodes } from "../profiles/testing.js";
 

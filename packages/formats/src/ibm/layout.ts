@@ -1,4 +1,4 @@
-import { folderOf, joinPath, nameOf } from "@rankscope/core";
+import { folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 
 /** `mpi_profile.JOB.RANK` or `mpi_profile.RANK`. */
 const RANK_FILE = /^(mpi_profile.*\.)(\d+)(?:\.gz)?$/i;

@@ -1,13 +1,5 @@
-import {
-  type Files,
-  folderOf,
-  formatRanks,
-  InputError,
-  isInputError,
-  joinPath,
-  plural,
-  type RunData,
-} from "@rankscope/core";
+import { type Files, formatRanks, InputError, isInputError, plural, type RunData } from "@rankscope/core";
+import { folderOf, joinPath } from "@rankscope/core/internal";
 import { mpiRegion, regionNamed } from "../names.js";
 import { MpiReport, UNITEMISED } from "../profiles/mpi-report.js";
 import { firstFileOfJob, rankOfFile } from "./layout.js";

@@ -1,4 +1,5 @@
-import { createTable, grown, ROW_MASK, type RowTable, type Store } from "@rankscope/core";
+import type { RowTable } from "@rankscope/core";
+import { createTable, grown, ROW_MASK, type Store } from "@rankscope/core/internal";
 
 const LAYOUT = { value: "float64" } as const;
 const BLOCK_VALUES = ROW_MASK + 1;

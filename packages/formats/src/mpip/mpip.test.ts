@@ -1,4 +1,5 @@
-import { CALL_SITES, MESSAGE_TOTALS, PROFILE, ROOT } from "@rankscope/core";
+import { PROFILE, ROOT } from "@rankscope/core";
+import { CALL_SITES, MESSAGE_TOTALS } from "@rankscope/core/internal";
 import { expect, test } from "vitest";
 import { callPathTotals, openFiles, providedRows, regionTotals, UNTIDY, warningCodes } from "../profiles/testing.js";
 

@@ -1,4 +1,5 @@
-import { checkLimit, type Files, InputError } from "@rankscope/core";
+import { type Files, InputError } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import { eachLine } from "../bytes/text.js";
 import { reportedNumber } from "../profiles/numbers.js";
 

@@ -1,4 +1,5 @@
-import { checkLimit, type Files, formatPercent, InputError, nameOf, type Region, type RunData } from "@rankscope/core";
+import { type Files, formatPercent, InputError, type Region, type RunData } from "@rankscope/core";
+import { checkLimit, nameOf } from "@rankscope/core/internal";
 import { mpiRegion, regionNamed } from "../names.js";
 import { MpiReport, UNITEMISED } from "../profiles/mpi-report.js";
 import { type Frame, parseReport, type Report, type Site, type TaskTime } from "./parse.js";

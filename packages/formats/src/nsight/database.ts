@@ -1,4 +1,5 @@
-import { type Files, InputError, messageOf } from "@rankscope/core";
+import { type Files, InputError } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import type { Database as Connection, Sqlite3Static } from "@sqlite.org/sqlite-wasm";
 import { loadSqlite, offered, Pieces, VFS } from "./sqlite.js";
 

@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS } from "@rankscope/core";
+import { COMMUNICATION } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { expect, test } from "vitest";

@@ -1,4 +1,5 @@
-import { checkLimit, type Location } from "@rankscope/core";
+import type { Location } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import { Spool, type SpoolTable } from "../interleaved/spool.js";
 import type { CommunicationKernel } from "../spans/communication-kernels.js";
 

@@ -1,13 +1,5 @@
-import {
-  checkLimit,
-  folderOf,
-  type Host,
-  InputError,
-  plural,
-  RegionTable,
-  type RunData,
-  type Warning,
-} from "@rankscope/core";
+import { type Host, InputError, plural, RegionTable, type RunData, type Warning } from "@rankscope/core";
+import { checkLimit, folderOf } from "@rankscope/core/internal";
 import { type Spool, spoolTable } from "../interleaved/spool.js";
 import { matchCommunicationKernels } from "../spans/communication-kernels.js";
 import { type Nested, Nesting, type Part, traceOfParts } from "../spans/nesting.js";

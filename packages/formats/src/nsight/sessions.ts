@@ -1,5 +1,6 @@
 // Which exports are one run: those that were recorded at the same time, and hold different ranks.
-import { type Files, folderOf, isInputError, joinPath, nameOf, readBytes } from "@rankscope/core";
+import { type Files, isInputError, readBytes } from "@rankscope/core";
+import { folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { HEAD_BYTES } from "../bytes/content.js";
 import { naturalOrder } from "../spans/ranks.js";
 import { Database, type Field, NULL } from "./database.js";

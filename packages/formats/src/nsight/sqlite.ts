@@ -1,6 +1,7 @@
 // SQLite's own WebAssembly build, reading through `Files`. Its reads cannot wait, so one that finds its piece of the
 // file missing fails, and the statement is run again once the piece is there.
-import { InputError, messageOf, type OpenFile } from "@rankscope/core";
+import { InputError, type OpenFile } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import initialise, { type Sqlite3Static } from "@sqlite.org/sqlite-wasm";
 
 const PIECE_BYTES = 1 << 20;

@@ -1,5 +1,5 @@
-import { checkLimit, type Paradigm, type RegionTable } from "@rankscope/core";
-import { isLaunchName } from "@rankscope/core/internal";
+import type { Paradigm, RegionTable } from "@rankscope/core";
+import { checkLimit, isLaunchName } from "@rankscope/core/internal";
 import { regionNamed } from "../names.js";
 import { communicationOf } from "../spans/communication-kernels.js";
 import { NO_NOTE, NoteKind, noteOf } from "../spans/notes.js";

@@ -1,13 +1,5 @@
-import {
-  CallKind,
-  callKindOf,
-  type Definitions,
-  isMpiName,
-  nameOf,
-  type Paradigm,
-  type Region,
-  type Sink,
-} from "@rankscope/core";
+import { CallKind, type Definitions, type Paradigm, type Region, type Sink } from "@rankscope/core";
+import { callKindOf, isMpiName, nameOf } from "@rankscope/core/internal";
 import {
   GlobalRecord,
   GroupType,

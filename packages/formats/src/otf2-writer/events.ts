@@ -1,4 +1,5 @@
-import { CallKind, CollectiveOp, callKindOf, type EventBatch, EventKind, isMpiCall, type Sink } from "@rankscope/core";
+import { CallKind, CollectiveOp, type EventBatch, EventKind, type Sink } from "@rankscope/core";
+import { callKindOf, isMpiCall } from "@rankscope/core/internal";
 import { BLOCKING_REQUEST, EventRecord, Marker, Otf2Paradigm, ValueType } from "../otf2/records.js";
 import { ChunkWriter, UNDEFINED } from "./bytes.js";
 import type { References } from "./references.js";

@@ -1,13 +1,5 @@
-import {
-  EXECUTABLES,
-  EXTENTS,
-  formatRanks,
-  type Outputs,
-  type Run,
-  type Sink,
-  type Warning,
-  type WriteFile,
-} from "@rankscope/core";
+import { formatRanks, type Outputs, type Run, type Sink, type Warning, type WriteFile } from "@rankscope/core";
+import { EXECUTABLES, EXTENTS } from "@rankscope/core/internal";
 import { CUT_WITHIN, keptProperties, WRITTEN_PART } from "../export/kept.js";
 import { type SelectedTrace, selectTrace } from "../export/selection.js";
 import { ENDINGS, endingsProperty } from "../otf2/kept-endings.js";

@@ -1,4 +1,5 @@
-import { type Decoder, type EventBatch, EventKind, portable } from "@rankscope/core";
+import { type EventBatch, EventKind, portable } from "@rankscope/core";
+import type { Decoder } from "@rankscope/core/internal";
 import { ChunkReader, type ChunkVisitor } from "./chunks.js";
 import { LocationClock } from "./clock.js";
 import { Malformed } from "./cursor.js";

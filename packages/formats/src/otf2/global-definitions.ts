@@ -1,4 +1,4 @@
-import { checkLimit } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import type { Cursor } from "./cursor.js";
 import { GlobalRecord, GroupType, Otf2Paradigm, PHASE_FLAG, RegionRole, ValueType } from "./records.js";
 

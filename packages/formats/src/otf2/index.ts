@@ -1,4 +1,5 @@
-import { folderOf, type Reader } from "@rankscope/core";
+import type { Reader } from "@rankscope/core";
+import { folderOf } from "@rankscope/core/internal";
 import { ANCHOR_MAGIC, BIG_ENDIAN, LITTLE_ENDIAN, Marker } from "./records.js";
 
 /** Name completion stops at "traces", the folder of these files, so that opens the archive too. */

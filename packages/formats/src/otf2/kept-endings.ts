@@ -1,6 +1,7 @@
 // A written archive is whole and well nested, for other tools' sake. How the original's events ended is kept beside
 // them, as a property of each rank: for each of its locations, the regions left open or the mark of a damaged file.
-import { EXTENTS, firstLocations, type Run, SCOPE } from "@rankscope/core";
+import { type Run, SCOPE } from "@rankscope/core";
+import { EXTENTS, firstLocations } from "@rankscope/core/internal";
 import type { IdTables } from "./resolve.js";
 import type { System } from "./system.js";
 

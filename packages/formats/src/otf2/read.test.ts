@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { COMMUNICATION, EventKind, EXTENTS, PROFILE } from "@rankscope/core";
+import { COMMUNICATION, EventKind, PROFILE } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";

@@ -1,16 +1,5 @@
-import {
-  EXECUTABLES,
-  EXTENTS,
-  type Files,
-  folderOf,
-  type Host,
-  InputError,
-  joinPath,
-  nameOf,
-  type Provider,
-  type RunData,
-  readBytes,
-} from "@rankscope/core";
+import { type Files, type Host, InputError, type Provider, type RunData, readBytes } from "@rankscope/core";
+import { EXECUTABLES, EXTENTS, folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { fromProperties } from "../export/kept.js";
 import { parseAnchor } from "./anchor.js";
 import { ChunkReader } from "./chunks.js";

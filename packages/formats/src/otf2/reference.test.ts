@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { COMMUNICATION, EXTENTS, PROFILE } from "@rankscope/core";
+import { COMMUNICATION, PROFILE } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { describe, expect, test } from "vitest";
 import { needs, shared, sharedFiles } from "../../../../test/support.js";
 import { openRun } from "../node/index.js";

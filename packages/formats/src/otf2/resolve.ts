@@ -1,4 +1,5 @@
-import { type Communicator, type Counter, isMpiName, type Paradigm, type Region, RegionTable } from "@rankscope/core";
+import { type Communicator, type Counter, type Paradigm, type Region, RegionTable } from "@rankscope/core";
+import { isMpiName } from "@rankscope/core/internal";
 import { fortranName } from "../names.js";
 import { isEztrace } from "./eztrace.js";
 import type { GlobalDefinitions, RawRegion } from "./global-definitions.js";

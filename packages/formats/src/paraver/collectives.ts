@@ -1,4 +1,5 @@
-import { CallKind, CollectiveOp, type Communicator, callKindOf, communicatorSize, type Region } from "@rankscope/core";
+import { CallKind, CollectiveOp, type Communicator, type Region } from "@rankscope/core";
+import { callKindOf, communicatorSize } from "@rankscope/core/internal";
 import type { Call } from "./calls.js";
 import type { Header } from "./header.js";
 

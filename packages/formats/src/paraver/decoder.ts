@@ -1,4 +1,5 @@
-import { type Decoder, EventKind, pause, portable } from "@rankscope/core";
+import { EventKind, portable } from "@rankscope/core";
+import { type Decoder, pause } from "@rankscope/core/internal";
 import { Emitter } from "../interleaved/emitter.js";
 import { type Call, callsOf } from "./calls.js";
 import type { CollectiveEvent, Collectives } from "./collectives.js";

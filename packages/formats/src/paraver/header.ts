@@ -1,4 +1,5 @@
-import { checkLimit, InputError } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 
 export interface Task {
   /** Counted from 0. */

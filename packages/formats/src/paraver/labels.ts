@@ -1,4 +1,5 @@
-import { type Files, folderOf, joinPath, nameOf } from "@rankscope/core";
+import type { Files } from "@rankscope/core";
+import { folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { readContent } from "../bytes/content.js";
 import { textOf } from "../bytes/text.js";
 

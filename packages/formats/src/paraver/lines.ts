@@ -1,4 +1,5 @@
-import { type Files, grown, InputError } from "@rankscope/core";
+import { type Files, InputError } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 import { BrokenGzip } from "../bytes/content.js";
 import { streamUtf8 } from "../bytes/text.js";
 

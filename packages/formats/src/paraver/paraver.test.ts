@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
-import { COMMUNICATION, EXTENTS, PROFILE, Store } from "@rankscope/core";
+import { COMMUNICATION, PROFILE } from "@rankscope/core";
+import { EXTENTS, Store } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { nodeHost } from "@rankscope/engine/node";

@@ -1,7 +1,5 @@
 import {
   CallKind,
-  callKindOf,
-  formatList,
   formatSeconds,
   type Host,
   InputError,
@@ -9,9 +7,9 @@ import {
   plural,
   type RunData,
   type SystemTree,
-  sum,
   type Warning,
 } from "@rankscope/core";
+import { callKindOf, formatList, sum } from "@rankscope/core/internal";
 import { spoolTable } from "../interleaved/spool.js";
 import { callsOf } from "./calls.js";
 import { Collectives } from "./collectives.js";

@@ -1,4 +1,5 @@
-import { type Counter, checkLimit, type Region, RegionTable } from "@rankscope/core";
+import { type Counter, type Region, RegionTable } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import { fortranName, mpiRegion, regionNamed } from "../names.js";
 import {
   isCounterType,

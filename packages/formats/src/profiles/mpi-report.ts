@@ -1,17 +1,5 @@
-import {
-  CALL_PATH_DETAIL,
-  CALL_SITES,
-  type CallSite,
-  CallTree,
-  checkLimit,
-  MESSAGE_TOTALS,
-  ProfileBuilder,
-  type Region,
-  RegionTable,
-  ROOT,
-  type RunData,
-  type Warning,
-} from "@rankscope/core";
+import { CallTree, ProfileBuilder, type Region, RegionTable, ROOT, type RunData, type Warning } from "@rankscope/core";
+import { CALL_PATH_DETAIL, CALL_SITES, type CallSite, checkLimit, MESSAGE_TOTALS } from "@rankscope/core/internal";
 import { type MessageRow, messageTotals, provide } from "./provided.js";
 import { arrangeLocations } from "./system.js";
 

@@ -1,4 +1,5 @@
-import type { Key, MessageTotals, Provider } from "@rankscope/core";
+import type { Key, Provider } from "@rankscope/core";
+import type { MessageTotals } from "@rankscope/core/internal";
 
 /** Offers a profile's data under a key. It is put together only if an analysis asks. */
 export function provide<T>(key: Key<T>, compute: () => T): Provider<T> {

@@ -1,4 +1,5 @@
-import { checkLimit, type Definitions, formatCount, formatRanks, type Location, type Warning } from "@rankscope/core";
+import { type Definitions, formatCount, formatRanks, type Location, type Warning } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 
 /** A location that a file has data for. */
 export interface Measured extends Location {

@@ -1,5 +1,5 @@
-import { formatRanks, formatSeconds, median, type Warning } from "@rankscope/core";
-import { isCommunicationKernel } from "@rankscope/core/internal";
+import { formatRanks, formatSeconds, type Warning } from "@rankscope/core";
+import { isCommunicationKernel, median } from "@rankscope/core/internal";
 
 /** One rank's part in a collective of NCCL or RCCL. Times are nanoseconds. */
 export interface CommunicationKernel {

@@ -1,15 +1,5 @@
-import {
-  type Decoder,
-  EventKind,
-  formatSeconds,
-  type Location,
-  pause,
-  plural,
-  portable,
-  type Store,
-  type Trace,
-  type Warning,
-} from "@rankscope/core";
+import { EventKind, formatSeconds, type Location, plural, portable, type Trace, type Warning } from "@rankscope/core";
+import { type Decoder, pause, type Store } from "@rankscope/core/internal";
 import { Emitter } from "../interleaved/emitter.js";
 import { type Spool, type SpoolTable, spoolTable } from "../interleaved/spool.js";
 import { lanesOf, NOTE } from "./lanes.js";

@@ -1,4 +1,5 @@
-import { CallTree, checkLimit, type Region, ROOT, UNKNOWN_CALLERS } from "@rankscope/core";
+import { CallTree, type Region, ROOT } from "@rankscope/core";
+import { checkLimit, UNKNOWN_CALLERS } from "@rankscope/core/internal";
 import type { Timers } from "./timers.js";
 import type { Thread } from "./trial.js";
 

@@ -1,4 +1,5 @@
-import { checkLimit, type Files, InputError, isInputError, joinPath, nameOf, plural } from "@rankscope/core";
+import { type Files, InputError, isInputError, plural } from "@rankscope/core";
+import { checkLimit, joinPath, nameOf } from "@rankscope/core/internal";
 import { isCopy, readContent } from "../bytes/content.js";
 import { textOf, withUnixLineEnds } from "../bytes/text.js";
 import { METRIC_FOLDER, THREAD_FILE } from "./layout.js";

@@ -1,4 +1,5 @@
-import { folderOf, nameOf, type Reader } from "@rankscope/core";
+import type { Reader } from "@rankscope/core";
+import { folderOf, nameOf } from "@rankscope/core/internal";
 import { headText } from "../bytes/text.js";
 import { HEADER, METRIC_FOLDER, THREAD_FILE, wrappedFormat } from "./layout.js";
 

@@ -1,4 +1,5 @@
-import { checkLimit, InputError } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 import { joinBytes } from "../bytes/content.js";
 import { isMeasurement } from "../profiles/numbers.js";
 import type { Thread, Trial } from "./trial.js";

@@ -1,4 +1,5 @@
-import { type Profile, ProfileTableBuilder, ROOT } from "@rankscope/core";
+import { type Profile, ROOT } from "@rankscope/core";
+import { ProfileTableBuilder } from "@rankscope/core/internal";
 import { Kind, type Placement } from "./call-paths.js";
 import type { Thread } from "./trial.js";
 

@@ -1,14 +1,5 @@
-import {
-  CALL_PATH_DETAIL,
-  type Counter,
-  formatCount,
-  formatList,
-  InputError,
-  plural,
-  type RunData,
-  UNKNOWN_CALLERS,
-  type Warning,
-} from "@rankscope/core";
+import { type Counter, formatCount, InputError, plural, type RunData, type Warning } from "@rankscope/core";
+import { CALL_PATH_DETAIL, formatList, UNKNOWN_CALLERS } from "@rankscope/core/internal";
 import { provide } from "../profiles/provided.js";
 import { arrangeLocations, type Measured, type System } from "../profiles/system.js";
 import { type Placement, placeTimers } from "./call-paths.js";

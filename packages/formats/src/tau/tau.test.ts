@@ -1,4 +1,5 @@
-import { CALL_PATH_DETAIL, MESSAGE_PAIRS, MESSAGE_TOTALS, PROFILE, USER_EVENTS } from "@rankscope/core";
+import { PROFILE } from "@rankscope/core";
+import { CALL_PATH_DETAIL, MESSAGE_PAIRS, MESSAGE_TOTALS, USER_EVENTS } from "@rankscope/core/internal";
 import { gzipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { callPathTotals, openFiles, providedRows, regionTotals, UNTIDY, warningCodes } from "../profiles/testing.js";

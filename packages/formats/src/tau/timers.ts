@@ -1,4 +1,5 @@
-import { checkLimit, nameOf, type Region, RegionTable, withoutSignature } from "@rankscope/core";
+import { type Region, RegionTable } from "@rankscope/core";
+import { checkLimit, nameOf, withoutSignature } from "@rankscope/core/internal";
 import { type RegionHints, regionNamed, splitSource } from "../names.js";
 import type { Trial } from "./trial.js";
 

@@ -1,4 +1,5 @@
-import { checkLimit, type Warning } from "@rankscope/core";
+import type { Warning } from "@rankscope/core";
+import { checkLimit } from "@rankscope/core/internal";
 
 /** One thread's timers for some metrics. A row is the calls, then each metric's exclusive and inclusive value. */
 export interface TimerRows {

@@ -1,12 +1,11 @@
+import type { Provider, Region } from "@rankscope/core";
 import {
   MESSAGE_PAIRS,
   MESSAGE_TOTALS,
   type MessagePairs,
-  type Provider,
-  type Region,
   USER_EVENTS,
   type UserEvents,
-} from "@rankscope/core";
+} from "@rankscope/core/internal";
 import { isMeasurement } from "../profiles/numbers.js";
 import { type MessageRow, messageTotals, provide } from "../profiles/provided.js";
 import type { UserEventRow } from "./trial.js";

@@ -1,4 +1,5 @@
-import { CallKind, callKindOf, firstLocations, PROFILE, type Run, SCOPE } from "@rankscope/core";
+import { CallKind, PROFILE, type Run, SCOPE } from "@rankscope/core";
+import { callKindOf, firstLocations } from "@rankscope/core/internal";
 import { secondsOn } from "../replay/accounts.js";
 
 /** MPI calls that no network shortens. They are not useful time either, so they count against serialization. */

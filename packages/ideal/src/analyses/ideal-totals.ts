@@ -1,15 +1,5 @@
-import {
-  CallKind,
-  COMMUNICATION,
-  callKindOf,
-  EXTENTS,
-  firstLocations,
-  PROFILE,
-  type ProfileTable,
-  ROOT,
-  type Run,
-  SCOPE,
-} from "@rankscope/core";
+import { CallKind, COMMUNICATION, PROFILE, type ProfileTable, ROOT, type Run, SCOPE } from "@rankscope/core";
+import { callKindOf, EXTENTS, firstLocations } from "@rankscope/core/internal";
 import { byCallPath } from "@rankscope/engine";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { Accounts, outsideMpiPaths, secondsOn } from "../replay/accounts.js";

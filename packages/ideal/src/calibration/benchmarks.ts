@@ -1,4 +1,5 @@
-import { type Files, InputError, median } from "@rankscope/core";
+import { type Files, InputError } from "@rankscope/core";
+import { median } from "@rankscope/core/internal";
 import { parseNumber, parseTable, readText, type UserTable } from "@rankscope/core/tables";
 import type { AlltoallMeasurement } from "../network/collectives.js";
 

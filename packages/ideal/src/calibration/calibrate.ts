@@ -1,4 +1,5 @@
-import { CallKind, callKindOf, firstWhere, isMpiCall } from "@rankscope/core";
+import { CallKind } from "@rankscope/core";
+import { callKindOf, firstWhere, isMpiCall } from "@rankscope/core/internal";
 import { byCallPath } from "@rankscope/engine";
 import { stuckError } from "../replay/stuck.js";
 import { TIMES } from "../replay/timeline.js";

@@ -1,4 +1,5 @@
-import { COMMUNICATION, type Files, InputError, parseOptions, type Run } from "@rankscope/core";
+import { COMMUNICATION, type Files, InputError, type Run } from "@rankscope/core";
+import { parseOptions } from "@rankscope/core/internal";
 import type { Machine } from "@rankscope/core/schema";
 import { Members } from "@rankscope/engine";
 import * as z from "zod";

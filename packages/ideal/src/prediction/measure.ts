@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, firstLocations, PROFILE, type Run, SCOPE, STEPS, steadyPart } from "@rankscope/core";
+import { COMMUNICATION, PROFILE, type Run, SCOPE, STEPS } from "@rankscope/core";
+import { EXTENTS, firstLocations, steadyPart } from "@rankscope/core/internal";
 import { Accounts, outsideMpiPaths, secondsOn } from "../replay/accounts.js";
 import { replayedTicks, type Span } from "../replay/span.js";
 import type { Timeline } from "../replay/timeline.js";

@@ -1,4 +1,5 @@
-import { type Communication, isMpiCall, type ProfileTable, ROW_MASK, type Run, type Scope } from "@rankscope/core";
+import type { Communication, ProfileTable, Run, Scope } from "@rankscope/core";
+import { isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { type Graph, Keeps } from "./dependence.js";
 import { recordedWaiting } from "./pacer.js";
 import type { Timeline } from "./timeline.js";

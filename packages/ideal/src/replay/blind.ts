@@ -1,12 +1,5 @@
-import {
-  COMMUNICATION,
-  type Communication,
-  formatList,
-  formatPercent,
-  ROW_MASK,
-  type Run,
-  type Warning,
-} from "@rankscope/core";
+import { COMMUNICATION, type Communication, formatPercent, type Run, type Warning } from "@rankscope/core";
+import { formatList, ROW_MASK } from "@rankscope/core/internal";
 import { Dependence } from "@rankscope/engine";
 import { GRAPH } from "../keys.js";
 import { type Graph, Keeps } from "./dependence.js";

@@ -1,4 +1,5 @@
-import { type Communication, ROW_MASK } from "@rankscope/core";
+import type { Communication } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, INFERRED } from "@rankscope/engine";
 import type { Changes } from "../what-if/changes.js";
 import { Agenda, DONE, ITEM } from "./agenda.js";

@@ -1,13 +1,5 @@
-import {
-  CallKind,
-  COMMUNICATION,
-  type Communication,
-  callKindOf,
-  isMpiCall,
-  type Region,
-  ROW_MASK,
-  type Run,
-} from "@rankscope/core";
+import { CallKind, COMMUNICATION, type Communication, type Region, type Run } from "@rankscope/core";
+import { callKindOf, isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { byCallPath, DEPENDENCES, Dependence, type Dependences, INFERRED } from "@rankscope/engine";
 import { CHUNK_SHIFT, type Graph, Keeps } from "./dependence.js";
 import { findPolls } from "./spins.js";

@@ -1,4 +1,5 @@
-import { COMMUNICATION, CollectiveOp, EventKind, REPLAY, rowsOf, Store } from "@rankscope/core";
+import { COMMUNICATION, CollectiveOp, EventKind, REPLAY, rowsOf } from "@rankscope/core";
+import { Store } from "@rankscope/core/internal";
 import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";

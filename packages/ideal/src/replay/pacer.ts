@@ -1,4 +1,5 @@
-import { type Communication, ROW_MASK } from "@rankscope/core";
+import type { Communication } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, INFERRED, Pattern, Prefetcher } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
 import { CHUNK_CALLS, type Graph, Keeps } from "./dependence.js";

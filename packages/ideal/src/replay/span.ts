@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, firstLocations, type Run } from "@rankscope/core";
+import { COMMUNICATION, type Run } from "@rankscope/core";
+import { EXTENTS, firstLocations } from "@rankscope/core/internal";
 import { followsMainThread } from "./timeline.js";
 
 /** The part of a run whose length is its run time. */

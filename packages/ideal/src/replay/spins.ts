@@ -1,4 +1,5 @@
-import { CallKind, type Communication, ROW_MASK, type RowTable, type Run } from "@rankscope/core";
+import { CallKind, type Communication, type RowTable, type Run } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, type Dependences, hasCallsOf } from "@rankscope/engine";
 
 /** Alongside the calls: 1 for a poll that found nothing, in a loop that only waits for the call that ends it. */

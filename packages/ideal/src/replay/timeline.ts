@@ -1,12 +1,5 @@
-import {
-  type Communication,
-  firstLocations,
-  firstSegment,
-  firstWhere,
-  type RowTable,
-  type Run,
-  type TimeMap,
-} from "@rankscope/core";
+import type { Communication, RowTable, Run } from "@rankscope/core";
+import { firstLocations, firstSegment, firstWhere, type TimeMap } from "@rankscope/core/internal";
 import type { Gaps } from "../what-if/changes.js";
 
 export const TIMES = { ticks: "float64" } as const;

@@ -1,13 +1,5 @@
-import {
-  Access,
-  CallKind,
-  CollectiveOp,
-  type Communication,
-  createTable,
-  firstSegment,
-  RowWriter,
-  type Run,
-} from "@rankscope/core";
+import { CallKind, CollectiveOp, type Communication, RowWriter, type Run } from "@rankscope/core";
+import { Access, createTable, firstSegment } from "@rankscope/core/internal";
 import type { Members } from "@rankscope/engine";
 import { byCallPath, CallOrder, Dependence, INFERRED, Pattern } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";

@@ -1,4 +1,5 @@
-import { CallKind, type Communication, isMpiCall, ROW_MASK, type RowTable } from "@rankscope/core";
+import { CallKind, type Communication, type RowTable } from "@rankscope/core";
+import { isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { type Polls, waitingSince } from "../replay/spins.js";
 import { TIMES, Timeline, type Times } from "../replay/timeline.js";
 import type { Gaps } from "../what-if/changes.js";

@@ -1,4 +1,5 @@
-import { createTable, portable, type RowTable, type Run, Store, type Task } from "@rankscope/core";
+import { portable, type RowTable, type Run } from "@rankscope/core";
+import { createTable, Store, type Task } from "@rankscope/core/internal";
 import { TIMES, type Times } from "../replay/timeline.js";
 import { type Cast, type Script, STEPS } from "./script.js";
 import type { Habits, Setup } from "./setup.js";

@@ -1,4 +1,5 @@
-import { type Communication, ROW_MASK } from "@rankscope/core";
+import type { Communication } from "@rankscope/core";
+import { ROW_MASK } from "@rankscope/core/internal";
 import { Prefetcher } from "@rankscope/engine";
 import { type Polls, waitingSince } from "../replay/spins.js";
 import type { Times } from "../replay/timeline.js";

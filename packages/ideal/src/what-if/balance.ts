@@ -1,5 +1,5 @@
-import { COMMUNICATION, type Communication, communicatorSize, firstLocations, type Run } from "@rankscope/core";
-import { programsOf } from "@rankscope/core/internal";
+import { COMMUNICATION, type Communication, type Run } from "@rankscope/core";
+import { communicatorSize, firstLocations, programsOf } from "@rankscope/core/internal";
 import type { Gaps } from "./changes.js";
 import { writeGaps } from "./gaps.js";
 

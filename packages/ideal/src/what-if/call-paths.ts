@@ -1,5 +1,5 @@
-import { findRegions, InputError, ROOT, type Run, regionNameAt } from "@rankscope/core";
-import { functionPaths } from "@rankscope/core/internal";
+import { InputError, ROOT, type Run } from "@rankscope/core";
+import { findRegions, functionPaths, regionNameAt } from "@rankscope/core/internal";
 
 /** 1 for the call paths that `isTop` accepts, and for all below them. */
 function subtrees({ callTree }: Run, isTop: (callPath: number) => boolean): Uint8Array {

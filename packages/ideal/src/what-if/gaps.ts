@@ -1,16 +1,5 @@
-import {
-  CallKind,
-  COMMUNICATION,
-  callerOf,
-  callKindOf,
-  createTable,
-  EXTENTS,
-  ROOT,
-  ROW_MASK,
-  RowWriter,
-  type Run,
-  SEGMENTS,
-} from "@rankscope/core";
+import { CallKind, COMMUNICATION, ROOT, RowWriter, type Run } from "@rankscope/core";
+import { callerOf, callKindOf, createTable, EXTENTS, ROW_MASK, SEGMENTS } from "@rankscope/core/internal";
 import { byCallPath } from "@rankscope/engine";
 import { GRAPH } from "../keys.js";
 import { followsPoll } from "../replay/spins.js";

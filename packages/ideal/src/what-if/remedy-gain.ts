@@ -1,14 +1,5 @@
-import {
-  COMMUNICATION,
-  type Finding,
-  firstLocations,
-  type Remedy,
-  type Run,
-  SCOPE,
-  STEPS,
-  steadyPart,
-} from "@rankscope/core";
-import { isSampled } from "@rankscope/core/internal";
+import { COMMUNICATION, type Finding, type Remedy, type Run, SCOPE, STEPS } from "@rankscope/core";
+import { firstLocations, isSampled, steadyPart } from "@rankscope/core/internal";
 import { GRAPH } from "../keys.js";
 import { replayTimeline } from "../replay/engine.js";
 import { replayedTicks, spanOf } from "../replay/span.js";

@@ -1,4 +1,5 @@
-import { COMMUNICATION, callKindOf, isMpiCall, type Run } from "@rankscope/core";
+import { COMMUNICATION, type Run } from "@rankscope/core";
+import { callKindOf, isMpiCall } from "@rankscope/core/internal";
 import { byCallPath } from "@rankscope/engine";
 import { balanceGaps } from "./balance.js";
 import type { Changes, Gaps } from "./changes.js";

@@ -1,4 +1,4 @@
-import { COMMUNICATION, CRITICAL_PATH, rowsOf } from "@rankscope/core";
+import { COMMUNICATION, CRITICAL_PATH, callPathNamer, DELAY_COSTS, rowsOf } from "@rankscope/core";
 import { randomPrograms, runFromDiagram, runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -23,6 +23,13 @@ describe("delay costs", () => {
 
   test("waiting that is passed on is charged to the work that began it", async () => {
     expect(costs(await relay().analyze(causes))).toEqual([["foo", 0, 4, 3]]);
+  });
+
+  test("a plugin gets them by their key", async () => {
+    const run = relay();
+    const [cost, ...others] = await run.get(DELAY_COSTS);
+    expect([cost, others]).toMatchObject([{ rank: 0, directSeconds: 4, indirectSeconds: 3 }, []]);
+    expect(callPathNamer(run)(cost.callPath)).toEqual(["main", "foo"]);
   });
 
   test("the critical path's imbalance is its time less the mean over ranks", async () => {

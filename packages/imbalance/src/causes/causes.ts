@@ -1,5 +1,5 @@
 import { PATTERNS, type Run } from "@rankscope/core";
-import { type DelayCosts, FILINGS, Payer } from "./delay.js";
+import { FILINGS, type FiledCharges, Payer } from "./delay.js";
 import { PERIODS, SHUTDOWN, START_UP } from "./periods.js";
 
 export type Part = "start-up" | "steady" | "shutdown";
@@ -25,7 +25,7 @@ const STEPS_IN_EDGE = 3;
 const payerOf = (filing: number): Payer => Math.floor(filing / PERIODS);
 
 /** Groups the delay costs into causes, costliest first. */
-export function causesOf({ definitions }: Run, { charges, symptoms, periods }: DelayCosts): Cause[] {
+export function causesOf({ definitions }: Run, { charges, symptoms, periods }: FiledCharges): Cause[] {
   const ticksAt = (row: number): number => charges.sums[2 * row] + charges.sums[2 * row + 1];
   const partOf = (filing: number): Part =>
     filing % PERIODS === START_UP ? "start-up" : filing % PERIODS === SHUTDOWN ? "shutdown" : "steady";

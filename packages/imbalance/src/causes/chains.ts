@@ -2,13 +2,13 @@ import {
   CallKind,
   COMMUNICATION,
   type Communication,
-  firstSegment,
   type RowTable,
   type Run,
   SCOPE,
   type WaitStates,
 } from "@rankscope/core";
-import { DELAY_COSTS } from "../keys.js";
+import { firstSegment } from "@rankscope/core/internal";
+import { CHARGES } from "../keys.js";
 import { IS_MESSAGE, Pattern } from "../patterns.js";
 import { WAITING } from "../waits/keys.js";
 import type { HeldUp } from "./delay.js";
@@ -179,7 +179,7 @@ export async function findChains(run: Run): Promise<Chain[]> {
   const [communication, { waits }, { heldUp }, scope] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(WAITING),
-    run.get(DELAY_COSTS),
+    run.get(CHARGES),
     run.get(SCOPE),
   ]);
   const finder = new ChainFinder(communication, waits, heldUp, run.callTree.parent);

@@ -3,12 +3,11 @@ import {
   type Communication,
   CRITICAL_PATH,
   type CriticalPath,
-  firstSegment,
   type Run,
   SCOPE,
-  SEGMENTS,
   type WaitStates,
 } from "@rankscope/core";
+import { firstSegment, SEGMENTS } from "@rankscope/core/internal";
 import { Gaps, PairTable } from "@rankscope/engine";
 
 /** The last entry into MPI_Finalize, or else the run's last event. */

@@ -1,4 +1,7 @@
-import { COMMUNICATION, type Run, SCOPE, SEGMENTS } from "@rankscope/core";
+import type { DelayCost } from "@rankscope/core";
+import { COMMUNICATION, type Run, SCOPE } from "@rankscope/core";
+import { SEGMENTS } from "@rankscope/core/internal";
+import { PairTable } from "@rankscope/engine";
 import { WAITING } from "../waits/keys.js";
 import { DeviceTimes } from "./delay/device-times.js";
 import { chargeDeviceWaits, withKernels } from "./delay/devices.js";
@@ -21,11 +24,11 @@ export enum Payer {
 /** A charge is filed at payer × PERIODS + period. */
 export const FILINGS = 4 * PERIODS;
 
-export interface DelayCosts extends Charges {
+export interface FiledCharges extends Charges {
   readonly periods: Periods;
 }
 
-export async function findDelayCosts(run: Run, groups: Groups): Promise<DelayCosts> {
+export async function findDelayCosts(run: Run, groups: Groups): Promise<FiledCharges> {
   const [communication, segments, waiting, scope, periods] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
@@ -48,4 +51,22 @@ export async function findDelayCosts(run: Run, groups: Groups): Promise<DelayCos
     periods.of(lateRank, time);
   chargeDeviceWaits(sources, devices, { count: FILINGS, of }, charges);
   return { ...charges, periods };
+}
+
+export function delayCostsOf({ definitions, ticksPerSecond }: Run, { charges }: Charges): DelayCost[] {
+  const byRank = new PairTable(2);
+  for (let row = 0; row < charges.length; row++) {
+    const at = byRank.at(charges.first[row], definitions.locations[Math.floor(charges.second[row] / FILINGS)].rank);
+    byRank.sums[at] += charges.sums[2 * row];
+    byRank.sums[at + 1] += charges.sums[2 * row + 1];
+  }
+  const total = (cost: DelayCost): number => cost.directSeconds + cost.indirectSeconds;
+  return Array.from({ length: byRank.length }, (_, row) => ({
+    callPath: byRank.first[row],
+    rank: byRank.second[row],
+    directSeconds: byRank.sums[2 * row] / ticksPerSecond,
+    indirectSeconds: byRank.sums[2 * row + 1] / ticksPerSecond,
+  }))
+    .filter((cost) => total(cost) > 0)
+    .sort((a, b) => total(b) - total(a));
 }

@@ -2,20 +2,19 @@ import {
   CallKind,
   COMMUNICATION,
   type Communication,
-  callKindOf,
   callPathNamer,
   ROOT,
   type Run,
   SCOPE,
   type Scope,
 } from "@rankscope/core";
-import { functionPaths } from "@rankscope/core/internal";
-import { DELAY_COSTS, GROUPS } from "../keys.js";
+import { callKindOf, functionPaths } from "@rankscope/core/internal";
+import { CHARGES, GROUPS } from "../keys.js";
 import { WAIT_TOTALS, WAITING, type Waiting } from "../waits/keys.js";
 import type { WaitTotals } from "../waits/totals.js";
 import { type Cause, causesOf } from "./causes.js";
 import { type Chain, findChains } from "./chains.js";
-import type { DelayCosts } from "./delay.js";
+import type { FiledCharges } from "./delay.js";
 import type { Group, Groups } from "./groups.js";
 import { Loads } from "./loads.js";
 import { type Imbalance, imbalanceOf } from "./trend.js";
@@ -26,7 +25,7 @@ export interface Diagnosis extends Groups, Waiting {
   readonly communication: Communication;
   readonly scope: Scope;
   readonly totals: WaitTotals;
-  readonly costs: DelayCosts;
+  readonly costs: FiledCharges;
   readonly causes: readonly Cause[];
   readonly chains: readonly Chain[];
   /** Of all ranks and regions in the selected time, and of the selection itself. */
@@ -57,7 +56,7 @@ export async function diagnose(run: Run): Promise<Diagnosis> {
     run.get(WAITING),
     run.get(SCOPE),
     run.get(WAIT_TOTALS),
-    run.get(DELAY_COSTS),
+    run.get(CHARGES),
     run.get(GROUPS),
     Loads.of(run),
   ]);

@@ -1,4 +1,5 @@
-import { COMMUNICATION, type Run, SCOPE, STEPS, steadyPart } from "@rankscope/core";
+import { COMMUNICATION, type Run, SCOPE, STEPS } from "@rankscope/core";
+import { steadyPart } from "@rankscope/core/internal";
 
 const MAX_STEADY_PERIODS = 8;
 /** Start-up, the steady periods and shutdown. */

@@ -1,7 +1,7 @@
-import { formatList, type Table, table } from "@rankscope/core";
-import { PairTable } from "@rankscope/engine";
+import { type Table, table } from "@rankscope/core";
+import { formatList } from "@rankscope/core/internal";
 import { criticalPathProfile } from "./critical-path.js";
-import { FILINGS, Payer } from "./delay.js";
+import { delayCostsOf, Payer } from "./delay.js";
 import { type Diagnosis, judge } from "./diagnosis.js";
 import { loadOver } from "./loads.js";
 
@@ -9,47 +9,22 @@ import { loadOver } from "./loads.js";
 const MIN_REGION_SHARE = 0.001;
 
 export function causesTable({ run, costs, totals, names }: Diagnosis): Table {
-  const { charges, serverTicks } = costs;
-  const byRank = new PairTable(2);
-  let attributed = serverTicks;
-  for (let row = 0; row < charges.length; row++) {
-    const at = byRank.at(charges.first[row], run.definitions.locations[Math.floor(charges.second[row] / FILINGS)].rank);
-    for (const column of [0, 1]) {
-      byRank.sums[at + column] += charges.sums[2 * row + column];
-      attributed += charges.sums[2 * row + column];
-    }
-  }
-  const pathNames = new Map(
-    [...new Set(byRank.first.subarray(0, byRank.length))].map((callPath) => [callPath, names(callPath)]),
-  );
+  const delays = delayCostsOf(run, costs);
+  const pathNames = new Map([...new Set(delays.map(({ callPath }) => callPath))].map((id) => [id, names(id)]));
+  const [waiting, servers] = [totals.ticks / run.ticksPerSecond, costs.serverTicks / run.ticksPerSecond];
+  const rest = delays.reduce((left, cost) => left - cost.directSeconds - cost.indirectSeconds, waiting - servers);
   const rows = [
-    ...Array.from({ length: byRank.length }, (_, row) => ({
-      callPath: pathNames.get(byRank.first[row]),
-      rank: byRank.second[row],
-      direct: byRank.sums[2 * row],
-      indirect: byRank.sums[2 * row + 1],
-    })),
-    { callPath: ["(idle servers)"], rank: null, direct: serverTicks, indirect: 0 },
-    {
-      callPath: ["(unattributed)"],
-      rank: null,
-      direct: totals.ticks - attributed > totals.ticks * 1e-9 ? totals.ticks - attributed : 0,
-      indirect: 0,
-    },
+    ...delays.map((cost) => ({ ...cost, callPath: pathNames.get(cost.callPath) })),
+    { callPath: ["(idle servers)"], rank: null, directSeconds: servers, indirectSeconds: 0 },
+    { callPath: ["(unattributed)"], rank: null, directSeconds: rest > waiting * 1e-9 ? rest : 0, indirectSeconds: 0 },
   ];
   return table(
     "causes",
     "Waiting by its cause",
     { callPath: "callPath", rank: "rank", directSeconds: "seconds", indirectSeconds: "seconds" },
     rows
-      .filter(({ direct, indirect }) => direct + indirect > 0)
-      .sort((a, b) => b.direct + b.indirect - a.direct - a.indirect)
-      .map(({ callPath, rank, direct, indirect }) => ({
-        callPath,
-        rank,
-        directSeconds: direct / run.ticksPerSecond,
-        indirectSeconds: indirect / run.ticksPerSecond,
-      })),
+      .filter((row) => row.directSeconds + row.indirectSeconds > 0)
+      .sort((a, b) => b.directSeconds + b.indirectSeconds - a.directSeconds - a.indirectSeconds),
     { topRows: 8, note: "Indirect is the further waiting that the direct waiting led to." },
   );
 }

@@ -1,5 +1,5 @@
-import { CallKind, CollectiveOp, type Finding, formatCount, regionNameAt, sourceOf } from "@rankscope/core";
-import { callAt, namedCaller } from "@rankscope/core/internal";
+import { CallKind, CollectiveOp, type Finding, formatCount } from "@rankscope/core";
+import { callAt, namedCaller, regionNameAt, sourceOf } from "@rankscope/core/internal";
 import { PairTable } from "@rankscope/engine";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { type Suspect, stakeOf } from "./stake.js";

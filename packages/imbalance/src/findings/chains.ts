@@ -1,5 +1,5 @@
-import { CallKind, capitalised, formatCount, formatRanks, formatSeconds, ROOT, sourceOf } from "@rankscope/core";
-import { callAt } from "@rankscope/core/internal";
+import { CallKind, formatCount, formatRanks, formatSeconds, ROOT } from "@rankscope/core";
+import { callAt, capitalised, sourceOf } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import type { Chain } from "../causes/chains.js";
 import { Payer } from "../causes/delay.js";

@@ -1,4 +1,5 @@
-import { formatCount, formatPercent, formatRanks, plural, sourceOf } from "@rankscope/core";
+import { formatCount, formatPercent, formatRanks, plural } from "@rankscope/core";
+import { sourceOf } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";

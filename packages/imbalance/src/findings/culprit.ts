@@ -1,5 +1,5 @@
-import { formatList, plural, ROOT, type Run, regionNameAt } from "@rankscope/core";
-import { functionAt, isSampled, isUnnamed } from "@rankscope/core/internal";
+import { plural, ROOT, type Run } from "@rankscope/core";
+import { formatList, functionAt, isSampled, isUnnamed, regionNameAt } from "@rankscope/core/internal";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { type Cluster, mainFunctions } from "./clusters.js";
 

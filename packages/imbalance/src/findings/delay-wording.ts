@@ -1,13 +1,5 @@
-import {
-  CallKind,
-  capitalised,
-  firstSegment,
-  formatBytes,
-  formatRanks,
-  formatSeconds,
-  PATTERNS,
-} from "@rankscope/core";
-import { callAt } from "@rankscope/core/internal";
+import { CallKind, formatBytes, formatRanks, formatSeconds, PATTERNS } from "@rankscope/core";
+import { callAt, capitalised, firstSegment } from "@rankscope/core/internal";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";
 import type { Imbalance } from "../causes/trend.js";

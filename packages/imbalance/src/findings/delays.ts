@@ -1,5 +1,5 @@
-import { CallKind, formatList, formatRanks, OUTSIDE, PATTERNS, type Remedy, ROOT, sourceOf } from "@rankscope/core";
-import { functionAt, isSampled } from "@rankscope/core/internal";
+import { CallKind, formatRanks, PATTERNS, type Remedy, ROOT } from "@rankscope/core";
+import { formatList, functionAt, isSampled, OUTSIDE, sourceOf } from "@rankscope/core/internal";
 import { Payer } from "../causes/delay.js";
 import { type Diagnosis, groupOf, judge } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";

@@ -1,5 +1,5 @@
-import { CallKind, formatList, formatPercent, PATTERNS, plural, sum } from "@rankscope/core";
-import { functionAt } from "@rankscope/core/internal";
+import { CallKind, formatPercent, PATTERNS, plural } from "@rankscope/core";
+import { formatList, functionAt, sum } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";

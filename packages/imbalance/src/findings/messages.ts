@@ -1,5 +1,5 @@
-import { CallKind, capitalised, formatBytes, formatCount, formatRanks, ROW_MASK } from "@rankscope/core";
-import { callAt } from "@rankscope/core/internal";
+import { CallKind, formatBytes, formatCount, formatRanks } from "@rankscope/core";
+import { callAt, capitalised, ROW_MASK } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import { type Diagnosis, groupOf, judge } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";

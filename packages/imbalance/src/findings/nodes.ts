@@ -1,5 +1,5 @@
-import { formatList, formatPercent, formatRanks, plural } from "@rankscope/core";
-import { functionAt } from "@rankscope/core/internal";
+import { formatPercent, formatRanks, plural } from "@rankscope/core";
+import { formatList, functionAt } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { type Suspect, stakeOf, ticksOf } from "./stake.js";

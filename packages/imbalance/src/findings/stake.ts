@@ -1,4 +1,5 @@
-import { type Finding, formatPercent, minShareOf, type Remedy } from "@rankscope/core";
+import { type Finding, formatPercent, type Remedy } from "@rankscope/core";
+import { minShareOf } from "@rankscope/core/internal";
 import type { Cause, Part } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 

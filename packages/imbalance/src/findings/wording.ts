@@ -1,5 +1,5 @@
-import { type Communication, type Finding, formatCallPath, type Run, shortName } from "@rankscope/core";
-import { isUnnamed, plainName } from "@rankscope/core/internal";
+import { type Communication, type Finding, formatCallPath, type Run } from "@rankscope/core";
+import { isUnnamed, plainName, shortName } from "@rankscope/core/internal";
 
 const CALLERS_NAMED = 3;
 

@@ -1,4 +1,5 @@
-import { CallKind, type Communication, callKindOf, type Extents, firstLocations, type Run } from "@rankscope/core";
+import { CallKind, type Communication, type Run } from "@rankscope/core";
+import { callKindOf, type Extents, firstLocations } from "@rankscope/core/internal";
 
 /** `lost` is for a rank whose file is damaged, so that its last event says nothing of where it stopped. */
 export type State = "blocked" | "running" | "finished" | "lost";

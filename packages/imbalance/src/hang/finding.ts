@@ -1,4 +1,5 @@
-import { capitalised, type Finding, formatRanks } from "@rankscope/core";
+import { type Finding, formatRanks } from "@rankscope/core";
+import { capitalised } from "@rankscope/core/internal";
 import { place } from "../findings/wording.js";
 import type { Partners } from "./endings.js";
 import type { Group } from "./groups.js";

@@ -1,4 +1,5 @@
-import { COMMUNICATION, defineAnalysis, EXTENTS, type Outcome, type Run } from "@rankscope/core";
+import { COMMUNICATION, defineAnalysis, type Outcome, type Run } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 
 async function endsInMpi(run: Run): Promise<boolean> {
   const { regions } = run.definitions;

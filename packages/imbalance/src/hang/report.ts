@@ -1,7 +1,6 @@
 import {
   COMMUNICATION,
   type Communication,
-  EXTENTS,
   formatRanks,
   formatSeconds,
   type Outcome,
@@ -10,6 +9,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { instanceOf } from "../findings/wording.js";
 import { type Ending, findEndings } from "./endings.js";
 import { hangFinding } from "./finding.js";

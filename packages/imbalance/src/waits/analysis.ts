@@ -5,7 +5,6 @@ import {
   type Finding,
   formatPercent,
   formatSeconds,
-  minShareOf,
   type Outcome,
   PATTERNS,
   type Run,
@@ -13,6 +12,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
+import { minShareOf } from "@rankscope/core/internal";
 import { instanceOf, place } from "../findings/wording.js";
 import { CLASSIC_PATTERNS, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
 import { WAIT_TOTALS, WAITING } from "./keys.js";

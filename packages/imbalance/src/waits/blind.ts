@@ -1,14 +1,5 @@
-import {
-  CallKind,
-  type Communication,
-  callKindOf,
-  formatList,
-  formatPercent,
-  type Region,
-  ROOT,
-  ROW_MASK,
-  type Run,
-} from "@rankscope/core";
+import { CallKind, type Communication, formatPercent, type Region, ROOT, type Run } from "@rankscope/core";
+import { callKindOf, formatList, ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, type Dependences } from "@rankscope/engine";
 
 const WARNING_SHARE = 0.05;

@@ -1,13 +1,5 @@
-import {
-  CallKind,
-  COMMUNICATION,
-  type Communication,
-  createTable,
-  ROW_MASK,
-  RowWriter,
-  type Run,
-  WAITS,
-} from "@rankscope/core";
+import { CallKind, COMMUNICATION, type Communication, RowWriter, type Run } from "@rankscope/core";
+import { createTable, ROW_MASK, WAITS } from "@rankscope/core/internal";
 import {
   DEPENDENCES,
   Dependence,

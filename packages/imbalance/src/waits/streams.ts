@@ -1,4 +1,5 @@
-import { CallKind, type Communication, firstWhere } from "@rankscope/core";
+import { CallKind, type Communication } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 
 /** What the calls of a run's streams tell about their devices. A stream's work lies between its pauses. */
 export class Streams {

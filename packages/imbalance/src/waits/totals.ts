@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, PATTERNS, ROW_MASK, type Run, SCOPE, WAIT_STATES } from "@rankscope/core";
+import { COMMUNICATION, PATTERNS, type Run, SCOPE, WAIT_STATES } from "@rankscope/core";
+import { EXTENTS, ROW_MASK } from "@rankscope/core/internal";
 import { PairTable } from "@rankscope/engine";
 
 /** The waiting of one pattern at one call path. */

@@ -1,4 +1,5 @@
-import { type Communication, firstWhere, type Scope, type WaitStates } from "@rankscope/core";
+import type { Communication, Scope, WaitStates } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 import { Pattern } from "../patterns.js";
 
 const KEPT_LATE_SENDERS = 100;

@@ -1,4 +1,5 @@
-import { readBytes, rowsOf, Store } from "@rankscope/core";
+import { readBytes, rowsOf } from "@rankscope/core";
+import { Store } from "@rankscope/core/internal";
 import { memoryHost, runFromDiagram, runFromPrograms } from "@rankscope/core/testing";
 import { imbalancePlugin, waits } from "@rankscope/imbalance";
 import { parquetReadObjects } from "hyparquet";

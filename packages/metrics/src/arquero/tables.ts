@@ -1,4 +1,5 @@
-import { formatCount, InputError, type Run, suggestion } from "@rankscope/core";
+import { formatCount, InputError, type Run } from "@rankscope/core";
+import { suggestion } from "@rankscope/core/internal";
 import { type ColumnTable, table } from "arquero";
 import { countRows, type Source, SourceReader } from "../dataframes/source.js";
 import { type DataframeName, SOURCES } from "../dataframes/sources.js";

@@ -2,13 +2,13 @@ import {
   formatCount,
   formatPercent,
   InputError,
-  minShareOf,
   type Outcome,
   type Run,
   STEPS,
   table,
   type Warning,
 } from "@rankscope/core";
+import { minShareOf } from "@rankscope/core/internal";
 import { difference } from "../statistics.js";
 import { type Explanation, explain } from "./explain.js";
 import { findUnmeasured, isCostOfMeasuring, measurementFinding, otherRecording } from "./measurement.js";

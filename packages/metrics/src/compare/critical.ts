@@ -1,4 +1,5 @@
-import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE, SEGMENTS } from "@rankscope/core";
+import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE } from "@rankscope/core";
+import { SEGMENTS } from "@rankscope/core/internal";
 import { firstEndingAfter, Gaps } from "../gaps.js";
 
 /** The selected seconds of the critical path, by call path. Null where it would not add up to what is selected. */

@@ -1,4 +1,5 @@
-import { formatList, OUTSIDE, ROOT, shortName, sum } from "@rankscope/core";
+import { ROOT } from "@rankscope/core";
+import { formatList, OUTSIDE, shortName, sum } from "@rankscope/core/internal";
 import { difference } from "../statistics.js";
 import type { Pairing } from "./pairing.js";
 import type { Side } from "./side.js";

@@ -1,4 +1,5 @@
-import { type Finding, formatCount, formatList, formatSeconds, ROOT, shortName, sum } from "@rankscope/core";
+import { type Finding, formatCount, formatSeconds, ROOT } from "@rankscope/core";
+import { formatList, shortName, sum } from "@rankscope/core/internal";
 import type { Part } from "./explain.js";
 import type { Pairing } from "./pairing.js";
 import type { Side } from "./side.js";

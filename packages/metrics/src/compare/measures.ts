@@ -1,13 +1,5 @@
-import {
-  COMMUNICATION,
-  CRITICAL_PATH,
-  firstLocations,
-  PROFILE,
-  type Run,
-  SEGMENTS,
-  WAIT_STATES,
-} from "@rankscope/core";
-import { productionViews } from "@rankscope/core/internal";
+import { COMMUNICATION, CRITICAL_PATH, PROFILE, type Run, WAIT_STATES } from "@rankscope/core";
+import { firstLocations, productionViews, SEGMENTS } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { trafficOf } from "../messages/traffic.js";
 import { busiestRank } from "../profile/balance.js";

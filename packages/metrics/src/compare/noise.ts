@@ -1,4 +1,5 @@
-import { median, type Run, STEPS, sum } from "@rankscope/core";
+import { type Run, STEPS } from "@rankscope/core";
+import { median, sum } from "@rankscope/core/internal";
 import { mean, studentT, varianceOfMean } from "../statistics.js";
 import { noiseOf, type Side } from "./side.js";
 

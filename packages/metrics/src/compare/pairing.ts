@@ -1,13 +1,5 @@
-import {
-  CallTree,
-  callPathNamer,
-  comparableName,
-  OUTSIDE,
-  type Region,
-  RegionTable,
-  ROOT,
-  type Run,
-} from "@rankscope/core";
+import { CallTree, callPathNamer, type Region, RegionTable, ROOT, type Run } from "@rankscope/core";
+import { comparableName, OUTSIDE } from "@rankscope/core/internal";
 
 function namesIn(runs: readonly Run[]): Set<string> {
   return new Set(runs.flatMap((run) => run.definitions.regions.map(({ name }) => name)));

@@ -1,4 +1,5 @@
-import { CALL_PATH_DETAIL, type Run } from "@rankscope/core";
+import type { Run } from "@rankscope/core";
+import { CALL_PATH_DETAIL } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { loadBalanceOf } from "../profile/balance.js";
 import { mean, studentT, varianceOfMean } from "../statistics.js";

@@ -1,4 +1,5 @@
-import { type Cell, PATTERNS, ROOT, sum, type Table, table } from "@rankscope/core";
+import { type Cell, PATTERNS, ROOT, type Table, table } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { difference } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { treesAgree } from "./explain.js";

@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, formatRanks, type Run, type Warning } from "@rankscope/core";
+import { COMMUNICATION, formatRanks, type Run, type Warning } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import type { Side } from "./side.js";
 
 /** The warnings of readers that say that the end of a run, or some of its ranks, are missing. */

@@ -1,4 +1,5 @@
-import { type Outputs, pause, type Run, type Sink, STEPS, WAIT_STATES } from "@rankscope/core";
+import { type Outputs, type Run, type Sink, STEPS, WAIT_STATES } from "@rankscope/core";
+import { pause } from "@rankscope/core/internal";
 import { ByteWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
 import { providers } from "../providers.js";
 import { type Field, type Source, SourceReader } from "./source.js";

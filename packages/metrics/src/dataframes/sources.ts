@@ -3,19 +3,17 @@ import {
   CANCELLED,
   COMMUNICATION,
   callPathNamer,
-  firstWhere,
   formatCallPath,
   InputError,
-  isMpiCall,
   PATTERNS,
   PROFILE,
   ROOT,
   type Run,
-  regionNameAt,
   SCOPE,
   STEPS,
   WAIT_STATES,
 } from "@rankscope/core";
+import { firstWhere, isMpiCall, regionNameAt } from "@rankscope/core/internal";
 import { providers } from "../providers.js";
 import { classifyCallPaths, TIME_CLASSES } from "../time-classes.js";
 import type { Field, Source } from "./source.js";

@@ -1,5 +1,5 @@
-import { EXTENTS, firstLocations, type Run, SCOPE } from "@rankscope/core";
-import { streamWorkOf } from "@rankscope/core/internal";
+import { type Run, SCOPE } from "@rankscope/core";
+import { EXTENTS, firstLocations, streamWorkOf } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { TimeClass } from "../time-classes.js";
 import { eachStay } from "./activity.js";

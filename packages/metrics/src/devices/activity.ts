@@ -6,14 +6,12 @@ import {
   type EventBatch,
   EventKind,
   type EventVisitor,
-  firstWhere,
   portable,
   ROOT,
-  ROW_MASK,
   RowWriter,
   type Run,
 } from "@rankscope/core";
-import { streamWorkOf } from "@rankscope/core/internal";
+import { firstWhere, ROW_MASK, streamWorkOf } from "@rankscope/core/internal";
 
 /** A stream's kernels and copies, in time order. `launch` is the id of the call that queued it, or -1. */
 const WORK = { enter: "float64", leave: "float64", launch: "float64", region: "int32" } as const;

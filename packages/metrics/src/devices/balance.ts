@@ -1,5 +1,5 @@
-import { PROFILE, type Run, sum } from "@rankscope/core";
-import { streamWorkOf } from "@rankscope/core/internal";
+import { PROFILE, type Run } from "@rankscope/core";
+import { streamWorkOf, sum } from "@rankscope/core/internal";
 import { spread, timeBreakdown } from "../breakdown.js";
 import { TimeClass } from "../time-classes.js";
 

@@ -1,4 +1,4 @@
-import { firstWhere, grown } from "@rankscope/core";
+import { firstWhere, grown } from "@rankscope/core/internal";
 
 /** The union of some intervals, which are added in the order of their starts. */
 export class Coverage {

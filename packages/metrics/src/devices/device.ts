@@ -1,5 +1,5 @@
-import { firstWhere, grown } from "@rankscope/core";
 import type { streamWorkOf } from "@rankscope/core/internal";
+import { firstWhere, grown } from "@rankscope/core/internal";
 import type { Activity } from "./activity.js";
 import { Coverage } from "./coverage.js";
 

@@ -1,16 +1,12 @@
+import { formatPercent, formatSeconds, type Outcome, type Run, type Table, table, type Warning } from "@rankscope/core";
 import {
-  formatPercent,
-  formatSeconds,
-  type Outcome,
-  type Run,
+  deviceWaitOf,
+  isAsynchronousCopy,
   selectedSeconds,
   steadyPart,
+  streamWorkOf,
   sum,
-  type Table,
-  table,
-  type Warning,
-} from "@rankscope/core";
-import { deviceWaitOf, isAsynchronousCopy, streamWorkOf } from "@rankscope/core/internal";
+} from "@rankscope/core/internal";
 import { largestFirst } from "../profile/totals.js";
 import { weighBySteps } from "../steps/weigh.js";
 import type { DeviceAccount } from "./account.js";

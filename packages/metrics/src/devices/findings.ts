@@ -1,15 +1,13 @@
+import { type Finding, formatCallPath, formatPercent, formatSeconds, type Run } from "@rankscope/core";
 import {
-  type Finding,
-  formatCallPath,
+  deviceWaitOf,
   formatList,
-  formatPercent,
-  formatSeconds,
+  isAsynchronousCopy,
   minShareOf,
-  type Run,
   shortName,
+  streamWorkOf,
   sum,
-} from "@rankscope/core";
-import { deviceWaitOf, isAsynchronousCopy, streamWorkOf } from "@rankscope/core/internal";
+} from "@rankscope/core/internal";
 import type { DeviceAccount, Meanwhile, RankAccount } from "./account.js";
 import type { WorkKind } from "./device.js";
 import { idleFinding } from "./idle-finding.js";

@@ -1,16 +1,5 @@
-import {
-  callPathNamer,
-  type Finding,
-  formatPercent,
-  formatSeconds,
-  OUTSIDE,
-  plural,
-  ROOT,
-  type Run,
-  shortName,
-  sourceOf,
-  sum,
-} from "@rankscope/core";
+import { callPathNamer, type Finding, formatPercent, formatSeconds, plural, ROOT, type Run } from "@rankscope/core";
+import { OUTSIDE, shortName, sourceOf, sum } from "@rankscope/core/internal";
 import type { DeviceAccount } from "./account.js";
 import { IDLE_CAUSES, type IdleCause } from "./idle.js";
 

@@ -1,4 +1,5 @@
-import { firstWhere, ROOT, type Run } from "@rankscope/core";
+import { ROOT, type Run } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { type Activity, eachStay } from "./activity.js";
 import type { Device } from "./device.js";

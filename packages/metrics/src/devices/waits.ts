@@ -1,5 +1,5 @@
-import { callPathNamer, firstLocations, PATTERNS, PROFILE, ROOT, type Run, regionNameAt, sum } from "@rankscope/core";
-import { isCommunicationKernel } from "@rankscope/core/internal";
+import { callPathNamer, PATTERNS, PROFILE, ROOT, type Run } from "@rankscope/core";
+import { firstLocations, isCommunicationKernel, regionNameAt, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
 import { TimeClass } from "../time-classes.js";

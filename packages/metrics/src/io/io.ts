@@ -7,17 +7,15 @@ import {
   formatPercent,
   formatRanks,
   formatSeconds,
-  minShareOf,
   type Outcome,
   PROFILE,
   plural,
   type Run,
   SCOPE,
-  shortName,
-  sum,
   type Table,
   table,
 } from "@rankscope/core";
+import { minShareOf, shortName, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { type FindingsOf, weighBySteps } from "../steps/weigh.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";

@@ -1,15 +1,5 @@
-import {
-  COMMUNICATION,
-  CollectiveOp,
-  communicatorSize,
-  MESSAGE_TOTALS,
-  PROFILE,
-  type Run,
-  regionNameAt,
-  SCOPE,
-  type Table,
-  table,
-} from "@rankscope/core";
+import { COMMUNICATION, CollectiveOp, PROFILE, type Run, SCOPE, type Table, table } from "@rankscope/core";
+import { communicatorSize, MESSAGE_TOTALS, regionNameAt } from "@rankscope/core/internal";
 import { sumProfile } from "../profile/totals.js";
 import { sentRows } from "./traffic.js";
 

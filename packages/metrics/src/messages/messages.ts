@@ -9,10 +9,10 @@ import {
   ROOT,
   type Run,
   rowCount,
-  sum,
   type Table,
   table,
 } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { collectivesTable } from "./collectives.js";
 import { eachMessageTable } from "./each.js";
 import { Pairs } from "./pairs.js";

@@ -1,13 +1,5 @@
-import {
-  CANCELLED,
-  COMMUNICATION,
-  MESSAGE_PAIRS,
-  MESSAGE_TOTALS,
-  ROOT,
-  ROW_MASK,
-  type Run,
-  SCOPE,
-} from "@rankscope/core";
+import { CANCELLED, COMMUNICATION, ROOT, type Run, SCOPE } from "@rankscope/core";
+import { MESSAGE_PAIRS, MESSAGE_TOTALS, ROW_MASK } from "@rankscope/core/internal";
 import { classOfRegion, TimeClass } from "../time-classes.js";
 import { Pairs } from "./pairs.js";
 import { SizeHistogram } from "./sizes.js";

@@ -3,18 +3,14 @@ import {
   formatCount,
   formatPercent,
   formatSeconds,
-  minShareOf,
   type Outcome,
   type Outputs,
   plural,
   ROOT,
   type Run,
-  shortName,
-  sourceOf,
-  sum,
   table,
 } from "@rankscope/core";
-import { isSampled } from "@rankscope/core/internal";
+import { isSampled, minShareOf, shortName, sourceOf, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { callPathTotals } from "../profile/call-paths.js";
 import { regionTotals } from "../profile/flat.js";

@@ -1,4 +1,5 @@
-import { type Files, InputError, isInputError, sum } from "@rankscope/core";
+import { type Files, InputError, isInputError } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { parseTable, readText, type UserTable } from "@rankscope/core/tables";
 
 export interface Timing {

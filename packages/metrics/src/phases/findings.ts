@@ -1,18 +1,14 @@
 import {
   callPathNamer,
   type Finding,
-  formatList,
   formatPercent,
   formatRanks,
   formatSeconds,
   PROFILE,
   plural,
   type Run,
-  regionNameAt,
-  shortName,
-  sourceOf,
-  sum,
 } from "@rankscope/core";
+import { formatList, regionNameAt, shortName, sourceOf, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { mean, mode } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";

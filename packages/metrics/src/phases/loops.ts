@@ -1,4 +1,5 @@
-import { callPathNamer, EXTENTS, LOOPS, ROOT, type Run, type Table, table } from "@rankscope/core";
+import { callPathNamer, LOOPS, ROOT, type Run, type Table, table } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 
 /** The nest of loops, and the extra work that recurs in them. Both are of the whole run. */
 export async function loopTables(run: Run): Promise<Table[]> {

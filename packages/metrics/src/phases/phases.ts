@@ -1,22 +1,18 @@
 import {
   type Chart,
   type Finding,
-  findRegions,
   formatSeconds,
   InputError,
   LOOPS,
-  median,
-  minShareOf,
   type Outcome,
   PROFILE,
   plural,
   type Run,
-  shortName,
-  sum,
   type Table,
   type TableColumn,
   table,
 } from "@rankscope/core";
+import { findRegions, median, minShareOf, shortName, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { driftFinding, growthText, slowFinding } from "./findings.js";

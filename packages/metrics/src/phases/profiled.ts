@@ -1,4 +1,5 @@
-import { CALL_PATH_DETAIL, PROFILE, ROOT, type Run, sum } from "@rankscope/core";
+import { PROFILE, ROOT, type Run } from "@rankscope/core";
+import { CALL_PATH_DETAIL, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { callPathTotals } from "../profile/call-paths.js";
 import { TIME_CLASSES } from "../time-classes.js";

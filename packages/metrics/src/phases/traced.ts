@@ -1,4 +1,5 @@
-import { COMMUNICATION, firstLocations, isMpiCall, ROOT, type Run, SCOPE, type Steps, sum } from "@rankscope/core";
+import { COMMUNICATION, ROOT, type Run, SCOPE, type Steps } from "@rankscope/core";
+import { firstLocations, isMpiCall, sum } from "@rankscope/core/internal";
 import { firstEndingAfter } from "../gaps.js";
 import { collectInstances } from "../instances.js";
 import { classifyCallPaths, TIME_CLASSES, TimeClass } from "../time-classes.js";

@@ -1,5 +1,4 @@
-import { median } from "@rankscope/core";
-import { orderedPairs } from "@rankscope/core/internal";
+import { median, orderedPairs } from "@rankscope/core/internal";
 import { sample } from "../statistics.js";
 
 const NEIGHBOURS = 5;

@@ -1,21 +1,17 @@
 import {
   callPathNamer,
   type Finding,
-  formatList,
   formatPercent,
   formatRanks,
   formatSeconds,
-  minShareOf,
-  OUTSIDE,
   type Outcome,
   PROFILE,
   plural,
   ROOT,
   type Run,
-  sourceOf,
   table,
 } from "@rankscope/core";
-import { plainName, programsOf } from "@rankscope/core/internal";
+import { formatList, minShareOf, OUTSIDE, plainName, programsOf, sourceOf } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
 import { deviceBalanceOf } from "../devices/balance.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";

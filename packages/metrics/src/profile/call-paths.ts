@@ -1,15 +1,5 @@
-import {
-  callPathNamer,
-  PROFILE,
-  plural,
-  ROOT,
-  type Run,
-  regionNameAt,
-  shortName,
-  type Table,
-  table,
-  UNKNOWN_CALLERS,
-} from "@rankscope/core";
+import { callPathNamer, PROFILE, plural, ROOT, type Run, type Table, table } from "@rankscope/core";
+import { regionNameAt, shortName, UNKNOWN_CALLERS } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { PROFILE_COLUMNS } from "./flat.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";

@@ -1,4 +1,5 @@
-import { CALL_SITES, ROOT, type Run, regionNameAt, SCOPE, type Table, table, USER_EVENTS } from "@rankscope/core";
+import { ROOT, type Run, SCOPE, type Table, table } from "@rankscope/core";
+import { CALL_SITES, regionNameAt, USER_EVENTS } from "@rankscope/core/internal";
 
 async function callSitesTable(run: Run): Promise<Table> {
   const [sites, scope] = await Promise.all([run.get(CALL_SITES), run.get(SCOPE)]);

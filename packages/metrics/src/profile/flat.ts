@@ -1,4 +1,5 @@
-import { type Cell, OUTSIDE, PROFILE, ROOT, type Run, sourceOf, type Table, table } from "@rankscope/core";
+import { type Cell, PROFILE, ROOT, type Run, type Table, table } from "@rankscope/core";
+import { OUTSIDE, sourceOf } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";

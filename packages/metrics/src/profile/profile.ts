@@ -1,13 +1,5 @@
-import {
-  formatPercent,
-  formatSeconds,
-  InputError,
-  minShareOf,
-  type Outcome,
-  plural,
-  type Run,
-  type Table,
-} from "@rankscope/core";
+import { formatPercent, formatSeconds, InputError, type Outcome, plural, type Run, type Table } from "@rankscope/core";
+import { minShareOf } from "@rankscope/core/internal";
 import { breakdownCharts, breakdownTable, rankBreakdownTable, timeBreakdown } from "../breakdown.js";
 import { balanceFindings } from "./balance.js";
 import { callPathsTable } from "./call-paths.js";

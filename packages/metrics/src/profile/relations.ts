@@ -1,22 +1,24 @@
 import {
-  CALL_PATH_DETAIL,
   callPathNamer,
   type Finding,
-  findRegions,
   formatCallPath,
   formatPercent,
   formatSeconds,
   InputError,
   ROOT,
   type Run,
+  type Table,
+  table,
+} from "@rankscope/core";
+import {
+  CALL_PATH_DETAIL,
+  findRegions,
   regionNameAt,
   shortName,
   sourceOf,
   sum,
-  type Table,
-  table,
   UNKNOWN_CALLERS,
-} from "@rankscope/core";
+} from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { callPathTotals } from "./call-paths.js";

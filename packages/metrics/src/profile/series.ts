@@ -4,14 +4,13 @@ import {
   formatPercent,
   formatSeconds,
   InputError,
-  OUTSIDE,
   type Outcome,
   plural,
   type Run,
-  shortName,
   type Table,
   table,
 } from "@rankscope/core";
+import { OUTSIDE, shortName } from "@rankscope/core/internal";
 import { type TimeBreakdown, timeBreakdown } from "../breakdown.js";
 import { counterScaling, type UsefulWork, usefulWork } from "../hardware/scaling.js";
 import { wallSeconds } from "../run-time.js";

@@ -1,5 +1,5 @@
-import { OUTSIDE, PROFILE, ROOT, type Run, sourceOf, type Table, table } from "@rankscope/core";
-import { isSampled, isUnnamed, plainName } from "@rankscope/core/internal";
+import { PROFILE, ROOT, type Run, type Table, table } from "@rankscope/core";
+import { isSampled, isUnnamed, OUTSIDE, plainName, sourceOf } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, timeBreakdown } from "../breakdown.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { cellsOf, largestFirst, sumProfile, type Totals } from "./totals.js";

@@ -1,4 +1,5 @@
-import { firstLocations, median, type Profile, ROOT, ROW_MASK, type Run, type Steps, sum } from "@rankscope/core";
+import { type Profile, ROOT, type Run, type Steps } from "@rankscope/core";
+import { firstLocations, median, ROW_MASK, sum } from "@rankscope/core/internal";
 import type { Gaps } from "../gaps.js";
 import { sample } from "../statistics.js";
 import { bodyOf, type Evidence, type Found } from "./found.js";

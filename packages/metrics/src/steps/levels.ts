@@ -1,4 +1,4 @@
-import { median, sum } from "@rankscope/core";
+import { median, sum } from "@rankscope/core/internal";
 import { sample, spread } from "../statistics.js";
 import { countBetween, type Marker, MIN_ITERATIONS, type PathMarker } from "./markers.js";
 import type { Sequence } from "./sequence.js";

@@ -2,8 +2,6 @@ import {
   CallKind,
   COMMUNICATION,
   type Communication,
-  callKindOf,
-  firstLocations,
   InputError,
   type Loop,
   type Loops,
@@ -11,11 +9,9 @@ import {
   type Profile,
   ROOT,
   type Run,
-  regionNameAt,
-  SEGMENTS,
   type Steps,
-  sum,
 } from "@rankscope/core";
+import { callKindOf, firstLocations, regionNameAt, SEGMENTS, sum } from "@rankscope/core/internal";
 import { Gaps } from "../gaps.js";
 import { collectInstances } from "../instances.js";
 import { mode, sample } from "../statistics.js";

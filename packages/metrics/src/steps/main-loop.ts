@@ -1,4 +1,5 @@
-import { CallKind, median, ROOT, sum } from "@rankscope/core";
+import { CallKind, ROOT } from "@rankscope/core";
+import { median, sum } from "@rankscope/core/internal";
 import { mode, sample } from "../statistics.js";
 import { bodyOf, type Evidence, type Found } from "./found.js";
 import { holds } from "./levels.js";

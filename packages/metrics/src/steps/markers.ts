@@ -1,4 +1,5 @@
-import { CallKind, type Communication, firstWhere, median, sum } from "@rankscope/core";
+import { CallKind, type Communication } from "@rankscope/core";
+import { firstWhere, median, sum } from "@rankscope/core/internal";
 import { mode, sample } from "../statistics.js";
 import type { Sequence } from "./sequence.js";
 

@@ -1,4 +1,5 @@
-import { firstLocations, type Run, type Steps } from "@rankscope/core";
+import type { Run, Steps } from "@rankscope/core";
+import { firstLocations } from "@rankscope/core/internal";
 import { collectInstances } from "../instances.js";
 
 /** "ProfilerStep#551" or "time step 7". A function's name, such as step_2, is a stage and has no such separator. */

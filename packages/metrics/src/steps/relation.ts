@@ -1,4 +1,5 @@
-import { ROOT, sum } from "@rankscope/core";
+import { ROOT } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { mode, sample } from "../statistics.js";
 import { bodyOf, commonCaller, type Evidence, type Found, hasCollective } from "./found.js";
 import { coreOf } from "./levels.js";

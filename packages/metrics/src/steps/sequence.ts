@@ -1,4 +1,5 @@
-import { CallKind, type Communication, callKindOf, ROW_MASK, type Run } from "@rankscope/core";
+import { CallKind, type Communication, type Run } from "@rankscope/core";
+import { callKindOf, ROW_MASK } from "@rankscope/core/internal";
 
 /** Calls or regions of all locations, in time order. */
 export type Rows = Pick<Communication["calls"], "first" | "end" | "enter" | "leave" | "callPath">;

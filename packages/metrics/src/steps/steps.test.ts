@@ -1,4 +1,5 @@
-import { EXTENTS, LOOPS, STEPS } from "@rankscope/core";
+import { LOOPS, STEPS } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { randomPrograms, runFromPrograms, seededRandom } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
 import { metricsPlugin } from "../plugin.js";

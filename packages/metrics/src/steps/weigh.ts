@@ -1,4 +1,5 @@
-import { EXTENTS, type Finding, type Run, STEPS, steadyPart } from "@rankscope/core";
+import { type Finding, type Run, STEPS } from "@rankscope/core";
+import { EXTENTS, steadyPart } from "@rankscope/core/internal";
 
 /** The findings of a part of a run. `whole` is what their shares are of, as in "31% of the run". */
 export type FindingsOf = (run: Run, whole: string) => Promise<readonly Finding[]>;

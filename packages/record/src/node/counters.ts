@@ -1,4 +1,5 @@
-import { InputError, suggestion } from "@rankscope/core";
+import { InputError } from "@rankscope/core";
+import { suggestion } from "@rankscope/core/internal";
 import type { RecordOptions } from "../options.js";
 import { MAX_COUNTERS } from "../raw/format.js";
 

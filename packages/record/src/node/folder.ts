@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { InputError, parseOptions, type Run } from "@rankscope/core";
+import { InputError, type Run } from "@rankscope/core";
+import { parseOptions } from "@rankscope/core/internal";
 import { onFile } from "@rankscope/core/node";
 import { recordOptions, type Settled } from "../options.js";
 import { FORMAT_VERSION, type Manifest } from "../raw/format.js";

@@ -1,4 +1,5 @@
-import { type Decoder, EventKind, portable } from "@rankscope/core";
+import { EventKind, portable } from "@rankscope/core";
+import type { Decoder } from "@rankscope/core/internal";
 import { CallStack } from "./call-stack.js";
 import type { LocalCommunicators } from "./communicators.js";
 import { type Clock, runTime } from "./extent.js";

@@ -1,4 +1,5 @@
-import { type Definitions, formatBytes, formatRanks, type Location, nameOf, type Warning } from "@rankscope/core";
+import { type Definitions, formatBytes, formatRanks, type Location, type Warning } from "@rankscope/core";
+import { nameOf } from "@rankscope/core/internal";
 import { describeJobs } from "../jobs.js";
 import type { RankFiles, Recording } from "./ranks.js";
 import { usageProperties } from "./usage.js";

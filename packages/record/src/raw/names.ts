@@ -1,4 +1,5 @@
-import { type Files, formatList, joinPath, nameOf, type Warning } from "@rankscope/core";
+import type { Files, Warning } from "@rankscope/core";
+import { formatList, joinPath, nameOf } from "@rankscope/core/internal";
 import * as z from "zod";
 import { type RankFiles, type Recording, readText, splitWords } from "./ranks.js";
 

@@ -1,5 +1,5 @@
 // Whose code a frame is, and what a user would call it.
-import { nameOf, withoutSignature } from "@rankscope/core";
+import { nameOf, withoutSignature } from "@rankscope/core/internal";
 import { fortranName } from "@rankscope/formats";
 import type { ObjectFile, Place, SourceFrame } from "./names.js";
 

@@ -1,4 +1,5 @@
-import { checkLimit, type Files, folderOf, InputError, joinPath, nameOf, readBytes } from "@rankscope/core";
+import { type Files, InputError, readBytes } from "@rankscope/core";
+import { checkLimit, folderOf, joinPath, nameOf } from "@rankscope/core/internal";
 import { FORMAT_VERSION, LEVELS, type Manifest } from "./format.js";
 import { whyUnrecorded } from "./unrecorded.js";
 

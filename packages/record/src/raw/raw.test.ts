@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
-import { COMMUNICATION, EXTENTS, isInputError, PROFILE } from "@rankscope/core";
+import { COMMUNICATION, isInputError, PROFILE } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import fc from "fast-check";

@@ -1,4 +1,5 @@
-import { type Files, formatList, nameOf, type Region, RegionTable, type Warning } from "@rankscope/core";
+import { type Files, type Region, RegionTable, type Warning } from "@rankscope/core";
+import { formatList, nameOf } from "@rankscope/core/internal";
 import { FILE_OPERATIONS } from "./format.js";
 import { findNames, type NameFinder, type Names, type Place, type Site, type SourceFrame, sitesOf } from "./names.js";
 import {

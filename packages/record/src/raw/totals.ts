@@ -1,4 +1,5 @@
-import { CallTree, type Files, joinPath, type Location, ProfileBuilder, ROOT, type RunData } from "@rankscope/core";
+import { CallTree, type Files, type Location, ProfileBuilder, ROOT, type RunData } from "@rankscope/core";
+import { joinPath } from "@rankscope/core/internal";
 import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";
 import type { NameFinder } from "./names.js";
 import { Lines, type Recording, readRecording, readText } from "./ranks.js";

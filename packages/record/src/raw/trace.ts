@@ -1,17 +1,14 @@
 import {
   type Counter,
-  checkLimit,
   type Files,
   formatCount,
-  formatList,
   InputError,
-  joinPath,
   type Location,
   type Region,
   type RunData,
-  shortName,
   type Warning,
 } from "@rankscope/core";
+import { checkLimit, formatList, joinPath, shortName } from "@rankscope/core/internal";
 import { joinCommunicators } from "./communicators.js";
 import { type RawThread, type RawTrace, rawDecoder } from "./decoder.js";
 import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";

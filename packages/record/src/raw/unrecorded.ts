@@ -1,4 +1,5 @@
-import { type Files, joinPath, readBytes } from "@rankscope/core";
+import { type Files, readBytes } from "@rankscope/core";
+import { joinPath } from "@rankscope/core/internal";
 
 export const otherMpi = (program: string, library: string): string =>
   `${program} uses ${library}, and the recorder was built for another MPI. Give the program's own compiler with --mpicc.`;

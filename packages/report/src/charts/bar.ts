@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
-import { type BarChart, formatCount, rowCount, sum, type Table, type TableColumn } from "@rankscope/core";
+import { type BarChart, formatCount, rowCount, type Table, type TableColumn } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { columnHeading, formatCell } from "../text/cells.js";
 import { type ChartContext, columnOf, extent, inOrder, labelOf, linearAxis, numberAt, tableOf } from "./columns.js";
 import { clipText, type Drawing, type Swatch, textWidth } from "./frame.js";

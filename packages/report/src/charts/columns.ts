@@ -4,11 +4,11 @@ import {
   formatCount,
   InputError,
   type Result,
-  shortName,
   type Table,
   type TableColumn,
   type Unit,
 } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { columnHeading, formatCell } from "../text/cells.js";
 import type { Palette } from "./palette.js";
 

@@ -1,4 +1,5 @@
-import { formatPercent, formatSeconds, shortName } from "@rankscope/core";
+import { formatPercent, formatSeconds } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import type { ProfileView } from "../session/call-tree.js";
 import type { Figure } from "../session/section.js";
 import { clipText, frameSvg, WIDE } from "./frame.js";

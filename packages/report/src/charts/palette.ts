@@ -1,4 +1,5 @@
-import { isMpiName, OUTSIDE, PATTERNS, type Region } from "@rankscope/core";
+import { PATTERNS, type Region } from "@rankscope/core";
+import { isMpiName, OUTSIDE } from "@rankscope/core/internal";
 
 interface Family {
   readonly distinct: readonly string[];

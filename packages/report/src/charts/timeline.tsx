@@ -1,4 +1,5 @@
-import { formatCount, shortName } from "@rankscope/core";
+import { formatCount } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import type { RankRange, Timeline, TimeRange } from "@rankscope/timeline/internal";
 import {
   drawPicture,

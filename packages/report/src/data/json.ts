@@ -1,4 +1,5 @@
-import { type Result, rowAt, rowCount } from "@rankscope/core";
+import { type Result, rowCount } from "@rankscope/core";
+import { rowAt } from "@rankscope/core/internal";
 
 /** Raised only with a way to read what earlier releases wrote. */
 const SCHEMA_VERSION = 1;

@@ -1,4 +1,5 @@
-import { type Finding, messageOf, plural, type Run } from "@rankscope/core";
+import { type Finding, plural, type Run } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { type ResultOptions, Results, SUMMARY } from "../session/results.js";

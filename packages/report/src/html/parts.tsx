@@ -1,5 +1,6 @@
 // What the report and the viewer both show. Nothing here needs a script to work.
-import { capitalised, type Finding, formatCount, formatSeconds } from "@rankscope/core";
+import { type Finding, formatCount, formatSeconds } from "@rankscope/core";
+import { capitalised } from "@rankscope/core/internal";
 import type { ComponentChildren, VNode } from "preact";
 import type { Figure, Section, ShownCell, ShownTable } from "../session/section.js";
 import { Shape } from "./shape.js";

@@ -1,4 +1,5 @@
-import { formatSeconds, isInputError, messageOf, REPLAY, type Run } from "@rankscope/core";
+import { formatSeconds, isInputError, REPLAY, type Run } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import { alignment, findChain, ranksOfInstance, Timeline } from "@rankscope/timeline/internal";
 import type { Palette } from "../charts/palette.js";
 import { type Strip, timelineFigure } from "../charts/timeline.js";

@@ -1,4 +1,5 @@
-import { type Analysis, type Finding, messageOf } from "@rankscope/core";
+import type { Analysis, Finding } from "@rankscope/core";
+import { messageOf } from "@rankscope/core/internal";
 import { Timeline } from "@rankscope/timeline/internal";
 import { flameGraph } from "../charts/flame.js";
 import { profileTotals, viewProfile } from "../session/call-tree.js";

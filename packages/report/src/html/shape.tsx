@@ -1,4 +1,5 @@
-import { formatCount, formatPercent, formatSeconds, shortName } from "@rankscope/core";
+import { formatCount, formatPercent, formatSeconds } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import type { VNode } from "preact";
 import type { Section } from "../session/section.js";
 import type { AccountView, LoopView } from "../session/shape.js";

@@ -1,4 +1,5 @@
-import { OUTSIDE, PROFILE, ROOT, type Run, sourceOf } from "@rankscope/core";
+import { PROFILE, ROOT, type Run } from "@rankscope/core";
+import { OUTSIDE, sourceOf } from "@rankscope/core/internal";
 import type { CallPathTotals } from "@rankscope/timeline/internal";
 import type { Palette } from "../charts/palette.js";
 import { clipped } from "./section.js";

@@ -1,4 +1,5 @@
-import { COMMUNICATION, EXTENTS, formatCount, formatSeconds, type Run, type Selection, STEPS } from "@rankscope/core";
+import { COMMUNICATION, formatCount, formatSeconds, type Run, type Selection, STEPS } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 
 /** The whole grid of networks is replayed on up to so many MPI calls, and on more only its corners. */
 const GRID_CALLS = 250_000;

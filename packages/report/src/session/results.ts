@@ -1,13 +1,5 @@
-import {
-  type Analysis,
-  analyze,
-  flagOf,
-  isInputError,
-  messageOf,
-  PROFILE,
-  type Result,
-  type Run,
-} from "@rankscope/core";
+import { type Analysis, analyze, isInputError, PROFILE, type Result, type Run } from "@rankscope/core";
+import { flagOf, messageOf } from "@rankscope/core/internal";
 import { Palette } from "../charts/palette.js";
 import { learnColours } from "./call-tree.js";
 import { affordableNetworks } from "./effort.js";

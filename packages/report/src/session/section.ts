@@ -1,14 +1,5 @@
-import {
-  type Cell,
-  type Chart,
-  type Finding,
-  messageOf,
-  type Result,
-  rowCount,
-  shortName,
-  type Table,
-  type Unit,
-} from "@rankscope/core";
+import { type Cell, type Chart, type Finding, type Result, rowCount, type Table, type Unit } from "@rankscope/core";
+import { messageOf, shortName } from "@rankscope/core/internal";
 import type { Palette } from "../charts/palette.js";
 import { columnHeading, formatCell, isNumeric } from "../text/cells.js";
 import { adviceOf, shownFindings } from "../text/findings.js";

@@ -1,5 +1,6 @@
 // The first picture of a run: where its time went, and its loops.
-import { callPathNamer, EXTENTS, LOOPS, type Result, ROOT, type Run, rowsOf } from "@rankscope/core";
+import { callPathNamer, LOOPS, type Result, ROOT, type Run, rowsOf } from "@rankscope/core";
+import { EXTENTS } from "@rankscope/core/internal";
 import type { Palette } from "../charts/palette.js";
 
 export interface AccountView {

@@ -1,4 +1,5 @@
-import { folderOf, InputError, joinPath, nameOf, PROFILE, type Run, readBytes, sourceOf } from "@rankscope/core";
+import { InputError, PROFILE, type Run, readBytes } from "@rankscope/core";
+import { folderOf, joinPath, nameOf, sourceOf } from "@rankscope/core/internal";
 
 /** A place in the program, as a result words it. */
 export interface SourcePlace {

@@ -1,4 +1,5 @@
-import { type Cell, formatCallPath, shortName, type Table, type TableColumn } from "@rankscope/core";
+import { type Cell, formatCallPath, type Table, type TableColumn } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { columnHeading, formatCell, isNumeric } from "./cells.js";
 import { printable, type Styles, wrap } from "./terminal.js";
 

@@ -1,4 +1,5 @@
-import { formatCount, formatRanks, ROOT, type Run, shortName } from "@rankscope/core";
+import { formatCount, formatRanks, ROOT, type Run } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { entryOf, sumOf } from "../collections.js";
 import type { RankClass } from "./classes.js";
 import { type Box, type Item, type Leaf, leavesOf, weightOfUsages } from "./items.js";

@@ -1,4 +1,5 @@
-import { CallKind, type CallTree, firstLocations, grown, type Profile, ROOT } from "@rankscope/core";
+import { CallKind, type CallTree, type Profile, ROOT } from "@rankscope/core";
+import { firstLocations, grown } from "@rankscope/core/internal";
 import type { Timeline } from "../timeline.js";
 import { Folder, type Step, type Task } from "./fold.js";
 import { Slices } from "./slices.js";

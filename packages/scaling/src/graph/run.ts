@@ -1,16 +1,15 @@
 import {
   formatCount,
-  formatList,
   formatRanks,
   InputError,
   type Outcome,
   PROFILE,
   plural,
   type Run,
-  selectedSeconds,
   type Table,
   table,
 } from "@rankscope/core";
+import { formatList, selectedSeconds } from "@rankscope/core/internal";
 import { Timeline, workSpan } from "../timeline.js";
 import { classesOf, type RankClass } from "./classes.js";
 import { type Item, itemsOf, leavesOf, pruned } from "./items.js";

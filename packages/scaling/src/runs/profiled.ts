@@ -1,14 +1,5 @@
-import {
-  CallKind,
-  CollectiveOp,
-  callKindOf,
-  firstLocations,
-  InputError,
-  MESSAGE_TOTALS,
-  PROFILE,
-  type Run,
-  SCOPE,
-} from "@rankscope/core";
+import { CallKind, CollectiveOp, InputError, PROFILE, type Run, SCOPE } from "@rankscope/core";
+import { callKindOf, firstLocations, MESSAGE_TOTALS } from "@rankscope/core/internal";
 import { type Collective, collectiveOf } from "@rankscope/ideal";
 import { entryOf } from "../collections.js";
 import { type Parts, PartTable } from "./parts.js";

@@ -1,4 +1,5 @@
-import { firstLocations, ROOT, type Run } from "@rankscope/core";
+import { ROOT, type Run } from "@rankscope/core";
+import { firstLocations } from "@rankscope/core/internal";
 import { collectiveOf } from "@rankscope/ideal";
 import { collectiveBytes, membersOf } from "../bytes.js";
 import { entryOf } from "../collections.js";

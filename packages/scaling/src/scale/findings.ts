@@ -1,4 +1,5 @@
-import { type Finding, formatCount, formatPercent, formatSeconds, plural, shortName } from "@rankscope/core";
+import { type Finding, formatCount, formatPercent, formatSeconds, plural } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { sumOf } from "../collections.js";
 import { formatSize } from "../fit/formula.js";
 import type { Place } from "../fit/terms.js";

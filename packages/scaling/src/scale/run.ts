@@ -1,4 +1,5 @@
-import { type AnalysisContext, flagOf, InputError, type Outcome, type Run } from "@rankscope/core";
+import { type AnalysisContext, InputError, type Outcome, type Run } from "@rankscope/core";
+import { flagOf } from "@rankscope/core/internal";
 import { networkFlags } from "../runs/networks.js";
 import { seriesOfRuns } from "../runs/series.js";
 import type { ScaleOptions } from "./options.js";

@@ -1,4 +1,5 @@
-import { type Files, formatList, InputError, plural, type Warning } from "@rankscope/core";
+import { type Files, InputError, plural, type Warning } from "@rankscope/core";
+import { formatList } from "@rankscope/core/internal";
 import { parseTable, readText } from "@rankscope/core/tables";
 import type { Point } from "../fit/terms.js";
 import { MAX_RANKS } from "../scale/options.js";

@@ -1,4 +1,5 @@
-import { type Files, formatCount, nameOf, type Warning } from "@rankscope/core";
+import { type Files, formatCount, type Warning } from "@rankscope/core";
+import { nameOf } from "@rankscope/core/internal";
 import { entryOf } from "../collections.js";
 import { fitCurve } from "../fit/curve.js";
 import { formatTime } from "../fit/formula.js";

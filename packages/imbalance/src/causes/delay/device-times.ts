@@ -1,12 +1,5 @@
-import {
-  CallKind,
-  type CallTree,
-  type Communication,
-  callerOf,
-  firstSegment,
-  isMpiCall,
-  type Segments,
-} from "@rankscope/core";
+import { CallKind, type CallTree, type Communication } from "@rankscope/core";
+import { callerOf, firstSegment, isMpiCall, type Segments } from "@rankscope/core/internal";
 import type { Streams } from "../../waits/streams.js";
 
 /** How many of a stream's earlier collectives are looked through for the one at which two devices were last in step. */

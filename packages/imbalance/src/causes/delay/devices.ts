@@ -1,6 +1,6 @@
 // The delay costs of runs with devices: what the sweep needs to reach kernels, and the waits between devices.
-import { createTable, firstWhere, PATTERNS, RowWriter, type Segments, type Store } from "@rankscope/core";
-import { SEGMENT_ROWS } from "@rankscope/core/internal";
+import { PATTERNS, RowWriter } from "@rankscope/core";
+import { createTable, firstWhere, SEGMENT_ROWS, type Segments, type Store } from "@rankscope/core/internal";
 import { WITHIN_RANK } from "@rankscope/engine";
 import { Pattern } from "../../patterns.js";
 import type { Waiting } from "../../waits/keys.js";

@@ -1,13 +1,6 @@
 // Writes chunks of the run's tables for the kernel, byte for byte as assembly/rows.ts reads them.
-import {
-  type CallTree,
-  type Communication,
-  callerOf,
-  ROW_MASK,
-  type Scope,
-  type Segments,
-  type WaitStates,
-} from "@rankscope/core";
+import type { CallTree, Communication, Scope, WaitStates } from "@rankscope/core";
+import { callerOf, ROW_MASK, type Segments } from "@rankscope/core/internal";
 import { type InstanceTimes, IS_MESSAGE, patternFlags } from "@rankscope/engine";
 import { IS_THREAD, Pattern } from "../../patterns.js";
 

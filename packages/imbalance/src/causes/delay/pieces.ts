@@ -1,4 +1,5 @@
-import { createTable, ROW_MASK, type RowTable, RowWriter, type Store } from "@rankscope/core";
+import { type RowTable, RowWriter } from "@rankscope/core";
+import { createTable, ROW_MASK, type Store } from "@rankscope/core/internal";
 
 const WORDS = { word: "int32" } as const;
 

@@ -1,5 +1,6 @@
 // Runs the kernel in ../../../assembly, which shares each wait among its causes as docs/waiting.md describes.
-import { type Communication, PATTERNS, type RowTable, type Store } from "@rankscope/core";
+import { type Communication, PATTERNS, type RowTable } from "@rankscope/core";
+import type { Store } from "@rankscope/core/internal";
 import { instantiate, PairTable } from "@rankscope/engine";
 import { kernel } from "../../kernel.generated.js";
 import type { Groups } from "../groups.js";

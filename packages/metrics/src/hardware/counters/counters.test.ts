@@ -1,13 +1,5 @@
-import {
-  analyze,
-  CallTree,
-  COUNTER_RULES,
-  isMpiName,
-  ProfileBuilder,
-  RegionTable,
-  ROOT,
-  rowsOf,
-} from "@rankscope/core";
+import { analyze, CallTree, ProfileBuilder, RegionTable, ROOT, rowsOf } from "@rankscope/core";
+import { COUNTER_RULES, isMpiName } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { createRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";

@@ -3,16 +3,15 @@ import {
   type Cell,
   callPathNamer,
   type Finding,
-  formatList,
   formatPercent,
   InputError,
-  OUTSIDE,
   type Outcome,
   PROFILE,
   type Profile,
   ROOT,
   type Run,
 } from "@rankscope/core";
+import { formatList, OUTSIDE } from "@rankscope/core/internal";
 import { weighBySteps } from "../../steps/weigh.js";
 import type { CountersOptions } from "../options.js";
 import { derive, type MetricName } from "./derived.js";

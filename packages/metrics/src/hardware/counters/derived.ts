@@ -1,4 +1,5 @@
-import type { ColumnFormat, CounterQuantity } from "@rankscope/core";
+import type { ColumnFormat } from "@rankscope/core";
+import type { CounterQuantity } from "@rankscope/core/internal";
 import type { Machine } from "@rankscope/core/schema";
 import type { Hardware } from "./hardware.js";
 import type { Tally } from "./tally.js";

@@ -1,4 +1,5 @@
-import { COUNTER_RULES, type Counter, type CounterQuantity, type CounterRule, type Run } from "@rankscope/core";
+import type { Counter, Run } from "@rankscope/core";
+import { COUNTER_RULES, type CounterQuantity, type CounterRule } from "@rankscope/core/internal";
 import { isHardwareCounter } from "../options.js";
 import { ALIASES, type Family, PER_NODE_EVENTS, VOCABULARY } from "./vocabulary.js";
 

@@ -1,15 +1,7 @@
 // What the counters cannot tell, and what to do about it.
 
-import {
-  COUNTER_COVERAGE,
-  formatList,
-  formatPercent,
-  type ProfileTable,
-  plural,
-  type Table,
-  table,
-  type Warning,
-} from "@rankscope/core";
+import { formatPercent, type ProfileTable, plural, type Table, table, type Warning } from "@rankscope/core";
+import { COUNTER_COVERAGE, formatList } from "@rankscope/core/internal";
 import type { Work } from "./bounds.js";
 import { type Derived, isMisplaced, METRIC_LIST, METRICS, type MetricName } from "./derived.js";
 import { eventsToRecord } from "./events.js";

@@ -1,4 +1,5 @@
-import { callPathNamer, type Finding, type ProfileTable, ROOT, shortName, sourceOf } from "@rankscope/core";
+import { callPathNamer, type Finding, type ProfileTable, ROOT } from "@rankscope/core";
+import { shortName, sourceOf } from "@rankscope/core/internal";
 import { boundFinding, type Limits, limitsOf, simdFinding, threadsFinding, type Work } from "./bounds.js";
 import { derive, isMisplaced } from "./derived.js";
 import type { Hardware } from "./hardware.js";

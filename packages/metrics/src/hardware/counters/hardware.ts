@@ -1,5 +1,5 @@
-import { type Files, firstLocations, PROFILE, ROOT, type Run, SCOPE, type Warning } from "@rankscope/core";
-import { type Program, programsOf } from "@rankscope/core/internal";
+import { type Files, PROFILE, ROOT, type Run, SCOPE, type Warning } from "@rankscope/core";
+import { firstLocations, type Program, programsOf } from "@rankscope/core/internal";
 import { loadMachine, type Machine, type MachineOption } from "@rankscope/core/schema";
 import { type Events, eventsOf } from "./events.js";
 import { type Readers, readersOf } from "./readers.js";

@@ -1,4 +1,5 @@
-import { type Chart, shortName, type Table, table } from "@rankscope/core";
+import { type Chart, type Table, table } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import type { Work } from "./bounds.js";
 import { memoryNodes, peakFlopRate } from "./derived.js";
 import type { Hardware } from "./hardware.js";

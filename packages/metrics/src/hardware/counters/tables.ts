@@ -1,12 +1,5 @@
-import {
-  type Cell,
-  type ColumnFormat,
-  formatSeconds,
-  shortName,
-  type Table,
-  type TableColumn,
-  table,
-} from "@rankscope/core";
+import { type Cell, type ColumnFormat, formatSeconds, type Table, type TableColumn, table } from "@rankscope/core";
+import { shortName } from "@rankscope/core/internal";
 import { type Derived, METRIC_LIST, METRICS, type MetricName } from "./derived.js";
 import type { Hardware } from "./hardware.js";
 import type { Tally } from "./tally.js";

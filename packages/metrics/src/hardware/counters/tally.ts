@@ -1,4 +1,5 @@
-import { type CounterQuantity, firstLocations, type ProfileTable, ROOT } from "@rankscope/core";
+import { type ProfileTable, ROOT } from "@rankscope/core";
+import { type CounterQuantity, firstLocations } from "@rankscope/core/internal";
 import { classifyCallPaths, TIME_CLASSES, TimeClass } from "../../time-classes.js";
 import type { Hardware, RankShare } from "./hardware.js";
 

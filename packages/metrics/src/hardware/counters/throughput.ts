@@ -1,4 +1,5 @@
-import { type Files, formatList, InputError, type Outcome, PROFILE, plural, type Run, table } from "@rankscope/core";
+import { type Files, InputError, type Outcome, PROFILE, plural, type Run, table } from "@rankscope/core";
+import { formatList } from "@rankscope/core/internal";
 import type { CountersOptions } from "../options.js";
 import { derive } from "./derived.js";
 import { hardwareOf } from "./hardware.js";

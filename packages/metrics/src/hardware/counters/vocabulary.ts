@@ -1,4 +1,4 @@
-import type { CounterQuantity, CounterRule } from "@rankscope/core";
+import type { CounterQuantity, CounterRule } from "@rankscope/core/internal";
 
 // Of the rules for one quantity, the first whose events a run has is used. Names are compared after `canonicalName`.
 

@@ -1,4 +1,5 @@
-import { grown, type Topology } from "@rankscope/core";
+import type { Topology } from "@rankscope/core";
+import { grown } from "@rankscope/core/internal";
 
 /** The edges of vertex v run from `first[v]` up to `first[v + 1]`. No vertex has an edge to itself. */
 export interface Graph {

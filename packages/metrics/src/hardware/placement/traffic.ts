@@ -1,13 +1,5 @@
-import {
-  COMMUNICATION,
-  CollectiveOp,
-  communicatorSize,
-  firstLocations,
-  InputError,
-  MESSAGE_PAIRS,
-  type Run,
-  SCOPE,
-} from "@rankscope/core";
+import { COMMUNICATION, CollectiveOp, InputError, type Run, SCOPE } from "@rankscope/core";
+import { communicatorSize, firstLocations, MESSAGE_PAIRS } from "@rankscope/core/internal";
 import { trafficOf as messageTraffic } from "../../messages/traffic.js";
 import { type Graph, GraphBuilder, membersOf } from "./graph.js";
 

@@ -1,4 +1,5 @@
-import { InputError, plural, type Run, shellWord, type Table, table } from "@rankscope/core";
+import { InputError, plural, type Run, type Table, table } from "@rankscope/core";
+import { shellWord } from "@rankscope/core/internal";
 import type { Torus } from "@rankscope/core/topology";
 
 /** Each rank's place within its node, in the order of the ranks. */
