@@ -6,8 +6,8 @@ import { codeBlocks } from "./markdown.js";
 import { cli, cliJson, main, root, sample, temporaryFolder } from "./support.js";
 import { startViewer } from "./viewing.js";
 
-const PAGE = "docs/plugins.md";
-const manual = Object.fromEntries(codeBlocks(PAGE, "js").map((code) => [/^\/\/ (\S+)/.exec(code)[1], code]));
+const examples = (language) => ["docs/plugins.md", "docs/plugin-api.md"].flatMap((page) => codeBlocks(page, language));
+const manual = Object.fromEntries(examples("js").map((code) => [/^\/\/ (\S+)/.exec(code)[1], code]));
 
 /** Options for `cli` that run it in a new folder with these files. */
 function folderWith(files) {
@@ -27,7 +27,8 @@ describe("the manual", () => {
   test("its commands run, and a plugin adds to the report", () => {
     const { cwd } = folderWith(manual);
     fs.symlinkSync(sample, path.join(cwd, "RUN"));
-    const script = `rankscope() { "$NODE" "$MAIN" "$@"; }\n${codeBlocks(PAGE, "sh").join("")}`;
+    fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
+    const script = `rankscope() { "$NODE" "$MAIN" "$@"; }\n${examples("sh").join("")}`;
     const env = { ...process.env, NODE: process.execPath, MAIN: main };
     const { status, stderr } = spawnSync("bash", ["--norc", "-ec", script], { cwd, env, encoding: "utf8" });
     expect(stderr).not.toMatch(/plugin|failed/);
@@ -67,7 +68,7 @@ describe("the manual", () => {
       return (await fetch(url, { method: "POST", body: JSON.stringify(request) })).text();
     };
     expect(await ask("overview", {})).toContain("longest-wait");
-    expect(await ask("section", { analysis: "longest-wait", run: 0 })).toContain("Longest wait by rank");
+    expect(await ask("section", { analysis: "longest-wait", runs: [0] })).toContain("Longest wait by rank");
   });
 
   test("its collector sees the calls that the profile counts", () => {
@@ -84,7 +85,7 @@ describe("the manual", () => {
   });
 
   test("its config file loads plugins only when it is named", () => {
-    const folder = folderWith({ ...manual, "rankscope.config.json": codeBlocks(PAGE, "json")[0] });
+    const folder = folderWith({ ...manual, "rankscope.config.json": codeBlocks("docs/commands.md", "json")[0] });
     expect(cliJson([sample, "--config", "rankscope.config.json"], folder).tables.longest).toHaveLength(8);
     const found = cli([sample, "--format", "json"], folder);
     expect(JSON.parse(found.stdout).tables.longest).toBeUndefined();

@@ -7,14 +7,14 @@ import { textOf } from "./markdown.js";
 import { reference } from "./reference/runs.js";
 import { cliJson, needs, sample, shared, sharedFiles, temporaryFolder } from "./support.js";
 
-describe("replays are as near to SimGrid's times as docs/replay.md says", () => {
+describe("replays are as near to SimGrid's times as docs/accuracy.md says", () => {
   test.each([
     ["Ideal time, simulated", accuracy.idealErrors],
     ["Simulated networks, recorded one given", () => accuracy.simulatedErrors()],
     ["Simulated networks, recorded one estimated", () => accuracy.simulatedErrors(true)],
     ["Gain of a non-blocking exchange, simulated", accuracy.nonBlockingErrors],
   ])("%s", (name, measure) => {
-    const row = textOf("docs/replay.md").match(new RegExp(`^\\| ${name} .*`, "m"))[0];
+    const row = textOf("docs/accuracy.md").match(new RegExp(`^\\| ${name} .*`, "m"))[0];
     const [values, typical, worst] = row.split("|").slice(2).map(Number.parseFloat);
     const percents = measure().map((error) => Number((100 * error).toFixed(2)));
     expect(percents).toHaveLength(values);

@@ -6,32 +6,54 @@ import { blocksOf, MANUAL, proseOf } from "../markdown.js";
 import { needs, root } from "../support.js";
 import { buildApp, published, succeed } from "../workspace.js";
 import { userFolder } from "./folder.js";
+import { missingFrom } from "./shown.js";
 import { addRuns, STAND_INS } from "./stand-ins.js";
 
-/** Their own tests look at the results too. */
+/** Their own tests look at the results too, so only the commands whose output they show are run here. */
 const RUN_ELSEWHERE = {
   "docs/tutorial.md": "test/record/tutorial.test.ts",
   "docs/plugins.md": "test/plugins.test.ts",
+  "docs/plugin-api.md": "test/plugins.test.ts",
   "docs/clusters.md": "test/install.test.ts and test/slurm.test.ts",
 };
 const READMES = published.map(({ folder }) => `${folder}/README.md`);
-const PAGES = [...MANUAL, ...READMES, "examples/programs/README.md"].filter(
-  (page) => !RUN_ELSEWHERE[page] && fs.existsSync(path.join(root, page)),
+const PAGES = [...MANUAL, ...READMES, "examples/programs/README.md"].filter((page) =>
+  fs.existsSync(path.join(root, page)),
 );
 
-const isCode = ({ language }) => language === "sh" || language === "js";
-const words = (text) => text.replace(/\s+/g, " ").trim();
+const isCode = ({ language, file }) => (language === "sh" || language === "js") && !file;
 
-/** The README gives most of its commands in a table. */
+/** A page's blocks. Code has the `shown` output of the text block after it. */
 function examplesOf(page) {
+  const blocks = blocksOf(page).map((block, at, all) => ({
+    ...block,
+    shown: all[at + 1]?.language === "text" ? all[at + 1].code : undefined,
+  }));
+  // The README gives most of its commands in a table.
   const rows = page === "README.md" ? (proseOf(page).match(/(?<=^\|.*`)rankscope [^`]+/gm) ?? []) : [];
   const commands = rows.map((row) => ({ language: "sh", code: `${row.replace("RUN…", "RUN-4 RUN-8 RUN-16")}\n` }));
-  // test/slurm.test.ts runs those that need Slurm.
-  return [...blocksOf(page), ...commands].filter(({ code }) => !code.includes(" --slurm"));
+  return [...blocks, ...commands].filter(({ file, shown }) => !RUN_ELSEWHERE[page] || file || shown);
 }
 
 test.each(READMES)("%s has an example", (page) => {
   expect(blocksOf(page).some(isCode)).toBe(true);
+});
+
+// The architecture's text block is a diagram.
+test.each(PAGES.filter((page) => page !== "docs/architecture.md"))(
+  "all output in %s follows the code that prints it",
+  (page) => {
+    const orphans = blocksOf(page).filter(({ language }, at, all) => language === "text" && !isCode(all[at - 1] ?? {}));
+    expect(orphans).toEqual([]);
+  },
+);
+
+test("shown output must be there whole and in order", () => {
+  const printed = "Time  Share\n 1 s    10%\n 2 s    20%\n 3 s    30%\n";
+  expect(missingFrom(printed, "Time Share\n…\n3 s 30%\n")).toEqual([]);
+  expect(missingFrom(printed, "1 s 10%\n3 s 30%\n")).toEqual(["1 s 10% 3 s 30%"]);
+  expect(missingFrom(printed, "3 s 30%\n\n1 s 10%\n")).toEqual(["1 s 10%"]);
+  expect(missingFrom(printed, "2 s 2\n")).toEqual(["2 s 2"]);
 });
 
 test.for(PAGES.filter((page) => examplesOf(page).some(isCode)))("%s", { timeout: 600_000 }, async (page, { skip }) => {
@@ -49,20 +71,13 @@ test.for(PAGES.filter((page) => examplesOf(page).some(isCode)))("%s", { timeout:
   for (const [name, text] of Object.entries(files)) write(name, text);
   for (const { file, code } of examples) if (file) write(file, code);
 
-  let printed = "";
-  for (const { language, file, code } of examples) {
-    // Text right after a command on a committed recording is what that command prints. "…" leaves some out.
-    if (language === "text" && printed) {
-      for (const part of code.split(/…|\n\n/)) expect(printed).toContain(words(part));
-    }
-    printed = "";
-    if (language === "js" && !file) {
-      write("example.mjs", code);
-      const stdout = succeed(process.execPath, ["example.mjs"], options);
-      for (const [, promised] of code.matchAll(/^console\.log.*; \/\/ (.*)/gm)) expect(stdout).toContain(promised);
-    } else if (language === "sh" && !file) {
-      const stdout = succeed("bash", ["--norc", "-exo", "pipefail", "-c", code], options);
-      if (/examples\/recordings|npm start/.test(code)) printed = words(stdout);
-    }
+  for (const { language, code, shown = "" } of examples.filter(isCode)) {
+    if (language === "js") write("example.mjs", code);
+    const printed =
+      language === "js"
+        ? succeed(process.execPath, ["example.mjs"], options)
+        : succeed("bash", ["--norc", "-exo", "pipefail", "-c", code], options);
+    for (const [, promised] of code.matchAll(/^console\.log.*; \/\/ (.*)/gm)) expect(printed).toContain(promised);
+    expect.soft(missingFrom(printed, shown), `${code}\nnow prints\n\n${printed}`).toEqual([]);
   }
 });

@@ -26,7 +26,7 @@ const PROGRAMS = {
 /** Options for `spawnSync`: a new folder with the examples and our packages, and `rankscope` on the PATH. */
 export function userFolder(programs = {}) {
   const [cwd, bin] = [temporaryFolder(), temporaryFolder()];
-  for (const name of ["examples/programs", "examples/recordings"]) {
+  for (const name of ["examples/programs", "examples/recordings", "test/reference"]) {
     fs.cpSync(path.join(root, name), path.join(cwd, name), { recursive: true });
   }
   fs.mkdirSync(path.join(cwd, "node_modules/@rankscope"), { recursive: true });

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { MANUAL, proseOf } from "../markdown.js";
+import { MANUAL, proseOf, textOf } from "../markdown.js";
 import { cli, root } from "../support.js";
 import { published } from "../workspace.js";
 
@@ -29,6 +29,14 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
 
 test("the README lists every page", () => {
   expect(MANUAL.slice(1).filter((page) => !proseOf("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+test("the task pages have at most 12,000 words together", () => {
+  const [table] = /^\| Task page .*?\n\n/ms.exec(proseOf("README.md"));
+  const pages = table.match(/docs\/[\w-]+\.md/g);
+  expect(pages).toContain("docs/findings.md");
+  // As `wc -w` counts them, with code, output and the bars of tables.
+  expect(pages.map(textOf).join("").match(/\S+/g).length).toBeLessThanOrEqual(12_000);
 });
 
 test("every flag that the manual gives to a command is in that command's help", { timeout: 300_000 }, () => {

@@ -20,17 +20,25 @@ const perfOutput = path.join(root, "test/fuzz/samples/perf-stat/plain.txt");
 
 /** By page: `files` to write, `copies` of files, `programs` as shell scripts, and what else it `needs`. */
 export const STAND_INS = {
-  "docs/comparing.md": { files: { "times.csv": codeBlocks("docs/comparing.md", "csv")[0] } },
   "docs/counters.md": {
     needs: ["shared"],
-    files: { "node.json": codeBlocks("docs/counters.md", "json")[0] },
+    files: { "node.json": codeBlocks("docs/formats.md", "json")[0] },
     copies: {
       "profile.cubex": shared("corpus/cubex/blast-64-bluegene/profile.cubex"),
       smt1: perfOutput,
       smt2: perfOutput,
       smt4: perfOutput,
     },
-    // Virtual machines seldom have counters.
-    programs: { perf: `cp "${perfOutput}" "$3"` },
+  },
+  "docs/gpu.md": {
+    needs: ["shared"],
+    copies: { "pytorch-trace": shared("corpus/chrome/pytorch-gpu-idle"), "four-ranks": shared("faults/gpu/straggler") },
+  },
+  "docs/scaling.md": {
+    needs: ["shared"],
+    copies: {
+      "poisson-runs": shared("simulated/scaling/poisson-serial"),
+      "transpose-runs": shared("simulated/scaling/transpose"),
+    },
   },
 };

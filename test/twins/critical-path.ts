@@ -1,4 +1,4 @@
-// The twin of the critical path: "The critical path" in docs/waiting.md.
+// The twin of the critical path: "Delay costs" in docs/methods.md.
 import { largest, Tally } from "./tally.js";
 
 /** The `stretches` in time order, each `{ location, start, end }`, and their exclusive `ticks` by "RANK PATH". */

@@ -1,4 +1,4 @@
-// The twin of the delay costs: "Delay costs" in docs/waiting.md.
+// The twin of the delay costs: "Delay costs" in docs/methods.md.
 import { groupBy, largest, sum, Tally } from "./tally.js";
 import { completionOf } from "./waits.js";
 

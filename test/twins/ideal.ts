@@ -1,4 +1,4 @@
-// The twin of the ideal replay: "The ideal network" in docs/replay.md.
+// The twin of the ideal replay: "The ideal network" in docs/methods.md.
 import { groupBy } from "./tally.js";
 import { awaitedBy } from "./waits.js";
 

@@ -1,4 +1,4 @@
-// The twin of matching: "Matching" in docs/waiting.md.
+// The twin of matching: "Wait states" in docs/methods.md.
 import { threadsOf } from "./calls.js";
 import { groupBy, largest } from "./tally.js";
 

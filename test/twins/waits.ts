@@ -1,4 +1,4 @@
-// The twin of the wait states: "Wait states" in docs/waiting.md.
+// The twin of the wait states: "Wait states" in docs/methods.md.
 import { groupBy, largest, Tally } from "./tally.js";
 
 const PATTERN_OF = {
