@@ -3,7 +3,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { trainingRun } from "../bench/gpu-runs.mjs";
 import { call, collective, kernel, sampleExport } from "../packages/formats/src/nsight/test-sample.js";
-import { cliJson, needs, shared, temporaryFolder } from "./support.js";
+import { cli, cliJson, needs, shared, temporaryFolder } from "./support.js";
 
 function summaryOf({ traces }) {
   const folder = temporaryFolder();
@@ -61,7 +61,33 @@ describe.runIf(needs("shared"))("on reference runs", () => {
   });
 
   test("balance compares the kernels of hosts that only wait", () => {
-    expect(cliJson(["balance", straggler]).tables.imbalance[0]).toMatchObject({ region: "gemm" });
+    const { tables, findings } = cliJson(["balance", straggler]);
+    expect(tables.imbalance[0]).toMatchObject({ region: "gemm" });
+    expect(findings).toMatchObject([{ ranks: [2], callPath: ["gemm"] }]);
+    // Three ranks wait 5 ms in each of six steps.
+    expect(findings[0].seconds).toBeCloseTo(0.09, 6);
+  });
+
+  test("one pass over a CUDA trace serves the summary of its start-up and its steps", () => {
+    const { stderr } = cli([shared("corpus/otf2/cuda-jacobi-small")], {
+      env: { ...process.env, RANKSCOPE_DEBUG: "1" },
+    });
+    expect(stderr.match(/^A pass.*/gm)).toEqual([expect.stringContaining("metrics/device-activity")]);
+  });
+
+  // From HolisticTraceAnalysis f4d0062, with HTA_DISABLE_NS_ROUNDING=1 and without its filter of kernels by the step of
+  // their launch. Times are in µs, from the first kernel to the last.
+  test.each([
+    ["pytorch-gpu-idle", 0, { idle: 503_051, compute: 115_656, other: 41_844, overlap: 15.61 }],
+    ["pytorch-small-copies", 0, { idle: 793_037, compute: 210_998, other: 227_426, overlap: 1.36 }],
+    ["pytorch-two-ranks", 0, { idle: 675_191, compute: 210_320, other: 337_336, overlap: 14.95 }],
+    ["pytorch-two-ranks", 1, { idle: 651_136, compute: 271_973, other: 308_077, overlap: 19.93 }],
+  ])("the account of %s, rank %i, is that of HolisticTraceAnalysis", (name, rank, expected) => {
+    const row = cliJson(["devices", shared(`corpus/chrome/${name}`)]).tables.devices[rank];
+    expect(1e6 * (row.idleSeconds - row.idleAtEndsSeconds)).toBeCloseTo(expected.idle, 0);
+    expect(1e6 * row.kernelSeconds).toBeCloseTo(expected.compute, 0);
+    expect(1e6 * (row.busySeconds - row.kernelSeconds)).toBeCloseTo(expected.other, 0);
+    expect(100 * (1 - row.exposedCommunicationSeconds / row.communicationSeconds)).toBeCloseTo(expected.overlap, 2);
   });
 
   test("a host that launches too slowly is the first finding", () => {

@@ -2,7 +2,8 @@ import { COMMUNICATION, defineAnalysis, PROFILE, type Region } from "@rankscope/
 import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { count, fraction, seconds } from "@rankscope/core/schema";
 import * as z from "zod";
-import { hasDevices } from "./devices/keys.js";
+import { DEVICE_ACTIVITY, hasDevices } from "./devices/keys.js";
+import { TRANSFERS } from "./io/keys.js";
 import { providers } from "./providers.js";
 
 // Every command loads this file, so the analyses themselves are imported only when they run.
@@ -97,13 +98,12 @@ export const overhead = defineAnalysis({
   run: async (runs, options, context) => (await import("./overhead/overhead.js")).overheadOf(runs, options, context),
 });
 
-// These two bring collectors of their own, which would miss a pass that `needs` had started before they were loaded.
-
 export const io = defineAnalysis({
   name: "io",
   description: "bytes and rates of file I/O and one-sided MPI",
   providers,
   requires: "trace",
+  needs: [PROFILE, TRANSFERS],
   summary: { when: ({ definitions }) => definitions.regions.some(isFileCall) },
   async run([run], _, { isSummary }) {
     const { ioFindings, ioOf } = await import("./io/io.js");
@@ -114,6 +114,8 @@ export const io = defineAnalysis({
 export const devices = defineAnalysis({
   name: "devices",
   description: "how busy the GPUs are, why they idle, and their kernels",
-  summary: { tables: ["devices", "deviceWaits"], when: hasDevices },
+  providers,
+  needs: [PROFILE, DEVICE_ACTIVITY],
+  summary: { tables: ["devices", "kernels", "deviceWaits"], when: hasDevices },
   run: async ([run], _, { isSummary }) => (await import("./devices/devices.js")).devicesOf(run, isSummary),
 });

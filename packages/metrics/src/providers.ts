@@ -1,6 +1,7 @@
 import { COMMUNICATION, LOOPS, PROFILE, type Provider, STEPS } from "@rankscope/core";
 import { SEGMENTS } from "@rankscope/core/internal";
 import { DEVICE_ACTIVITY } from "./devices/keys.js";
+import { TRANSFERS } from "./io/keys.js";
 
 const loops: Provider = {
   key: LOOPS,
@@ -12,7 +13,16 @@ const steps: Provider = { key: STEPS, compute: async (run) => (await run.get(LOO
 
 const deviceActivity: Provider = {
   key: DEVICE_ACTIVITY,
-  compute: async (run) => (await import("./devices/activity.js")).collectActivity(run),
+  collects: () => true,
+  compute: async (run, collect) => (await import("./devices/activity.js")).collectActivity(run, collect),
 };
 
-export const providers: readonly Provider[] = [loops, steps, deviceActivity];
+const transfers: Provider = {
+  key: TRANSFERS,
+  narrowed: true,
+  // A window in time is known only after a pass over the events.
+  collects: ({ selection: { from, to, steps } }) => from === undefined && to === undefined && !steps,
+  compute: async (run, collect) => (await import("./io/transfers.js")).collectTransfers(run, collect),
+};
+
+export const providers: readonly Provider[] = [loops, steps, deviceActivity, transfers];

@@ -74,14 +74,18 @@ function addSpan(account: RankAccount, device: Device, from: number, to: number,
 
 /**
  * A wait is laid against every stream of its rank, as few traces say which it is for. `stretch` narrows the selection
- * further, in ticks.
+ * further, in ticks. Calls are classed as in `whole`, which `run` is a part of.
  */
-export async function deviceAccountOf(run: Run, stretch?: readonly [from: number, to: number]): Promise<DeviceAccount> {
+export async function deviceAccountOf(
+  run: Run,
+  stretch?: readonly [from: number, to: number],
+  whole = run,
+): Promise<DeviceAccount> {
   const [activity, scope, extents, { timeClass, owner }] = await Promise.all([
     run.get(DEVICE_ACTIVITY),
     run.get(SCOPE),
     run.get(EXTENTS),
-    timeBreakdown(run),
+    timeBreakdown(whole),
   ]);
   const { definitions, ticksPerSecond } = run;
   const kinds = definitions.regions.map(streamWorkOf);

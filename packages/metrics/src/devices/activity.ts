@@ -14,13 +14,13 @@ import {
 import { firstWhere, ROW_MASK, streamWorkOf } from "@rankscope/core/internal";
 
 /** A stream's kernels and copies, in time order. `launch` is the id of the call that queued it, or -1. */
-const WORK = { enter: "float64", leave: "float64", launch: "float64", region: "int32" } as const;
+const WORK = { enter: "float64", leave: "float64", launch: "float64", region: "int32", callPath: "callPath" } as const;
 /** A thread is at `callPath` from `time` up to its next row. */
 const HOST = { time: "float64", callPath: "callPath" } as const;
 const LAUNCHES = { id: "float64", time: "float64" } as const;
 type Layouts = { work: typeof WORK; host: typeof HOST; launches: typeof LAUNCHES };
 
-/** What the streams and the threads of ranks with a device did. Times are in ticks. */
+/** What the streams and the threads did. Times are in ticks. */
 export type Activity = Collected<Layouts, undefined>["tables"];
 
 enum Role {
@@ -76,7 +76,7 @@ class ActivityCollector implements EventVisitor<CollectorOutput<Layouts, undefin
     }
   }
 
-  private onStream({ length, kind, ref, time, request }: EventBatch): void {
+  private onStream({ length, kind, ref, time, request, callPath }: EventBatch): void {
     const { work, isWork } = this;
     for (let at = 0; at < length; at++) {
       if (kind[at] === EventKind.Enter) {
@@ -85,6 +85,7 @@ class ActivityCollector implements EventVisitor<CollectorOutput<Layouts, undefin
         work.last.enter[row] = time[at];
         work.last.launch[row] = -1;
         work.last.region[row] = ref[at];
+        work.last.callPath[row] = callPath[at];
       } else if (kind[at] === EventKind.Launch && this.depth === 1) {
         work.last.launch[(work.length - 1) & ROW_MASK] = request[at];
       } else if (kind[at] === EventKind.Leave && isWork[ref[at]] === 1 && --this.depth === 0) {
@@ -100,13 +101,13 @@ const activityCollector = portable<Collector<Uint8Array, Layouts>>(
   (roles, context) => new ActivityCollector(roles, context),
 );
 
-export async function collectActivity(run: Run): Promise<Activity> {
+export async function collectActivity(run: Run, collect: Run["collect"]): Promise<Activity> {
   const { locations } = run.definitions;
-  const withDevice = new Set(locations.filter(({ kind }) => kind === "device").map(({ rank }) => rank));
-  const roles = Uint8Array.from(locations, ({ kind, rank }) =>
-    kind === "device" ? Role.Stream : kind === "thread" && withDevice.has(rank) ? Role.Thread : Role.None,
+  const ofThreads = locations.some(({ kind }) => kind === "device") ? Role.Thread : Role.None;
+  const roles = Uint8Array.from(locations, ({ kind }) =>
+    kind === "device" ? Role.Stream : kind === "thread" ? ofThreads : Role.None,
   );
-  return (await run.collect(activityCollector, roles)).tables;
+  return (await collect(activityCollector, roles)).tables;
 }
 
 /** Visits the call paths that a thread is at from `from` to `to`. Before its first event and after its last, that is the root. */

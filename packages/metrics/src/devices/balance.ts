@@ -1,7 +1,8 @@
-import { PROFILE, type Run } from "@rankscope/core";
-import { streamWorkOf, sum } from "@rankscope/core/internal";
+import { type Finding, formatPercent, formatRanks, formatSeconds, PROFILE, type Run } from "@rankscope/core";
+import { minShareOf, shortName, streamWorkOf, sum } from "@rankscope/core/internal";
 import { spread, timeBreakdown } from "../breakdown.js";
 import { TimeClass } from "../time-classes.js";
+import { hasStreams } from "./keys.js";
 
 type Spread = ReturnType<typeof spread>;
 
@@ -10,13 +11,14 @@ export interface DeviceBalance {
   readonly kernels: readonly (Spread & { region: string; imbalanceSeconds: number; imbalance: number })[];
   /** Of their sums. Set if the hosts wait for their devices more than they compute, and so all look equally busy. */
   readonly totals?: Spread & { readonly loadBalance: number };
+  readonly findings: readonly Finding[];
 }
 
 /** How evenly the ranks' devices are loaded. Communication kernels are left out, since they last until the last rank comes. */
 export async function deviceBalanceOf(run: Run): Promise<DeviceBalance | undefined> {
   const { locations, regions } = run.definitions;
-  if (!locations.some(({ kind }) => kind === "device")) return undefined;
-  const [{ regions: rows }, { ranks, classes }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
+  if (!hasStreams(run)) return undefined;
+  const [{ regions: rows }, { ranks, classes, seconds }] = await Promise.all([run.get(PROFILE), timeBreakdown(run)]);
   const isWork = regions.map(streamWorkOf).map((work) => work === "kernel" || work === "copy");
   const all = new Float64Array(run.definitions.ranks);
   const byRegion = new Map<number, Float64Array>();
@@ -36,8 +38,28 @@ export async function deviceBalanceOf(run: Run): Promise<DeviceBalance | undefin
   });
   const totals = spread(all, ranks);
   const setsPace = sum(all) > 0 && classes[TimeClass.deviceWait].seconds > classes[TimeClass.computation].seconds;
+  const loadBalance = totals.meanSeconds / totals.maxSeconds;
+  const [worst] = kernels
+    .filter(({ maxRank }) => maxRank === totals.maxRank)
+    .sort((a, b) => b.imbalanceSeconds - a.imbalanceSeconds);
+  const waited = worst ? Math.min(worst.imbalanceSeconds, totals.maxSeconds - totals.meanSeconds) * ranks.length : 0;
+  const findings: Finding[] = [];
+  if (setsPace && waited > 0 && waited >= minShareOf(run) * seconds) {
+    const name = shortName(worst.region);
+    findings.push({
+      id: "likely-imbalance",
+      title:
+        `About ${formatPercent(Math.min(1, waited / seconds))} of the run is likely spent waiting for the device of ${formatRanks([worst.maxRank])}: ` +
+        `${name} takes ${formatSeconds(worst.maxSeconds)} there, and ${formatSeconds(worst.meanSeconds)} on average. Load balance is ${formatPercent(loadBalance)}.`,
+      advice: `Spread the work of ${name} more evenly.${run.trace ? ' "rankscope causes" proves the cause.' : ""}`,
+      seconds: waited,
+      callPath: [worst.region],
+      ranks: [worst.maxRank],
+    });
+  }
   return {
     kernels: kernels.filter(({ imbalanceSeconds }) => imbalanceSeconds > 0),
-    totals: setsPace ? { ...totals, loadBalance: totals.meanSeconds / totals.maxSeconds } : undefined,
+    totals: setsPace ? { ...totals, loadBalance } : undefined,
+    findings,
   };
 }

@@ -1,4 +1,4 @@
-import { EventKind, EventLog, RegionTable, rowsOf, STEPS, traceFromLogs } from "@rankscope/core";
+import { EventKind, EventLog, PROFILE, RegionTable, ROOT, rowsOf, STEPS, traceFromLogs } from "@rankscope/core";
 import { deviceWaitOf } from "@rankscope/core/internal";
 import { memoryHost } from "@rankscope/core/testing";
 import { createRun } from "@rankscope/engine";
@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { devices, io, profile } from "../analyses.js";
 import { metricsPlugin } from "../plugin.js";
 import { devicesOf } from "./devices.js";
+import { partProfile } from "./part-profile.js";
 
 /** One rank: a host thread, or as many as a leading number says, then its streams. A call is [name, start, end]. */
 function runOf(...locations) {
@@ -127,4 +128,24 @@ test("the summary ranks a wait in the steps above a longer one in the start-up",
     [["cudaMemcpy"], 20, "start-up"],
   ]);
   expect(findings[0].title).toContain("25% of the time in the steps");
+});
+
+test("a part's times from the devices' activity are those of reading the events again", async () => {
+  const part = run().narrow({ from: 3, to: 15 });
+  const times = ({ callPaths: { first, id, seconds } }) =>
+    Array.from(id, (callPath, row) => [first.findLastIndex((at) => at <= row), callPath, seconds.exclusive[row]])
+      .filter(([location, callPath, spent]) => spent > 0 && (location === 0 || callPath !== ROOT))
+      .sort();
+  expect(times(await partProfile(part))).toEqual(times(await part.get(PROFILE)));
+});
+
+test("the instances of a template are one kernel in a finding", async () => {
+  const instance = (type) => `void library::detail::scale<${type}>(${type}*, unsigned long)`;
+  const kernels = [
+    [instance("float"), 0, 3],
+    ["stencil", 3, 7],
+    [instance("double"), 7, 10],
+  ];
+  const { findings } = await runOf([["cudaDeviceSynchronize", 0, 10]], kernels).analyze(devices);
+  expect(findings[0].title).toContain("chiefly library::detail::scale (60%) and stencil (40%).");
 });

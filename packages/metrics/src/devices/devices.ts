@@ -90,13 +90,13 @@ export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
   const ofRun = deviceFindings(run, use, "the run");
   const findings =
     run.settings.productionSteps !== undefined || (isSummary && !(await isAllSteps(run)))
-      ? await weighBySteps(run, ofRun, async (part, whole) => deviceFindings(part, await deviceUseOf(part), whole))
+      ? await weighBySteps(run, ofRun, async (part, whole) => deviceFindings(part, await deviceUseOf(part, run), whole))
       : ofRun;
   const cells = (wait: Wait): Omit<Wait, "meanwhile"> & { kind?: string; kernelSeconds?: number; kernel?: string } => ({
     ...wait,
     kind: deviceWaitOf(wait.region) ?? (isAsynchronousCopy(wait.region) ? "blocking copy" : "full queue"),
     kernelSeconds: wait.meanwhile?.busy,
-    kernel: longestKernels(run, wait.meanwhile)[0]?.[0],
+    kernel: longestKernels(run, wait.meanwhile)[0]?.name,
   });
   const columns = {
     kind: { unit: "text", detail: true },
@@ -136,7 +136,7 @@ export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
           awaitedSeconds: { unit: "seconds", label: "Host waited", detail: !awaited },
         },
         kernels,
-        { detail: kernels.length === 0 },
+        { topRows: isSummary ? 3 : undefined, detail: kernels.length === 0 },
       ),
     ],
     findings,

@@ -11,7 +11,7 @@ import {
 import type { DeviceAccount, Meanwhile, RankAccount } from "./account.js";
 import type { WorkKind } from "./device.js";
 import { idleFinding } from "./idle-finding.js";
-import { type DeviceUse, longestKernels, type Wait } from "./waits.js";
+import { byShortName, type DeviceUse, longestKernels, type Wait, type Work } from "./waits.js";
 
 /** Of the devices' time: idling or communication that is worth a finding, and kernels that make the device the limit. */
 const NOTABLE = 0.05;
@@ -21,11 +21,12 @@ const NAMED_KERNELS = 3;
 const totalOf = ({ ranks }: DeviceAccount, column: keyof RankAccount): number => sum(ranks.map((row) => row[column]));
 
 /** The regions of one kind on the streams, the longest first. */
-function longestWork(run: Run, { onStreams }: DeviceUse, kind: WorkKind): { name: string; seconds: number }[] {
-  return onStreams.keys
-    .filter((id) => streamWorkOf(run.definitions.regions[id]) === kind)
-    .map((id) => ({ name: run.definitions.regions[id].name, seconds: onStreams.exclusive[id] }))
-    .sort((a, b) => b.seconds - a.seconds);
+function longestWork(run: Run, { onStreams }: DeviceUse, kind: WorkKind): Work[] {
+  const regions = onStreams.keys.filter((id) => streamWorkOf(run.definitions.regions[id]) === kind);
+  return byShortName(
+    run,
+    regions.map((id) => [id, onStreams.exclusive[id]]),
+  );
 }
 
 const isCopy = ({ region }: Wait): boolean => deviceWaitOf(region) === "blocking copy" || isAsynchronousCopy(region);
@@ -53,8 +54,8 @@ function waitAdvice(run: Run, use: DeviceUse, wait: Wait): string {
 
 function waitFinding(run: Run, use: DeviceUse, wait: Wait, share: string): Finding {
   const { region, callPath, seconds, meanwhile } = wait;
-  const kernels = longestKernels(run, meanwhile).filter(([, spent]) => spent >= seconds / 50);
-  const names = formatList(kernels.map(([name, spent]) => `${shortName(name)} (${formatSeconds(spent)})`));
+  const kernels = longestKernels(run, meanwhile).filter((kernel) => kernel.seconds >= seconds / 50);
+  const names = formatList(kernels.map((kernel) => `${shortName(kernel.name)} (${formatSeconds(kernel.seconds)})`));
   const ran = !meanwhile
     ? ""
     : isForKernels(wait) && names
@@ -87,10 +88,11 @@ function boundFinding(run: Run, use: DeviceUse, account: DeviceAccount, share: s
     waited && waited >= minShareOf(run)
       ? ` The host spends ${formatPercent(waited)} of ${whole} waiting for the device in ${wait.region}.${streamSentence(wait)}`
       : "";
+  const isFed = totalOf(account, "idleSeconds") < NOTABLE * totalOf(account, "busySeconds");
   return {
     id: "device-bound",
     title: `The device is the limit: it runs kernels for ${share}, chiefly ${names}.${waiting}`,
-    advice: `Speed up ${shortName(kernels[0].name)} first. A faster host would gain little.`,
+    advice: `Speed up ${shortName(kernels[0].name)} first.${isFed ? " A faster host would gain little." : ""}`,
     seconds: totalOf(account, "kernelSeconds"),
     callPath: [kernels[0].name],
   };

@@ -1,10 +1,12 @@
 import { callPathNamer, PATTERNS, PROFILE, ROOT, type Run } from "@rankscope/core";
-import { firstLocations, isCommunicationKernel, regionNameAt, sum } from "@rankscope/core/internal";
+import { firstLocations, isCommunicationKernel, regionNameAt, shortName, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { largestFirst, sumProfile, type Totals } from "../profile/totals.js";
 import { TimeClass } from "../time-classes.js";
 import { waitingBy } from "../waiting.js";
 import { type DeviceAccount, deviceAccountOf, type Meanwhile, noMeanwhile } from "./account.js";
+import { hasStreams } from "./keys.js";
+import { partProfile } from "./part-profile.js";
 
 /** The host's waiting in one function, or at one call path. */
 export interface Wait {
@@ -55,13 +57,14 @@ function byFunction(waits: readonly Wait[]): Wait[] {
     .sort((a, b) => b.seconds - a.seconds);
 }
 
-export async function deviceUseOf(run: Run): Promise<DeviceUse> {
+/** Of a run, or of a part of `whole`. A part's calls may be left uncounted. */
+export async function deviceUseOf(run: Run, whole = run): Promise<DeviceUse> {
   const { locations, regions } = run.definitions;
-  const hasStreams = locations.some(({ kind }) => kind === "device");
+  const isTraced = run.trace !== undefined && hasStreams(run);
   const [profile, { timeClass, owner, ranks }, account] = await Promise.all([
-    run.get(PROFILE),
-    timeBreakdown(run),
-    run.trace && hasStreams ? deviceAccountOf(run) : null,
+    isTraced && run !== whole ? partProfile(run) : run.get(PROFILE),
+    timeBreakdown(whole),
+    isTraced ? deviceAccountOf(run, undefined, whole) : null,
   ]);
   const ofKind = (wanted: string): Uint8Array => Uint8Array.from(locations, ({ kind }) => Number(kind === wanted));
   const waitOf = owner.map((node) => (timeClass[node] === TimeClass.deviceWait ? node : -1));
@@ -114,10 +117,25 @@ export async function deviceUseOf(run: Run): Promise<DeviceUse> {
   return { waits, functions: byFunction(waits), account, waitedOnDevice, onStreams, shareOf };
 }
 
-export function longestKernels(run: Run, meanwhile: Meanwhile | null): [name: string, seconds: number][] {
-  return [...(meanwhile?.kernels ?? [])]
-    .filter(([, seconds]) => seconds > 0)
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, 3)
-    .map(([region, seconds]) => [run.definitions.regions[region].name, seconds]);
+export interface Work {
+  /** Of the instance that takes longest. */
+  readonly name: string;
+  readonly seconds: number;
+}
+
+/** The longest first. The instances of one template count as one, since a sentence gives them the same name. */
+export function byShortName(run: Run, secondsByRegion: Iterable<readonly [number, number]>): Work[] {
+  const merged = new Map<string, Work>();
+  for (const [region, seconds] of [...secondsByRegion].sort((a, b) => b[1] - a[1])) {
+    const { name } = run.definitions.regions[region];
+    const known = merged.get(shortName(name));
+    merged.set(shortName(name), { name: known?.name ?? name, seconds: (known?.seconds ?? 0) + seconds });
+  }
+  return [...merged.values()].sort((a, b) => b.seconds - a.seconds);
+}
+
+export function longestKernels(run: Run, meanwhile: Meanwhile | null): Work[] {
+  return byShortName(run, meanwhile?.kernels ?? [])
+    .filter(({ seconds }) => seconds > 0)
+    .slice(0, 3);
 }

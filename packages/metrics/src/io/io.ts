@@ -15,13 +15,14 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { minShareOf, shortName, sum } from "@rankscope/core/internal";
+import { minShareOf, selectedSeconds, shortName, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { type FindingsOf, weighBySteps } from "../steps/weigh.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { waitingBy } from "../waiting.js";
+import { TRANSFERS } from "./keys.js";
 import { accessOf, pathsTable } from "./paths.js";
-import { collectTransfers, FIRST_RMA, OPERATIONS } from "./transfers.js";
+import { FIRST_RMA, OPERATIONS } from "./transfers.js";
 
 /** Below this size, a file operation's fixed cost outweighs its bytes on a parallel file system. */
 const SMALL_FILE_BYTES = 64 << 10;
@@ -53,7 +54,7 @@ interface Activity {
 async function activitiesOf(run: Run): Promise<Activity[]> {
   const [scope, transfers, { callPaths }, { timeClass, owner }] = await Promise.all([
     run.get(SCOPE),
-    run.get(SCOPE).then(({ window }) => collectTransfers(run, window)),
+    run.get(TRANSFERS),
     run.get(PROFILE),
     timeBreakdown(run),
   ]);
@@ -224,13 +225,19 @@ async function fileFindings(
   });
 }
 
-/** The part of `io` in `summary`. It reads the events again only if files take some time. */
+/** The part of `io` in `summary`. It reads the events again only for a part of the run in which files could matter. */
 export async function ioFindings(run: Run): Promise<Outcome> {
   const { classes, seconds } = await timeBreakdown(run);
   if (!(classes[TimeClass.mpiFile].seconds + classes[TimeClass.file].seconds > NEGLIGIBLE_SHARE * seconds))
     return { tables: [] };
-  const findingsOf: FindingsOf = async (part, whole) => fileFindings(part, await activitiesOf(part), whole, true);
-  const findings = await weighBySteps(run, await findingsOf(run, "the run"), findingsOf);
+  const activities = await activitiesOf(run);
+  const longest = activities.reduce((most, one) => Math.max(most, one.kind === "file" ? one.maxSeconds : 0), 0);
+  // Ranks that end early make a part's ranks times seconds less than it seems, hence the half.
+  const findingsOf: FindingsOf = async (part, whole) =>
+    longest < (NOTABLE_FILE_SHARE / 2) * (await selectedSeconds(part))
+      ? []
+      : fileFindings(part, await activitiesOf(part), whole, true);
+  const findings = await weighBySteps(run, await fileFindings(run, activities, "the run", true), findingsOf);
   // Every program has to open its files once.
   return { tables: [], findings: findings.filter(({ part, callPath }) => !(part && isBookkeeping(callPath))) };
 }

@@ -9,22 +9,23 @@ import {
   RowWriter,
   type Run,
 } from "@rankscope/core";
+import { selectedWindow } from "@rankscope/core/internal";
 
 /** `Transfers.operation` is an index into this. */
 export const OPERATIONS = ["read", "write", "put", "get", "atomic"] as const;
 export const FIRST_RMA = OPERATIONS.indexOf("put");
 
-const TRANSFERS = { callPath: "callPath", operation: "uint8", count: "float64", bytes: "float64" } as const;
-type Layouts = { transfers: typeof TRANSFERS };
+const LAYOUT = { callPath: "callPath", operation: "uint8", count: "float64", bytes: "float64" } as const;
+type Layouts = { transfers: typeof LAYOUT };
 
 /** One row for each location, call path and operation. */
-export type Transfers = RowTable<typeof TRANSFERS>;
+export type Transfers = RowTable<typeof LAYOUT>;
 
 /** Ticks by location. */
 type Window = { readonly from: Float64Array; readonly to: Float64Array } | null;
 
 class TransferCollector implements EventVisitor<CollectorOutput<Layouts, undefined>> {
-  private readonly rows = new RowWriter(TRANSFERS);
+  private readonly rows = new RowWriter(LAYOUT);
   private readonly totals = new Map<number, { count: number; bytes: number }>();
   private from = 0;
   private to = 0;
@@ -74,9 +75,10 @@ const transferCollector = portable<Collector<Window, Layouts>>(
 );
 
 /** The file and remote-memory transfers within each rank's window. */
-export async function collectTransfers(run: Run, byRank: Window): Promise<Transfers> {
+export async function collectTransfers(run: Run, collect: Run["collect"]): Promise<Transfers> {
+  const byRank = await selectedWindow(run);
   const byLocation = (ticks: Float64Array): Float64Array =>
     Float64Array.from(run.definitions.locations, ({ rank }) => ticks[rank]);
-  return (await run.collect(transferCollector, byRank && { from: byLocation(byRank.from), to: byLocation(byRank.to) }))
-    .tables.transfers;
+  const window = byRank && { from: byLocation(byRank.from), to: byLocation(byRank.to) };
+  return (await collect(transferCollector, window)).tables.transfers;
 }

@@ -223,6 +223,6 @@ export async function balanceOf(run: Run): Promise<Outcome> {
         { topRows: 3, detail: !isJudged },
       ),
     ],
-    findings: mpiFraction === null ? undefined : await balanceFindings(run),
+    findings: mpiFraction === null ? undefined : [...(onDevices?.findings ?? []), ...(await balanceFindings(run))],
   };
 }
