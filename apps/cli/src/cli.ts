@@ -65,7 +65,9 @@ async function dispatch(given: string[]): Promise<void> {
   const program = new Command("rankscope")
     .description("Tells you why your MPI program is slow, and what fixing it would gain.")
     .usage("[COMMAND] INPUT... [options]")
-    .version(version)
+    .version(version, "-V, --version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [COMMAND]", "print the flags and examples of a command")
     .option("--plugin <MODULE>", "load a plugin, by its path or package name")
     .option("--config <FILE>", "use a rankscope.config.json, with its plugins")
     .configureHelp({

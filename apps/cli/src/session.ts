@@ -27,25 +27,25 @@ const narrowing = z.object({
   to: seconds().optional().describe("end this long after the first event"),
   ranks: ranks().optional().describe("only these ranks, as in 0-3,8"),
   within: z.string().meta({ placeholder: "REGION" }).optional().describe("only the time inside this region"),
-  steps: range().optional().describe("only these iterations, counted from 1"),
+  steps: range().optional().describe("only these steps, counted from 1"),
 });
 
 const reading = z.object({
-  loop: count().optional().describe('take the steps from this loop, as numbered by "phases"'),
-  productionSteps: count().optional().describe("weigh the steps for a job that has this many"),
+  loop: count().optional().describe('take loop N of "rankscope phases" as the steps'),
+  productionSteps: count().optional().describe("give the figures of a job with N steps"),
   group: z
     .array(z.string())
     .meta({ placeholder: "NAME=RANKS" })
     .optional()
     .describe("ranks that run one program of a coupled code"),
-  minShare: fraction().optional().describe("least share of the run for a finding (default: 2%)"),
-  strict: z.boolean().optional().describe("refuse input that would need a repair"),
+  minShare: fraction().optional().describe("report losses from this share on (default: 2%)"),
+  strict: z.boolean().optional().describe("refuse damaged input instead of repairing it"),
   clockCorrection: z.boolean().default(true).describe("keep clocks that contradict the messages"),
 });
 
 const resources = z.object({
   jobs: count().optional().describe("threads to use (default: the cores, up to 8)"),
-  memory: bytes().optional().describe("memory to stay within (default: half the limit)"),
+  memory: bytes().optional().describe("memory to stay within (default: half of the machine's or the job's)"),
   scratch: z.string().meta({ placeholder: "DIR" }).optional().describe("folder for what does not fit in memory"),
   force: z.boolean().optional().describe("replace an existing output file"),
 });

@@ -30,7 +30,7 @@ function partsOf(run: Run): Parts {
 
 export const summary = defineAnalysis({
   name: "summary",
-  description: "where the time went, and the ranked findings",
+  description: "why the run is slow, and what to fix first",
   examples: ["scorep-run/", "traces.otf2 --production-steps 100000", "profile.cubex --format markdown"],
   needs: [PROFILE],
   providers,

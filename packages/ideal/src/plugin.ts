@@ -25,7 +25,7 @@ const providers: Provider[] = [
 
 export const ideal = defineAnalysis({
   name: "ideal",
-  description: "the run on a perfect network, and POP efficiencies",
+  description: "the time on a perfect network, and parallel efficiency",
   examples: ["RUN", "RUN --within solve", "RUN --write idealized/"],
   requires: "trace",
   needsContext: true,
@@ -47,7 +47,7 @@ export const ideal = defineAnalysis({
 
 export const predict = defineAnalysis({
   name: "predict",
-  description: "the run on other networks, or after a change",
+  description: "the time on other networks, or after a change",
   examples: [
     "RUN",
     "RUN --recorded-on osu_latency.out --latency 4us,1.5us --bandwidth 10Gb/s,20Gb/s",

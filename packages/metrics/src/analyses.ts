@@ -34,7 +34,7 @@ export const profile = defineAnalysis({
 
 export const balance = defineAnalysis({
   name: "balance",
-  description: "load balance and imbalanced regions, from totals",
+  description: "which functions take longer on some ranks",
   needs: [PROFILE],
   // A trace shows who really waits for whom.
   summary: { when: (run) => !run.trace },
@@ -43,7 +43,7 @@ export const balance = defineAnalysis({
 
 export const messages = defineAnalysis({
   name: "messages",
-  description: "who sends what to whom, sizes and collectives",
+  description: "who sends how much to whom, and the collectives",
   examples: ["RUN", "RUN --each --ranks 0 --format csv --table messages"],
   needs: [COMMUNICATION],
   options: z.object({ each: flag("list every single message") }),
@@ -53,7 +53,7 @@ export const messages = defineAnalysis({
 
 export const phases = defineAnalysis({
   name: "phases",
-  description: "each phase or iteration, slow ones and drift",
+  description: "the loops, and which steps are slow or get slower",
   providers,
   examples: ["RUN", "RUN --phase solve --phase write_output"],
   needs: [PROFILE, COMMUNICATION, SEGMENTS],
@@ -76,7 +76,7 @@ export const compare = defineAnalysis({
   inputs: { min: 2, max: MANY },
   options: z.object({
     before: count().optional().describe("how many runs come before the change (default: half)"),
-    failAbove: fraction().optional().describe("exit with 1 if the run got slower by more"),
+    failAbove: fraction().optional().describe("exit with 1 if the run got slower by more than this"),
   }),
   summary: false,
   run: async (runs, options) => (await import("./compare/compare.js")).compareRuns(runs, options),
@@ -89,9 +89,9 @@ export const overhead = defineAnalysis({
   inputs: { min: 1, max: MANY, tables: true },
   options: z.object({
     filter: text("FILE", "with one run: write a filter file"),
-    filterFormat: z.enum(["scorep", "tau"]).optional().describe("for which tool (default: the run's)"),
-    shorterThan: seconds().default(10e-6).describe("a short function's mean call"),
-    minCalls: count().default(1000).describe("a frequent function's calls on a rank"),
+    filterFormat: z.enum(["scorep", "tau"]).optional().describe("the filter's tool, by default the run's"),
+    shorterThan: seconds().default(10e-6).describe("filter functions quicker than this (default: 10us)"),
+    minCalls: count().default(1000).describe("filter functions that a rank calls this often (default: 1000)"),
     callCost: seconds().optional().describe("what measuring one call costs (default: estimated)"),
   }),
   summary: false,

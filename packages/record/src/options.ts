@@ -10,7 +10,7 @@ export const recordOptions = z.object({
   level: z
     .enum(LEVELS, `expected one of ${LEVELS.join(", ")}.`)
     .optional()
-    .describe("record less than the default, which is callpath with samples"),
+    .describe("record less than callers and samples"),
   sample: z.boolean().default(false).describe("add samples of the running function to a --level"),
   counters: z.boolean().default(false).describe("count cycles, instructions and misses"),
   events: z.string().meta({ placeholder: "NAME,…" }).optional().describe("count these perf events instead"),
@@ -22,7 +22,7 @@ export const recordOptions = z.object({
   maxSize: bytes()
     .refine((value) => value > 0, "expected more than 0.")
     .default(4 * 2 ** 30)
-    .describe("trace a longer run in windows (default: 4GiB)"),
+    .describe("past this size, trace only windows of the run (default: 4GiB)"),
   bufferSize: bytes()
     .refine((value) => value >= MIN_BUFFER && value <= MAX_BUFFER, "expected a size from 256KiB to 1GiB.")
     .default(2 ** 21)

@@ -6,8 +6,8 @@ import { scaleOptions } from "./scale/options.js";
 
 export const graph = defineAnalysis({
   name: "graph",
-  description: "the task graph: loops, classes of ranks, critical path",
-  examples: ["run", "run --output graph.svg"],
+  description: "the program's structure: its loops, calls and ranks",
+  examples: ["RUN", "RUN --output graph.svg"],
   requires: "trace",
   needsContext: true,
   needs: [COMMUNICATION, SEGMENTS, PROFILE],
@@ -18,7 +18,7 @@ export const graph = defineAnalysis({
 
 export const scale = defineAnalysis({
   name: "scale",
-  description: "predict the time at more ranks, from runs or a table",
+  description: "the time at more ranks, from runs or a table",
   examples: ["runs/p4 runs/p8 runs/p16 runs/p32 runs/p64 --at 256,1024", "times.csv --at 1024"],
   inputs: { min: 1, max: Number.POSITIVE_INFINITY, tables: true, series: true },
   options: scaleOptions,

@@ -41,9 +41,8 @@ export function analysisCommand(analysis: Analysis): CommandDefinition {
     name,
     description,
     setUp(command, app) {
-      const what = inputs?.tables
-        ? "traces or profiles, or a table"
-        : "a trace or profile, or the folder that holds it";
+      const run = analysis.requires === "trace" ? "a trace" : "a trace or profile";
+      const what = inputs?.tables ? "traces or profiles, or a table of times" : `${run}, or the folder that holds it`;
       command.argument("[INPUT...]", what).usage(`[options] ${(inputs?.max ?? 1) > 1 ? "INPUT..." : "INPUT"}`);
       if (analysis.options) addFlags(command, analysis.options);
       addOutputFlags(command);

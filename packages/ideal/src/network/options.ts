@@ -46,7 +46,7 @@ export const networkOptions = {
     .string()
     .optional()
     .meta({ placeholder: "TIME,RATE|FILE" })
-    .describe("the run's network: 4us,10Gb/s or ping-pong output"),
+    .describe("the network that the run had, as 4us,10Gb/s or a ping-pong benchmark's output"),
   nodeLatency: linkLatency().optional().describe("latency inside a node"),
   nodeBandwidth: linkBandwidth().optional().describe("bandwidth inside a node"),
   overhead: linkLatency().optional().describe("CPU time for a message, at each end"),
@@ -60,7 +60,7 @@ export const networkOptions = {
     .union([z.number(), z.string()])
     .optional()
     .meta({ placeholder: "FACTOR|FILE" })
-    .describe("all-to-all slowdown, or measurements to fit it to"),
+    .describe("how much slower an all-to-all is, or a benchmark's output that shows it"),
 };
 
 export type NetworkOptions = z.output<z.ZodObject<typeof networkOptions>>;

@@ -2,7 +2,7 @@ import { machine, mesh, torus } from "@rankscope/core/schema";
 import * as z from "zod";
 import { linkLatency, networkOptions } from "../network/options.js";
 
-export const wholeRun = z.boolean().optional().describe("count from the first event to the last");
+export const wholeRun = z.boolean().optional().describe("include start-up and shutdown");
 
 /** A flag that may be repeated. Its values are not split, because names of regions have commas. */
 function repeated<T>(item: z.ZodType<T>, placeholder: string): z.ZodType<T[], unknown> {
@@ -20,19 +20,19 @@ const region = z.string().min(1);
 
 export const predictOptions = z.object({
   ...networkOptions,
-  grid: z.boolean().optional().describe("Kerbyson's 24 networks, as with no flags"),
+  grid: z.boolean().optional().describe("try 24 InfiniBand networks (the default)"),
   balance: repeated(region, "REGION").optional().describe("share a region's work evenly among the ranks"),
   speedUp: repeated(speedUp, "REGION=FACTOR").optional().describe("make a region's computation faster"),
   nonBlocking: repeated(region, "REGION").optional().describe("make a region's exchanges non-blocking"),
-  machine: machine().optional().describe("bluegene-q or a machine file, for the defaults"),
+  machine: machine().optional().describe("take the network from a machine file, or bluegene-q"),
   placement: z
     .string()
     .min(1)
     .optional()
     .meta({ placeholder: "FILE" })
-    .describe("a rankfile, host file or coordinates"),
+    .describe("place the ranks by this rankfile, host file or mapfile"),
   torus: torus().optional().describe("nodes form a torus, such as 4x4x2"),
-  mesh: mesh().optional().describe("nodes form a mesh"),
+  mesh: mesh().optional().describe("nodes form a torus without wrap-around"),
   hopLatency: linkLatency().optional().describe("added latency for each hop after the first"),
   wholeRun,
 });

@@ -22,7 +22,7 @@ export const scaleOptions = z.object({
     .optional()
     .meta({ placeholder: "NAME" })
     .describe("the metric of an Extra-P file that is the time"),
-  wholeRun: z.boolean().optional().describe("count from the first event to the last"),
+  wholeRun: z.boolean().optional().describe("model start-up and shutdown as call paths"),
   ...networkOptions,
 });
 
