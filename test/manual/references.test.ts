@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { MANUAL, proseOf, textOf } from "../markdown.js";
+import { blocksOf, MANUAL, proseOf, textOf } from "../markdown.js";
 import { cli, root } from "../support.js";
-import { published } from "../workspace.js";
+import { libraries, published } from "../workspace.js";
 
 const PAGES = [...MANUAL, "CONTRIBUTING.md", ...published.map(({ folder }) => `${folder}/README.md`)].filter((page) =>
   fs.existsSync(path.join(root, page)),
@@ -37,6 +37,29 @@ test("the task pages have at most 12,000 words together", () => {
   expect(pages).toContain("docs/findings.md");
   // As `wc -w` counts them, with code, output and the bars of tables.
   expect(pages.map(textOf).join("").match(/\S+/g).length).toBeLessThanOrEqual(12_000);
+});
+
+/** Entries that serve only our own packages. */
+const INTERNAL = /\/(internal|topology)$/;
+
+/** The code in a page, or all of another file. */
+const codeOf = (file) =>
+  file.endsWith(".md")
+    ? [...blocksOf(file).map(({ code }) => code), ...(proseOf(file).match(/`[^`]+`/g) ?? [])].join("\n")
+    : textOf(file);
+
+test.each(libraries)("the README of $name shows all that it exports, or links to where that is shown", ({ folder }) => {
+  const readme = `${folder}/README.md`;
+  const linked = (proseOf(readme).match(/(?<=\]\()[^)#]+\.(md|txt)/g) ?? []).map((link) => path.join(folder, link));
+  const shown = new Set([readme, ...linked].flatMap((file) => codeOf(file).match(/\w+/g)));
+  const entries = textOf(`test/exports/${path.basename(folder)}.txt`)
+    .trim()
+    .split(/\n(?=@)/);
+  const names = entries
+    .map((entry) => entry.split(/\s+/))
+    .flatMap(([entry, ...all]) => (INTERNAL.test(entry) ? [] : all));
+  expect(names).not.toEqual([]);
+  expect(names.filter((name) => !shown.has(name))).toEqual([]);
 });
 
 test("every flag that the manual gives to a command is in that command's help", { timeout: 300_000 }, () => {
