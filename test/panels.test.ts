@@ -106,6 +106,15 @@ describe.runIf(needs("chromium"))("the viewer's panels", { timeout: 300_000 }, (
       await shows(page.getByRole("row", { name: "(outside)" }), "16.4 ms");
     });
 
+    test("on ranks that wait for each other on their devices, whose streams are in sight", async () => {
+      const page = await agrees([shared("faults/gpu/straggler")]);
+      await shows(page.getByRole("table", { name: "Wait states" }), "90.0 ms");
+      expect(await page.locator(".gutter").getByText("stream 20").count()).toBe(4);
+      await firstFinding(page).click();
+      await button(page, "Replay with the fix").click();
+      await shows(page.locator(".difference"), "ends 22.5 ms");
+    });
+
     test("on a flat profile, whose inclusive times overlap", async () => {
       const page = await agrees([shared("corpus/tau/s3d-bluegene")], false);
       await shows(page.getByRole("table", { name: "Call tree" }).getByRole("row", { name: /^RHSF / }), "2970 s");

@@ -106,9 +106,10 @@ export function App({ token }: { token: string | null }): VNode {
     if (token !== null) void connect(async () => ({ ask: serverConnection(token) }));
   }, []);
 
-  const view = source?.overview.runs[asked.run] ? asked : { ...asked, run: 0 };
+  const index = source?.overview.runs[asked.run] ? asked.run : 0;
+  const run = source?.overview.runs[index];
+  const view = { ...asked, run: index, open: asked.open === "auto" ? (run?.openRanks.join() ?? "") : asked.open };
   const props = source && { overview: source.overview, view, change };
-  const run = source?.overview.runs[view.run];
   document.title = run ? `${run.name}: rankscope` : "rankscope";
   return (
     <div class={isDragging ? "app dragging" : "app"}>

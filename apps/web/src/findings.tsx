@@ -7,7 +7,7 @@ import type { Overview } from "./explorer/index.js";
 import { SourceLink } from "./source.js";
 import { Failure, Loading } from "./status.js";
 import { alignedAt, showInstance, showRemedy } from "./timeline/navigate.js";
-import type { ViewProps } from "./view.js";
+import type { View, ViewProps } from "./view.js";
 
 /** The verdict and the ranked findings. A click on one leads the timeline to it. */
 export function Findings({ overview, view, change }: { overview: Overview } & ViewProps): VNode {
@@ -25,8 +25,9 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
     if (view.compare) change({ offset: await alignedAt(ask, { ...view, ...shown }, finding.instance.startSeconds) });
   };
 
+  const fixOf = (finding: Finding): Partial<View> | null => showRemedy(finding, summary?.findings ?? [], run);
   const replay = async (finding: Finding): Promise<void> => {
-    const shown = { ...view, ...showRemedy(finding) };
+    const shown = { ...view, ...fixOf(finding) };
     change(shown, true);
     if (view.to > view.from)
       change({ offset: await alignedAt(ask, shown, finding.instance?.startSeconds ?? view.from) });
@@ -62,7 +63,7 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
                 {view.finding === index + 1 && <FindingBody finding={finding} />}
                 {view.finding === index + 1 && (
                   <p class="actions">
-                    {run.canReplay && showRemedy(finding) && (
+                    {run.canReplay && fixOf(finding) && (
                       <button type="button" onClick={() => replay(finding)}>
                         Replay with the fix
                       </button>

@@ -16,8 +16,8 @@ const DEFAULTS = {
   rank: 0,
   /** 0 for the run's own first range. */
   ranks: 0,
-  /** Opened ranks and threads, as in "3,3.1". */
-  open: "",
+  /** Opened ranks and threads, as in "3,3.1", or "auto" for those that the run opens with. */
+  open: "auto",
   grouped: true,
   links: true,
   path: false,
@@ -58,7 +58,7 @@ export const OF_ONE_RUN: Partial<View> = {
   to: 0,
   rank: 0,
   ranks: 0,
-  open: "",
+  open: "auto",
   compare: "",
   offset: 0,
   lower: false,

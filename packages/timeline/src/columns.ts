@@ -67,6 +67,11 @@ export class Coverage extends ColumnVisitor {
     this.covered = new Float64Array(grid.columns);
   }
 
+  /** By column, summed over the locations that were added. */
+  get sums(): Float64Array {
+    return this.covered;
+  }
+
   /** Each column's mean over the locations that were added, in whole `steps`. Then starts anew. */
   take(locations: number, steps: number): Int32Array {
     const levels = new Int32Array(this.columns);
@@ -87,6 +92,8 @@ export class Coverage extends ColumnVisitor {
 
 /** Keys whose weights are held at once. Past it they start anew, and only each column's leader is remembered. */
 const MAX_SLOTS = 1024;
+/** The rest lets a key win a column that holds hardly anything else. */
+const DISCOUNTED = 0.9;
 
 /** Finds the key that has the most time in each column. */
 export class Dominance extends ColumnVisitor {
@@ -99,6 +106,8 @@ export class Dominance extends ColumnVisitor {
   private keys: number[] = [];
   /** By state. */
   keyOf: Int32Array = new Int32Array(0);
+  /** Time by column that does not count for some keys, because the picture shows it in another way. */
+  discount: { readonly keys: Uint8Array; readonly columns: Float64Array } | null = null;
 
   constructor(
     track: Track,
@@ -109,7 +118,7 @@ export class Dominance extends ColumnVisitor {
     super(track, grid);
     const { columns } = grid;
     this.weights = new Float32Array(Math.min(MAX_SLOTS, emphasis.length) * columns);
-    this.best = new Float32Array(columns);
+    this.best = new Float32Array(columns).fill(Number.NEGATIVE_INFINITY);
     this.winners = new Int32Array(columns);
     this.places = new Int32Array(emphasis.length);
   }
@@ -118,7 +127,7 @@ export class Dominance extends ColumnVisitor {
   take(): Int32Array {
     const { winners } = this;
     this.winners = new Int32Array(this.columns);
-    this.best.fill(0);
+    this.best.fill(Number.NEGATIVE_INFINITY);
     this.clearSlots();
     return winners;
   }
@@ -141,6 +150,12 @@ export class Dominance extends ColumnVisitor {
     if (this.keys.length === MAX_SLOTS) this.clearSlots();
     this.places[key] = this.keys.length * this.columns + 1;
     this.keys.push(key);
+    const { discount, weights } = this;
+    if (discount?.keys[key]) {
+      const place = this.places[key] - 1;
+      for (let column = 0; column < this.columns; column++)
+        weights[place + column] = -DISCOUNTED * discount.columns[column];
+    }
     return this.places[key];
   }
 

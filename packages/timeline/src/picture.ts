@@ -88,7 +88,7 @@ function waitCoverage({ waits }: Timeline, grid: Grid): Coverage | null {
   return waits && new Coverage(waits.track, grid, new Uint8Array(waits.states).fill(1, 1));
 }
 
-/** What dominated each pixel of a window, and how much of it was spent waiting. */
+/** How much of each pixel of a window was spent waiting, and what dominated the rest. */
 export function drawPicture(timeline: Timeline, request: PictureRequest): Picture {
   return atOnce(drawing(timeline, request));
 }
@@ -118,6 +118,10 @@ export function* drawing(timeline: Timeline, request: PictureRequest): Work<Pict
   const emphasis = Float64Array.from({ length: 2 + 2 * names.length }, (_, key) =>
     found && key > 0 && key % 2 === 0 ? SEARCH_EMPHASIS : 1,
   );
+  const isMpi = Uint8Array.from(emphasis, (_, key) => {
+    const id = (key >> 1) - 1;
+    return Number(id === regions.length || regions[id]?.paradigm === "mpi");
+  });
 
   const legend: LegendEntry[] = [];
   const places = new Int32Array(emphasis.length);
@@ -142,10 +146,10 @@ export function* drawing(timeline: Timeline, request: PictureRequest): Work<Pict
     dominance.keyOf = keysByDepth.get(row.depth) ?? keysAt(row.depth);
     // In no region a main thread computes, and any other is idle.
     dominance.keyOf[ROOT] = row.depth === 0 && row.thread === 0 ? outside : 0;
-    for (const location of locations) {
-      dominance.addLocation(location);
-      rowWaiting?.addLocation(location);
-    }
+    for (const location of locations) rowWaiting?.addLocation(location);
+    // Waiting is drawn over the region. MPI's colour under it would say that the rest of the pixel is MPI too.
+    dominance.discount = rowWaiting && !found ? { keys: isMpi, columns: rowWaiting.sums } : null;
+    for (const location of locations) dominance.addLocation(location);
     drawn.push({
       regions: runLengths(dominance.take(), placeOf),
       waits: rowWaiting ? runLengths(rowWaiting.take(locations.length, WAIT_STEPS)) : [],

@@ -49,16 +49,20 @@ describe("a picture", () => {
     });
   });
 
-  test("zoomed out shows what took most of a pixel, and the share spent waiting", async () => {
+  test("zoomed out shows the share of a pixel spent waiting, and what took most of the rest", async () => {
     const { regions, waits } = drawn(await timelineOf(RELAY), { columns: 4, grouped: true });
-    expect(regions).toEqual(["ffMg", "fMMg", "MMMg"]);
+    expect(regions).toEqual(["ffMg", "fMMg", "fMMg"]);
     // One, three, two and two seconds of three.
     expect(waits).toEqual(["....", "38..", "585."]);
   });
 
   test("merges ranks by their summed time, and opens the call stack", async () => {
     const timeline = await timelineOf(RELAY);
-    expect(drawn(timeline, { to: 6, columns: 6, rows: rankRows([0, 1, 2], 1) }).regions).toEqual(["ffRRRR"]);
+    // While two ranks wait, the third one's work shows under their share.
+    expect(drawn(timeline, { to: 6, columns: 6, rows: rankRows([0, 1, 2], 1) })).toEqual({
+      regions: ["ffffff"],
+      waits: [".35555"],
+    });
     const rows = [1, 2, 3].map((depth) => ({ rank: 0, ranks: 1, thread: 0, depth }));
     expect(drawn(timeline, { rows }).regions).toEqual(["mmmmmmmmmmmm", "ffffffSSgggg", "............"]);
   });

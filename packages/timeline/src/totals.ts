@@ -82,9 +82,10 @@ export function* summingWaits(timeline: Timeline, window: TimeRange & RankRange)
   for (const location of timeline.locations(window)) {
     yield;
     const { kind, rank } = run.definitions.locations[location];
-    if (kind !== "thread" || first[location] === end[location]) continue;
+    if (kind === "metric" || first[location] === end[location]) continue;
     const interval = timeline.selectedInterval(location, window);
     totals.add(location, interval);
+    if (kind !== "thread") continue;
     const ticks =
       Math.min(interval.to, time.get(end[location] - 1)) - Math.max(interval.from, time.get(first[location]));
     const seconds = Math.max(0, ticks) / run.ticksPerSecond;

@@ -1,4 +1,5 @@
 import { CRITICAL_PATH, InputError, PATTERNS, type PatternName, REPLAY, type Run, STEPS } from "@rankscope/core";
+import { isSampled } from "@rankscope/core/internal";
 import { timeBreakdown } from "@rankscope/metrics/internal";
 import {
   type Figure,
@@ -48,9 +49,20 @@ const MAX_WAIT_ENTRIES = 100;
 /** More arrows than one in so many pixels hide the picture under them. */
 const PIXELS_PER_ARROW = 2.5;
 const PIXELS_PER_STEP = 8;
+const OPEN_ROWS = 16;
 const SOURCE_REACH = 1500;
 /** These are shares of all threads' time, and the others of the main threads'. */
 const THREAD_PATTERNS: readonly PatternName[] = ["wait-at-omp-barrier", "idle-threads"];
+
+/** A host's row says little about a run on GPUs, so as many ranks as there is room for start with their streams. */
+function firstRanksWithStreams({ definitions, selection }: Run): number[] {
+  const shown = definitions.locations.filter(
+    ({ rank, kind }) => kind !== "metric" && (selection.ranks?.includes(rank) ?? true),
+  );
+  const ranks = [...new Set(shown.filter(({ kind }) => kind === "device").map(({ rank }) => rank))];
+  const firstCut = shown[OPEN_ROWS]?.rank ?? definitions.ranks;
+  return ranks.filter((rank, at) => at === 0 || rank < firstCut);
+}
 
 function describeRun(run: Run, name: string): RunInfo {
   const { from, to, steps, within, ranks } = run.selection;
@@ -66,7 +78,9 @@ function describeRun(run: Run, name: string): RunInfo {
     locations: run.definitions.locations.length,
     selectedRanks: ranks ? [...new Set(ranks)].sort((a, b) => a - b) : null,
     narrowing: narrowing.filter(Boolean).join(", "),
+    openRanks: firstRanksWithStreams(run),
     isTrace: run.trace !== undefined,
+    isSampled: isSampled(run),
     canReplay: run.trace !== undefined && run.has(REPLAY),
     hasCriticalPath: run.has(CRITICAL_PATH),
   };

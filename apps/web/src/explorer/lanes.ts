@@ -15,6 +15,13 @@ function checkUnits(replay: LaneId["replay"]): void {
   }
 }
 
+/** A form's field takes several regions with semicolons between them, since a C++ name has commas. */
+function optionsOf(replay: NonNullable<LaneId["replay"]>): "ideal" | Record<string, unknown> {
+  if (replay === "ideal") return replay;
+  const regionsIn = (text?: string): string[] | undefined => text?.split(";").flatMap((name) => name.trim() || []);
+  return { ...replay, balance: regionsIn(replay.balance), nonBlocking: regionsIn(replay.nonBlocking) };
+}
+
 /** The timelines of some runs, and of their latest replays. */
 export class Lanes {
   private readonly recorded = new Map<number, Promise<Timeline>>();
@@ -30,7 +37,7 @@ export class Lanes {
     const { replays } = this;
     const key = JSON.stringify([index, replay]);
     const timeline = remembered(replays, key, async () => {
-      const retimed = await (await (await run.whole.get(REPLAY))(replay)).retimed();
+      const retimed = await (await (await run.whole.get(REPLAY))(optionsOf(replay))).retimed();
       // The same point of the program comes at another time in a replay.
       const moved = async (time?: number): Promise<number | undefined> =>
         time && time + (await alignment(await TimeBase.of(run), await TimeBase.of(retimed), 0, time));

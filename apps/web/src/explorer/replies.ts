@@ -20,7 +20,10 @@ export interface RunInfo {
   readonly selectedRanks: readonly number[] | null;
   /** What else it is narrowed to, in words. */
   readonly narrowing: string;
+  /** The ranks whose threads and streams are shown from the start. */
+  readonly openRanks: readonly number[];
   readonly isTrace: boolean;
+  readonly isSampled: boolean;
   readonly canReplay: boolean;
   readonly hasCriticalPath: boolean;
 }

@@ -10,6 +10,8 @@ const MAX_LISTED = 200;
 const LETTER_PIXELS = 7;
 const ENTRY_PIXELS = 26;
 const MORE_PIXELS = 70;
+/** Longer names are cut, in timeline.css. */
+const MAX_NAME_PIXELS = 150;
 
 interface Entry {
   readonly name: string;
@@ -62,7 +64,7 @@ export function Legend({ frame, ranksPerRow, isSearching, hasNotes }: Props): VN
   const entries = entriesOf(frame, isSearching);
   let used = 0;
   const shown = entries.filter(({ name }, index) => {
-    used += ENTRY_PIXELS + LETTER_PIXELS * shortName(name).length;
+    used += ENTRY_PIXELS + Math.min(MAX_NAME_PIXELS, LETTER_PIXELS * shortName(name).length);
     return used + (index < entries.length - 1 ? MORE_PIXELS : 0) <= width;
   });
   const rest = entries.slice(shown.length);

@@ -1,6 +1,6 @@
 // Where the window goes. Nothing here touches the page.
 import type { Finding } from "@rankscope/core";
-import { isMpiName } from "@rankscope/core/internal";
+import { isMpiName, OUTSIDE, shortName, sum } from "@rankscope/core/internal";
 import {
   type Chain,
   type Inspection,
@@ -25,6 +25,9 @@ const REMEDY_CALLERS = 3;
 const OPENABLE_RANKS = 8;
 /** The ids of findings that concern a rank's other threads, wherever their region runs. */
 const ABOUT_THREADS = /thread|omp|device/;
+/** With this share of what all balancing gains, a finding stands for all of it. */
+const MAIN_IMBALANCE = 0.8;
+const MAX_FIELD = 1000;
 const SHORTEST_SECONDS = 1e-8;
 export const PREDICTION_OPTIONS = ["latency", "bandwidth", "balance", "nonBlocking"] as const;
 
@@ -63,8 +66,9 @@ export function around(from: number, to: number, share = MARGIN): TimeRange {
 }
 
 /** Opens the ranks in which some points lie on another thread than the main one. */
-function opening(points: readonly Point[], { open }: View): Pick<View, "open"> {
+function opening(points: readonly Point[], { open }: View): Partial<View> {
   const inside = points.filter(([, thread]) => thread > 0).map(([rank]) => `${rank}`);
+  if (inside.length === 0) return {};
   return { open: [...new Set([...open.split(","), ...inside])].filter(Boolean).join() };
 }
 
@@ -100,15 +104,31 @@ export async function showInstance(ask: Ask, view: View, finding: Finding, run: 
   return { ...shown, ...few, ...opening([[rank, 1, 0]], view) };
 }
 
+/** As many functions as the form's field holds. Time in no region has no name that `predict` takes. */
+function listOf(functions: readonly string[]): string {
+  const names = functions.filter((name) => name !== OUTSIDE);
+  const written = names.join("; ").length > MAX_FIELD ? names.map(shortName) : names;
+  return written.filter((_, at) => written.slice(0, at + 1).join("; ").length <= MAX_FIELD).join("; ");
+}
+
+const gainOfBalancing = (findings: readonly Finding[]): number =>
+  sum(findings.map(({ remedy, gainSeconds = 0 }) => (remedy?.kind === "balance" ? gainSeconds : 0)));
+
 /** Puts the replay of a finding's remedy under the timeline. Null if `predict` has no option for it. */
-export function showRemedy({ remedy, gainSeconds = 0 }: Finding): Partial<View> | null {
+export function showRemedy(finding: Finding, all: readonly Finding[], { isSampled }: RunInfo): Partial<View> | null {
+  const { remedy, gainSeconds = 0 } = finding;
   if (!remedy || remedy.kind === "remove" || !(gainSeconds > 0)) return null;
   const isBalance = remedy.kind === "balance";
   // An exchange is all the MPI calls of one caller.
   const isCall = !isBalance && remedy.callPath.length > 1 && isMpiName(remedy.callPath.at(-1) ?? "");
   const path = remedy.callPath.slice(0, isCall ? -1 : undefined);
   const region = path.slice(path.some((name) => name.includes(">")) ? -1 : -REMEDY_CALLERS - 1).join(" > ");
-  const [balance, nonBlocking] = isBalance ? [region, ""] : ["", region];
+  // Samples only guess which function a short gap lies in, so the finding's gain is that of evening out whole gaps.
+  const isAllWork = isSampled && remedy.callPath[0] !== OUTSIDE && gainSeconds >= MAIN_IMBALANCE * gainOfBalancing(all);
+  const uneven =
+    isBalance && remedy.functions ? listOf(isAllWork ? remedy.callPath.slice(0, 1) : remedy.functions) : region;
+  const [balance, nonBlocking] = isBalance ? [uneven, ""] : ["", region];
+  if (!balance && !nonBlocking) return null;
   return { compare: "predicted", latency: "", bandwidth: "", balance, nonBlocking, lower: false, offset: 0, wait: "" };
 }
 

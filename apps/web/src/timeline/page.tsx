@@ -1,4 +1,4 @@
-import { formatPercent, formatSeconds } from "@rankscope/core";
+import { formatPercent, formatSeconds, plural } from "@rankscope/core";
 import type { Inspection, StepsInSight, TimeRange } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
@@ -30,7 +30,8 @@ function titleOf({ run, replay }: LaneId, { runs }: Overview): string {
   if (!replay) return runs[run]?.name ?? "";
   if (replay === "ideal") return "Ideal network";
   const { latency, bandwidth, balance, nonBlocking } = replay;
-  const region = (path = ""): string => path.replace(/^.* > /, "");
+  const region = (text = ""): string =>
+    text.includes(";") ? plural(text.split(";").length, "region") : text.replace(/^.* > /, "");
   const changes = [
     latency && `${latency} latency`,
     bandwidth,

@@ -21,7 +21,7 @@ function expand(stretches: readonly number[], into: Int32Array): void {
   forEachStretch(stretches, (value, column, length) => into.fill(value, column, column + length));
 }
 
-/** Whether hardly any wait fills a pixel. Their share then reads better as a bar than as a tint. */
+/** Whether few waits fill a pixel. Their share then reads better as a bar than as a tint. */
 function areWaitsFine({ rows }: Frame["picture"]): boolean {
   let [touched, filled] = [0, 0];
   for (const { waits } of rows) {
@@ -30,7 +30,7 @@ function areWaitsFine({ rows }: Frame["picture"]): boolean {
       if (level === WAIT_STEPS) filled += length;
     });
   }
-  return filled < touched / 20;
+  return filled < touched / 4;
 }
 
 /** A stretch that is wide enough for its region's name. */

@@ -139,7 +139,7 @@ export async function devicesOf(run: Run, isSummary = false): Promise<Outcome> {
         { topRows: isSummary ? 3 : undefined, detail: kernels.length === 0 },
       ),
     ],
-    findings,
+    findings: hasDevices(run) ? findings : undefined,
     warnings: offloadWarnings(run),
     charts:
       kernels.length > 0

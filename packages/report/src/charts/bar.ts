@@ -9,6 +9,7 @@ import { plot } from "./plot.js";
 
 const MIN_BARS = 5;
 const MAX_BARS = 16;
+const MAX_BINS = 32;
 const INVISIBLE_SHARE = 0.002;
 const MAX_RANK_BARS = 128;
 
@@ -121,10 +122,13 @@ function rankBars(data: Bars, { palette, width }: ChartContext): Drawing {
   return { body, height, note, legend: legendOf(data, colours) };
 }
 
-/** The first bars, without those at the end that would be too short to see. */
+/** The first bars, without those at the end that would be too short to see. A histogram's last bins always matter. */
 function visibleBars({ bars }: Bars): Bars["bars"] {
+  const lengthOf = ({ values }: Bars["bars"][number]): number => sum(values.map(Math.abs));
+  const isRanking = bars.length > MAX_BINS || bars.every((bar) => lengthOf(bar) <= lengthOf(bars[0]));
+  if (!isRanking) return bars;
   const first = bars.slice(0, MAX_BARS);
-  const lengths = first.map(({ values }) => sum(values.map(Math.abs)));
+  const lengths = first.map(lengthOf);
   const least = extent(lengths)[1] * INVISIBLE_SHARE;
   const upToLast = (limit: number): number => lengths.findLastIndex((length) => length > limit) + 1;
   return first.slice(0, Math.max(Math.min(MIN_BARS, upToLast(0)), upToLast(least), 1));

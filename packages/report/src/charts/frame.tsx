@@ -1,3 +1,4 @@
+import { firstWhere } from "@rankscope/core/internal";
 import type { ComponentChildren, VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { rampColour } from "./palette.js";
@@ -28,12 +29,17 @@ const RAMP_STEPS = 24;
 
 /** There is no font to measure with in Node, so this errs on the wide side. */
 export function textWidth(text: string): number {
-  return text.length * FONT_SIZE * 0.6;
+  const count = (letters: RegExp): number => text.match(letters)?.length ?? 0;
+  return (
+    FONT_SIZE *
+    (0.63 * text.length + 0.34 * count(/[mwMW…%]/g) + 0.1 * count(/[A-Z<>+#]/g) - 0.24 * count(/[ijlftrI .,:;()-]/g))
+  );
 }
 
 export function clipText(text: string, pixels: number): string {
-  const length = Math.max(2, Math.floor(pixels / textWidth(" ")));
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+  if (textWidth(text) <= pixels) return text;
+  const tooMany = firstWhere(2, text.length, (length) => textWidth(`${text.slice(0, length)}…`) > pixels);
+  return `${text.slice(0, tooMany - 1)}…`;
 }
 
 /** The lines of a text that is broken between words. Only a word that is longer than a line is cut. */

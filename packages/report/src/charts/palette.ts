@@ -1,5 +1,5 @@
 import { PATTERNS, type Region } from "@rankscope/core";
-import { isMpiName, OUTSIDE } from "@rankscope/core/internal";
+import { deviceWaitOf, isCommunicationKernel, isMpiName, OUTSIDE } from "@rankscope/core/internal";
 
 interface Family {
   readonly distinct: readonly string[];
@@ -40,6 +40,8 @@ const WAITING = [
 /** Often long and seldom of interest, so they are not given a strong colour. */
 const START_UP = ["MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI start-up and shutdown", "MPI start/end"];
 const START_UP_COLOUR = "#c4a484";
+/** Pale, so that a host that waits for its device does not look busier than the device. */
+const DEVICE_WAIT_COLOUR = "#cfd6c4";
 
 export const COLOURS = { computation: OWN[0], mpi: "#f0a23a", waiting: "#9c2430", muted: "#8a94a3" } as const;
 /** The classes that a run's time is broken down into. */
@@ -99,7 +101,11 @@ export class Palette {
     const taken = new Set(regions.map(({ name }) => this.colours.get(name)));
     for (const { name, paradigm } of regions) {
       if (this.colours.has(name)) continue;
-      const family = FAMILIES[paradigm] ?? FAMILIES.user;
+      if (paradigm === "device" && deviceWaitOf(name)) {
+        this.colours.set(name, DEVICE_WAIT_COLOUR);
+        continue;
+      }
+      const family = isCommunicationKernel(name) ? FAMILIES.mpi : (FAMILIES[paradigm] ?? FAMILIES.user);
       const count = this.used.get(family) ?? 0;
       this.used.set(family, count + 1);
       const reused = regions.length > 1 ? family.distinct.find((colour) => !taken.has(colour)) : undefined;

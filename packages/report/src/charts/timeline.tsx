@@ -188,7 +188,7 @@ export function timelineFigure(chart: TimelineChart, palette: Palette): Figure {
   const svg = frameSvg(title, WIDE, {
     body,
     height: strips.length * stripHeight,
-    note: `A pixel has the colour of the region that took most of it, darkened by the share spent waiting.${merged}${hasArrows ? " A line is a message, and its dot the receive." : ""}${unnamed}`,
+    note: `A pixel is reddened by the share spent waiting, and has the colour of the region that took most of the rest.${merged}${hasArrows ? " A line is a message, and its dot the receive." : ""}${unnamed}`,
     legend: [
       ...regions.map(({ name }) => ({ name: shortName(name), colour: palette.region(name) })),
       ...(strips[0].timeline.waits ? [{ name: "Waiting", colour: COLOURS.waiting }] : []),

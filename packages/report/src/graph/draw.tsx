@@ -29,7 +29,7 @@ function Task({ node, x, y, width, height }: Placed): VNode {
       <title>{[node.label, node.detail, node.tooltip].filter(Boolean).join("\n")}</title>
       <rect x={x} y={y} width={width} height={height} rx="5" fill={FILLS[node.kind] ?? FILLS.group} {...outline} />
       <text x={x + width / 2} y={y + 14}>
-        {clipText(node.label, width)}
+        {clipText(node.label, width - 10)}
       </text>
       <text x={x + width / 2} y={y + 28} font-size="10">
         {clipText(node.detail, width * 1.3)}

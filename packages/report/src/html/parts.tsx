@@ -166,22 +166,25 @@ export function Warnings({ warnings }: { warnings: readonly string[] }): VNode {
 }
 
 export function FindingHead({
-  finding: { id, seconds, gainSeconds = 0 },
+  finding: { id, headline = "", seconds, gainSeconds = 0 },
   number,
 }: {
   finding: Finding;
   number: number;
 }): VNode {
+  // As in "Load imbalance in shutdown: a fix saves 83 ms (2.4% of the whole run)."
+  const [name, ...rest] = headline.replace(/\.$/, "").split(": ");
+  const worth = rest.join(": ") || (gainSeconds > 0 && `a fix saves ${formatSeconds(gainSeconds)} of run time`);
   return (
     <span class="finding-head">
       <span class="badge">{number}</span>
-      <strong>{idInWords(id)}</strong>
-      {seconds !== null && (
+      <strong>{name || idInWords(id)}</strong>
+      {worth && <span class={gainSeconds > 0 ? "gain" : "muted"}>{worth}</span>}
+      {!worth && seconds !== null && (
         <span class="muted" title="The time at stake">
           {formatSeconds(seconds)} over all ranks
         </span>
       )}
-      {gainSeconds > 0 && <span class="gain">a fix saves {formatSeconds(gainSeconds)} of run time</span>}
     </span>
   );
 }

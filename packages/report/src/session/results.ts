@@ -82,6 +82,11 @@ export class Results {
   /** It never rejects: an analysis that fails, or does not apply, says so in its section. */
   async section(analysis: Analysis, indices: readonly number[]): Promise<Section> {
     const { name, description } = analysis;
+    const least = analysis.inputs?.min ?? 1;
+    if (indices.length < least) {
+      const problem = { message: `It needs at least ${least} runs.`, isFailure: false };
+      return { ...NO_CONTENT, analysis: name, description, problem };
+    }
     try {
       const [result] = await Promise.all([this.analyse(analysis, indices), this.coloured(Math.max(...indices))]);
       const shown = indices.length > 1 ? renamed(result, this.rename) : result;

@@ -56,7 +56,10 @@ function shortened({ column, cells, width }: LaidOut): string[] {
 }
 
 function layOut(column: TableColumn, rows: number): LaidOut {
-  const cells = Array.from({ length: rows }, (_, row) => printable(formatCell(column.values[row], column.unit)));
+  const given = Array.from({ length: rows }, (_, row) => printable(formatCell(column.values[row], column.unit)));
+  // A mangled name is kept where nothing else tells it from another.
+  const demangled = given.map((text) => (text.startsWith("_Z") ? shortName(text) : text));
+  const cells = new Set(demangled).size === new Set(given).size ? demangled : given;
   const heading = printable(columnHeading(column));
   return {
     column,
