@@ -14,6 +14,9 @@ importers:
       '@changesets/cli':
         specifier: 2.31.1
         version: 2.31.1(@types/node@20.19.43)
+      '@types/d3-array':
+        specifier: ^3.2.1
+        version: 3.2.2
       '@types/node':
         specifier: ^20.19.0
         version: 20.19.43
@@ -138,6 +141,9 @@ importers:
 
   packages/core:
     dependencies:
+      d3-array:
+        specifier: ^3.2.4
+        version: 3.2.5
       papaparse:
         specifier: ^5.5.0
         version: 5.7.2
@@ -187,6 +193,9 @@ importers:
       '@sqlite.org/sqlite-wasm':
         specifier: 3.50.4-build1
         version: 3.50.4-build1
+      d3-array:
+        specifier: ^3.2.4
+        version: 3.2.5
       fflate:
         specifier: ^0.8.2
         version: 0.8.4
@@ -239,6 +248,9 @@ importers:
       arquero:
         specifier: ^8.0.0
         version: 8.0.3
+      d3-array:
+        specifier: ^3.2.4
+        version: 3.2.5
       hyparquet-writer:
         specifier: ^0.17.0
         version: 0.17.0
@@ -310,6 +322,9 @@ importers:
       '@rankscope/ideal':
         specifier: workspace:^
         version: link:../ideal
+      d3-array:
+        specifier: ^3.2.4
+        version: 3.2.5
       ml-matrix:
         specifier: ^6.12.0
         version: 6.15.1
@@ -946,6 +961,9 @@ packages:
 
   '@types/chai@5.2.3':
     resolution: {integrity: sha512-Mw558oeA9fFbv65/y4mHtXDs9bPnFMZAL/jxdPFUpOHHIXX91mcgEHbS5Lahr+pwZFR8A7GQleRWeI6cGFC2UA==}
+
+  '@types/d3-array@3.2.2':
+    resolution: {integrity: sha512-hOLWVbm7uRza0BYXpIIW5pxfrKe0W+D5lrFiAEYR+pb6w3N2SwSMaJbXdUfSEv+dT4MfHBLtn5js0LAWaO6otw==}
 
   '@types/deep-eql@4.0.2':
     resolution: {integrity: sha512-c9h9dVVMigMPc4bwTvC5dxqtqJZwQPePsWjPlpSOnojbor6pGqdk541lfA7AqFQr5pB1BRdq0juY9db81BwyFw==}
@@ -2570,6 +2588,8 @@ snapshots:
     dependencies:
       '@types/deep-eql': 4.0.2
       assertion-error: 2.0.1
+
+  '@types/d3-array@3.2.2': {}
 
   '@types/deep-eql@4.0.2': {}
 

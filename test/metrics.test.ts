@@ -10,6 +10,14 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(findings[0]).toMatchObject({ id: "faster", callPath: ["main", "exchange_overlap"] });
   });
 
+  test("the recorded exchange is named, though the whole gain is within the noise", () => {
+    const { findings } = cliJson([
+      "compare",
+      ...["serial", "overlap"].map((kind) => shared(`recorded/poisson-${kind}-8`)),
+    ]);
+    expect(findings).toMatchObject([{ id: "faster", callPath: ["main", "exchange_overlap"] }]);
+  });
+
   test("the reverse is a regression", () => {
     expect(cli(["compare", overlap, serial, "--fail-above", "5%"]).status).toBe(1);
   });

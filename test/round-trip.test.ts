@@ -1,5 +1,6 @@
 // A trace that we write gives the results of its original, and a part of one never gives other results.
 // RANKSCOPE_ROUND_TRIP=all tries every trace of the reference data, which takes minutes.
+import { analyze } from "@rankscope/core";
 import { openRun } from "@rankscope/formats/node";
 import { renderJson } from "@rankscope/report";
 import { describe, expect, test } from "vitest";
@@ -86,6 +87,15 @@ describe("a written part", () => {
       for (const name of ["summary", "waits"])
         expect((await part.analyze(analyses.get(name))).findings).toBeUndefined();
       expect(Object.keys((await resultOf(part, "summary")).tables)).not.toContain("account");
+    },
+  );
+
+  test.each([{ within: "exchange_serial" }, { ranks: [2, 3, 4, 5] }, { steps: [11, 90] }])(
+    "%j does not pass a gate against the whole run",
+    async (selection) => {
+      const runs = [await open(sample), (await both(selection))[1]];
+      const { failure } = await analyze(analyses.get("compare"), { runs, options: { failAbove: "5%" } });
+      expect(failure).toContain("is only a part of a run");
     },
   );
 

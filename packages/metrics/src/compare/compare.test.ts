@@ -116,6 +116,15 @@ test("a faster launch of MPI is told apart from the program's own loss", async (
   expect(result.findings.map(({ id, part }) => [id, part])).toEqual([["slower", undefined]]);
 });
 
+test("a quick launch hides no loss from the gate, and a slow one is no loss", async () => {
+  const launched = (launch, seconds) => runOf([work(launch, "MPI_Init"), work(seconds)]);
+  const failure = async (...runs) => (await compared(runs, { failAbove: "5%" })).failure;
+  expect(await failure(launched(30, 70), launched(20, 80))).toContain("10.0% more time");
+  expect(await failure(launched(30, 70), launched(50, 65))).toBeUndefined();
+  // The launches vary by far more than the program's loss, which itself repeats well.
+  expect(await failure(launched(10, 70), launched(50, 70.1), launched(50, 80), launched(10, 80.1))).toBeDefined();
+});
+
 describe("without repeats", () => {
   /** Sixty steps of 10 ms times `factor`. Each step, and the run as a whole, is off by up to the given shares. */
   function stepped(random, { factor = 1, ofStep, ofRun }, extra = () => 0) {
@@ -143,6 +152,28 @@ describe("without repeats", () => {
 
   test("a slow-down of 10% on a quiet machine is found", async () => {
     expect(await changesIn(10, { ofStep: 0.04, ofRun: 0.02 }, 1.1)).toEqual(Array(10).fill("slower"));
+  });
+
+  test("interruptions of a few steps neither hide a slow-down of 10% nor pass for one", async () => {
+    const random = seededRandom(2);
+    const interrupted = (factor) =>
+      stepped(random, { factor, ofStep: 0.02, ofRun: 0.02 }, () => (random() < 0.3 ? 0.005 * random() : 0));
+    for (let pair = 0; pair < 10; pair++) {
+      expect((await compared([interrupted(1), interrupted(1)])).verdict).toMatch(/^No change|both before and after/);
+      expect((await compared([interrupted(1), interrupted(1.1)])).verdict).toMatch(/^The run takes [\d.]+% more/);
+    }
+  });
+
+  test("a core that is 25% slower for most of one run, but not for all of it, is no change", async () => {
+    const [random, machine] = [seededRandom(3), { ofStep: 0.15, ofRun: 0 }];
+    const shared = stepped(random, machine, (step) => (step < 48 ? 0.0025 : 0));
+    expect((await compared([stepped(random, machine), shared])).verdict).toMatch(/^No change/);
+  });
+
+  test("the same on a quiet machine is the program's own doing", async () => {
+    const [random, machine] = [seededRandom(3), { ofStep: 0.01, ofRun: 0 }];
+    const slower = stepped(random, machine, (step) => (step < 48 ? 0.0025 : 0));
+    expect((await compared([stepped(random, machine), slower])).findings).toMatchObject([{ id: "slower" }]);
   });
 
   test("slower output in every tenth step is a change, not jitter", async () => {
@@ -206,4 +237,19 @@ describe("a filter", () => {
     const result = await compared([runOf(solve([work(5, "sweep")])), runOf([work(5, "solve"), allreduce])]);
     expect(result.findings.map(({ id }) => id)).toEqual(["measurement-changed"]);
   });
+});
+
+test("a small function that the samples of one run missed is no change of the code or of the measurement", async () => {
+  const sampled = (steps) => {
+    const run = runOf([{ region: "solve", steps }, allreduce]);
+    run.metadata["recording level"] = "callpath with samples";
+    return run;
+  };
+  const findings = async (before, after) => (await compared([sampled(before), sampled(after)])).findings;
+  const [index, pack] = [work(1.5, "index"), work(1.2, "pack")];
+  expect(await findings([work(50), index], [work(50), work(1.5, "solve")])).not.toContainEqual(
+    expect.objectContaining({ id: "measurement-changed" }),
+  );
+  expect(JSON.stringify(await findings([work(50), index], [work(50), pack, pack]))).not.toMatch(/replaced|only/);
+  expect((await findings([work(50, "slow")], [work(20, "quick")]))[0].title).toContain("slow (replaced by quick)");
 });

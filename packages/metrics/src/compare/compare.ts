@@ -12,6 +12,7 @@ import { minShareOf } from "@rankscope/core/internal";
 import { difference } from "../statistics.js";
 import { type Explanation, explain } from "./explain.js";
 import { findUnmeasured, isCostOfMeasuring, measurementFinding, otherRecording } from "./measurement.js";
+import type { Measures } from "./measures.js";
 import { noiseOfRunTime } from "./noise.js";
 import { Pairing } from "./pairing.js";
 import { settingsTable } from "./settings.js";
@@ -53,7 +54,7 @@ async function measureSides(
   return [pairing, [await measureSide(runs[0], pairing), await measureSide(runs[1], pairing)]];
 }
 
-async function judge(sides: readonly [Side, Side], { launch }: Explanation): Promise<Judgement> {
+async function judge(pairing: Pairing, sides: readonly [Side, Side], { launch }: Explanation): Promise<Judgement> {
   const [before, after] = sides.map(({ mean }) => mean.seconds);
   const minShare = minShareOf(sides[0].runs[0]);
   const launchChange = launch.afterSeconds - launch.beforeSeconds;
@@ -62,12 +63,22 @@ async function judge(sides: readonly [Side, Side], { launch }: Explanation): Pro
   const own = isTelling
     ? { seconds: before - launch.beforeSeconds, change: change - launchChange }
     : { seconds: before, change };
-  const noise = await noiseOfRunTime(sides, own.seconds, own.change);
+  const withoutLaunch = (mean: Measures, side: Side): number =>
+    mean.seconds -
+    explain(pairing, [
+      { ...side, mean },
+      { ...side, mean },
+    ]).launch.beforeSeconds;
+  const ofProgram = await noiseOfRunTime(sides, withoutLaunch, change - launchChange);
+  // A small change of the launch stays in the difference, and must not tip it over the noise.
+  const ofLaunch = isTelling || ofProgram.seconds === 0 ? 0 : Math.max(0, Math.sign(change) * launchChange);
+  const noise = { ...ofProgram, seconds: ofProgram.seconds + ofLaunch };
   return {
     sides,
     noise,
     own,
     launch: isTelling ? launch : undefined,
+    leastTelling: minShare * own.seconds,
     least: Math.max(minShare * own.seconds, noise.seconds || 0),
   };
 }
@@ -94,7 +105,7 @@ export async function compareRuns(runs: readonly Run[], { before, failAbove }: C
   const explanation = explain(
     ...(unmeasured ? await measureSides([earlier, later], unmeasured.names) : ([pairing, sides] as const)),
   );
-  const judgement = await judge(sides, explanation);
+  const judgement = await judge(pairing, sides, explanation);
   const { own, least, noise } = judgement;
 
   const costs = explanation.parts.filter(
@@ -113,12 +124,17 @@ export async function compareRuns(runs: readonly Run[], { before, failAbove }: C
 
   const [unfinished, same, recording] = [await unfinishedRun(runs), sameRunWarning(sides), otherRecording(sides)];
   const isSame = same?.isAcrossSides && runs.length === 2;
+  // A launch that happened to be quick must not hide the program's own loss.
+  const loss = Math.max(change, own.change);
   const isRegression =
-    failAbove !== undefined && difference(failAbove * beforeSeconds, change) > 0 && !isWithinNoise(judgement);
+    failAbove !== undefined &&
+    difference(failAbove * beforeSeconds, loss) > 0 &&
+    own.change > 0 &&
+    !isWithinNoise(judgement);
   const failure = unfinished
     ? `--fail-above cannot pass: ${unfinished}.`
     : isRegression &&
-      `The run takes ${formatPercent(change / beforeSeconds, 1)} more time, and --fail-above allows ${formatPercent(failAbove, 1)}.`;
+      `${loss > change ? "With an equally long start-up and shutdown of MPI, the" : "The"} run takes ${formatPercent(loss / beforeSeconds, 1)} more time, and --fail-above allows ${formatPercent(failAbove, 1)}.`;
   const verdict = verdictOf(judgement, isCostFirst ? "the cost of measuring, not the program" : cause?.part);
   return {
     verdict: unfinished

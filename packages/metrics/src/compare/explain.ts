@@ -6,6 +6,8 @@ import type { Side } from "./side.js";
 
 /** Where ranks differ more than this, the mean rank would blame the calls in which the others wait. */
 const EVEN_BALANCE = 0.9;
+/** Samples may miss a function that takes less of the run than this. */
+const SURELY_SAMPLED = 0.05;
 
 /** One part of the program, and its share of the wall time on each side. */
 export interface Part {
@@ -16,6 +18,8 @@ export interface Part {
   readonly changeSeconds: number;
   /** The change in the time that a mean rank spends in it, whatever the parts are measured along. */
   readonly meanChangeSeconds: number;
+  /** Set for code that only one side runs, which no noise explains. */
+  readonly isOneSided?: boolean;
   /** Set for the launch of MPI and its end, which vary from run to run whatever the program does. */
   readonly launch?: "start-up" | "shutdown";
 }
@@ -32,6 +36,7 @@ export interface Explanation {
 interface Unit {
   readonly node: number;
   readonly label: string;
+  readonly isOneSided?: boolean;
   readonly seconds: [number, number];
 }
 
@@ -45,9 +50,21 @@ function chooseBasis(sides: readonly Side[]): readonly ["criticalPath" | "busies
 function unitsByCallPath(pairing: Pairing, [before, after]: readonly Side[]): (node: number) => Unit {
   const { parent, region, length } = pairing.callTree;
   const nameAt = (node: number): string => shortName(pairing.nameAt(node));
-  const isShared = (node: number): boolean =>
-    node === ROOT || (before.mean.callPaths.has(node) && after.mean.callPaths.has(node));
   const isMpi = (node: number): boolean => pairing.regions[region[node]]?.paradigm === "mpi";
+  const leadsToMpi = new Uint8Array(length);
+  for (let node = length - 1; node > ROOT; node--)
+    if (leadsToMpi[node] || isMpi(node)) leadsToMpi[node] = leadsToMpi[parent[node]] = 1;
+  const mayBeMissed = (node: number): boolean =>
+    !leadsToMpi[node] &&
+    [before, after].every(
+      ({ isSampled, mean, ranks }) =>
+        isSampled && (mean.callPaths.get(node) ?? 0) < SURELY_SAMPLED * ranks * mean.seconds,
+    );
+  const isOnBoth = (node: number): boolean => before.mean.callPaths.has(node) && after.mean.callPaths.has(node);
+  const shared = new Uint8Array(length);
+  for (let node = ROOT; node < length; node++)
+    shared[node] = Number(node === ROOT || (shared[parent[node]] === 1 && (isOnBoth(node) || mayBeMissed(node))));
+  const isShared = (node: number): boolean => shared[node] === 1;
   const top = new Int32Array(length);
   const lonely = new Map<number, number[]>();
   for (let node = ROOT + 1; node < length; node++) {
@@ -65,14 +82,19 @@ function unitsByCallPath(pairing: Pairing, [before, after]: readonly Side[]): (n
     if (gone.length === 0 || come.length === 0 || gone.length + come.length > 6) continue;
     const where = isMpi(gone[0]) && parent[gone[0]] !== ROOT ? ` in ${nameAt(parent[gone[0]])}` : "";
     const label = `${formatList(gone.map(nameAt))}${where} (replaced by ${formatList(come.map(nameAt))})`;
-    const unit: Unit = { node: come[0], label, seconds: [0, 0] };
+    const unit: Unit = { node: come[0], label, isOneSided: true, seconds: [0, 0] };
     for (const node of [...gone, ...come]) units.set(node, unit);
   }
   return (callPath) => {
     const node = top[callPath];
     const where = isMpi(node) && parent[node] !== ROOT ? ` in ${nameAt(parent[node])}` : "";
     const only = isShared(node) ? "" : before.mean.callPaths.has(node) ? " (only before)" : " (only after)";
-    const unit = units.get(node) ?? { node, label: nameAt(node) + where + only, seconds: [0, 0] };
+    const unit = units.get(node) ?? {
+      node,
+      label: nameAt(node) + where + only,
+      isOneSided: only !== "",
+      seconds: [0, 0],
+    };
     units.set(node, unit);
     return unit;
   };
@@ -135,6 +157,7 @@ export function explain(pairing: Pairing, sides: readonly [Side, Side]): Explana
     ...[...units].map((unit) => ({
       ...part(unit.label, unit.seconds, isByCallPath ? namesOf(unit.node) : [pairing.nameAt(unit.node)]),
       meanChangeSeconds: meanChanges.get(unit) ?? 0,
+      isOneSided: unit.isOneSided,
     })),
     part(quantity === "criticalPath" ? "start-up and shutdown" : "the staggered start and end of the ranks", rest),
   ];

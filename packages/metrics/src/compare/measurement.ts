@@ -53,6 +53,7 @@ function unmeasuredOn(pairing: Pairing, sides: readonly Side[], side: 0 | 1): Un
 }
 
 export function findUnmeasured(pairing: Pairing, sides: readonly Side[]): Unmeasured | undefined {
+  if (sides.every(({ isSampled }) => isSampled)) return undefined;
   return unmeasuredOn(pairing, sides, 0) ?? unmeasuredOn(pairing, sides, 1);
 }
 

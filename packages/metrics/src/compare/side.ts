@@ -1,5 +1,5 @@
 import type { Run } from "@rankscope/core";
-import { CALL_PATH_DETAIL } from "@rankscope/core/internal";
+import { CALL_PATH_DETAIL, isSampled } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { loadBalanceOf } from "../profile/balance.js";
 import { mean, studentT, varianceOfMean } from "../statistics.js";
@@ -15,6 +15,8 @@ export interface Side {
   readonly loadBalance: number;
   /** Whether every run has complete call paths. */
   readonly hasCallPaths: boolean;
+  /** Whether a timer sampled the functions, so that a small one is seen in one run and missed in the next. */
+  readonly isSampled: boolean;
 }
 
 export async function measureSide(runs: readonly Run[], pairing: Pairing): Promise<Side> {
@@ -31,6 +33,7 @@ export async function measureSide(runs: readonly Run[], pairing: Pairing): Promi
     ranks: mean(breakdowns.map(({ ranks }) => ranks.length)),
     loadBalance: mean(breakdowns.map((breakdown) => loadBalanceOf(breakdown) ?? 1)),
     hasCallPaths: runs.every((run) => !run.has(CALL_PATH_DETAIL)),
+    isSampled: runs.every(isSampled),
   };
 }
 

@@ -1,5 +1,5 @@
 import { COMMUNICATION, formatRanks, type Run, type Warning } from "@rankscope/core";
-import { EXTENTS } from "@rankscope/core/internal";
+import { EXTENTS, LACKS_CONTEXT } from "@rankscope/core/internal";
 import type { Side } from "./side.js";
 
 /** The warnings of readers that say that the end of a run, or some of its ranks, are missing. */
@@ -14,7 +14,8 @@ const CUT_SHORT = new Set([
 ]);
 
 const has = (run: Run, code: string): boolean => run.warnings.some((warning) => warning.code === code);
-const isCutOnPurpose = (run: Run): boolean => has(run, "partial-trace") || has(run, "measurement-off");
+const isCutOnPurpose = (run: Run): boolean =>
+  ["partial-trace", LACKS_CONTEXT, "measurement-off"].some((code) => has(run, code));
 
 /** Why a run's time is not that of the whole job. `mayBePart` is set if like parts of runs are meant. */
 async function whyUnfinished(run: Run, mayBePart: boolean): Promise<string | undefined> {

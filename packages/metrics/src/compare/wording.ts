@@ -16,6 +16,8 @@ export interface Judgement {
   readonly own: { readonly seconds: number; readonly change: number };
   /** The least change that is a finding. */
   readonly least: number;
+  /** The same whatever the noise. */
+  readonly leastTelling: number;
 }
 
 export const isWithinNoise = ({ own, noise }: Judgement): boolean => Math.abs(own.change) <= noise.seconds;
@@ -46,11 +48,14 @@ function adviceFor(
 }
 
 export function findingsOf(basis: string, parts: readonly Part[], judgement: Judgement): Finding[] {
-  const { sides, own, least } = judgement;
+  const { sides, own, noise, least, leastTelling } = judgement;
   // Only repeats can tell a change in MPI's launch from chance.
   const hasRepeats = sides.some(({ runs }) => runs.length > 1);
+  // Of many parts, one strays beyond the noise by chance. Where the whole did not change, that is the likelier cause.
+  const leastOfShared = isWithinNoise(judgement) ? Math.max(least, 2 * noise.seconds) : least;
   return parts
-    .filter(({ changeSeconds, launch }) => Math.abs(changeSeconds) >= least && (hasRepeats || !launch))
+    .filter(({ changeSeconds, isOneSided }) => Math.abs(changeSeconds) >= (isOneSided ? leastTelling : leastOfShared))
+    .filter(({ launch }) => hasRepeats || !launch)
     .sort((a, b) => Number(a.launch !== undefined) - Number(b.launch !== undefined))
     .slice(0, 10)
     .map((part) => {
