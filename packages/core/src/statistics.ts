@@ -1,3 +1,6 @@
+import { median as medianOf } from "d3-array";
+
+/** An unknown value makes the sum unknown, where d3-array would count it as 0. */
 export function sum(values: Iterable<number>): number {
   let total = 0;
   for (const value of values) total += value;
@@ -5,9 +8,8 @@ export function sum(values: Iterable<number>): number {
 }
 
 /** NaN if there are no values. */
-export function median(values: ArrayLike<number>): number {
-  const sorted = Float64Array.from(values).sort();
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+export function median(values: Iterable<number>): number {
+  return medianOf(values) ?? Number.NaN;
 }
 
 /** Kendall's count, for a test of a trend: of all pairs of values, in how many the later one is larger, and smaller. */

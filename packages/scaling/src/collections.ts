@@ -7,7 +7,3 @@ export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: (key
   }
   return value;
 }
-
-export function sumOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0);
-}

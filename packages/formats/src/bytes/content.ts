@@ -1,4 +1,5 @@
 import { type Files, formatBytes, InputError, isInputError, readBytes, streamBytes } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 
 const PACKED_PIECE_BYTES = 64 << 10;
 export const HEAD_BYTES = 64 << 10;
@@ -67,7 +68,7 @@ export async function* streamContent(files: Files, path: string): AsyncGenerator
 }
 
 export function joinBytes(pieces: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(pieces.reduce((length, piece) => length + piece.length, 0));
+  const whole = new Uint8Array(sum(pieces.map(({ length }) => length)));
   let at = 0;
   for (const piece of pieces) {
     whole.set(piece, at);

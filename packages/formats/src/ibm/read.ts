@@ -1,5 +1,6 @@
 import { type Files, formatRanks, InputError, isInputError, plural, type RunData } from "@rankscope/core";
 import { folderOf, joinPath } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import { mpiRegion, regionNamed } from "../names.js";
 import { MpiReport, UNITEMISED } from "../profiles/mpi-report.js";
 import { firstFileOfJob, rankOfFile } from "./layout.js";
@@ -123,5 +124,5 @@ export async function readIbm(path: string, files: Files): Promise<RunData> {
       "so the run time is a lower bound and the MPI share an upper bound.";
     run.warnings.push({ code: "damaged-profile", message, repair: true, blind: true });
   }
-  return run.finish([...reports.values()].reduce((most, { ranks = 0 }) => Math.max(most, ranks), 0));
+  return run.finish(max(reports.values(), ({ ranks }) => ranks) ?? 0);
 }

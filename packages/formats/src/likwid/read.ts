@@ -1,4 +1,5 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { readReport } from "../counter-report.js";
 import { type CountedThread, counterRun, type RegionCounts, WHOLE_RUN } from "../counter-run.js";
 import { MEMORY_VOLUME, type Measurement, parseSections } from "./tables.js";
@@ -8,7 +9,7 @@ import { MEMORY_VOLUME, type Measurement, parseSections } from "./tables.js";
  * scaled up here to the time of all.
  */
 function joinGroups(groups: readonly Measurement[], coverage: Map<string, number>): RegionCounts {
-  const seconds = groups.reduce((sum, group) => sum + (group.seconds ?? Number.NaN), 0);
+  const seconds = sum(groups.map((group) => group.seconds ?? Number.NaN));
   const counted = new Map<string, { value: number; share: number }>();
   for (const group of groups) {
     for (const [event, value] of group.values) {
@@ -26,7 +27,7 @@ function joinGroups(groups: readonly Measurement[], coverage: Map<string, number
     values.set(event, value / whole);
     coverage.set(event, Math.min(coverage.get(event) || 1, whole));
   }
-  const calls = groups.reduce((sum, group) => sum + group.calls, 0);
+  const calls = sum(groups.map((group) => group.calls));
   return { calls, seconds: Number.isNaN(seconds) ? null : seconds, values };
 }
 

@@ -1,13 +1,12 @@
 import { type Files, formatPercent, InputError, type Region, type RunData } from "@rankscope/core";
 import { checkLimit, nameOf } from "@rankscope/core/internal";
+import { max, sum } from "d3-array";
 import { mpiRegion, regionNamed } from "../names.js";
 import { MpiReport, UNITEMISED } from "../profiles/mpi-report.js";
 import { type Frame, parseReport, type Report, type Site, type TaskTime } from "./parse.js";
 
 /** mpiP prints three digits, so sums of its figures are off by up to this share. */
 const ROUNDING = 0.01;
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + (value || 0), 0);
 
 /** A concise report names only the ranks with the extremes. The others get what is left, in equal parts. */
 function tasksFromStatistics({ statistics }: Report, path: string): Map<number, TaskTime> {
@@ -135,5 +134,5 @@ export async function readMpip(path: string, files: Files): Promise<RunData> {
     run.warnings.push({ code: "damaged-profile", message, repair: true });
   }
   addRests(addSites(report, run), tasks, run);
-  return run.finish([...report.hosts.keys()].reduce((ranks, rank) => Math.max(ranks, rank + 1), 0));
+  return run.finish(max(report.hosts.keys(), (rank) => rank + 1) ?? 0);
 }

@@ -1,4 +1,5 @@
 import { type Files, InputError, type RunData, type Warning } from "@rankscope/core";
+import { min } from "d3-array";
 import { readReport } from "../counter-report.js";
 import { type CountedThread, counterRun, WHOLE_RUN } from "../counter-run.js";
 import { linesByRank } from "./labels.js";
@@ -55,7 +56,7 @@ function byProcess({ counts, commands }: Output, path: string): Count[][] {
     const key = `${count.time} ${count.part} ${count.event}`;
     if (!repeats.get(key)?.push(count)) repeats.set(key, [count]);
   }
-  const fewest = [...repeats.values()].reduce((least, { length }) => Math.min(least, length), counts.length);
+  const fewest = min(repeats.values(), ({ length }) => length) ?? counts.length;
   const processes = Math.max(commands.length, fewest);
   const isUneven = [...repeats.values()].some(({ length }) => length % processes !== 0);
   if (isUneven || new Set(commands).size > 1 || (processes > 1 && LAUNCHER.test(commands[0] ?? ""))) {

@@ -1,5 +1,6 @@
 import { type Definitions, formatCount, formatRanks, type Location, type Warning } from "@rankscope/core";
 import { checkLimit } from "@rankscope/core/internal";
+import { max } from "d3-array";
 
 /** A location that a file has data for. */
 export interface Measured extends Location {
@@ -17,7 +18,7 @@ export interface System<T> {
 
 /** Puts locations in the model's order, keeping that within a rank. A rank with none gets an empty one. */
 export function arrangeLocations<T extends Measured>(found: readonly T[], path: string, statedRanks = 0): System<T> {
-  const ranks = found.reduce((count, { rank }) => Math.max(count, rank + 1), statedRanks);
+  const ranks = Math.max(statedRanks, max(found, ({ rank }) => rank + 1) ?? 0);
   checkLimit("locations", Math.max(ranks, found.length), path);
   const sorted = found.toSorted((a, b) => a.rank - b.rank);
   const locations: Location[] = [];

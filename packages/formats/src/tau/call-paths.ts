@@ -1,5 +1,6 @@
 import { CallTree, type Region, ROOT } from "@rankscope/core";
 import { checkLimit, UNKNOWN_CALLERS } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import type { Timers } from "./timers.js";
 import type { Thread } from "./trial.js";
 
@@ -101,7 +102,7 @@ export function placeTimers(all: Timers, threads: readonly Thread[], statedDepth
       timer && timer.sample === undefined && (timer.frames.length > 1 || isTopLevel[timer.frames[0]] === 1);
     return isPath ? [timer.frames] : [];
   });
-  const depth = paths.reduce((longest, { length }) => Math.max(longest, length), 1);
+  const depth = max(paths, ({ length }) => length) || 1;
   const isByPhase =
     depth === 2 && paths.every((frames) => frames.length < 2 || regions.regions[frames[0]].role === "phase");
   const isWhole = depth === 1 || (statedDepth > depth && !isByPhase);

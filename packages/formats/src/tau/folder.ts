@@ -1,5 +1,6 @@
 import { type Files, InputError, isInputError, plural } from "@rankscope/core";
 import { checkLimit, joinPath, nameOf } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import { isCopy, readContent } from "../bytes/content.js";
 import { textOf, withUnixLineEnds } from "../bytes/text.js";
 import { METRIC_FOLDER, THREAD_FILE } from "./layout.js";
@@ -66,7 +67,7 @@ async function readFiles(byMetric: readonly ThreadFile[][], trial: Trial, files:
   const [cause] = damage.values();
   if (!cause) return;
   if (trial.threads().length === 0) throw new InputError(`${cause}. Copy the profile again, or repeat the run.`);
-  trial.statedRanks = [...damage.keys()].reduce((ranks, { node }) => Math.max(ranks, node + 1), 0);
+  trial.statedRanks = max(damage.keys(), ({ node }) => node + 1) ?? 0;
   const message = `${cause}. Left out for damage: ${plural(damage.size, "thread")}, so totals are lower bounds.`;
   trial.warnings.push({ code: "damaged-profile", message, repair: true });
 }

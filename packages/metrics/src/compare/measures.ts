@@ -1,5 +1,5 @@
 import { COMMUNICATION, CRITICAL_PATH, PROFILE, type Run, WAIT_STATES } from "@rankscope/core";
-import { firstLocations, productionViews, SEGMENTS } from "@rankscope/core/internal";
+import { firstLocations, productionViews, SEGMENTS, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { trafficOf } from "../messages/traffic.js";
 import { busiestRank } from "../profile/balance.js";
@@ -89,7 +89,7 @@ export function weightedSum(parts: readonly Measures[], weights: readonly number
   return {
     ...quantities,
     ...Object.fromEntries(Object.keys(quantities).map((quantity) => [quantity, add(quantity as Quantity)])),
-    seconds: parts.reduce((total, part, index) => total + part.seconds * weights[index], 0),
+    seconds: sum(parts.map((part, index) => part.seconds * weights[index])),
   };
 }
 

@@ -1,5 +1,6 @@
 import { type Cell, PATTERNS, ROOT, type Table, table } from "@rankscope/core";
 import { sum } from "@rankscope/core/internal";
+import { table as columnTable } from "arquero";
 import { difference } from "../statistics.js";
 import { TIME_CLASSES } from "../time-classes.js";
 import { treesAgree } from "./explain.js";
@@ -22,24 +23,31 @@ interface Change {
   readonly only?: string;
 }
 
+/** A row for each id that either side has, with both sides' amounts. Undefined where a side lacks it. */
+function joined(sides: Sides, quantity: Quantity): { id: number; before?: number; after?: number }[] {
+  const [before, after] = ["before", "after"].map((name, side) => {
+    const amounts: Amounts = sides[side].mean[quantity] ?? new Map();
+    return columnTable({ id: [...amounts.keys()], [name]: [...amounts.values()] });
+  });
+  return before.join_full(after, "id").objects() as { id: number }[];
+}
+
 function changes(sides: Sides, quantity: Quantity, absent?: 0): Change[] {
-  const [before, after] = sides.map(({ mean }): Amounts => mean[quantity] ?? new Map());
   const hasRepeats = sides.some(({ each }) => each.length > 1);
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .map((id): Change => {
-      const totals = [before.get(id) ?? absent, after.get(id) ?? absent];
-      const means = totals.map((total, side) => total && total / sides[side].ranks);
+  return joined(sides, quantity)
+    .map(({ id, before = absent, after = absent }): Change => {
+      const means = [before, after].map((total, side) => total && total / sides[side].ranks);
       return {
         id,
-        beforeSeconds: totals[0],
-        afterSeconds: totals[1],
+        beforeSeconds: before,
+        afterSeconds: after,
         beforeMeanSeconds: means[0],
         afterMeanSeconds: means[1],
         changeMeanSeconds: difference(means[0] ?? 0, means[1] ?? 0),
         noiseMeanSeconds: hasRepeats
           ? noiseOf(sides, (measures, side) => (measures[quantity]?.get(id) ?? 0) / side.ranks)
           : Number.NaN,
-        only: totals[0] === undefined ? "after" : totals[1] === undefined ? "before" : undefined,
+        only: before === undefined ? "after" : after === undefined ? "before" : undefined,
       };
     })
     .sort((a, b) => Math.abs(b.changeMeanSeconds) - Math.abs(a.changeMeanSeconds));
@@ -99,8 +107,8 @@ function messagesTable(pairing: Pairing, sides: Sides, isByCallPath: boolean): T
     ].map((amounts) => (amounts ? pick(amounts) : Number.NaN));
     return { callPath, beforeMessages, afterMessages, beforeBytes, afterBytes };
   };
-  const nodes = new Set([...(before.messages?.keys() ?? []), ...(after.messages?.keys() ?? [])]);
-  const rows = (isByCallPath && !nodes.has(ROOT) ? [...nodes] : [])
+  const nodes = joined(sides, "messages").map(({ id }) => id);
+  const rows = (isByCallPath && !nodes.includes(ROOT) ? nodes : [])
     .map((node) => row(namesOf(node), (amounts) => amounts.get(node) ?? 0))
     .sort((a, b) => Math.abs(b.afterBytes - b.beforeBytes) - Math.abs(a.afterBytes - a.beforeBytes));
   return table(
@@ -114,7 +122,7 @@ function messagesTable(pairing: Pairing, sides: Sides, isByCallPath: boolean): T
       afterBytes: { unit: "bytes", label: "Bytes after" },
     },
     [row(["(all)"], (amounts) => sum(amounts.values())), ...rows],
-    { topRows: 4, detail: !before.messages || !after.messages || nodes.size === 0 },
+    { topRows: 4, detail: !before.messages || !after.messages || nodes.length === 0 },
   );
 }
 

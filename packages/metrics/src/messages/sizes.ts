@@ -1,4 +1,5 @@
 import { formatBytes, type Table, table } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 
 const BINS = 66;
 
@@ -19,7 +20,7 @@ export class SizeHistogram {
   }
 
   table(note?: string): Table {
-    const total = this.messages.reduce((sum, count) => sum + count, 0);
+    const total = sum(this.messages);
     const rows = [...this.messages.keys()]
       .filter((bin) => this.messages[bin] > 0)
       .map((bin) => {

@@ -1,4 +1,5 @@
 import { ROOT, type Run } from "@rankscope/core";
+import { min } from "d3-array";
 import type { Totals } from "../profile/totals.js";
 
 /** Entering and leaving a region, for a tool that reads only the clock. */
@@ -22,7 +23,7 @@ export function callCostOf(
   for (let node = ROOT + 1; node < length; node++) crossings[parent[node]] += calls[node];
   const perCrossing = (node: number): number => exclusive[node] / crossings[node];
   const frequent = [...crossings.keys()].filter((node) => node !== ROOT && crossings[node] >= minCalls);
-  const floor = frequent.reduce((least, node) => Math.min(least, perCrossing(node)), Number.POSITIVE_INFINITY);
+  const floor = min(frequent, (node) => perCrossing(node)) ?? Number.POSITIVE_INFINITY;
   const isAtFloor = (node: number): boolean => node !== ROOT && perCrossing(node) <= floor * AGREEMENT;
   const isShown = frequent.some(
     (node) => short.has(region[node]) && calls[node] >= minCalls && isAtFloor(node) && isAtFloor(parent[node]),

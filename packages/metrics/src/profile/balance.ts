@@ -11,7 +11,7 @@ import {
   type Run,
   table,
 } from "@rankscope/core";
-import { formatList, minShareOf, OUTSIDE, plainName, programsOf, sourceOf } from "@rankscope/core/internal";
+import { formatList, minShareOf, OUTSIDE, plainName, programsOf, sourceOf, sum } from "@rankscope/core/internal";
 import { SPREAD_COLUMNS, spread, type TimeBreakdown, timeBreakdown } from "../breakdown.js";
 import { deviceBalanceOf } from "../devices/balance.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
@@ -127,7 +127,7 @@ async function imbalanceFindings(run: Run, runSeconds: number): Promise<Finding[
 /** The time in MPI that no imbalance accounts for. */
 async function mpiShareFindings(run: Run, runSeconds: number, explained: number): Promise<Finding[]> {
   const totals = await totalsByOwner(run, isCommunication);
-  const total = totals.exclusive.reduce((sum, seconds) => sum + seconds, 0);
+  const total = sum(totals.exclusive);
   const seconds = total - explained;
   if (!(seconds >= Math.max(NOTABLE_MPI_SHARE, minShareOf(run)) * runSeconds)) return [];
   const [top] = largestFirst(totals, totals.exclusive);
@@ -160,7 +160,7 @@ export async function balanceFindings(run: Run): Promise<Finding[]> {
       ? groups.filter(({ length }) => length > 1).map((members) => run.narrow({ ranks: members }))
       : [run];
   const imbalances = (await Promise.all(views.map((view) => imbalanceFindings(view, seconds)))).flat();
-  const explained = imbalances.reduce((sum, finding) => sum + (finding.seconds ?? 0), 0);
+  const explained = sum(imbalances.map((finding) => finding.seconds ?? 0));
   return [...imbalances, ...(await mpiShareFindings(run, seconds, explained))];
 }
 

@@ -91,6 +91,16 @@ describe("several runs", () => {
     expect(result.findings).toMatchObject([{ id: "scaling-loss", callPath: ["MPI_Allreduce"], seconds: 12 }]);
   });
 
+  test("repeats of the smallest run all count for the base", async () => {
+    // On 2 ranks the work takes 6 s or 10 s. A quarter of their mean is the 2 s that it takes on 8.
+    const result = await analyze(profile, { runs: [sized(2, 6), sized(2, 10), sized(8, 2)] });
+    expect(rowsOf(result, "runs")[2]).toMatchObject({ speedup: 2.5, computationScaling: 1 });
+    expect(rowsOf(result, "regions").filter(({ ranks, meanSeconds }) => ranks === 8 && meanSeconds > 0)).toMatchObject([
+      { region: "MPI_Allreduce", lostSeconds: 1.5 },
+      { region: "work", lostSeconds: 0 },
+    ]);
+  });
+
   test("weak scaling expects the same time", async () => {
     const result = await analyze(profile, { runs: [sized(2, 6), sized(8, 8)], options: { weak: true } });
     expect(rowsOf(result, "runs")[1]).toMatchObject({ speedup: 3.2, efficiency: 0.8, computationScaling: 0.75 });

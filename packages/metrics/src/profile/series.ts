@@ -11,6 +11,7 @@ import {
   table,
 } from "@rankscope/core";
 import { OUTSIDE, shortName } from "@rankscope/core/internal";
+import { type ColumnTable, table as columnTable, from, op } from "arquero";
 import { type TimeBreakdown, timeBreakdown } from "../breakdown.js";
 import { counterScaling, type UsefulWork, usefulWork } from "../hardware/scaling.js";
 import { wallSeconds } from "../run-time.js";
@@ -28,8 +29,8 @@ interface Point {
   readonly seconds: number;
   readonly breakdown: TimeBreakdown;
   readonly work: UsefulWork;
-  /** Exclusive seconds, summed over ranks. */
-  readonly regions: ReadonlyMap<string, number>;
+  /** A mean rank's exclusive seconds. Two regions may have one name. */
+  readonly regions: readonly { region: string; seconds: number }[];
 }
 
 async function measure(run: Run): Promise<Point> {
@@ -40,22 +41,22 @@ async function measure(run: Run): Promise<Point> {
   ]);
   if (!(seconds > 0))
     throw new InputError(`${run.path}: no time was measured in it, so it cannot be scaled. Leave it out.`);
-  const regions = new Map(
-    totals.keys.map((key) => [run.definitions.regions[key]?.name ?? OUTSIDE, totals.exclusive[key]]),
-  );
+  const regions = totals.keys.map((key) => ({
+    region: run.definitions.regions[key]?.name ?? OUTSIDE,
+    seconds: totals.exclusive[key] / breakdown.ranks.length,
+  }));
   const work = await usefulWork(run);
   // A rank whose file is missing still took part in the run.
   return { run, ranks: run.selection.ranks?.length ?? run.definitions.ranks, seconds, breakdown, regions, work };
 }
 
-/** The mean time of the runs at each rank count, in rising order. */
-function meanSeconds(points: readonly Point[]): Map<number, number> {
-  return new Map(
-    points.map(({ ranks }) => [
-      ranks,
-      mean(points.filter((point) => point.ranks === ranks).map(({ seconds }) => seconds)),
-    ]),
-  );
+/** The mean of some value over the runs at each rank count, in rising order. */
+function meanByRanks(points: readonly Point[], value: (point: Point) => number): Map<number, number> {
+  const rows = from(points.map((point) => ({ ranks: point.ranks, value: value(point) })))
+    .groupby("ranks")
+    .rollup({ value: op.mean("value") })
+    .objects() as { ranks: number; value?: number }[];
+  return new Map(rows.map(({ ranks, value = Number.NaN }) => [ranks, value]));
 }
 
 class Series {
@@ -67,7 +68,12 @@ class Series {
     readonly isWeak: boolean,
   ) {
     [this.base] = points;
-    this.times = meanSeconds(points);
+    this.times = meanByRanks(points, ({ seconds }) => seconds);
+  }
+
+  /** The repeats at one rank count. */
+  at(ranks: number): Point[] {
+    return this.points.filter((point) => point.ranks === ranks);
   }
 
   /** How much more work a run of this size does than the base. */
@@ -81,15 +87,6 @@ class Series {
 
   efficiency(ranks: number, seconds: number): number {
     return (this.speedup(ranks, seconds) * this.base.ranks) / ranks;
-  }
-
-  /** A region's time per rank beyond what perfect scaling from the base would give. */
-  lostSeconds({ ranks, regions, breakdown }: Point, region: string): number {
-    const perfect =
-      ((this.base.regions.get(region) ?? 0) / this.base.breakdown.ranks.length) *
-      (this.base.ranks / ranks) *
-      this.work(ranks);
-    return difference(perfect, (regions.get(region) ?? 0) / breakdown.ranks.length);
   }
 }
 
@@ -107,7 +104,7 @@ function runsTables(series: Series): Table[] {
       efficiency: series.efficiency(ranks, seconds),
       mpiFraction: breakdown.mpiFraction,
       loadBalance: loadBalanceOf(breakdown),
-      computationScaling: (useful(series.base) * series.work(ranks)) / useful(point),
+      computationScaling: (mean(series.at(series.base.ranks).map(useful)) * series.work(ranks)) / useful(point),
       ...counterScaling(series.base.work, point.work, series.isWeak),
     };
   });
@@ -147,8 +144,7 @@ function runsTables(series: Series): Table[] {
 }
 
 function breakdownTable({ points, times }: Series): Table {
-  const atEachCount = (value: (point: Point) => number): number[] =>
-    [...times.keys()].map((ranks) => mean(points.filter((point) => point.ranks === ranks).map(value)));
+  const atEachCount = (value: (point: Point) => number): number[] => [...meanByRanks(points, value).values()];
   const classes = TIME_CLASSES.flatMap(({ name, label }, index) => {
     const values = atEachCount(({ breakdown }) => breakdown.classes[index].seconds / breakdown.ranks.length);
     const shares = atEachCount(({ breakdown }) => breakdown.classes[index].seconds / breakdown.seconds);
@@ -173,17 +169,31 @@ function breakdownTable({ points, times }: Series): Table {
   };
 }
 
+/** Each region's time on a mean rank of a mean run among these. */
+function byRegion(points: readonly Point[], name: string): ColumnTable {
+  const rows = points.flatMap(({ regions }) => regions);
+  return columnTable({ region: rows.map((row) => row.region), seconds: rows.map((row) => row.seconds / points.length) })
+    .groupby("region")
+    .rollup({ [name]: op.sum("seconds") });
+}
+
+/** `lostSeconds` is a region's time on a rank beyond what perfect scaling from the base would give. */
 function regionRows(
   series: Series,
-  point: Point,
+  { ranks, run }: Point,
+  points: readonly Point[],
 ): { region: string; run: string; ranks: number; meanSeconds: number; lostSeconds: number }[] {
-  return [...point.regions]
-    .map(([region, seconds]) => ({
+  const perfect = (series.base.ranks / ranks) * series.work(ranks);
+  const rows = byRegion(points, "meanSeconds")
+    .join_left(byRegion(series.at(series.base.ranks), "baseSeconds"), "region")
+    .objects() as { region: string; meanSeconds: number; baseSeconds?: number }[];
+  return rows
+    .map(({ region, meanSeconds, baseSeconds = 0 }) => ({
       region,
-      run: point.run.path,
-      ranks: point.ranks,
-      meanSeconds: seconds / point.breakdown.ranks.length,
-      lostSeconds: series.lostSeconds(point, region),
+      run: run.path,
+      ranks,
+      meanSeconds,
+      lostSeconds: difference(perfect * baseSeconds, meanSeconds),
     }))
     .sort((a, b) => b.lostSeconds - a.lostSeconds);
 }
@@ -194,7 +204,7 @@ function scalingFindings(series: Series): Finding[] {
   const efficiency = series.efficiency(largest.ranks, seconds);
   if (!(efficiency < GOOD_EFFICIENCY)) return [];
   const lost = seconds * (1 - efficiency);
-  const worst = regionRows(series, largest)
+  const worst = regionRows(series, largest, series.at(largest.ranks))
     .slice(0, 3)
     .filter(({ lostSeconds }) => lostSeconds >= lost / 20);
   const efficient =
@@ -248,7 +258,7 @@ export async function profileOfSeries(runs: readonly Run[], isWeak: boolean): Pr
       meanSeconds: { unit: "seconds", label: "Mean/rank" },
       lostSeconds: { unit: "seconds", label: "Beyond perfect scaling" },
     },
-    points.toReversed().flatMap((point) => regionRows(series, point)),
+    points.toReversed().flatMap((point) => regionRows(series, point, [point])),
     { topRows: 5, detail: series.times.size === 1 },
   );
   const values = breakdown.columns.slice(1).map(({ name }) => name);

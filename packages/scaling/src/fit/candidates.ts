@@ -1,3 +1,4 @@
+import { sum } from "@rankscope/core/internal";
 import { type Sample, type Sum, sumAt } from "./sample.js";
 import { CONSTANT, type Hypothesis, type Term } from "./terms.js";
 
@@ -71,7 +72,7 @@ export function weighCandidates(
     const floor = ROUNDING * 10 ** (terms.length - 1);
     scored.push({ terms, coefficients, error, weight: priorOf(terms) / (error + misfit + floor) ** 2 });
   }
-  const total = scored.reduce((sum, { weight }) => sum + weight, 0);
+  const total = sum(scored.map(({ weight }) => weight));
   for (const one of scored) one.weight /= total;
   return scored.sort((a, b) => b.weight - a.weight);
 }

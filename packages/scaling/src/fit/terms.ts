@@ -1,4 +1,4 @@
-import { sumOf } from "../collections.js";
+import { sum } from "@rankscope/core/internal";
 import { gridOf } from "../grid.js";
 
 /** A rank count and a problem size. The size is 1 where none is given. */
@@ -82,7 +82,7 @@ function gridTerm(text: string, dimensions: number, pick: (sides: readonly numbe
 
 const LONG_SIDE = gridTerm("·px", 2, (sides) => sides[0]);
 const SHORT_SIDE = gridTerm("·py", 2, (sides) => sides[1]);
-const DIAGONALS = [gridTerm("·(px+py)", 2, sumOf), { ...gridTerm("·(px+py+pz)", 3, sumOf), prior: RARE }];
+const DIAGONALS = [gridTerm("·(px+py)", 2, sum), { ...gridTerm("·(px+py+pz)", 3, sum), prior: RARE }];
 
 /** A subdomain's face across a side of the grid has the area side/p. `weigh` sums the sides that have neighbours. */
 function faceTerm(text: string, dimensions: number, weigh: (sides: readonly number[]) => number): Term {
@@ -92,11 +92,11 @@ function faceTerm(text: string, dimensions: number, weigh: (sides: readonly numb
 /** These differ only on a grid with a side below 3: periodic, open with all faces at once, or with one at a time. */
 const HALOS = ["·(px+py)/p", "·(px+py+pz)/p"].flatMap((text, index) =>
   [
-    sumOf,
-    (sides: readonly number[]) => sumOf(sides.map((side) => (side * Math.min(2, side - 1)) / 2)),
+    sum,
+    (sides: readonly number[]) => sum(sides.map((side) => (side * Math.min(2, side - 1)) / 2)),
     (sides: readonly number[]) => {
       const cut = sides.filter((side) => side > 1);
-      return (sumOf(cut) * sides.length) / (cut.length || 1);
+      return (sum(cut) * sides.length) / (cut.length || 1);
     },
   ].map((weigh) => faceTerm(text, index + 2, weigh)),
 );

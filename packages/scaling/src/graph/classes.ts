@@ -1,4 +1,6 @@
 import type { Profile, Run } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import type { Member } from "./program.js";
 
 /** Ranks that behave alike. */
@@ -67,19 +69,18 @@ export function classesOf(run: Run, { callPaths }: Profile, members: readonly Me
     });
     return vector;
   });
-  const total = (values: Iterable<number>): number => [...values].reduce((sum, value) => sum + value, 0);
   // Measured against the busiest rank, since time in MPI_Init says nothing about the work.
-  const busiest = vectors.reduce((longest, vector) => Math.max(longest, total(vector)), 1e-9);
+  const busiest = Math.max(1e-9, max(vectors, (vector) => sum(vector)) ?? 0);
   const hasRoles = new Set(members.map(({ role }) => role)).size <= MAX_ROLES;
   const roles = members.map(({ role }) => (hasRoles ? role : 0));
   let clusters: Cluster[] | null = null;
   for (let reach = ALIKE * busiest; !clusters; reach *= 1.5) clusters = cluster(vectors, roles, reach);
   return clusters
     .sort((a, b) => b.members.length - a.members.length)
-    .map(({ sum, members: own }, index) => ({
+    .map(({ sum: byCallPath, members: own }, index) => ({
       name: String.fromCharCode(65 + index),
       ranks: own.map((member) => members[member].rank),
-      computationSeconds: total(sum) / own.length,
-      mpiSeconds: total(own.map((member) => mpi[member])) / own.length,
+      computationSeconds: sum(byCallPath) / own.length,
+      mpiSeconds: sum(own.map((member) => mpi[member])) / own.length,
     }));
 }

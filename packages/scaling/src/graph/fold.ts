@@ -1,3 +1,4 @@
+import { max } from "d3-array";
 import { components } from "./components.js";
 import { iterationCuts, occurrences, Slices } from "./slices.js";
 
@@ -153,7 +154,7 @@ export class Folder {
         census.lastSlice = slice;
       }
     }
-    const widest = [...counts.values()].reduce((most, { passes }) => Math.max(most, passes), 0);
+    const widest = max(counts.values(), ({ passes }) => passes) ?? 0;
     const common = [...counts].filter(([, { passes }]) => 2 * passes > widest);
     // If a function is called once for each iteration, what it does only now and then is a branch and no outer loop.
     const around = this.calls.callsAround(group);

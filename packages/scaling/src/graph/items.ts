@@ -1,4 +1,5 @@
-import { entryOf, sumOf } from "../collections.js";
+import { sum } from "@rankscope/core/internal";
+import { entryOf } from "../collections.js";
 import type { Loop, Step, Task } from "./fold.js";
 import { END } from "./program.js";
 import type { Arrival, TaskUsage, Usage } from "./usage.js";
@@ -32,7 +33,7 @@ const NAMED_IN_A_GAP = 4;
 /** Computation belongs before a loop if later iterations have less than this share of the first one's. */
 const HOISTED = 0.05;
 
-export const weightOfUsages = (usages: readonly Usage[]): number => sumOf(usages.map(({ weight }) => weight));
+export const weightOfUsages = (usages: readonly Usage[]): number => sum(usages.map(({ weight }) => weight));
 
 export function leavesOf(items: readonly Item[]): Leaf[] {
   return items.flatMap((item) => (item.kind === "loop" ? leavesOf(item.body) : [item]));
@@ -76,7 +77,7 @@ export function itemsOf(steps: readonly Step[], usages: readonly TaskUsage[], ru
     const heaviest = some.toSorted((a, b) => weight(b) - weight(a)).slice(0, NAMED_IN_A_GAP);
     const named = some.filter((piece) => heaviest.includes(piece) && weight(piece) > SIGNIFICANT * runTicks);
     const rest = some.filter((piece) => !named.includes(piece));
-    const isRestDrawn = sumOf(rest.map(weight)) > SIGNIFICANT * runTicks;
+    const isRestDrawn = sum(rest.map(weight)) > SIGNIFICANT * runTicks;
     for (const { task, on } of isRestDrawn ? [] : rest) for (const usage of on.values()) minor[task].push(usage);
     return [...named.map((piece) => leafOf([piece], piece.callPath)), ...(isRestDrawn ? [leafOf(rest, null)] : [])];
   };
@@ -88,8 +89,8 @@ export function itemsOf(steps: readonly Step[], usages: readonly TaskUsage[], ru
     const arrivals = [...usages[own[0]].arrivals.values()];
     const perVisit = ({ on }: Piece, isInside: boolean): number => {
       const some = arrivals.filter(({ from }) => inside.has(from) === isInside);
-      const ticks = sumOf(some.map((arrival) => sumOf(on.get(arrival)?.ticks ?? [])));
-      return ticks && ticks / sumOf(some.flatMap(({ counts }) => counts));
+      const ticks = sum(some.map((arrival) => sum(on.get(arrival)?.ticks ?? [])));
+      return ticks && ticks / sum(some.flatMap(({ counts }) => counts));
     };
     return pieces[own[0]].flatMap((piece) => {
       if (perVisit(piece, true) >= HOISTED * perVisit(piece, false)) return [];
@@ -118,7 +119,7 @@ export function itemsOf(steps: readonly Step[], usages: readonly TaskUsage[], ru
 }
 
 function countOf(items: readonly Item[]): number {
-  return sumOf(items.map((item) => (item.kind === "loop" ? 1 + countOf(item.body) : 1)));
+  return sum(items.map((item) => (item.kind === "loop" ? 1 + countOf(item.body) : 1)));
 }
 
 /** Merges neighbours of little weight into groups, until at most `limit` items are left. */
@@ -126,7 +127,7 @@ export function pruned(items: readonly Item[], limit: number, runTicks: number):
   const weights = new Map<Item, number>();
   const weightOf = (item: Item): number =>
     entryOf(weights, item, () =>
-      item.kind === "loop" ? sumOf(item.body.map(weightOf)) : weightOfUsages([...item.usages, ...item.minor]),
+      item.kind === "loop" ? sum(item.body.map(weightOf)) : weightOfUsages([...item.usages, ...item.minor]),
     );
   const merge = (level: readonly Item[], most: number): Item[] => {
     const runs: { items: Item[]; weight: number }[] = [];

@@ -1,6 +1,7 @@
 import { formatCount, formatRanks, ROOT, type Run } from "@rankscope/core";
-import { shortName } from "@rankscope/core/internal";
-import { entryOf, sumOf } from "../collections.js";
+import { shortName, sum } from "@rankscope/core/internal";
+import { max } from "d3-array";
+import { entryOf } from "../collections.js";
 import type { RankClass } from "./classes.js";
 import { type Box, type Item, type Leaf, leavesOf, weightOfUsages } from "./items.js";
 import { flowEnds, MAX_OFFSETS, type TaskUsage, type Usage } from "./usage.js";
@@ -79,7 +80,7 @@ export class GraphBuilder {
   private step = 0;
 
   constructor(private readonly measured: Measured) {
-    this.rankCount = sumOf(measured.classes.map(({ ranks }) => ranks.length));
+    this.rankCount = sum(measured.classes.map(({ ranks }) => ranks.length));
   }
 
   add(items: readonly Item[], loop?: { node: Node; perRank: number }): void {
@@ -105,14 +106,14 @@ export class GraphBuilder {
       id: this.nodes.length,
       classes: names,
       runBy: ranks.length === this.rankCount ? "all" : listed.endsWith("more") ? many : listed,
-      seconds: sumOf(own) / ranks.length,
-      maxSeconds: own.reduce((most, seconds) => Math.max(most, seconds), 0),
+      seconds: sum(own) / ranks.length,
+      maxSeconds: max(own) ?? 0,
     };
   }
 
   private criticalOf(usages: readonly Usage[], keeps: (rank: number) => boolean = () => true): number | null {
     const { run, hasCriticalPath } = this.measured;
-    const ticks = sumOf(usages.map(({ ranks, critical }) => sumOf(critical.filter((_, at) => keeps(ranks[at])))));
+    const ticks = sum(usages.map(({ ranks, critical }) => sum(critical.filter((_, at) => keeps(ranks[at])))));
     return hasCriticalPath ? ticks / run.ticksPerSecond : null;
   }
 
@@ -160,13 +161,13 @@ export class GraphBuilder {
   /** The ranks that run a leaf, in sets of classes that take about as long. */
   private variantsOf(leaf: Leaf, ticks: ReadonlyMap<number, number>): number[][] {
     const { classes, runTicks } = this.measured;
-    const most = [...ticks.values()].reduce((a, b) => Math.max(a, b), 0);
+    const most = max(ticks.values()) ?? 0;
     const runs = (rank: number): boolean => (ticks.get(rank) ?? -1) >= (leaf.kind === "computation" ? IDLE * most : 0);
     const variants: { ranks: number[]; mean: number }[] = [];
     for (const { ranks: all } of classes) {
       const ranks = all.filter(runs);
       if (ranks.length === 0) continue;
-      const mean = sumOf(ranks.map((rank) => ticks.get(rank) ?? 0)) / ranks.length;
+      const mean = sum(ranks.map((rank) => ticks.get(rank) ?? 0)) / ranks.length;
       const like = variants.find(
         (other) => Math.abs(other.mean - mean) <= Math.max(APART * runTicks, Math.min(other.mean, mean) / 2),
       );
@@ -186,7 +187,7 @@ export class GraphBuilder {
       const own = new Set(ranks);
       const isCall = leaf.kind === "communication";
       const { usage, traffic } = task;
-      const calls = sumOf(usage.visits.filter((_, at) => own.has(usage.ranks[at])));
+      const calls = sum(usage.visits.filter((_, at) => own.has(usage.ranks[at])));
       const node: Node = {
         ...place,
         ...this.timesOf(ticks, ranks),
@@ -194,7 +195,7 @@ export class GraphBuilder {
         label: this.leafLabel(leaf),
         callPath,
         count: isCall ? calls / ranks.length / iterations : null,
-        minorSeconds: sumOf(ranks.map((rank) => minor.get(rank) ?? 0)) / ranks.length / run.ticksPerSecond,
+        minorSeconds: sum(ranks.map((rank) => minor.get(rank) ?? 0)) / ranks.length / run.ticksPerSecond,
         criticalSeconds: this.criticalOf(leaf.usages, (rank) => own.has(rank)),
         bytes: isCall && traffic.bytes > 0 ? traffic.bytes / traffic.messages : null,
         peers: isCall ? peersOf(task) : null,

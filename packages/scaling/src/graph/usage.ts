@@ -1,5 +1,7 @@
+import { sum } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import { collectiveBytes, membersOf } from "../bytes.js";
-import { entryOf, sumOf } from "../collections.js";
+import { entryOf } from "../collections.js";
 import { offsetOf } from "../grid.js";
 import type { Timeline } from "../timeline.js";
 import type { Program } from "./program.js";
@@ -26,7 +28,7 @@ export class Usage {
 
   /** How much it matters: the most time that one rank, or the critical path, spends in it. */
   get weight(): number {
-    return this.ticks.reduce((most, ticks) => Math.max(most, ticks), sumOf(this.critical));
+    return Math.max(max(this.ticks) ?? 0, sum(this.critical));
   }
 }
 

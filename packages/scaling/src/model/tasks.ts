@@ -1,4 +1,5 @@
 import { InputError } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import {
   type Collective,
   collectiveSeconds,
@@ -36,7 +37,7 @@ function amountOf(formula: Formula, setting: Setting, what: string): number {
   );
 }
 
-const total = (shares: readonly Share[]): number => shares.reduce((sum, { seconds }) => sum + seconds, 0);
+const total = (shares: readonly Share[]): number => sum(shares.map(({ seconds }) => seconds));
 const times = (shares: readonly Share[], count: number): Share[] =>
   shares.map((share) => ({ ...share, seconds: share.seconds * count }));
 

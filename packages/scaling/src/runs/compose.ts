@@ -1,5 +1,6 @@
+import { sum } from "@rankscope/core/internal";
 import type { Network } from "@rankscope/ideal";
-import { entryOf, sumOf } from "../collections.js";
+import { entryOf } from "../collections.js";
 import type { Place } from "../fit/terms.js";
 import type { Measured, Model } from "../scale/series.js";
 import type { Observed } from "./cost.js";
@@ -42,8 +43,7 @@ export function composeModel(points: readonly RunPoint[], network: Network, bySt
     .filter(({ observed }) => observed.some(({ seconds }) => seconds > 0))
     .map((one) => ({ ...one, model: fitPart(one.part, one.observed, true, setup) }));
 
-  const totalAt = (models: readonly FittedPart[], place: Place): number =>
-    sumOf(models.map((model) => model.at(place)));
+  const totalAt = (models: readonly FittedPart[], place: Place): number => sum(models.map((model) => model.at(place)));
   const far = { ranks: 16 * last.ranks, size: last.size };
   const farTotal = totalAt(
     quick.map(({ model }) => model),
@@ -59,7 +59,7 @@ export function composeModel(points: readonly RunPoint[], network: Network, bySt
   const parts = reconciled(pooled(fitted, seconds, points), points);
 
   const meanAt = (place: Place, pick: (part: FittedPart) => number): number =>
-    sumOf(parts.map((part) => part.at(place) * pick(part))) / totalAt(parts, place) || 0;
+    sum(parts.map((part) => part.at(place) * pick(part))) / totalAt(parts, place) || 0;
   const shown = parts.slice(0, FORMULA_PARTS).map(({ formula }) => formula);
   return {
     parts,

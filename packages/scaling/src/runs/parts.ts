@@ -1,6 +1,7 @@
 import { ROOT, type Run } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import type { Collective } from "@rankscope/ideal";
-import { entryOf, sumOf } from "../collections.js";
+import { entryOf } from "../collections.js";
 
 export const AMOUNTS = [
   "seconds",
@@ -34,7 +35,7 @@ export interface Part extends Amounts {
 /** By call path, so that runs can be joined. */
 export type Parts = Map<string, Part>;
 
-export const secondsOf = (parts: Parts): number => sumOf([...parts.values()].map(({ seconds }) => seconds));
+export const secondsOf = (parts: Parts): number => sum([...parts.values()].map(({ seconds }) => seconds));
 
 export const NOTHING: Readonly<Amounts> = Object.fromEntries(AMOUNTS.map((name) => [name, 0])) as Amounts;
 

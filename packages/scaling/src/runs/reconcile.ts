@@ -1,4 +1,4 @@
-import { sumOf } from "../collections.js";
+import { sum } from "@rankscope/core/internal";
 import { type Curve, fitCurve } from "../fit/curve.js";
 import { formatProduct } from "../fit/formula.js";
 import type { Place, Point } from "../fit/terms.js";
@@ -14,13 +14,13 @@ const LEAST_KEPT = 0.1;
 /** A part is small below this share of the run. So many small parts with this share together are a crowd. */
 const [SMALL, CROWD, CROWD_SHARE] = [0.05, 10, 0.1];
 
-const sumAt = (parts: readonly FittedPart[], place: Place): number => sumOf(parts.map((part) => part.at(place)));
+const sumAt = (parts: readonly FittedPart[], place: Place): number => sum(parts.map((part) => part.at(place)));
 const horizonOf = ({ ranks, size }: Place): Place => ({ ranks: HORIZON * ranks, size });
 
 /** Between the parts' sum and a curve through their totals, nearer to the one that has predicted better. */
 function compromise(parts: readonly FittedPart[], curve: Curve, place: Place): number {
   const composed = sumAt(parts, place);
-  const error = sumOf(parts.map((part) => part.error * part.at(place))) / composed;
+  const error = sum(parts.map((part) => part.error * part.at(place))) / composed;
   return composed * (curve.at(place) / composed) ** (error ** 2 / (error ** 2 + curve.error ** 2));
 }
 
@@ -57,7 +57,7 @@ export function pooled(
   const sums = totals.map(({ ranks, size }, run) => ({
     ranks,
     size,
-    value: sumOf(seconds.map((own, index) => (isSmall[index] ? own[run] : 0))),
+    value: sum(seconds.map((own, index) => (isSmall[index] ? own[run] : 0))),
   }));
   const factor = compromise(crowd, fitCurve(sums), far) / sumAt(crowd, far);
   return parts.map((part, index) => (isSmall[index] ? bent(part, last, factor) : part));

@@ -1,6 +1,6 @@
 import { type Files, formatCount, InputError, plural, type Run, STEPS, type Warning } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { type Network, resolveNetworks } from "@rankscope/ideal";
-import { sumOf } from "../collections.js";
 import { formatSize } from "../fit/formula.js";
 import { SURPRISE } from "../scale/interval.js";
 import type { ScaleOptions } from "../scale/options.js";
@@ -19,7 +19,7 @@ const SPANNING_RUNS = 3;
 
 function strangers(runs: readonly Run[], points: readonly RunPoint[], largest: number): Warning[] {
   return points.flatMap(({ parts, value }, index) => {
-    const shared = sumOf([...parts].map(([key, { seconds }]) => (points[largest].parts.has(key) ? seconds : 0)));
+    const shared = sum([...parts].map(([key, { seconds }]) => (points[largest].parts.has(key) ? seconds : 0)));
     const message =
       `${runs[index].path} has few call paths in common with ${runs[largest].path}, so their parts cannot be matched. ` +
       "Give runs of one program, recorded in the same way.";

@@ -1,6 +1,6 @@
 import { type Finding, formatCount, formatPercent, formatSeconds, plural } from "@rankscope/core";
-import { shortName } from "@rankscope/core/internal";
-import { sumOf } from "../collections.js";
+import { shortName, sum } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import { formatSize } from "../fit/formula.js";
 import type { Place } from "../fit/terms.js";
 import { farthest } from "./design.js";
@@ -90,8 +90,8 @@ function adviceOn({ callPath, structure, kind }: PartModel): string {
 /** The part with the largest loss. None if the loss is spread so widely that mending one part would not help. */
 function reasonAmong(parts: readonly PartModel[] = [], lossOf: (part: PartModel) => number): PartModel | undefined {
   const losses = parts.map((part) => Math.max(0, lossOf(part)));
-  const largest = losses.reduce((a, b) => Math.max(a, b), 0);
-  return largest > DOMINANT * sumOf(losses) ? parts[losses.indexOf(largest)] : undefined;
+  const largest = Math.max(0, max(losses) ?? 0);
+  return largest > DOMINANT * sum(losses) ? parts[losses.indexOf(largest)] : undefined;
 }
 
 function fastestFinding(forecast: Forecast, { fastest, last }: Limits): Finding[] {

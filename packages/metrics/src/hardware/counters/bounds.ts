@@ -1,4 +1,5 @@
 import { type Finding, formatPercent, formatSeconds } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { type Derived, memoryNodes } from "./derived.js";
 import { eventsToRecord } from "./events.js";
 import type { Hardware } from "./hardware.js";
@@ -175,7 +176,7 @@ export function threadsFinding(
   if (!(inUse <= threadsPerCore - 1)) return undefined;
   for (const helps of [true, false]) {
     const some = judged.filter(([, limits]) => gainsFromThreads(limits) === helps);
-    const seconds = some.reduce((sum, [{ tally }]) => sum + tally.seconds, 0);
+    const seconds = sum(some.map(([{ tally }]) => tally.seconds));
     if (!(seconds > useful.seconds / 2)) continue;
     const why = helps
       ? "leaves issue slots idle without saturating memory"

@@ -1,7 +1,7 @@
 // What the counters cannot tell, and what to do about it.
 
 import { formatPercent, type ProfileTable, plural, type Table, table, type Warning } from "@rankscope/core";
-import { COUNTER_COVERAGE, formatList } from "@rankscope/core/internal";
+import { COUNTER_COVERAGE, formatList, sum } from "@rankscope/core/internal";
 import type { Work } from "./bounds.js";
 import { type Derived, isMisplaced, METRIC_LIST, METRICS, type MetricName } from "./derived.js";
 import { eventsToRecord } from "./events.js";
@@ -65,7 +65,7 @@ function listed(names: readonly string[]): string {
 /** A warning if regions with more cycles than time have a notable share of all cycles. */
 export function misplacedCounts(work: readonly Work[], whole: Tally): Warning[] {
   const misplaced = work.filter(({ tally }) => isMisplaced(tally));
-  const share = misplaced.reduce((sum, { tally }) => sum + tally.quantity("cycles"), 0) / whole.quantity("cycles");
+  const share = sum(misplaced.map(({ tally }) => tally.quantity("cycles"))) / whole.quantity("cycles");
   if (!(share >= NOTABLE_CYCLES)) return [];
   const message =
     `${listed(misplaced.map(({ name }) => name))}: ${formatPercent(share)} of all cycles are counted here, more than fit into ` +

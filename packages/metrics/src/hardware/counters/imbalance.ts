@@ -1,4 +1,6 @@
 import { type Finding, formatPercent, formatRanks } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
+import { max } from "d3-array";
 import type { Work } from "./bounds.js";
 import type { Tally } from "./tally.js";
 import { formatScaled } from "./units.js";
@@ -19,7 +21,7 @@ interface Means {
 /** A rank that never ran the region counts as zero. */
 function meansOf(ranks: readonly number[], byRank: ReadonlyMap<number, Tally>): Means {
   const mean = (value: (tally: Tally) => number): number =>
-    ranks.reduce((sum, rank) => sum + (byRank.has(rank) ? value(byRank.get(rank) as Tally) : 0), 0) / ranks.length;
+    sum(ranks.map((rank) => (byRank.has(rank) ? value(byRank.get(rank) as Tally) : 0))) / ranks.length;
   return {
     seconds: mean((tally) => tally.seconds),
     instructions: mean((tally) => tally.quantity("instructions")),
@@ -45,7 +47,7 @@ export function imbalanceFinding(
 ): Finding | undefined {
   const secondsOf = (rank: number): number => byRank.get(rank)?.seconds ?? 0;
   const mean = meansOf(ranks, byRank).seconds;
-  const longest = ranks.reduce((most, rank) => Math.max(most, secondsOf(rank)), 0);
+  const longest = max(ranks, (rank) => secondsOf(rank)) ?? 0;
   if (!(longest > MIN_IMBALANCE * mean)) return undefined;
   const isSlow = (rank: number): boolean => secondsOf(rank) > (mean + longest) / 2;
   const slowRanks = ranks.filter(isSlow).sort((a, b) => a - b);

@@ -1,3 +1,4 @@
+import { sum } from "@rankscope/core/internal";
 import { type Network, Torus } from "@rankscope/core/topology";
 import type { Graph } from "./graph.js";
 import type { Random } from "./random.js";
@@ -36,7 +37,7 @@ export function anneal(
   }
 
   const swaps = Math.min(MAX_SWAPS_PER_VERTEX * size, (EDGE_BUDGET * size) / peer.length);
-  const hottest = (HEAT * bytes.reduce((a, b) => a + b, 0)) / bytes.length;
+  const hottest = (HEAT * sum(bytes)) / bytes.length;
   for (let swap = 0; swap < swaps; swap++) {
     const vertex = random.below(size);
     const edges = first[vertex + 1] - first[vertex];

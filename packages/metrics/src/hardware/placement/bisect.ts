@@ -1,3 +1,4 @@
+import { max } from "d3-array";
 import { GainHeap } from "./gain-heap.js";
 import { contract, type Graph } from "./graph.js";
 import type { Random } from "./random.js";
@@ -40,7 +41,7 @@ class Refiner {
     this.heaps = [new GainHeap(this.gains), new GainHeap(this.gains)];
     this.isMoved = new Uint8Array(size);
     this.moves = new Int32Array(size);
-    this.tolerance = problem.weight.reduce((most, weight) => Math.max(most, weight), 1) - 1;
+    this.tolerance = (max(problem.weight) || 1) - 1;
   }
 
   refine(side: Uint8Array): Split {

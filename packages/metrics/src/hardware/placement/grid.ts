@@ -1,6 +1,7 @@
 // Most programs number their ranks along a Cartesian grid. Tiles of that grid, folded into the torus, are a better
 // placement than a general search finds.
 
+import { sum } from "@rankscope/core/internal";
 import type { Torus } from "@rankscope/core/topology";
 import type { Graph } from "./graph.js";
 
@@ -15,7 +16,7 @@ export function inferGrid({ size, first, peer, bytes }: Graph): number[] {
   for (let rank = 0; rank < size; rank++) {
     for (let edge = first[rank]; edge < first[rank + 1]; edge++) byDistance[Math.abs(peer[edge] - rank)] += bytes[edge];
   }
-  const least = MIN_STEP_SHARE * byDistance.reduce((a, b) => a + b, 0);
+  const least = MIN_STEP_SHARE * sum(byDistance);
   // Each dimension's stride is a multiple of the one before, and divides the number of ranks.
   const chains = [{ strides: [1], bytes: 0 }];
   const heaviest = (some: typeof chains): (typeof chains)[0] => some.reduce((a, b) => (b.bytes > a.bytes ? b : a));
@@ -58,8 +59,7 @@ export interface Tiling {
 
 /** The ways to cut a grid into tiles of one node's ranks, the most compact first. */
 export function tilings(grid: readonly number[], ranksPerNode: number): Tiling[] {
-  const surface = (shape: number[]): number =>
-    shape.reduce((sum, side, axis) => sum + (side === grid[axis] ? 0 : 1 / side), 0);
+  const surface = (shape: number[]): number => sum(shape.map((side, axis) => (side === grid[axis] ? 0 : 1 / side)));
   const shapes = tileShapes(grid, ranksPerNode).sort((a, b) => surface(a) - surface(b));
   return shapes.slice(0, MAX_CANDIDATES).map((shape) => {
     const sizes = grid.map((size, axis) => size / shape[axis]);

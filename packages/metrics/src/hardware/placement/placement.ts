@@ -9,6 +9,7 @@ import {
   table,
   type Warning,
 } from "@rankscope/core";
+import { sum } from "@rankscope/core/internal";
 import { describeShape, HOST_NAME, mostRanksOnANode, Torus } from "@rankscope/core/topology";
 import type { PlacementOptions } from "../options.js";
 import { type Cost, Router } from "./cost.js";
@@ -157,7 +158,7 @@ export async function placementOf(run: Run, options: PlacementOptions, context: 
   const files = filesToWrite(run, setup, options, searched.nodeOfRank());
   for (const [path, text] of files) await context.outputs.file(path, (sink) => sink(text));
 
-  const bytes = traffic.graph.bytes.reduce((a, b) => a + b, 0);
+  const bytes = sum(traffic.graph.bytes);
   const rows = [...usual, searched, ...orders].map((row) => ({
     ...row,
     offNodeFraction: bytes > 0 ? row.offNodeBytes / bytes : null,

@@ -1,4 +1,5 @@
 import { type Network, Torus } from "@rankscope/core/topology";
+import { maxIndex } from "d3-array";
 import { bisect } from "./bisect.js";
 import { type Graph, GraphBuilder } from "./graph.js";
 import type { Random } from "./random.js";
@@ -16,7 +17,7 @@ const MAX_TRIES = 32;
 const volume = ({ size }: Box): number => size.reduce((a, b) => a * b, 1);
 
 function halves({ low, size }: Box): [Box, Box, number] {
-  const axis = size.indexOf(Math.max(...size));
+  const axis = maxIndex(size);
   // Nine nodes are split 6 to 3, not 5 to 4, so that a regular pattern can be cut along straight lines.
   const parts = [2, 3, 5].find((factor) => size[axis] % factor === 0) ?? size[axis];
   const lower = (size[axis] / parts) * Math.ceil(parts / 2);

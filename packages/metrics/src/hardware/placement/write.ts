@@ -1,6 +1,7 @@
 import { InputError, plural, type Run, type Table, table } from "@rankscope/core";
 import { shellWord } from "@rankscope/core/internal";
 import type { Torus } from "@rankscope/core/topology";
+import { max } from "d3-array";
 
 /** Each rank's place within its node, in the order of the ranks. */
 function slotsOf(nodeOfRank: Int32Array): Int32Array {
@@ -17,7 +18,7 @@ function lines(nodeOfRank: Int32Array, line: (node: number, slot: number, rank: 
 }
 
 function checkHosts(nodeOfRank: Int32Array, hosts: readonly string[]): void {
-  const needed = nodeOfRank.reduce((most, node) => Math.max(most, node), 0) + 1;
+  const needed = (max(nodeOfRank) ?? 0) + 1;
   if (hosts.length >= needed) return;
   throw new InputError(
     `The placement needs ${plural(needed, "host name")}, but there ${hosts.length === 1 ? "is" : "are"} ` +
