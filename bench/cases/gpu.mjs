@@ -52,7 +52,7 @@ function writePytorch(file) {
   fs.closeSync(out);
 }
 
-/** A host launches a kernel every 20 µs and synchronises after 100. The columns are those of a real export. */
+/** Each host launches a kernel every 20 µs and synchronises after 100. The columns are those of a real export. */
 const WRITE_NSIGHT = `
 import os, sqlite3, sys
 db = sqlite3.connect(sys.argv[1])
@@ -67,10 +67,12 @@ CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, "end", deviceId, contextId, gree
   blockX, blockY, blockZ, staticSharedMemory, dynamicSharedMemory, localMemoryPerThread, localMemoryTotal, gridId,
   sharedMemoryExecuted, graphNodeId, sharedMemoryLimitConfig);
 """)
-pid = (1 << 48) + (900 << 24)
-tid = pid + 900
-first = 0
-while os.path.getsize(sys.argv[1]) < int(sys.argv[2]) * 1e6:
+ranks = int(sys.argv[3])
+turn = 0
+while turn % ranks or os.path.getsize(sys.argv[1]) < int(sys.argv[2]) * 1e6:
+    first, rank = 100000 * (turn // ranks), turn % ranks
+    pid = (1 << 48) + ((900 + rank) << 24)
+    tid = pid + 900 + rank
     ids = f"WITH RECURSIVE n(i) AS (SELECT {first} UNION ALL SELECT i + 1 FROM n WHERE i < {first + 99999})"
     db.executescript(f"""
     {ids} INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT i * 20000, i * 20000 + 6000, 0, {tid}, i + 1, 1 + (i % 100 = 99), 0, NULL FROM n;
@@ -78,7 +80,7 @@ while os.path.getsize(sys.argv[1]) < int(sys.argv[2]) * 1e6:
       3 + i % 2, 3 + i % 2, 3 + i % 2, 1, 1, 32, 512, 1, 1, 128, 1, 1, 0, 0, 0, 127401984, i + 1, 32768, NULL, 0 FROM n WHERE i % 100 < 99;
     {ids} INSERT INTO NVTX_EVENTS SELECT i * 20000, i * 20000 + 1999000, 59, 'step', {tid}, NULL FROM n WHERE i % 100 = 0;
     """)
-    first += 100000
+    turn += 1
 `;
 
 const PARSE = `
@@ -95,17 +97,19 @@ for table, name in ("KERNEL", "shortName"), ("RUNTIME", "nameId"):
 export default function gpu() {
   const cases = [
     ["PyTorch", "json", writePytorch, [process.execPath, "-e", PARSE]],
-    [
-      "Nsight Systems",
-      "sqlite",
-      (file) => execFileSync("python3", ["-c", WRITE_NSIGHT, file, String(MEGABYTES)]),
+    ...[8, 1].map((ranks) => [
+      `Nsight Systems, ${ranks} ${ranks > 1 ? "ranks" : "rank"}`,
+      `${ranks}.sqlite`,
+      (file) => execFileSync("python3", ["-c", WRITE_NSIGHT, file, String(MEGABYTES), String(ranks)]),
       ["python3", "-c", QUERY],
-    ],
+    ]),
   ];
   const rows = cases.map(([name, ending, write, baseline]) => {
     const file = path.join(folder, `gpu-${MEGABYTES}.${ending}`);
     if (!fs.existsSync(file)) write(file);
-    const [plain, { seconds, mebibytes }] = [[...baseline, file], rankscope("summary", file)].map(runOnce);
+    const [plain, { seconds, mebibytes }] = [[...baseline, file], rankscope("summary", file, "--memory", "1GiB")].map(
+      runOnce,
+    );
     return [
       name,
       `${(fs.statSync(file).size / 1e6).toFixed(0)} MB`,
@@ -114,5 +118,5 @@ export default function gpu() {
       `${mebibytes.toFixed(0)} MiB`,
     ];
   });
-  printTable(["Input", "Size", "Plain parse or query", "`summary`", "Memory"], rows);
+  printTable(["Input", "Size", "Plain parse or query", "`summary --memory 1GiB`", "Memory"], rows);
 }

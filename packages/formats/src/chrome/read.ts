@@ -118,7 +118,7 @@ class RunReader {
     return this.nesting.nest({
       name,
       kind,
-      rows: rows.subarray(0, kept),
+      batches: [rows.subarray(0, kept)],
       records: tracks.reduce((count, track) => count + track.records, others),
       isStream: tracks.some(({ isStream }) => isStream),
       slack: file.isCoarse ? SLACK.coarse : SLACK.fine,

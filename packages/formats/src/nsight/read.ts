@@ -1,6 +1,7 @@
 import { type Host, InputError, plural, RegionTable, type RunData, type Warning } from "@rankscope/core";
 import { checkLimit, folderOf } from "@rankscope/core/internal";
 import { type Spool, spoolTable } from "../interleaved/spool.js";
+import { batchesByStart } from "../spans/batches.js";
 import { matchCommunicationKernels } from "../spans/communication-kernels.js";
 import { type Nested, Nesting, type Part, traceOfParts } from "../spans/nesting.js";
 import { launchReader } from "../spans/notes.js";
@@ -27,7 +28,8 @@ interface Rank {
 function nest(process: Process, nesting: Nesting): Rank["lanes"] {
   return process.tracks().flatMap(({ name, kind, rows, records, mpi }) => {
     const slack = name.endsWith(UNIFIED) ? Number.POSITIVE_INFINITY : SLACK;
-    const lanes = nesting.nest({ name, kind, rows: rows.toArray(), records, isStream: kind === "device", slack });
+    const batches = batchesByStart(rows);
+    const lanes = nesting.nest({ name, kind, batches, records, isStream: kind === "device", slack });
     return lanes.map((lane) => ({ ...lane, mpi }));
   });
 }

@@ -81,13 +81,13 @@ export class Lane {
   }
 }
 
-/** Nests a track's calls. One that overlaps another by more than `slack` goes to a further lane. */
-export function lanesOf(
+/** Nests a track's next calls. One that overlaps another by more than `slack` goes to a further lane; returns how many did. */
+export function addToLanes(
+  lanes: Lane[],
   { order, rows, closeOrder }: Spans,
   slack: number,
   table: SpoolTable,
-): { lanes: Lane[]; overlaps: number } {
-  const lanes = [new Lane(table)];
+): number {
   let overlaps = 0;
   for (let index = 0; index < order.length; index++) {
     const at = order[index] * ROW_FIELDS;
@@ -104,6 +104,5 @@ export function lanesOf(
     }
     if (lane > 0) overlaps++;
   }
-  for (const lane of lanes) lane.finish();
-  return { lanes, overlaps };
+  return overlaps;
 }

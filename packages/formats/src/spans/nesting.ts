@@ -2,7 +2,7 @@ import { EventKind, formatSeconds, type Location, plural, portable, type Trace, 
 import { type Decoder, pause, type Store } from "@rankscope/core/internal";
 import { Emitter } from "../interleaved/emitter.js";
 import { type Spool, type SpoolTable, spoolTable } from "../interleaved/spool.js";
-import { lanesOf, NOTE } from "./lanes.js";
+import { addToLanes, Lane, NOTE } from "./lanes.js";
 import { NO_NOTE, type NoteReader } from "./notes.js";
 import { serialise, spansOf } from "./spans.js";
 
@@ -11,7 +11,8 @@ const NOTABLE_TRIM = 0.001;
 
 /** A thread's or a stream's calls in any order, as rows of `ROW_FIELDS` numbers. */
 export interface Unsorted extends Omit<Location, "rank"> {
-  readonly rows: Float64Array;
+  /** One batch, or several as `batchesByStart` gives them. */
+  readonly batches: Iterable<Float64Array>;
   readonly records: number;
   /** Set if it runs one thing at a time. */
   readonly isStream: boolean;
@@ -73,22 +74,28 @@ export class Nesting {
     this.table = spoolTable(store);
   }
 
-  nest({ name, kind, rows, records, isStream, slack }: Unsorted): Nested[] {
+  nest({ name, kind, batches, records, isStream, slack }: Unsorted): Nested[] {
     const { counts } = this;
-    const spans = spansOf(rows);
-    if (isStream && !spans.closeOrder) {
-      const { moved, lost } = serialise(spans, slack);
-      counts.moved += moved;
-      counts.lost += lost;
+    const lanes = [new Lane(this.table)];
+    let busyUntil = Number.NEGATIVE_INFINITY;
+    for (const rows of batches) {
+      const spans = spansOf(rows);
+      if (isStream && !spans.closeOrder) {
+        const { moved, lost, reached } = serialise(spans, slack, busyUntil);
+        busyUntil = reached;
+        counts.moved += moved;
+        counts.lost += lost;
+      }
+      const overlaps = addToLanes(lanes, spans, slack, this.table);
+      // A device does run several kernels at once.
+      if (kind === "thread") counts.overlaps += overlaps;
+      counts.strayEnds += spans.strayEnds;
     }
-    const { lanes, overlaps } = lanesOf(spans, slack, this.table);
-    counts.strayEnds += spans.strayEnds;
-    for (const { trimmed, busy } of lanes) {
-      counts.trimmed += trimmed;
-      counts.busy += busy;
+    for (const lane of lanes) {
+      lane.finish();
+      counts.trimmed += lane.trimmed;
+      counts.busy += lane.busy;
     }
-    // A device does run several kernels at once.
-    if (kind === "thread") counts.overlaps += overlaps;
     return lanes.map(({ events }, lane) => ({
       name: lane === 0 ? name : `${name} (overlap ${lane})`,
       kind,

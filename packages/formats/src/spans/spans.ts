@@ -86,9 +86,14 @@ export function spansOf(rows: Float64Array): Spans {
 /**
  * A stream runs one thing at a time, so work that seems to start early starts when the work before it ends. That
  * keeps the stream's busy time. Returns how many were moved by more than `slack`, and the time that those lost.
+ * `busyUntil` is where the work before these ends.
  */
-export function serialise({ order, rows }: Spans, slack: number): { moved: number; lost: number } {
-  let [reached, moved, lost] = [Number.NEGATIVE_INFINITY, 0, 0];
+export function serialise(
+  { order, rows }: Spans,
+  slack: number,
+  busyUntil: number,
+): { moved: number; lost: number; reached: number } {
+  let [reached, moved, lost] = [busyUntil, 0, 0];
   for (const row of order) {
     const at = row * ROW_FIELDS;
     const early = reached - rows[at];
@@ -102,5 +107,5 @@ export function serialise({ order, rows }: Spans, slack: number): { moved: numbe
     }
     if (Number.isFinite(rows[at + 1])) reached = rows[at] + rows[at + 1];
   }
-  return { moved, lost };
+  return { moved, lost, reached };
 }

@@ -163,3 +163,19 @@ test("a device that only copies is the limit too, and launches that block wait f
   ]);
   expect(rowsOf(result, "deviceWaits")).toMatchObject([{ kind: "full queue", calls: 500 }]);
 });
+
+test("a run of many slices adds up like one", async () => {
+  // Every 50 µs a kernel of 10 µs, and from 5 µs after its start a communication kernel of 15 µs.
+  const steps = Array.from({ length: 40_000 }, (_, step) => 100 + 50 * step);
+  const streams = [steps.map((at) => ["gemm", at, at + 10]), steps.map((at) => [NCCL, at + 5, at + 20])];
+  const result = await runOf([[["main", 0, 2_000_200]]], streams).analyze(devices);
+  const [row] = rowsOf(result, "devices");
+  expect([row.busySeconds, row.exposedCommunicationSeconds, row.idleAtEndsSeconds].map(micro)).toEqual([
+    800_000, 400_000, 230,
+  ]);
+  expect(idleOf(result)).toEqual([
+    ["launching small kernels", 39_999 * 30, "main"],
+    ["host computation", 230, "main"],
+  ]);
+  expect(result.findings[0].evidence[0]).toContain("39,999 times");
+});

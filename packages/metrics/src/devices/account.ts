@@ -4,8 +4,8 @@ import { timeBreakdown } from "../breakdown.js";
 import { TimeClass } from "../time-classes.js";
 import { eachStay } from "./activity.js";
 import { Coverage } from "./coverage.js";
-import { Device } from "./device.js";
-import { IdleTime } from "./idle.js";
+import { Device, slicesOf } from "./device.js";
+import { IdleTime, LOOK_BACK } from "./idle.js";
 import { DEVICE_ACTIVITY } from "./keys.js";
 
 /** One rank's time, from its first event to its last. Busy and idle add up to that; the others are parts of them. */
@@ -72,15 +72,9 @@ function addSpan(account: RankAccount, device: Device, from: number, to: number,
   account.idleAtEndsSeconds += (to - from - inner) / ticksPerSecond;
 }
 
-/**
- * A wait is laid against every stream of its rank, as few traces say which it is for. `stretch` narrows the selection
- * further, in ticks. Calls are classed as in `whole`, which `run` is a part of.
- */
-export async function deviceAccountOf(
-  run: Run,
-  stretch?: readonly [from: number, to: number],
-  whole = run,
-): Promise<DeviceAccount> {
+type Stretch = readonly [from: number, to: number];
+
+async function computeAccount(run: Run, stretch: Stretch | undefined, whole: Run): Promise<DeviceAccount> {
   const [activity, scope, extents, { timeClass, owner }] = await Promise.all([
     run.get(DEVICE_ACTIVITY),
     run.get(SCOPE),
@@ -111,40 +105,7 @@ export async function deviceAccountOf(
     });
   };
 
-  for (let rank = 0; rank < definitions.ranks; rank++) {
-    const locations = Array.from({ length: first[rank + 1] - first[rank] }, (_, k) => first[rank] + k);
-    const streams = locations.filter((stream) => activity.work.end[stream] > activity.work.first[stream]);
-    if (scope.ranks[rank] === 0 || streams.length === 0) continue;
-    const threads = locations.filter((at) => at === first[rank] || definitions.locations[at].kind === "thread");
-    const seen = [...threads, ...streams]
-      .map((at) => extents.locations[at])
-      .filter(({ start }) => !Number.isNaN(start));
-    const earliest = seen.reduce((time, { start }) => Math.min(time, start), Number.POSITIVE_INFINITY);
-    const latest = seen.reduce((time, { end }) => Math.max(time, end), earliest);
-    const from = Math.max(earliest, scope.window?.from[rank] ?? earliest, stretch?.[0] ?? earliest);
-    const to = Math.max(from, Math.min(latest, scope.window?.to[rank] ?? latest, stretch?.[1] ?? latest));
-    const device = new Device(activity.work, streams, kinds);
-
-    // With --within, the device counts while the main thread is in that region.
-    const spans = new Coverage();
-    if (!scope.callPaths) spans.add(from, to);
-    else
-      eachStay(activity, threads[0], from, to, (node, start, end) => scope.callPaths?.[node] && spans.add(start, end));
-    const account: RankAccount = {
-      rank,
-      busySeconds: 0,
-      idleSeconds: 0,
-      kernelSeconds: 0,
-      communicationSeconds: 0,
-      exposedCommunicationSeconds: 0,
-      idleAtEndsSeconds: 0,
-    };
-    for (let span = 0; span < spans.length; span++) {
-      addSpan(account, device, spans.start[span], spans.end[span], ticksPerSecond);
-      idle.add(device, threads, spans.start[span], spans.end[span]);
-    }
-    ranks.push(account);
-
+  const addWaits = (device: Device, threads: readonly number[], from: number, to: number): void => {
     const [starts, ends]: number[][] = [[], []];
     for (const thread of threads) {
       eachStay(activity, thread, from, to, (node, start, end) => {
@@ -163,6 +124,55 @@ export async function deviceAccountOf(
         addTo(awaited, region, ticks / ticksPerSecond),
       );
     }
+  };
+
+  for (let rank = 0; rank < definitions.ranks; rank++) {
+    const locations = Array.from({ length: first[rank + 1] - first[rank] }, (_, k) => first[rank] + k);
+    const streams = locations.filter((stream) => activity.work.end[stream] > activity.work.first[stream]);
+    if (scope.ranks[rank] === 0 || streams.length === 0) continue;
+    const threads = locations.filter((at) => at === first[rank] || definitions.locations[at].kind === "thread");
+    const seen = [...threads, ...streams]
+      .map((at) => extents.locations[at])
+      .filter(({ start }) => !Number.isNaN(start));
+    const earliest = seen.reduce((time, { start }) => Math.min(time, start), Number.POSITIVE_INFINITY);
+    const latest = seen.reduce((time, { end }) => Math.max(time, end), earliest);
+    const from = Math.max(earliest, scope.window?.from[rank] ?? earliest, stretch?.[0] ?? earliest);
+    const to = Math.max(from, Math.min(latest, scope.window?.to[rank] ?? latest, stretch?.[1] ?? latest));
+    const account: RankAccount = {
+      rank,
+      busySeconds: 0,
+      idleSeconds: 0,
+      kernelSeconds: 0,
+      communicationSeconds: 0,
+      exposedCommunicationSeconds: 0,
+      idleAtEndsSeconds: 0,
+    };
+    ranks.push(account);
+    for (const [start, end] of slicesOf(activity.work, streams, from, to)) {
+      const device = new Device(activity.work, streams, kinds, start - LOOK_BACK * ticksPerSecond, end);
+      // With --within, the device counts while the main thread is in that region.
+      const spans = new Coverage();
+      if (!scope.callPaths) spans.add(start, end);
+      else eachStay(activity, threads[0], start, end, (node, ...stay) => scope.callPaths?.[node] && spans.add(...stay));
+      for (let span = 0; span < spans.length; span++) {
+        addSpan(account, device, spans.start[span], spans.end[span], ticksPerSecond);
+        idle.add(device, threads, spans.start[span], spans.end[span]);
+      }
+      addWaits(device, threads, start, end);
+    }
   }
   return { ranks, idle, meanwhile, awaited };
+}
+
+const accounts = new WeakMap<Run, Promise<DeviceAccount>>();
+
+/**
+ * A wait is laid against every stream of its rank, as few traces say which it is for. `stretch` narrows the selection
+ * further, in ticks. Calls are classed as in `whole`, which `run` is a part of.
+ */
+export function deviceAccountOf(run: Run, stretch?: Stretch, whole = run): Promise<DeviceAccount> {
+  if (stretch || whole !== run) return computeAccount(run, stretch, whole);
+  const account = accounts.get(run) ?? computeAccount(run, undefined, run);
+  accounts.set(run, account);
+  return account;
 }

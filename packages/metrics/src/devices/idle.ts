@@ -28,6 +28,8 @@ const [COMPUTING, LAUNCHING, QUEUED, RUNTIME] = (
 const LAUNCH = 20e-6;
 const SMALL_KERNEL = 200e-6;
 const SHORT_GAP = 1e-3;
+/** How far before an interval its device must be known, to tell the cause of its first gap. */
+export const LOOK_BACK = SHORT_GAP + SMALL_KERNEL;
 
 const LOADER = /DataLoader|\bdata_?load|IteratorGetNext/i;
 const ALLOCATION = /^(cuda|cu|hip)(Host|Mem)?(Malloc|Alloc|Free|(Un)?[rR]egister)/;
@@ -99,7 +101,7 @@ export class IdleTime {
         if (time < start - LAUNCH * ticksPerSecond) cause = QUEUED;
       }
       if (cause === QUEUED) queued.add(start, end);
-      if (cause === LAUNCHING) this.launchGaps++;
+      if (cause === LAUNCHING && start >= from) this.launchGaps++;
       eachStay(activity, thread, Math.max(from, start), Math.min(to, end), chargeOwnOrMain);
     }
   }
