@@ -97,9 +97,11 @@ describe("a damaged archive", () => {
       return (await analyse(await readRun(name, { host: run.host, plugins }), "profile")).warnings;
     };
     expect(await warningsOfCopy({ ranks: [1, 2] }, "late")).toMatchObject([
+      { code: "part-lacks-context" },
+      { code: "ranks-renumbered" },
       { code: "incomplete-events", message: expect.stringMatching(/1\.evt was written from a damaged .* rank 1,/) },
     ]);
-    expect(await warningsOfCopy({ to: 0.25 }, "early")).toEqual([]);
+    expect(await warningsOfCopy({ to: 0.25 }, "early")).toMatchObject([{ code: "partial-trace" }]);
   });
 
   test("is refused when nothing can be read", async () => {

@@ -1,4 +1,4 @@
-// The packages as they are built. `npm test` builds them first.
+// The packages as they are built. `npm run test:long` builds them first.
 import fs from "node:fs";
 import path from "node:path";
 import vm from "node:vm";
