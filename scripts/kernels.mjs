@@ -5,7 +5,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 const packages = fileURLToPath(new URL("../packages", import.meta.url));
-// A kernel's instance serves one job, so nothing in it is ever collected.
+// A kernel frees all its memory at once, so it needs no collector.
 const FLAGS = ["-O3", "--noAssert", "--uncheckedBehavior", "always", "--runtime", "stub", "--use", "abort="];
 
 async function compile(folder, target) {

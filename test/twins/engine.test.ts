@@ -1,4 +1,4 @@
-// Compares the engine with its slow twins, through the keys of docs/plugin-api.md and the analyses' tables alone.
+// Compares the engine with its slow twins, through the keys of docs/plugins.md and the analyses' tables alone.
 // RANKSCOPE_SEEDS=20 tries twenty times as many programs.
 import { COMMUNICATION, CRITICAL_PATH, callPathNamer, PATTERNS, REPLAY, rowsOf, WAIT_STATES } from "@rankscope/core";
 import { ideal } from "@rankscope/ideal";

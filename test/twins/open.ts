@@ -6,13 +6,23 @@ import { createRun } from "@rankscope/engine";
 import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin } from "@rankscope/imbalance";
 import { metricsPlugin } from "@rankscope/metrics";
+import { vi } from "vitest";
 
 export const TICKS_PER_SECOND = 1e9;
 
+const slices = vi.hoisted(() => ({ calls: Number.POSITIVE_INFINITY }));
+vi.mock("../../packages/imbalance/src/causes/delay/slice-size.ts", () => ({ callsInSlice: () => slices.calls }));
+
 /** Every comparison is made once for each of these. Results must not depend on them. */
 export const SETUPS = {
-  "default settings": () => ({ host: memoryHost() }),
-  "a store that keeps next to nothing in memory": () => ({ host: { ...memoryHost(), store: tinyStore() } }),
+  "one slice, all in memory": () => {
+    slices.calls = Number.POSITIVE_INFINITY;
+    return { host: memoryHost() };
+  },
+  "a slice at every collective, and next to nothing in memory": () => {
+    slices.calls = 1;
+    return { host: { ...memoryHost(), store: tinyStore() } };
+  },
 };
 
 function tinyStore() {

@@ -1,3 +1,4 @@
+import type { Key } from "@rankscope/core";
 import { type Analysis, defineAnalysis, type Plugin, PROFILE, type Run, STEPS } from "@rankscope/core";
 import { consistentPart, lacksContext } from "@rankscope/core/internal";
 import { machine } from "@rankscope/core/schema";
@@ -17,6 +18,11 @@ function takesPart({ name, summary, requires, inputs }: Analysis, run: Run): boo
   if (name === "summary" || summary === false || (inputs?.min ?? 1) > 1) return false;
   return (requires !== "trace" || run.trace !== undefined) && (summary?.when?.(run) ?? true);
 }
+
+const needsOf = ({ needs = [], summary }: Analysis): Key<unknown>[] => [
+  ...needs,
+  ...(summary ? (summary.needs ?? []) : []),
+];
 
 /** The built-in analyses, whichever plugins the run was opened with, and those of its other plugins. */
 function partsOf(run: Run): Parts {
@@ -41,7 +47,7 @@ export const summary = defineAnalysis({
     const all = [...parts.builtIn, ...parts.foreign];
     for (const part of all) run.provide(part.providers ?? []);
     // Before anything is awaited, so that one pass over the events serves them all.
-    run.prefetch([...(run.trace ? [STEPS] : []), ...all.flatMap(({ needs = [] }) => needs)]);
+    run.prefetch([...(run.trace ? [STEPS] : []), ...all.flatMap(needsOf)]);
     return (await import("./summary.js")).summaryOf(run, parts, options, context);
   },
 });

@@ -1,11 +1,13 @@
 export { byCallPath, hasCallsOf } from "./call-paths.js";
 export { CallOrder } from "./dependence/call-order.js";
-export type { InstanceTimes } from "./dependence/instances.js";
+export { completionOf, type InstanceEnds, type InstanceTimes } from "./dependence/instances.js";
 export { Members } from "./dependence/members.js";
 export { isBuffered, isSynchronous, lastsUntil } from "./dependence/messages.js";
 export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags, WITHIN_RANK } from "./dependence/rows.js";
 export { DEPENDENCES, type Dependences } from "./dependence/table.js";
 export { Gaps } from "./gaps.js";
+export { type Band, bandsOf, buffersOf } from "./jobs/by-rank.js";
+export { quotaFor, runOnTables } from "./jobs/stage-two.js";
 export { instantiate } from "./kernel.js";
 export { PairTable } from "./pair-table.js";
 export { Prefetcher } from "./prefetch.js";

@@ -1,13 +1,16 @@
-// The kernel of the delay costs. An instance serves one sweep: begin, addLocation for each, then advance until it ends.
+// The kernel of the delay costs. A sweep is begin, addLocation for each, prepare, advance until it ends, and finish.
 import { Location } from "./location";
 import { Call, Segment, Sync, Table, Wait, Window } from "./rows";
 import { Sweep } from "./sweep";
 import { Totals } from "./totals";
 import { Walk } from "./walk";
 
-const locations: Location[] = [];
-/** For each `Table` in turn, the first row and the end of the location that is added next. */
-const extents = new StaticArray<i32>(10);
+let locations!: Location[];
+/**
+ * For the location that is added next: the first row and the end of each `Table`, the row of each at which the sweep
+ * starts, and the first and the end of the waits to share.
+ */
+const extents = memory.data(17 * 4);
 let zero!: Totals;
 let sweep!: Sweep;
 let callPathCount: i32 = 0;
@@ -15,14 +18,27 @@ let chunkShift: i32 = 0;
 
 /** Returns where to write `extents`. */
 export function begin(callPaths: i32, shift: i32): usize {
+  heap.reset();
+  locations = [];
   zero = Totals.zero(callPaths);
   callPathCount = callPaths;
   chunkShift = shift;
-  return changetype<usize>(extents);
+  return extents;
+}
+
+function extent(at: i32): i32 {
+  return load<i32>(extents + 4 * at);
 }
 
 function windowOn<Row>(table: Table): Window<Row> {
-  return new Window<Row>(table, locations.length, extents[2 * table], extents[2 * table + 1], chunkShift);
+  return new Window<Row>(
+    table,
+    locations.length,
+    extent(2 * table),
+    extent(2 * table + 1),
+    extent(10 + table),
+    chunkShift,
+  );
 }
 
 export function addLocation(start: f64, group: i32, isServer: bool, initCall: i32, initCompletion: f64): void {
@@ -31,9 +47,20 @@ export function addLocation(start: f64, group: i32, isServer: bool, initCall: i3
   const collectives = windowOn<Sync>(Table.Collectives);
   const teamSyncs = windowOn<Sync>(Table.TeamSyncs);
   walk.begin();
-  locations.push(
-    new Location(locations.length, group, isServer, walk, collectives, teamSyncs, initCall, initCompletion, zero),
+  const location = new Location(
+    locations.length,
+    group,
+    isServer,
+    walk,
+    collectives,
+    teamSyncs,
+    initCall,
+    initCompletion,
+    zero,
   );
+  location.nextWait = extent(15);
+  location.endWait = extent(16);
+  locations.push(location);
 }
 
 export function prepare(periods: i32, patterns: i32, rounding: f64, meetsWhole: bool): void {

@@ -7,8 +7,9 @@ const RECENT: i32 = 32;
 
 /** A thread on its way through the run, with marks where it synchronised with whoever may wait for it. */
 export class Location {
-  /** Its next wait that has yet to be shared. */
-  nextWait: i32;
+  /** Its next wait that has yet to be shared, and the end of those. */
+  nextWait: i32 = 0;
+  endWait: i32 = 0;
   /** How many collectives of all ranks it has passed. */
   epoch: i32 = 0;
   readonly init: Mark;
@@ -35,9 +36,8 @@ export class Location {
     private readonly initCompletion: f64,
     private readonly zero: Totals,
   ) {
-    this.nextWait = walk.waits.first;
-    this.collective = collectives.first;
-    this.teamSync = teamSyncs.first;
+    this.collective = collectives.start;
+    this.teamSync = teamSyncs.start;
     this.init = new Mark(zero);
     this.meeting = new Mark(zero);
   }

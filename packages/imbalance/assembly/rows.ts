@@ -70,6 +70,8 @@ export class Window<Row> {
     private readonly location: i32,
     readonly first: i32,
     readonly end: i32,
+    /** The row at which the sweep starts. */
+    readonly start: i32,
     /** A chunk has 2 to the power of this many rows. */
     private readonly shift: i32,
   ) {

@@ -40,7 +40,7 @@ export class WaitOrder {
   schedule(location: Location): void {
     let winner = location.id;
     let due: f64 = Infinity;
-    if (location.nextWait < location.walk.waits.end) {
+    if (location.nextWait < location.endWait) {
       const wait = location.walk.waits.at(location.nextWait);
       due = wait.due;
       this.cause[winner] = wait.cause;

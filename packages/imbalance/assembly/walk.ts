@@ -17,14 +17,14 @@ export class Walk {
     readonly start: f64,
     public totals: Totals,
   ) {
-    this.call = calls.first;
-    this.wait = waits.first;
-    this.segment = segments.first;
+    this.call = calls.start;
+    this.wait = waits.start;
+    this.segment = segments.start;
   }
 
   /** Adds the time before the first call. */
   begin(): void {
-    if (this.call === this.calls.end) return;
+    if (this.call === this.calls.end || this.call > this.calls.first) return;
     const first = this.calls.at(this.call);
     this.totals = this.totals.own(Totals.height);
     this.totals.add(first.caller, first.enter - this.start);

@@ -1,6 +1,7 @@
 import type { CallTree } from "../model/call-tree.js";
 import type { Counter, Region } from "../model/definitions.js";
 import type { EventBatch } from "../model/events.js";
+import type { Arena } from "../store/arena.js";
 import type { Layout } from "../store/block.js";
 import type { RowTable } from "../store/row-table.js";
 import type { Rows } from "../store/row-writer.js";
@@ -17,6 +18,8 @@ export interface CollectorContext {
   readonly callTree: CallTree;
   readonly regions: readonly Region[];
   readonly counters: readonly Counter[];
+  /** For a `RowWriter` whose rows other threads will read. */
+  readonly arena?: Arena;
 }
 
 export type Layouts = Readonly<Record<string, Layout>>;

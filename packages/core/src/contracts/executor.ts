@@ -15,6 +15,7 @@ export type Task<Shared, Input, Output> = (
 
 export interface Job<Shared, Input, Output> {
   readonly task: Portable<Task<Shared, Input, Output>>;
+  /** Plain data. Tables in its objects, though not in its arrays, reach other threads as tables. */
   readonly shared: Shared;
   readonly inputs: readonly Input[];
   /** How much each input reads, for an executor that must share them out in advance. */

@@ -171,9 +171,11 @@ export interface Analysis<Options = unknown> {
   readonly options?: ZodType<Options>;
   /**
    * Its part in `summary`: by default its findings and all its tables. `tables` keeps only those named, and `when` says
-   * whether a run has anything for it.
+   * whether a run has anything for it. `needs` are further keys that only this part asks for.
    */
-  readonly summary?: false | { readonly tables?: readonly string[]; when?(run: Run): boolean };
+  readonly summary?:
+    | false
+    | { readonly tables?: readonly string[]; readonly needs?: readonly Key<unknown>[]; when?(run: Run): boolean };
   run(runs: readonly Run[], options: Options, context: AnalysisContext): Promise<Outcome>;
 }
 

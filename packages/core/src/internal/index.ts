@@ -71,9 +71,11 @@ export { findRegions, resolveScope, selectedSeconds, selectedWindow } from "../r
 export { productionViews, type SteadyPart, steadyPart } from "../run/steady.js";
 export { firstWhere } from "../search.js";
 export { median, orderedPairs, sum } from "../statistics.js";
+export { Arena, createQuota, isShared, type Quota } from "../store/arena.js";
 export { BLOCK_SHIFT, BlockShape, type Layout, ROW_MASK } from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";
 export { grown } from "../store/grown.js";
+export type { SharedTable } from "../store/row-table.js";
 export { createTable, PagedTable } from "../store/row-table.js";
 export type { Rows } from "../store/row-writer.js";
 export { Store } from "../store/store.js";

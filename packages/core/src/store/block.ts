@@ -1,3 +1,5 @@
+import type { Arena } from "./arena.js";
+
 /** A row's id is its block's number shifted left by this, plus its place in the block. */
 export const BLOCK_SHIFT = 12;
 export const BLOCK_ROWS = 1 << BLOCK_SHIFT;
@@ -36,7 +38,10 @@ export class BlockShape<L extends Layout> {
   private pool = new ArrayBuffer(0);
   private pooled = 0;
 
-  constructor(layout: L) {
+  constructor(
+    readonly layout: L,
+    private readonly arena?: Arena,
+  ) {
     let offset = 0;
     this.columns = Object.entries(layout)
       .map(([name, type]) => ({ name, type, ArrayType: arrayTypeOf(type), offset: 0 }))
@@ -51,6 +56,8 @@ export class BlockShape<L extends Layout> {
 
   allocate(rows: number): Block {
     const bytes = Math.ceil((rows * this.rowBytes) / 8) * 8;
+    const place = this.arena?.take(bytes);
+    if (place) return { rows, buffer: place.buffer, start: place.start };
     if (bytes > MAX_POOLED_BYTES || rows === BLOCK_ROWS) return { rows, buffer: new ArrayBuffer(bytes), start: 0 };
     // A pool that went to another thread has no bytes left.
     if (this.pooled + bytes > this.pool.byteLength) {

@@ -1,4 +1,5 @@
 import { InputError } from "../errors.js";
+import { Arena, createQuota, isShared } from "./arena.js";
 import { BLOCK_ROWS, BLOCK_SHIFT, type Block, BlockShape, type ColumnType, type Layout } from "./block.js";
 import { ByteColumn, type Column, FloatColumn, IntColumn, type Pager } from "./column.js";
 import type { Store } from "./store.js";
@@ -7,6 +8,15 @@ type ColumnOf<T extends ColumnType> = T extends "float64" ? FloatColumn : T exte
 
 /** A table of the whole run, with its columns as properties: `calls.enter.get(row)`. */
 export type RowTable<L extends Layout> = PagedTable & { readonly [Name in keyof L]: ColumnOf<L[Name]> };
+
+/** A table as plain data, which is cheap to send to another thread. */
+export interface SharedTable {
+  readonly layout: Layout;
+  readonly rowsByLocation: Int32Array;
+  readonly buffers: readonly ArrayBufferLike[];
+  /** For each block: its buffer, and its start in that. */
+  readonly places: Int32Array;
+}
 
 /** Row ids are 31 bits. */
 const MAX_BLOCKS = 2 ** (31 - BLOCK_SHIFT) - 1;
@@ -38,12 +48,13 @@ export class PagedTable {
   private readonly dirty: number[] = [];
 
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     layout: Layout,
+    arena?: Arena,
   ) {
     const { locations } = this;
     this.locationOf = (row) => locations[row >>> BLOCK_SHIFT];
-    this.shape = new BlockShape(layout);
+    this.shape = new BlockShape(layout, arena);
     const pager: Pager = { load: (block) => this.load(block), dirty: this.dirty };
     this.columns = this.shape.columns.map(({ type }) => createColumn(type, pager));
     const taken = Object.keys(layout).find((name) => name in this);
@@ -63,26 +74,48 @@ export class PagedTable {
     for (const [index, block] of blocks.entries()) this.admit(firstBlock + index, block, 1);
   }
 
-  /** More columns for the same rows. They start as 0, or as -1 where they refer to a row. */
-  alongside<L extends Layout>(layout: L): RowTable<L> {
-    const table = createTable(this.store, layout);
+  /** More columns for the same rows. They start as 0, or as -1 where they refer to a row. An arena gives them at once. */
+  alongside<L extends Layout>(layout: L, arena?: Arena): RowTable<L> {
+    const table = new PagedTable(this.store, layout, arena) as RowTable<L>;
     for (let location = 0; location < this.first.length; location++) {
       table.reserve(this.end[location] - this.first[location]);
     }
+    for (let block = 0; arena && block < this.rows.length; block++) table.load(block);
     return table;
   }
 
-  /** A copy of each location's blocks for other threads, in memory that they share where the platform has it. */
-  sharedCopy(): Block[][] {
-    const copies = this.first.map((): Block[] => []);
+  /** The bytes of all rows, and of those that `toShared` would have to copy. */
+  get byteCounts(): { bytes: number; unshared: number } {
+    let unshared = 0;
+    for (const [block, data] of this.resident.entries())
+      if (!data || !isShared(data.buffer)) unshared += this.rows[block];
+    return { bytes: this.length * this.shape.rowBytes, unshared: unshared * this.shape.rowBytes };
+  }
+
+  /** The table for other threads to read. Blocks that are not in shared memory are copied there. */
+  toShared(): SharedTable {
+    const copies = new BlockShape(this.shape.layout, new Arena(createQuota(Number.POSITIVE_INFINITY)));
+    const buffers = new Map<ArrayBufferLike, number>();
+    const places = new Int32Array(2 * this.rows.length);
     for (const [block, rows] of this.rows.entries()) {
       if (!this.resident[block]) this.load(block);
-      const bytes = this.shape.bytes(this.resident[block] as Block);
-      const buffer = new (globalThis.SharedArrayBuffer ?? ArrayBuffer)(bytes.length);
-      new Uint8Array(buffer).set(bytes);
-      copies[this.locations[block]].push({ rows, buffer, start: 0 });
+      const own = this.resident[block] as Block;
+      const data = isShared(own.buffer) ? own : copies.allocate(rows);
+      if (data !== own) copies.bytes(data).set(copies.bytes(own));
+      if (!buffers.has(data.buffer)) buffers.set(data.buffer, buffers.size);
+      places[2 * block] = buffers.get(data.buffer) as number;
+      places[2 * block + 1] = data.start;
     }
-    return copies;
+    const rowsByLocation = Int32Array.from(this.end, (end, location) => end - this.first[location]);
+    return { layout: this.shape.layout, rowsByLocation, buffers: [...buffers.keys()], places };
+  }
+
+  static fromShared(store: Store, { layout, rowsByLocation, buffers, places }: SharedTable): PagedTable {
+    const table = new PagedTable(store, layout);
+    for (const rows of rowsByLocation) table.reserve(rows);
+    for (const [block, rows] of table.rows.entries())
+      table.resident[block] = { rows, buffer: buffers[places[2 * block]], start: places[2 * block + 1] };
+    return table;
   }
 
   /** Frees a table that is no longer needed. */
@@ -121,10 +154,15 @@ export class PagedTable {
 
   private load(block: number): void {
     if (!(block < this.rows.length)) throw new RangeError(`There is no block ${block}.`);
+    if (this.resident[block]) {
+      this.open(block, this.resident[block]);
+      return;
+    }
     const data = this.shape.allocate(this.rows[block]);
     const isNew = this.positions[block] < 0;
     if (!isNew) this.store.restore(this.shape.bytes(data), this.positions[block]);
     this.admit(block, data, 0);
+    this.open(block, data);
     if (!isNew) return;
     for (const [index, { type }] of this.shape.columns.entries()) {
       if (type.startsWith("row:")) (this.columns[index].pages[block] as Int32Array).fill(-1);
@@ -132,9 +170,13 @@ export class PagedTable {
   }
 
   private admit(block: number, data: Block, dirty: number): void {
-    this.store.entered(this, block, data.rows * this.shape.rowBytes);
+    this.store.entered(this, block, data.rows * this.shape.rowBytes, !isShared(data.buffer));
     this.resident[block] = data;
     this.dirty[block] = dirty;
+  }
+
+  /** A block gets its pages when it is first read, which on this thread may be never. */
+  private open(block: number, data: Block): void {
     for (let index = 0; index < this.columns.length; index++)
       this.columns[index].pages[block] = this.shape.column(data, index);
   }

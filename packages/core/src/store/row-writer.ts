@@ -1,3 +1,4 @@
+import type { Arena } from "./arena.js";
 import { BLOCK_ROWS, BLOCK_SHIFT, type Block, type BlockColumns, BlockShape, type Layout, ROW_MASK } from "./block.js";
 
 /** One location's rows of a table, as plain data. */
@@ -16,8 +17,11 @@ export class RowWriter<L extends Layout> {
   private blocks: Block[];
   private views: BlockColumns<L>[];
 
-  constructor(private readonly layout: L) {
-    this.shape = new BlockShape(layout);
+  constructor(
+    private readonly layout: L,
+    arena?: Arena,
+  ) {
+    this.shape = new BlockShape(layout, arena);
     this.blocks = [this.shape.allocate(BLOCK_ROWS)];
     this.last = this.shape.view(this.blocks[0]);
     this.views = [this.last];

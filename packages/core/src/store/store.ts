@@ -1,3 +1,5 @@
+import type { Quota } from "./arena.js";
+
 /** A file for the blocks that do not fit in memory. */
 export interface Scratch {
   write(bytes: Uint8Array, position: number): void;
@@ -19,9 +21,11 @@ export class Store {
   constructor(
     readonly budgetBytes: number = Number.POSITIVE_INFINITY,
     private readonly scratch?: Scratch,
+    /** With this, the tables that stage 2 reads may lie in memory that other threads share. */
+    readonly quota?: Quota,
   ) {}
 
-  entered(table: Evictable, block: number, bytes: number): void {
+  entered(table: Evictable, block: number, bytes: number, mayLeave: boolean): void {
     this.residentBytes += bytes;
     if (!this.scratch) return;
     while (this.residentBytes > this.budgetBytes && this.head < this.queue.length) {
@@ -32,7 +36,7 @@ export class Store {
       this.queue = this.queue.slice(this.head);
       this.head = 0;
     }
-    this.queue.push({ table, block });
+    if (mayLeave) this.queue.push({ table, block });
   }
 
   left(bytes: number): void {

@@ -1,5 +1,6 @@
 import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
 import { CANCELLED, CallKind, CollectiveOp, type EventBatch, EventKind, portable, RowWriter } from "@rankscope/core";
+import type { Arena } from "@rankscope/core/internal";
 import {
   ACCESSES,
   Access,
@@ -46,14 +47,14 @@ export interface LooseEnds {
 }
 
 class OperationCollector implements EventVisitor<CollectorOutput<OperationLayouts, LooseEnds>> {
-  private readonly calls = new RowWriter(CALLS);
-  private readonly sends = new RowWriter(SENDS);
-  private readonly receives = new RowWriter(RECEIVES);
-  private readonly collectives = new RowWriter(COLLECTIVES);
-  private readonly shares = new RowWriter(SHARES);
-  private readonly teamSyncs = new RowWriter(TEAM_SYNCS);
-  private readonly accesses = new RowWriter(ACCESSES);
-  private readonly launches = new RowWriter(LAUNCHES);
+  private readonly calls: RowWriter<typeof CALLS>;
+  private readonly sends: RowWriter<typeof SENDS>;
+  private readonly receives: RowWriter<typeof RECEIVES>;
+  private readonly collectives: RowWriter<typeof COLLECTIVES>;
+  private readonly shares: RowWriter<typeof SHARES>;
+  private readonly teamSyncs: RowWriter<typeof TEAM_SYNCS>;
+  private readonly accesses: RowWriter<typeof ACCESSES>;
+  private readonly launches: RowWriter<typeof LAUNCHES>;
   private readonly requests = new RequestTable();
   private loose = noLooseEnds();
   private callKind = 0;
@@ -61,6 +62,17 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   /** A collective that lacks the record of its begin starts with its call. */
   private collectiveBegin = Number.NEGATIVE_INFINITY;
   private teams: number[] = [];
+
+  constructor(arena?: Arena) {
+    this.calls = new RowWriter(CALLS, arena);
+    this.sends = new RowWriter(SENDS, arena);
+    this.receives = new RowWriter(RECEIVES, arena);
+    this.collectives = new RowWriter(COLLECTIVES, arena);
+    this.shares = new RowWriter(SHARES, arena);
+    this.teamSyncs = new RowWriter(TEAM_SYNCS, arena);
+    this.accesses = new RowWriter(ACCESSES, arena);
+    this.launches = new RowWriter(LAUNCHES, arena);
+  }
 
   begin(): void {
     this.loose = noLooseEnds();
@@ -316,5 +328,5 @@ function noLooseEnds(): LooseEnds {
 export const operationCollector = portable<Collector<null, OperationLayouts, LooseEnds>>(
   import.meta.url,
   "engine/operations",
-  () => new OperationCollector(),
+  (_, { arena }) => new OperationCollector(arena),
 );

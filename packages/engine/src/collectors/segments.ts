@@ -1,11 +1,12 @@
 import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
 import { type CallTree, type EventBatch, portable, ROOT, RowWriter } from "@rankscope/core";
+import type { Arena } from "@rankscope/core/internal";
 import { callerOf, grown, Mark, SEGMENT_ROWS } from "@rankscope/core/internal";
 
 export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };
 
 class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, undefined>> {
-  private readonly segments = new RowWriter(SEGMENT_ROWS);
+  private readonly segments: RowWriter<typeof SEGMENT_ROWS>;
   private ticks = new Float64Array(64);
   /** The call paths with time in the present gap. */
   private touched = new Int32Array(64);
@@ -15,7 +16,12 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
   private isInCall = false;
   private last = Number.NaN;
 
-  constructor(private readonly tree: CallTree) {}
+  constructor(
+    private readonly tree: CallTree,
+    arena?: Arena,
+  ) {
+    this.segments = new RowWriter(SEGMENT_ROWS, arena);
+  }
 
   begin(): void {
     this.call = 0;
@@ -78,5 +84,5 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
 export const segmentCollector = portable<Collector<null, SegmentLayouts>>(
   import.meta.url,
   "engine/segments",
-  (_, { callTree }) => new SegmentCollector(callTree),
+  (_, { callTree, arena }) => new SegmentCollector(callTree, arena),
 );

@@ -34,11 +34,25 @@ class Arrivals {
   }
 }
 
+/** By instance. */
+export interface InstanceEnds {
+  readonly firstFinish: Float64Array;
+  readonly lastArrival: Float64Array;
+}
+
+/** The time that a member of a barrier or an N×N collective spends in it after the first has left. */
+export function completionOf({ collectives }: Communication, ends: InstanceEnds, row: number): number {
+  const instance = collectives.instance.get(row);
+  const finish = collectives.finish.get(row);
+  return finish - Math.max(Math.min(ends.lastArrival[instance], finish), ends.firstFinish[instance]);
+}
+
 /** When the members of each collective came and went, by their own records. */
-export class InstanceTimes {
+export class InstanceTimes implements InstanceEnds {
   /** By instance: its operation's pattern, or NO_PATTERN if it is there to move bytes and moves none. */
   readonly pattern: Uint8Array;
   readonly firstFinish: Float64Array;
+  readonly lastArrival: Float64Array;
   readonly last: Arrivals;
   /** Among the members that send; for a broadcast that is the root. */
   readonly lastSender: Arrivals;
@@ -48,6 +62,7 @@ export class InstanceTimes {
     this.pattern = new Uint8Array(instances.length).fill(NO_PATTERN);
     this.firstFinish = new Float64Array(instances.length).fill(Number.POSITIVE_INFINITY);
     this.last = new Arrivals(instances.length);
+    this.lastArrival = this.last.time;
     this.lastSender = new Arrivals(instances.length);
     for (const [location, rank] of rankOf.entries()) {
       for (let first = collectives.first[location]; first < collectives.end[location]; first += ROW_MASK + 1)
@@ -64,14 +79,6 @@ export class InstanceTimes {
     // A file call or a fence is recorded as a barrier, but the library may let a member go early.
     const kind = this.communication.calls.kind.get(this.last.call[instance]);
     return pattern === BARRIER && kind !== CallKind.File && kind !== CallKind.OneSided;
-  }
-
-  /** The time that a member of a barrier or an N×N collective spends in it after the first has left. */
-  completion(row: number): number {
-    const { collectives } = this.communication;
-    const instance = collectives.instance.get(row);
-    const finish = collectives.finish.get(row);
-    return finish - Math.max(Math.min(this.last.time[instance], finish), this.firstFinish[instance]);
   }
 
   private noteBlock(first: number, rank: number): void {

@@ -48,8 +48,9 @@ export class Meetings {
     this.meet(entries, finalize[rank], this.finalize);
     for (; this.nextTeam < meetings.length; this.nextTeam++) {
       const [first, end] = [meetings.first[this.nextTeam], meetings.first[this.nextTeam + 1]];
-      if (rankOf[calls.locationOf(meetings.members[first])] > rank) break;
-      for (let member = first; member < end; member++)
+      const owner = rankOf[calls.locationOf(meetings.members[first])];
+      if (owner > rank) break;
+      for (let member = first; owner === rank && member < end; member++)
         this.meet(entries, meetings.members[member], this.teams + this.nextTeam);
     }
     if (this.firstLocation[rank + 1] - this.firstLocation[rank] < 2) return;

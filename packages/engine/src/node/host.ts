@@ -1,9 +1,10 @@
 import os from "node:os";
 import type { Host } from "@rankscope/core";
-import { Store } from "@rankscope/core/internal";
+import { createQuota, Store } from "@rankscope/core/internal";
 import { diskFiles, diskOutputs, scratchFile } from "@rankscope/core/node";
 import { freeAddressSpace } from "./address-space.js";
-import { THREAD_ADDRESS_BYTES, threadExecutor } from "./threads.js";
+import { THREAD_ADDRESS_BYTES } from "./helper.js";
+import { threadExecutor } from "./threads.js";
 
 export interface HostOptions extends Pick<Host, "onProgress" | "onPass" | "shardExecutor"> {
   /** Threads to use at most. */
@@ -19,6 +20,8 @@ export interface HostOptions extends Pick<Host, "onProgress" | "onPass" | "shard
 /** A login node has many cores, and many users. */
 const DEFAULT_MAX_JOBS = 8;
 const DEFAULT_MEMORY_SHARE = 0.5;
+/** Of the columns' budget. The rest is for what may go to disk. */
+const SHARED_SHARE = 0.75;
 /** For Node itself, its threads and the shards in flight. */
 const BASE_BYTES = 192 << 20;
 
@@ -35,11 +38,17 @@ export function nodeHost(options: HostOptions = {}): Host {
   const available = Math.min(os.totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY, 2 * room);
   const { jobs = Math.min(os.availableParallelism(), DEFAULT_MAX_JOBS), memory = available * DEFAULT_MEMORY_SHARE } =
     options;
+  const threads = Math.min(jobs, 1 + Math.floor(room / THREAD_ADDRESS_BYTES));
+  const budget = columnBudget(memory);
   return {
     files: diskFiles,
     outputs: diskOutputs(options.force),
-    store: new Store(columnBudget(memory), scratchFile(options.scratch)),
-    executor: threadExecutor(Math.min(jobs, 1 + Math.floor(room / THREAD_ADDRESS_BYTES))),
+    store: new Store(
+      budget,
+      scratchFile(options.scratch),
+      threads > 1 ? createQuota(budget * SHARED_SHARE) : undefined,
+    ),
+    executor: threadExecutor(threads),
     shardExecutor: options.shardExecutor,
     onPass: options.onPass,
     onProgress: options.onProgress,

@@ -1,79 +1,97 @@
-import { Worker } from "node:worker_threads";
+import { setImmediate } from "node:timers/promises";
 import { type Executor, type Job, loadPortable } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
-import type { FromWorker } from "./protocol.js";
+import { pack } from "../jobs/tables.js";
+import { type Client, Helper } from "./helper.js";
+import type { FromWorker, ToWorker } from "./protocol.js";
 
 /** A thread takes about this long to start and warm up, so it needs at least as much work. */
 const SECONDS_PER_THREAD = 0.06;
-/** One input in hand and more waiting, so that a worker is not idle while this thread does its own share. */
-const INPUTS_IN_FLIGHT = 3;
-/** V8 would reserve half a gigabyte for each thread's machine code, which `ulimit -v` counts. */
-const resourceLimits = { codeRangeSizeMb: 32 };
-/** What a thread reserves with that limit, its heap and the C library's arenas included. */
-export const THREAD_ADDRESS_BYTES = 256 << 20;
+/** One input in hand and more waiting, so that a helper is not idle while this thread does its own share. */
+const INPUTS_IN_HAND = 3;
 
-async function runJob<Shared, Input, Output>(
-  job: Job<Shared, Input, Output>,
-  workers: readonly Worker[],
-): Promise<void> {
-  const { task, shared, inputs, onOutput } = job;
-  const finished = new Map<number, Output>();
-  let taken = 0;
-  let delivered = 0;
-  let failure: unknown;
-  let wake = (): void => undefined;
+let jobsBegun = 0;
 
-  for (const worker of workers) {
-    let inFlight = 0;
-    const onMessage = (message: FromWorker): void => {
-      if ("error" in message) failure ??= Object.assign(new Error(), message.error);
-      if ("output" in message) {
-        finished.set(message.index, message.output as Output);
-        inFlight--;
-      }
-      // Near the end nothing is queued, because another thread may be free sooner.
-      const wanted = (): number =>
-        Math.min(INPUTS_IN_FLIGHT, Math.ceil((inputs.length - taken) / (workers.length + 1)));
-      for (; !failure && inFlight < wanted(); inFlight++, taken++)
-        worker.postMessage({ index: taken, input: inputs[taken] });
-      wake();
-    };
-    worker.on("message", onMessage).on("error", (error) => {
-      failure ??= error;
-      wake();
-    });
-    worker.postMessage({ task, shared });
+/** Hands out a job's inputs, and delivers the outputs in order. */
+class Dispatch<Shared, Input, Output> implements Client {
+  readonly id = jobsBegun++;
+  readonly isSolo: boolean;
+  private readonly finished = new Map<number, Output>();
+  private taken = 0;
+  private packed?: unknown;
+  private failure?: unknown;
+  private wake = (): void => undefined;
+
+  constructor(
+    private readonly job: Job<Shared, Input, Output>,
+    private readonly threads: number,
+  ) {
+    this.isSolo = job.inputs.length === 1;
   }
 
-  const run = await (await loadPortable(task))(shared, diskFiles);
-  while (delivered < inputs.length) {
-    if (taken < inputs.length) {
-      const index = taken++;
-      finished.set(index, (await run(inputs[index])).value);
-      await new Promise((resolve) => setImmediate(resolve));
-    } else if (!failure) {
-      await new Promise<void>((resolve) => {
-        wake = resolve;
-      });
+  /** Near the end nothing is queued, because another thread may be free sooner. */
+  wantedInHand(): number {
+    return this.failure ? 0 : Math.min(INPUTS_IN_HAND, Math.ceil((this.job.inputs.length - this.taken) / this.threads));
+  }
+
+  setup(): ToWorker {
+    this.packed ??= pack(this.job.shared);
+    return { job: this.id, task: this.job.task, shared: this.packed } as ToWorker;
+  }
+
+  next(): ToWorker {
+    return { job: this.id, index: this.taken, input: this.job.inputs[this.taken++] };
+  }
+
+  receive(answer: FromWorker): void {
+    if ("error" in answer) this.failure ??= Object.assign(new Error(), answer.error);
+    else this.finished.set(answer.index, answer.output as Output);
+    this.wake();
+  }
+
+  fail(error: unknown): void {
+    this.failure ??= error;
+    this.wake();
+  }
+
+  /** This thread takes whatever the helpers leave. */
+  async complete(): Promise<void> {
+    const { task, shared, inputs, onOutput } = this.job;
+    const { finished } = this;
+    const run = this.taken < inputs.length && (await (await loadPortable(task))(shared, diskFiles));
+    for (let delivered = 0; delivered < inputs.length; ) {
+      if (run && this.taken < inputs.length) {
+        const index = this.taken++;
+        finished.set(index, (await run(inputs[index])).value);
+        await setImmediate();
+      } else if (!this.failure && !finished.has(delivered)) await new Promise<void>((resolve) => (this.wake = resolve));
+      if (this.failure) throw this.failure;
+      for (; finished.has(delivered); finished.delete(delivered++))
+        onOutput(finished.get(delivered) as Output, delivered);
     }
-    if (failure) throw failure;
-    for (; finished.has(delivered); finished.delete(delivered++))
-      onOutput(finished.get(delivered) as Output, delivered);
   }
 }
 
-/** Shares a job among up to `jobs` threads, of which this one is the first. */
+/** Shares jobs among up to `jobs` threads. A job of one input goes to another thread, so that this one can go on. */
 export function threadExecutor(jobs: number): Executor {
+  let pool: Helper[] = [];
   return async (job) => {
-    const threads = Math.min(jobs, job.inputs.length, Math.floor(job.estimatedSeconds / SECONDS_PER_THREAD));
-    const workers = Array.from(
-      { length: threads - 1 },
-      () => new Worker(new URL("./worker.js", import.meta.url), { resourceLimits }),
-    );
+    const worth = Math.floor(job.estimatedSeconds / SECONDS_PER_THREAD);
+    const wanted = Math.min(worth, Math.max(2, job.inputs.length)) - 1;
+    pool = pool.filter(({ hasEnded }) => !hasEnded);
+    const free = (): Helper[] => pool.filter(({ hasSolo }) => !hasSolo);
+    while (free().length < wanted && pool.length < jobs - 1) pool.push(new Helper());
+    // A helper that is busy with a solo joins in when that is done.
+    const later = job.inputs.length > 1 ? pool.filter(({ hasSolo }) => hasSolo) : [];
+    const helpers = [...free(), ...later].slice(0, Math.max(0, wanted));
+    const dispatch = new Dispatch(job, helpers.length + 1);
     try {
-      await runJob(job, workers);
+      for (const helper of helpers) helper.join(dispatch);
+      await dispatch.complete();
     } finally {
-      for (const worker of workers) void worker.terminate();
+      // After a failure, no helper may be given more of it.
+      dispatch.fail(new Error("The job has ended."));
+      for (const helper of helpers) helper.leave(dispatch);
     }
   };
 }

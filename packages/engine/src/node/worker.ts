@@ -8,27 +8,37 @@ import "../collectors/profile.js";
 import "../collectors/segments.js";
 import "../scan/shard.js";
 import { diskFiles } from "@rankscope/core/node";
+import { unpack } from "../jobs/tables.js";
 import type { FromWorker, ToWorker } from "./protocol.js";
 
 const port = parentPort as MessagePort;
 const reply = (message: FromWorker, transfer: readonly ArrayBufferLike[] = []): void =>
   port.postMessage(message, transfer as ArrayBuffer[]);
 
-let run: (input: unknown) => Promise<TaskOutput<unknown>>;
+type Runner = (input: unknown) => Promise<TaskOutput<unknown>>;
+
+/** By job. A task is set up when its first input comes, so that a failure is that input's answer. */
+const jobs = new Map<number, { setUp(): Promise<Runner>; runner?: Promise<Runner> }>();
 let queue = Promise.resolve();
 
 async function handle(message: ToWorker): Promise<void> {
-  if ("task" in message) {
-    run = await (await loadPortable(message.task))(message.shared, diskFiles);
-    reply({ isReady: true });
-    return;
+  const { job } = message;
+  if ("task" in message)
+    jobs.set(job, { setUp: async () => (await loadPortable(message.task))(unpack(message.shared), diskFiles) });
+  if ("hasEnded" in message) jobs.delete(job);
+  const known = jobs.get(job);
+  if (!("input" in message) || !known) return;
+  const { index } = message;
+  try {
+    known.runner ??= known.setUp();
+    const { value, transfer } = await (await known.runner)(message.input);
+    reply({ job, index, output: value }, transfer);
+  } catch (error) {
+    const { name, message, stack } = error as Error;
+    reply({ job, index, error: { name, message, stack } });
   }
-  const { value, transfer } = await run(message.input);
-  reply({ index: message.index, output: value }, transfer);
 }
 
 port.on("message", (message: ToWorker) => {
-  queue = queue
-    .then(() => handle(message))
-    .catch(({ name, message, stack }: Error) => reply({ error: { name, message, stack } }));
+  queue = queue.then(() => handle(message));
 });

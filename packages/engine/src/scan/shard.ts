@@ -1,6 +1,7 @@
 import { CallTree, type Collector, type CollectorOutput, type Counter, type Portable, portable } from "@rankscope/core";
 import type { Extent, Layouts } from "@rankscope/core/internal";
-import { loadPortable, type Task } from "@rankscope/core/internal";
+import { Arena, loadPortable, type Quota, type Task } from "@rankscope/core/internal";
+import { buffersOf } from "../jobs/by-rank.js";
 import { createScanner, type ScanSetup, type ScanTarget } from "./scanner.js";
 
 export interface CollectorRequest {
@@ -11,6 +12,7 @@ export interface CollectorRequest {
 export interface ShardSetup extends ScanSetup {
   readonly counters: readonly Counter[];
   readonly requests: readonly CollectorRequest[];
+  readonly quota?: Quota;
 }
 
 export interface ShardOutput {
@@ -27,7 +29,7 @@ export interface ShardOutput {
 const collectShard: Task<ShardSetup, readonly ScanTarget[], ShardOutput> = async (setup, files) => {
   const callTree = new CallTree();
   const scan = await createScanner(setup, callTree, files);
-  const context = { callTree, regions: setup.regions, counters: setup.counters };
+  const context = { callTree, regions: setup.regions, counters: setup.counters, arena: new Arena(setup.quota) };
   const collectors = await Promise.all(
     setup.requests.map(async ({ collector, options }) => (await loadPortable(collector))(options as never, context)),
   );
@@ -39,14 +41,10 @@ const collectShard: Task<ShardSetup, readonly ScanTarget[], ShardOutput> = async
       locations.push({ extent, outputs: collectors.map((collector) => collector.end()) });
     }
     const { length, parent, region } = callTree;
-    const buffers = locations.flatMap(({ outputs }) =>
-      outputs.flatMap(({ tables }) =>
-        Object.values(tables).flatMap(({ blocks }) => blocks.map(({ buffer }) => buffer)),
-      ),
-    );
+    const rows = locations.flatMap(({ outputs }) => outputs.flatMap(({ tables }) => Object.values(tables)));
     return {
       value: { callTree: { parent: parent.slice(0, length), region: region.slice(0, length) }, locations },
-      transfer: [...new Set(buffers)],
+      transfer: buffersOf(rows),
     };
   };
 };

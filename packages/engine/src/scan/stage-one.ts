@@ -1,8 +1,8 @@
 import type { CallTree, Collected, Definitions, Host, RowTable, Trace } from "@rankscope/core";
 import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
 import { BlockShape, createTable, type Layout, type Store, type TimeMap } from "@rankscope/core/internal";
+import { inlineExecutor } from "../jobs/inline.js";
 import { deviceRoleOf } from "./device-marks.js";
-import { inlineExecutor } from "./inline.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";
 import { type CollectorRequest, type ShardOutput, shardTask } from "./shard.js";
 
@@ -10,6 +10,8 @@ const SHARD_BYTES = 2 << 20;
 /** Opening a location's files costs about as much as decoding this many bytes. */
 const OPENING_BYTES = 16 << 10;
 const BYTES_PER_SECOND = 400e6;
+/** Stage 2 of a smaller trace is over before threads could help. */
+const MIN_SHARED_BYTES = 32 << 20;
 
 /** A trace, and the timeline on which to read it. */
 export interface EventSource {
@@ -111,9 +113,16 @@ export async function runStageOne(
   const extents: Extent[] = [];
   const collected = requests.map(() => new Joiner(host.store));
   const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
+  // Only where the tables are likely to fit, since what is shared cannot go to disk.
+  const mayShare = execute === host.executor && bytes > MIN_SHARED_BYTES && bytes < host.store.budgetBytes / 2;
   await execute({
     task: shardTask,
-    shared: { ...scanSetup(source), counters: source.definitions.counters, requests },
+    shared: {
+      ...scanSetup(source),
+      counters: source.definitions.counters,
+      requests,
+      quota: mayShare ? host.store.quota : undefined,
+    },
     inputs: shards,
     bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),
     estimatedSeconds: bytes / BYTES_PER_SECOND,

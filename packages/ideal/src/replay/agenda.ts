@@ -2,7 +2,7 @@ import type { Communication } from "@rankscope/core";
 import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, INFERRED } from "@rankscope/engine";
 import { type Changes, lastOfExchange } from "../what-if/changes.js";
-import { CHUNK_SHIFT, type Graph } from "./dependence.js";
+import { CHUNK_SHIFT, type Course } from "./dependence.js";
 import type { Costs } from "./pacer.js";
 
 /** An item is a row of the graph as three numbers: call, kind and on. */
@@ -25,7 +25,7 @@ export class Agenda {
 
   constructor(
     private readonly communication: Communication,
-    private readonly graph: Graph,
+    private readonly graph: Course,
     private readonly costs: Costs,
     private readonly changes: Changes,
     private readonly readers: Int32Array,

@@ -22,3 +22,8 @@ export interface Graph extends Dependences {
   /** False if every call that communicates is known to have its partners in the trace. */
   readonly hasBlindCalls: boolean;
 }
+
+/** What a replay reads of the graph. It is plain data and tables, so it can go to another thread. */
+export interface Course extends Pick<Graph, "rows" | "readers" | "keeps" | "polls"> {
+  readonly joins: Pick<Graph["joins"], "length" | "sizes" | "times">;
+}

@@ -3,7 +3,7 @@ import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, INFERRED } from "@rankscope/engine";
 import type { Changes } from "../what-if/changes.js";
 import { Agenda, DONE, ITEM } from "./agenda.js";
-import { CHUNK_CALLS, CHUNK_SHIFT, type Graph } from "./dependence.js";
+import { CHUNK_CALLS, CHUNK_SHIFT, type Course } from "./dependence.js";
 import { type Costs, Pacer } from "./pacer.js";
 import { TIMES, Timeline, type Times } from "./timeline.js";
 import { Waiters } from "./waiters.js";
@@ -56,7 +56,7 @@ class Engine {
 
   constructor(
     private readonly communication: Communication,
-    graph: Graph,
+    graph: Course,
     costs: Costs,
     changes: Changes,
   ) {
@@ -238,7 +238,7 @@ export interface Stuck {
  */
 export function replayTimeline(
   communication: Communication,
-  graph: Graph,
+  graph: Course,
   costs: Costs,
   changes: Changes = {},
   wanted?: readonly number[],

@@ -1,6 +1,7 @@
-import { COMMUNICATION, type Replay, type Run } from "@rankscope/core";
+import { COMMUNICATION, type Replay, type Run, SCOPE } from "@rankscope/core";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { replayTimeline } from "./engine.js";
+import { replaySomeCalls } from "./some-calls.js";
 import { replayedTicks, type Span, spanOf } from "./span.js";
 import { stuckError } from "./stuck.js";
 import type { Timeline } from "./timeline.js";
@@ -14,12 +15,15 @@ export async function idealTimeline(run: Run): Promise<Timeline> {
 
 /** A span's length on the ideal network, without the times of all calls. */
 export async function idealTicks(run: Run, span: Span): Promise<number> {
-  const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
-  const outcome = replayTimeline(communication, graph, "ideal", {}, span.lastCalls);
-  if ("stuck" in outcome) throw stuckError(run, communication, outcome.stuck);
+  const outcome = await replaySomeCalls(run, "ideal", {}, span.lastCalls);
+  if ("stuck" in outcome) throw stuckError(run, await run.get(COMMUNICATION), outcome.stuck);
   const ticks = replayedTicks(span, outcome);
   outcome.release();
   return ticks;
+}
+
+export async function idealTicksOfWhole(run: Run): Promise<number | null> {
+  return (await run.get(SCOPE)).isWhole ? idealTicks(run, await spanOf(run, true)) : null;
 }
 
 export async function idealReplay(run: Run): Promise<Replay> {

@@ -2,7 +2,7 @@ import type { Communication } from "@rankscope/core";
 import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, INFERRED, Pattern, Prefetcher } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
-import { CHUNK_CALLS, type Graph, Keeps } from "./dependence.js";
+import { CHUNK_CALLS, type Course, Keeps } from "./dependence.js";
 import { followsPoll, type Polls, waitingSince } from "./spins.js";
 
 /**
@@ -14,14 +14,14 @@ export type Costs = "ideal" | "recorded";
 const LATE_SENDER = Pattern["late-sender"];
 
 /** When what a row of the graph waits for happened in the recording, or -Infinity. */
-function recordedTime({ calls }: Communication, { joins }: Graph, kind: number, on: number): number {
+function recordedTime({ calls }: Communication, { joins }: Course, kind: number, on: number): number {
   const plain = kind & ~INFERRED;
   if (plain >= Dependence.Call) return calls.enter.get(on);
   return plain >= Dependence.Join ? joins.times[on] : Number.NEGATIVE_INFINITY;
 }
 
 /** When the last of a call's partners came in the recording, or -Infinity. */
-function awaitedTime(communication: Communication, graph: Graph, call: number, hint = -1): number {
+function awaitedTime(communication: Communication, graph: Course, call: number, hint = -1): number {
   const { calls } = communication;
   const location = calls.locationOf(call);
   const { rows } = graph;
@@ -35,7 +35,7 @@ function awaitedTime(communication: Communication, graph: Graph, call: number, h
 }
 
 /** How long a call waited for its partners in the recording. `hint` is a row of the graph near the call's. */
-export function recordedWaiting(communication: Communication, graph: Graph, call: number, hint = -1): number {
+export function recordedWaiting(communication: Communication, graph: Course, call: number, hint = -1): number {
   const { calls } = communication;
   const until = Math.min(awaitedTime(communication, graph, call, hint), calls.leave.get(call));
   return Math.max(0, until - calls.enter.get(call));
@@ -65,7 +65,7 @@ export class Pacer {
 
   constructor(
     private readonly communication: Communication,
-    private readonly graph: Graph,
+    private readonly graph: Course,
     costs: Costs,
     private readonly changes: Changes,
     origin: number,

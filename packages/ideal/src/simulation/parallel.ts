@@ -1,32 +1,26 @@
-import { portable, type RowTable, type Run } from "@rankscope/core";
-import { createTable, Store, type Task } from "@rankscope/core/internal";
-import { TIMES, type Times } from "../replay/timeline.js";
-import { type Cast, type Script, STEPS } from "./script.js";
+import { portable, type Run } from "@rankscope/core";
+import type { Task } from "@rankscope/core/internal";
+import type { Times } from "../replay/timeline.js";
+import type { Script } from "./script.js";
 import type { Habits, Setup } from "./setup.js";
 import { type Simulated, simulate } from "./simulate.js";
 
-type Blocks = Parameters<RowTable<typeof TIMES>["append"]>[0];
-
 interface Shared {
-  readonly cast: Cast;
+  readonly script: Script;
   readonly habits: Habits;
-  /** By location. */
-  readonly steps: readonly Blocks[];
-  readonly delays: readonly Blocks[];
+  readonly delays: Times;
 }
 
 const SECONDS_PER_STEP = 3e-7;
 /** A step's row and its delay. */
 const BYTES_PER_STEP = 29;
 
-const simulation = portable<Task<Shared, Setup, Simulated>>(import.meta.url, "ideal/simulate", async (shared) => {
-  const store = new Store();
-  const script = { ...shared.cast, steps: createTable(store, STEPS) };
-  const delays = createTable(store, TIMES);
-  for (const blocks of shared.steps) script.steps.append(blocks);
-  for (const blocks of shared.delays) delays.append(blocks);
-  return async (setup) => ({ value: simulate(script, setup, shared.habits, { delays }) });
-});
+const simulation = portable<Task<Shared, Setup, Simulated>>(
+  import.meta.url,
+  "ideal/simulate",
+  async ({ script, habits, delays }) =>
+    async (setup) => ({ value: simulate(script, setup, habits, { delays }) }),
+);
 
 /** Plays one script on many networks, on all cores if a second copy of it fits in memory. */
 export async function simulateAll(
@@ -36,7 +30,7 @@ export async function simulateAll(
   habits: Habits,
   setups: readonly Setup[],
 ): Promise<Simulated[]> {
-  const { steps, ...cast } = script;
+  const { steps } = script;
   const results: Simulated[] = [];
   const note = (result: Simulated): void => {
     results.push(result);
@@ -49,7 +43,7 @@ export async function simulateAll(
   }
   await host.executor({
     task: simulation,
-    shared: { cast, habits, steps: steps.sharedCopy(), delays: delays.sharedCopy() },
+    shared: { script, habits, delays },
     inputs: setups,
     estimatedSeconds: setups.length * steps.length * SECONDS_PER_STEP,
     onOutput: note,

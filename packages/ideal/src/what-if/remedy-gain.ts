@@ -1,7 +1,6 @@
 import { COMMUNICATION, type Finding, type Remedy, type Run, SCOPE, STEPS } from "@rankscope/core";
 import { firstLocations, isSampled, steadyPart } from "@rankscope/core/internal";
-import { GRAPH } from "../keys.js";
-import { replayTimeline } from "../replay/engine.js";
+import { replaySomeCalls } from "../replay/some-calls.js";
 import { replayedTicks, spanOf } from "../replay/span.js";
 import { callsAround } from "../replay/timeline.js";
 import { balanceGaps } from "./balance.js";
@@ -72,7 +71,7 @@ async function stretchesOf(run: Run, { kind }: Remedy, part: Part): Promise<Stre
  * the run back exactly, so the difference is all the remedy's.
  */
 export async function remedyGain(run: Run, remedy: Remedy, part?: Part): Promise<number | null> {
-  const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
+  const communication = await run.get(COMMUNICATION);
   const stretches = await stretchesOf(run, remedy, part);
   const changes = await changesOf(run, remedy);
   if (!changes) return null;
@@ -85,7 +84,7 @@ export async function remedyGain(run: Run, remedy: Remedy, part?: Part): Promise
   const wanted = stretches
     .flatMap(([from, to]) => pointsOf(from).concat(pointsOf(to)))
     .flatMap((point) => callsAround(communication, ...point));
-  const timeline = replayTimeline(communication, graph, "recorded", changes, wanted.concat(span.lastCalls));
+  const timeline = await replaySomeCalls(run, "recorded", changes, wanted.concat(span.lastCalls));
   if ("stuck" in timeline) {
     releaseChanges(changes);
     return null;

@@ -7,7 +7,7 @@ import { DeviceTimes } from "./delay/device-times.js";
 import { chargeDeviceWaits, withKernels } from "./delay/devices.js";
 import { type Charges, sweep } from "./delay/sweep.js";
 import type { Groups } from "./groups.js";
-import { PERIODS, type Periods, periodsOf } from "./periods.js";
+import { PERIODS, type Periods, periodAt, periodsOf } from "./periods.js";
 
 export type { HeldUp } from "./delay/sweep.js";
 
@@ -39,16 +39,16 @@ export async function findDelayCosts(run: Run, groups: Groups): Promise<FiledCha
   const { waits, times, streams } = waiting;
   const { store } = run.host;
   const sources = { communication, tree: run.callTree, segments, waits, times, scope };
-  if (!streams) return { ...(await sweep(sources, groups, periods, store)), periods };
+  if (!streams) return { ...(await sweep(sources, groups, periods, run.host)), periods };
 
   const devices = new DeviceTimes(communication, segments, streams, run.callTree);
   const onHosts = withKernels(sources, waiting, devices, store);
-  const charges = await sweep({ ...sources, segments: onHosts }, groups, periods, store);
+  const charges = await sweep({ ...sources, segments: onHosts }, groups, periods, run.host);
   onHosts.release();
   const { groupOfRank } = groups;
   const of = (rank: number, lateRank: number, time: number): number =>
     (groupOfRank[rank] === groupOfRank[lateRank] ? Payer.Ranks : Payer.OtherGroup) * PERIODS +
-    periods.of(lateRank, time);
+    periodAt(periods, lateRank, time);
   chargeDeviceWaits(sources, devices, { count: FILINGS, of }, charges);
   return { ...charges, periods };
 }

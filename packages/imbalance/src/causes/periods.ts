@@ -8,26 +8,24 @@ export const START_UP = 0;
 export const SHUTDOWN = PERIODS - 1;
 
 /** Cuts a run into start-up, a few steady periods and shutdown, to tell how a cost develops. */
-export class Periods {
-  constructor(
-    /** How long each steady period is, in steps or else in equal shares. */
-    readonly lengths: readonly number[],
-    /** By rank: when each steady period begins, and when the last ends. */
-    private readonly edges: readonly (readonly number[])[],
-    /** The selected ticks of the steady part, for one rank. */
-    readonly steadyTicks: number,
-    /** Production steps over recorded steps. */
-    readonly weight: number,
-    readonly hasSteps: boolean,
-  ) {}
+export interface Periods {
+  /** How long each steady period is, in steps or else in equal shares. */
+  readonly lengths: readonly number[];
+  /** By rank: when each steady period begins, and when the last ends. */
+  readonly edges: readonly (readonly number[])[];
+  /** The selected ticks of the steady part, for one rank. */
+  readonly steadyTicks: number;
+  /** Production steps over recorded steps. */
+  readonly weight: number;
+  readonly hasSteps: boolean;
+}
 
-  of(rank: number, time: number): number {
-    const edges = this.edges[rank];
-    let period = 0;
-    while (period < edges.length && time >= edges[period]) period++;
-    if (!this.hasSteps) return Math.min(Math.max(period, 1), this.lengths.length);
-    return period === edges.length ? SHUTDOWN : period;
-  }
+export function periodAt(periods: Periods, rank: number, time: number): number {
+  const edges = periods.edges[rank];
+  let period = 0;
+  while (period < edges.length && time >= edges[period]) period++;
+  if (!periods.hasSteps) return Math.min(Math.max(period, 1), periods.lengths.length);
+  return period === edges.length ? SHUTDOWN : period;
 }
 
 export async function periodsOf(run: Run): Promise<Periods> {
@@ -52,13 +50,13 @@ export async function periodsOf(run: Run): Promise<Periods> {
       { length: MAX_STEADY_PERIODS + 1 },
       (_, k) => begin + ((stop - begin) * k) / MAX_STEADY_PERIODS,
     );
-    return new Periods(
-      new Array(MAX_STEADY_PERIODS).fill(1),
-      new Array(init.length).fill(edges),
-      stop - begin || to - from,
-      1,
-      false,
-    );
+    return {
+      lengths: new Array(MAX_STEADY_PERIODS).fill(1),
+      edges: new Array(init.length).fill(edges),
+      steadyTicks: stop - begin || to - from,
+      weight: 1,
+      hasSteps: false,
+    };
   }
   const count = Math.min(MAX_STEADY_PERIODS, steady.steps);
   const firstStep = (run.selection.steps?.[0] ?? 1) - 1;
@@ -66,11 +64,11 @@ export async function periodsOf(run: Run): Promise<Periods> {
   const latest = steps.map((step) =>
     loop.boundaries.reduce((time, times) => Math.max(time, times?.[step] ?? time), start),
   );
-  return new Periods(
-    steps.slice(1).map((step, k) => step - steps[k]),
-    loop.boundaries.map((times) => (times ? steps.map((step) => times[step]) : latest)),
-    latest[count] - latest[0],
-    steady.weight,
-    true,
-  );
+  return {
+    lengths: steps.slice(1).map((step, k) => step - steps[k]),
+    edges: loop.boundaries.map((times) => (times ? steps.map((step) => times[step]) : latest)),
+    steadyTicks: latest[count] - latest[0],
+    weight: steady.weight,
+    hasSteps: true,
+  };
 }

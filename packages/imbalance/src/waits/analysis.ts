@@ -13,6 +13,7 @@ import {
   table,
 } from "@rankscope/core";
 import { minShareOf } from "@rankscope/core/internal";
+import { completionOf } from "@rankscope/engine";
 import { instanceOf, place } from "../findings/wording.js";
 import { CLASSIC_PATTERNS, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
 import { WAIT_TOTALS, WAITING } from "./keys.js";
@@ -123,7 +124,12 @@ async function relatedTables(run: Run): Promise<Table[]> {
       const call = collectives.call.get(row);
       if (!(which === 0 || which === 1) || calls.kind.get(call) !== CallKind.Collective) continue;
       const finish = collectives.finish.get(row);
-      ticks[which] += scope.clip(rank, calls.callPath.get(call), finish - times.completion(row), finish);
+      ticks[which] += scope.clip(
+        rank,
+        calls.callPath.get(call),
+        finish - completionOf(communication, times, row),
+        finish,
+      );
     }
     if (ticks[0] + ticks[1] > 0)
       completion.push({

@@ -1,6 +1,6 @@
-import { CallKind, type Communication, formatPercent, type Region, ROOT, type Run } from "@rankscope/core";
+import { CallKind, type Communication, formatPercent, type Region, type Run } from "@rankscope/core";
 import { callKindOf, formatList, ROW_MASK } from "@rankscope/core/internal";
-import { Dependence, type Dependences } from "@rankscope/engine";
+import { byCallPath, Dependence, type Dependences } from "@rankscope/engine";
 
 const WARNING_SHARE = 0.05;
 const BLOCKING_KINDS: readonly number[] = [
@@ -25,58 +25,46 @@ function mayBlock(region: Region): boolean {
     : BLOCKING_KINDS.includes(kind);
 }
 
-/** Sums the time in calls that may have waited, but whose records do not say for whom. */
-export class BlindTime {
-  /** By call path. */
-  readonly ticks: Float64Array;
-  /** By call path: 1 if it may block, 2 if not even its records tell how long it waited. */
-  private readonly blocks: Uint8Array;
+/** By call path: 1 if it may block, 2 if not even its records tell how long it waited. */
+export const blockingOf = (run: Run): Uint8Array =>
+  byCallPath(run, 0, (region) => (callKindOf(region) === CallKind.Test ? 2 : Number(mayBlock(region))));
 
-  constructor(
-    private readonly run: Run,
-    private readonly calls: Communication["calls"],
-  ) {
-    const { callTree, definitions } = run;
-    const ofRegion = Uint8Array.from(definitions.regions, (region) =>
-      callKindOf(region) === CallKind.Test ? 2 : Number(mayBlock(region)),
-    );
-    this.blocks = Uint8Array.from(callTree.region.subarray(0, callTree.length), (region, node) =>
-      node === ROOT ? 0 : ofRegion[region],
-    );
-    this.ticks = new Float64Array(callTree.length);
-  }
-
-  add(location: number, rows: Dependences["rows"]): void {
-    const { calls, blocks, ticks } = this;
-    const endRow = rows.end[location];
-    let row = rows.first[location];
-    for (let first = calls.first[location]; first < calls.end[location]; first += ROW_MASK + 1) {
-      const callPath = calls.callPath.page(first);
-      for (let at = 0, call = first; at < callPath.length; at++, call++) {
-        if (blocks[callPath[at]] === 0) continue;
-        let explained = 0;
-        for (; explained === 0 && row < endRow && rows.call.get(row) <= call; row++)
-          explained = Number(rows.call.get(row) === call && rows.kind.get(row) !== Dependence.Unknown);
-        if (blocks[callPath[at]] > explained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
-      }
+/** Adds, by call path, a location's time in calls that may have waited, but whose records do not say for whom. */
+export function addBlindTicks(
+  { calls }: Communication,
+  rows: Dependences["rows"],
+  blocking: Uint8Array,
+  location: number,
+  ticks: Float64Array,
+): void {
+  const endRow = rows.end[location];
+  let row = rows.first[location];
+  for (let first = calls.first[location]; first < calls.end[location]; first += ROW_MASK + 1) {
+    const callPath = calls.callPath.page(first);
+    for (let at = 0, call = first; at < callPath.length; at++, call++) {
+      if (blocking[callPath[at]] === 0) continue;
+      let explained = 0;
+      for (; explained === 0 && row < endRow && rows.call.get(row) <= call; row++)
+        explained = Number(rows.call.get(row) === call && rows.kind.get(row) !== Dependence.Unknown);
+      if (blocking[callPath[at]] > explained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
     }
   }
+}
 
-  warn(runTicks: number): void {
-    const { callTree, definitions } = this.run;
-    const byRegion = new Map<number, number>();
-    for (const [node, ticks] of this.ticks.entries()) {
-      if (ticks > 0) byRegion.set(callTree.region[node], (byRegion.get(callTree.region[node]) ?? 0) + ticks);
-    }
-    const total = this.ticks.reduce((sum, ticks) => sum + ticks, 0);
-    const share = Math.min(1, total / (runTicks * definitions.ranks));
-    if (!(share > WARNING_SHARE)) return;
-    const largest = [...byRegion].filter(([, ticks]) => ticks > total / 20).sort((a, b) => b[1] - a[1]);
-    const names = largest.slice(0, 4).map(([region]) => definitions.regions[region].name);
-    this.run.warn({
-      code: "unanalysed-calls",
-      message: `${formatPercent(share)} of the run is in calls whose waiting cannot be told from this trace (${formatList(names)}), so waiting is a lower bound.`,
-      blind: true,
-    });
+export function warnOfBlindTime(run: Run, blindTicks: Float64Array, runTicks: number): void {
+  const { callTree, definitions } = run;
+  const byRegion = new Map<number, number>();
+  for (const [node, ticks] of blindTicks.entries()) {
+    if (ticks > 0) byRegion.set(callTree.region[node], (byRegion.get(callTree.region[node]) ?? 0) + ticks);
   }
+  const total = blindTicks.reduce((sum, ticks) => sum + ticks, 0);
+  const share = Math.min(1, total / (runTicks * definitions.ranks));
+  if (!(share > WARNING_SHARE)) return;
+  const largest = [...byRegion].filter(([, ticks]) => ticks > total / 20).sort((a, b) => b[1] - a[1]);
+  const names = largest.slice(0, 4).map(([region]) => definitions.regions[region].name);
+  run.warn({
+    code: "unanalysed-calls",
+    message: `${formatPercent(share)} of the run is in calls whose waiting cannot be told from this trace (${formatList(names)}), so waiting is a lower bound.`,
+    blind: true,
+  });
 }

@@ -1,159 +1,73 @@
-import { CallKind, COMMUNICATION, type Communication, RowWriter, type Run } from "@rankscope/core";
-import { createTable, ROW_MASK, WAITS } from "@rankscope/core/internal";
+import { COMMUNICATION, type Communication, portable, RowWriter, type Run } from "@rankscope/core";
+import { Arena, createTable, type Quota, type Rows, type Task, WAITS } from "@rankscope/core/internal";
 import {
+  type Band,
+  bandsOf,
+  buffersOf,
   DEPENDENCES,
-  Dependence,
-  type Dependences,
-  INFERRED,
   NO_PATTERN,
-  Pattern,
-  patternFlags,
+  quotaFor,
+  runOnTables,
   WITHIN_RANK,
 } from "@rankscope/engine";
-import { BlindTime } from "./blind.js";
+import { addBlindTicks, blockingOf, warnOfBlindTime } from "./blind.js";
+import { type Links, WaitFinder } from "./finder.js";
 import type { Waiting } from "./keys.js";
 import { Streams } from "./streams.js";
 
-const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER, "wait-at-device-collective": ON_DEVICE } = Pattern;
-/** Scalasca does not know these. Only what outlasts the call's other wait counts, so no second is counted twice. */
-const IS_FURTHER = patternFlags(["late-sender-probe", "late-receiver-sendrecv", "wait-at-nonblocking-collective"]);
-/** These count from the member's own record of the collective's start. */
-const IS_COLLECTIVE = patternFlags([
-  "wait-at-barrier",
-  "wait-at-nxn",
-  "late-broadcast",
-  "early-reduce",
-  "early-scan",
-  "wait-at-alltoallv",
-  "wait-at-communicator-creation",
-  "wait-at-file-collective",
-  "wait-at-fence",
-]);
-
-/** Finds the rows of the dependence table that held their call up, and keeps the longest of each call. */
-class WaitFinder {
-  readonly writer = new RowWriter(WAITS);
-  /** The present location's row of `collectives`, and their end. */
-  private collective = 0;
-  private endCollective = 0;
-
-  constructor(
-    private readonly communication: Communication,
-    private readonly dependences: Dependences,
-    /** Rows with this pattern or a later one are passed over. */
-    private readonly unwanted: number,
-    /** With these, a communication kernel waits only while no other work of its device hides that. */
-    private readonly streams?: Streams,
-  ) {}
-
-  find(location: number): void {
-    const { calls, collectives } = this.communication;
-    const { rows } = this.dependences;
-    const { unwanted } = this;
-    this.collective = collectives.first[location];
-    this.endCollective = collectives.end[location];
-    let call = -1;
-    let enter = 0.5;
-    let leave = 0.5;
-    let best = -1;
-    let bestEnd = 0.5;
-    let bestPattern = 0;
-    let further = -1;
-    let furtherEnd = 0.5;
-    for (let block = rows.first[location]; block < rows.end[location]; block += ROW_MASK + 1) {
-      const owners = rows.call.page(block);
-      const patterns = rows.pattern.page(block);
-      const untils = rows.until.page(block);
-      for (let at = 0; at < owners.length; at++) {
-        const pattern = patterns[at];
-        if (pattern >= unwanted) continue;
-        if (owners[at] !== call) {
-          if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
-          call = owners[at];
-          enter = bestEnd = furtherEnd = calls.enter.get(call);
-          leave = calls.leave.get(call);
-          best = further = bestPattern = -1;
-        }
-        // Clock skew can put the awaited event after the call's end, and a wait cannot outlast its call.
-        const end = Math.min(untils[at], leave);
-        if (end <= enter) continue;
-        if (IS_FURTHER[pattern] === 1) {
-          if (end <= furtherEnd) continue;
-          further = block + at;
-          furtherEnd = end;
-          continue;
-        }
-        // A Waitall with a late sender is charged that alone.
-        if (pattern === LATE_RECEIVER && bestPattern === LATE_SENDER) continue;
-        if (end <= bestEnd && !(pattern === LATE_SENDER && bestPattern === LATE_RECEIVER)) continue;
-        best = block + at;
-        bestEnd = end;
-        bestPattern = pattern;
-      }
-    }
-    if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
-  }
-
-  /** Without a `best` row, `bestEnd` is the call's start. A test does not block, so time in it is polling. */
-  private write(call: number, best: number, bestEnd: number, further: number, furtherEnd: number): void {
-    const { calls } = this.communication;
-    if (calls.kind.get(call) === CallKind.Test) return;
-    if (best >= 0) {
-      const pattern = this.dependences.rows.pattern.get(best);
-      let start = IS_COLLECTIVE[pattern] === 1 ? this.beginOf(call, bestEnd) : calls.enter.get(call);
-      if (pattern === ON_DEVICE && this.streams)
-        start = this.streams.lastComputing(this.communication.rankOf[calls.locationOf(call)], start, bestEnd);
-      this.writeRow(call, best, start, bestEnd);
-    }
-    if (further >= 0) this.writeRow(call, further, bestEnd, furtherEnd);
-  }
-
-  /** The start of the call's collective that is under way at `time`. Most calls hold only one. */
-  private beginOf(call: number, time: number): number {
-    const { call: calls, begin } = this.communication.collectives;
-    while (calls.get(this.collective) < call) this.collective++;
-    for (let next = this.collective + 1; next < this.endCollective; next++) {
-      if (calls.get(next) !== call || begin.get(next) >= time) break;
-      this.collective = next;
-    }
-    return begin.get(this.collective);
-  }
-
-  private writeRow(call: number, row: number, start: number, end: number): void {
-    if (end <= start) return;
-    const { rows, joins } = this.dependences;
-    const kind = rows.kind.get(row) & ~INFERRED;
-    const on = rows.on.get(row);
-    const at = this.writer.add();
-    const { last } = this.writer;
-    last.call[at] = call;
-    last.cause[at] = kind === Dependence.Join || kind === Dependence.Meet ? joins.lastCalls[on] : on;
-    last.pattern[at] = rows.pattern.get(row);
-    last.start[at] = start;
-    last.ticks[at] = end - start;
-  }
+interface Setup {
+  readonly communication: Communication;
+  readonly links: Links;
+  readonly blocking: Uint8Array;
+  readonly quota?: Quota;
 }
 
+/** The rows are by location. Only a run with streams has stalls of its own. */
+interface Found {
+  readonly waits: Rows[];
+  readonly stalls: Rows[];
+  readonly blindTicks: Float64Array;
+}
+
+const SECONDS_PER_CALL = 30e-9;
+
+const task = portable<Task<Setup, Band, Found>>(
+  import.meta.url,
+  "imbalance/waits",
+  async ({ communication, links, blocking, quota }) => {
+    const streams = Streams.of(communication);
+    const writer = new RowWriter(WAITS, new Arena(quota));
+    const finder = new WaitFinder(communication, links, writer, WITHIN_RANK, streams);
+    const all = streams && new WaitFinder(communication, links, writer, NO_PATTERN);
+    return async ({ first, end }) => {
+      const value: Found = { waits: [], stalls: [], blindTicks: new Float64Array(blocking.length) };
+      for (let location = first; location < end; location++) {
+        value.waits.push(finder.find(location));
+        if (all) value.stalls.push(all.find(location));
+        addBlindTicks(communication, links.rows, blocking, location, value.blindTicks);
+      }
+      return { value, transfer: buffersOf([...value.waits, ...value.stalls]) };
+    };
+  },
+);
+
 export async function findWaiting(run: Run): Promise<Waiting> {
-  const [communication, dependences] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
+  const [communication, { rows, joins, instances }] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
+  const blocking = blockingOf(run);
+  const [waits, stalls] = [createTable(run.host.store, WAITS), createTable(run.host.store, WAITS)];
+  const blindTicks = new Float64Array(blocking.length);
+  await runOnTables(run.host, {
+    task,
+    shared: { communication, links: { rows, lastCalls: joins.lastCalls }, blocking, quota: quotaFor(communication) },
+    inputs: bandsOf(communication),
+    estimatedSeconds: communication.calls.length * SECONDS_PER_CALL,
+    onOutput(found) {
+      for (const { blocks } of found.waits) waits.append(blocks);
+      for (const { blocks } of found.stalls) stalls.append(blocks);
+      for (const [callPath, ticks] of found.blindTicks.entries()) blindTicks[callPath] += ticks;
+    },
+  });
+  warnOfBlindTime(run, blindTicks, communication.end - communication.start);
   const streams = Streams.of(communication);
-  const finder = new WaitFinder(communication, dependences, WITHIN_RANK, streams);
-  const blind = new BlindTime(run, communication.calls);
-  const waits = createTable(run.host.store, WAITS);
-  for (const location of communication.rankOf.keys()) {
-    finder.find(location);
-    waits.append(finder.writer.take().blocks);
-    blind.add(location, dependences.rows);
-  }
-  blind.warn(communication.end - communication.start);
-  let stalls = waits;
-  if (streams) {
-    const all = new WaitFinder(communication, dependences, NO_PATTERN);
-    stalls = createTable(run.host.store, WAITS);
-    for (const location of communication.rankOf.keys()) {
-      all.find(location);
-      stalls.append(all.writer.take().blocks);
-    }
-  }
-  return { waits, stalls, streams, times: dependences.instances, blindTicks: blind.ticks };
+  return { waits, stalls: streams ? stalls : waits, streams, times: instances, blindTicks };
 }

@@ -1,7 +1,7 @@
 // Writes chunks of the run's tables for the kernel, byte for byte as assembly/rows.ts reads them.
 import type { CallTree, Communication, Scope, WaitStates } from "@rankscope/core";
 import { callerOf, ROW_MASK, type Segments } from "@rankscope/core/internal";
-import { type InstanceTimes, IS_MESSAGE, patternFlags } from "@rankscope/engine";
+import { completionOf, type InstanceEnds, type InstanceTimes, IS_MESSAGE, patternFlags } from "@rankscope/engine";
 import { IS_THREAD, Pattern } from "../../patterns.js";
 
 /** The kernel's memory. */
@@ -35,8 +35,7 @@ const FLAGGED = Int32Array.from(
     pattern | ((IS_MESSAGE[pattern] | (IS_THREAD[pattern] << 1) | ((1 - leavesNoMark) << 2)) << 16),
 );
 
-function callFeed({ calls }: Communication, tree: CallTree): Feed {
-  const callers = Int32Array.from({ length: tree.length }, (_, node) => callerOf(tree, node));
+function callFeed({ calls }: Communication, callers: Int32Array): Feed {
   const write: Write = ({ floats, ints }, into, row, count) => {
     const [enter, leave, callPath] = [calls.enter.page(row), calls.leave.page(row), calls.callPath.page(row)];
     for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
@@ -62,16 +61,16 @@ function segmentFeed({ calls }: Communication, segments: Segments): Feed {
   return { table: segments, write };
 }
 
-function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope: Scope): Feed {
+function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope?: Scope): Feed {
   const write: Write = ({ floats, ints }, into, row, count, location) => {
     const [call, cause, pattern] = [waits.call.page(row), waits.cause.page(row), waits.pattern.page(row)];
     const [start, ticks] = [waits.start.page(row), waits.ticks.page(row)];
     for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 5) {
       const until = start[at] + ticks[at];
       floats[word] = ticks[at];
-      floats[word + 1] = scope.isWhole
-        ? ticks[at]
-        : scope.clip(rankOf[location], calls.callPath.get(call[at]), start[at], until);
+      floats[word + 1] = scope
+        ? scope.clip(rankOf[location], calls.callPath.get(call[at]), start[at], until)
+        : ticks[at];
       // Waits between devices are charged in devices.ts.
       if (pattern[at] === ON_DEVICE) floats[word + 1] = 0;
       floats[word + 2] = Math.max(until, calls.enter.get(cause[at]));
@@ -84,18 +83,15 @@ function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope: Sc
   return { table: waits, write };
 }
 
-function collectiveFeed({ collectives, instances, init }: Communication, times: InstanceTimes): Feed {
-  /** By instance: how many it holds together. */
-  const held = Int32Array.from(times.pattern, (_, instance) =>
-    times.synchronises(instance) ? instances.first[instance + 1] - instances.first[instance] : 0,
-  );
+function collectiveFeed({ communication, held, ends }: FeedData): Feed {
+  const { collectives, init } = communication;
   const write: Write = ({ floats, ints }, into, row, count) => {
     const [call, completeCall] = [collectives.call.page(row), collectives.completeCall.page(row)];
     const [instance, communicator] = [collectives.instance.page(row), collectives.communicator.page(row)];
     const block = row & ~ROW_MASK;
     for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
       const members = instance[at] >= 0 && call[at] === completeCall[at] ? held[instance[at]] : 0;
-      floats[word] = members > 0 ? times.completion(block + at) : 0;
+      floats[word] = members > 0 ? completionOf(communication, ends, block + at) : 0;
       ints[2 * word + 2] = call[at];
       ints[2 * word + 3] = members > 0 ? instance[at] : -1;
       ints[2 * word + 4] = members === init.length ? -1 : communicator[at];
@@ -120,13 +116,38 @@ export interface Sources {
   readonly scope: Scope;
 }
 
+/** What the feeds read. Unless it has a scope, it can go to another thread. */
+export interface FeedData extends Pick<Sources, "communication" | "segments" | "waits"> {
+  /** By call path. */
+  readonly callers: Int32Array;
+  /** By instance of a collective: how many it holds together. */
+  readonly held: Int32Array;
+  readonly ends: InstanceEnds;
+  /** Only where a part of the run is selected. */
+  readonly scope?: Scope;
+}
+
+export function feedDataOf({ communication, tree, segments, waits, times, scope }: Sources): FeedData {
+  const { first } = communication.instances;
+  return {
+    communication,
+    segments,
+    waits,
+    callers: Int32Array.from({ length: tree.length }, (_, node) => callerOf(tree, node)),
+    held: Int32Array.from(times.pattern, (_, at) => (times.synchronises(at) ? first[at + 1] - first[at] : 0)),
+    ends: { firstFinish: times.firstFinish, lastArrival: times.lastArrival },
+    scope: scope.isWhole ? undefined : scope,
+  };
+}
+
 /** In the order of the kernel's `Table`. */
-export function feedsOf({ communication, tree, segments, waits, times, scope }: Sources): Feed[] {
+export function feedsOf(data: FeedData): Feed[] {
+  const { communication } = data;
   return [
-    callFeed(communication, tree),
-    segmentFeed(communication, segments),
-    waitFeed(communication, waits, scope),
-    collectiveFeed(communication, times),
+    callFeed(communication, data.callers),
+    segmentFeed(communication, data.segments),
+    waitFeed(communication, data.waits, data.scope),
+    collectiveFeed(data),
     teamSyncFeed(communication),
   ];
 }

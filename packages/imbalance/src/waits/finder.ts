@@ -1,0 +1,130 @@
+import { CallKind, type Communication, type RowWriter } from "@rankscope/core";
+import { ROW_MASK, type Rows, type WAITS } from "@rankscope/core/internal";
+import { Dependence, type Dependences, INFERRED, Pattern, patternFlags } from "@rankscope/engine";
+import type { Streams } from "./streams.js";
+
+const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER, "wait-at-device-collective": ON_DEVICE } = Pattern;
+/** Scalasca does not know these. Only what outlasts the call's other wait counts, so no second is counted twice. */
+const IS_FURTHER = patternFlags(["late-sender-probe", "late-receiver-sendrecv", "wait-at-nonblocking-collective"]);
+/** These count from the member's own record of the collective's start. */
+const IS_COLLECTIVE = patternFlags([
+  "wait-at-barrier",
+  "wait-at-nxn",
+  "late-broadcast",
+  "early-reduce",
+  "early-scan",
+  "wait-at-alltoallv",
+  "wait-at-communicator-creation",
+  "wait-at-file-collective",
+  "wait-at-fence",
+]);
+
+/** The dependence table, and for each join the call that the others waited for. */
+export interface Links extends Pick<Dependences, "rows"> {
+  readonly lastCalls: Int32Array;
+}
+
+/** Finds the rows of the dependence table that held their call up, and keeps the longest of each call. */
+export class WaitFinder {
+  /** The present location's row of `collectives`, and their end. */
+  private collective = 0;
+  private endCollective = 0;
+
+  constructor(
+    private readonly communication: Communication,
+    private readonly dependences: Links,
+    private readonly writer: RowWriter<typeof WAITS>,
+    /** Rows with this pattern or a later one are passed over. */
+    private readonly unwanted: number,
+    /** With these, a communication kernel waits only while no other work of its device hides that. */
+    private readonly streams?: Streams,
+  ) {}
+
+  find(location: number): Rows {
+    const { calls, collectives } = this.communication;
+    const { rows } = this.dependences;
+    const { unwanted } = this;
+    this.collective = collectives.first[location];
+    this.endCollective = collectives.end[location];
+    let call = -1;
+    let enter = 0.5;
+    let leave = 0.5;
+    let best = -1;
+    let bestEnd = 0.5;
+    let bestPattern = 0;
+    let further = -1;
+    let furtherEnd = 0.5;
+    for (let block = rows.first[location]; block < rows.end[location]; block += ROW_MASK + 1) {
+      const owners = rows.call.page(block);
+      const patterns = rows.pattern.page(block);
+      const untils = rows.until.page(block);
+      for (let at = 0; at < owners.length; at++) {
+        const pattern = patterns[at];
+        if (pattern >= unwanted) continue;
+        if (owners[at] !== call) {
+          if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
+          call = owners[at];
+          enter = bestEnd = furtherEnd = calls.enter.get(call);
+          leave = calls.leave.get(call);
+          best = further = bestPattern = -1;
+        }
+        // Clock skew can put the awaited event after the call's end, and a wait cannot outlast its call.
+        const end = Math.min(untils[at], leave);
+        if (end <= enter) continue;
+        if (IS_FURTHER[pattern] === 1) {
+          if (end <= furtherEnd) continue;
+          further = block + at;
+          furtherEnd = end;
+          continue;
+        }
+        // A Waitall with a late sender is charged that alone.
+        if (pattern === LATE_RECEIVER && bestPattern === LATE_SENDER) continue;
+        if (end <= bestEnd && !(pattern === LATE_SENDER && bestPattern === LATE_RECEIVER)) continue;
+        best = block + at;
+        bestEnd = end;
+        bestPattern = pattern;
+      }
+    }
+    if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
+    return this.writer.take();
+  }
+
+  /** Without a `best` row, `bestEnd` is the call's start. A test does not block, so time in it is polling. */
+  private write(call: number, best: number, bestEnd: number, further: number, furtherEnd: number): void {
+    const { calls } = this.communication;
+    if (calls.kind.get(call) === CallKind.Test) return;
+    if (best >= 0) {
+      const pattern = this.dependences.rows.pattern.get(best);
+      let start = IS_COLLECTIVE[pattern] === 1 ? this.beginOf(call, bestEnd) : calls.enter.get(call);
+      if (pattern === ON_DEVICE && this.streams)
+        start = this.streams.lastComputing(this.communication.rankOf[calls.locationOf(call)], start, bestEnd);
+      this.writeRow(call, best, start, bestEnd);
+    }
+    if (further >= 0) this.writeRow(call, further, bestEnd, furtherEnd);
+  }
+
+  /** The start of the call's collective that is under way at `time`. Most calls hold only one. */
+  private beginOf(call: number, time: number): number {
+    const { call: calls, begin } = this.communication.collectives;
+    while (calls.get(this.collective) < call) this.collective++;
+    for (let next = this.collective + 1; next < this.endCollective; next++) {
+      if (calls.get(next) !== call || begin.get(next) >= time) break;
+      this.collective = next;
+    }
+    return begin.get(this.collective);
+  }
+
+  private writeRow(call: number, row: number, start: number, end: number): void {
+    if (end <= start) return;
+    const { rows, lastCalls } = this.dependences;
+    const kind = rows.kind.get(row) & ~INFERRED;
+    const on = rows.on.get(row);
+    const at = this.writer.add();
+    const { last } = this.writer;
+    last.call[at] = call;
+    last.cause[at] = kind === Dependence.Join || kind === Dependence.Meet ? lastCalls[on] : on;
+    last.pattern[at] = rows.pattern.get(row);
+    last.start[at] = start;
+    last.ticks[at] = end - start;
+  }
+}
