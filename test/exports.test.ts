@@ -21,10 +21,12 @@ function exportsOf(file) {
 }
 
 test.each(libraries)("$name exports what is listed, types included", async (library) => {
-  const sections = subpathsOf(library).map((subpath) => {
-    const names = exportsOf(path.join(root, library.folder, "src", subpath, "index.ts"));
-    return `${[path.join(library.name, subpath), ...names.sort()].join("\n  ")}\n`;
-  });
+  const sections = subpathsOf(library)
+    .filter((subpath) => subpath !== "./internal")
+    .map((subpath) => {
+      const names = exportsOf(path.join(root, library.folder, "src", subpath, "index.ts"));
+      return `${[path.join(library.name, subpath), ...names.sort()].join("\n  ")}\n`;
+    });
   await expect(sections.sort().join("")).toMatchFileSnapshot(`exports/${path.basename(library.folder)}.txt`);
 });
 

@@ -60,6 +60,10 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(cliJson(["waits", straggler]).tables.patterns[0].pattern).toBe("wait-at-device-collective");
   });
 
+  test("ideal claims no efficiency for hosts that only wait", () => {
+    expect(cliJson(["ideal", straggler]).tables.efficiency).toEqual([]);
+  });
+
   test("balance compares the kernels of hosts that only wait", () => {
     const { tables, findings } = cliJson(["balance", straggler]);
     expect(tables.imbalance[0]).toMatchObject({ region: "gemm" });

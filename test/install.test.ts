@@ -152,9 +152,11 @@ describe.runIf(optedIn("RANKSCOPE_TEST_INSTALL", ".ci/run") && needs("git", "mpi
     test("formats and imbalance alone print wait states in 10 lines of strict TypeScript", { timeout: SLOW }, () => {
       const [script] = codeBlocks("packages/imbalance/README.md", "js");
       expect(script.trimEnd().split("\n").length).toBeLessThanOrEqual(10);
-      // Core is not named in the script's dependencies; the override stands in for the registry.
+      // The script's dependencies name neither core nor the engine; the overrides stand in for the registry.
       const cwd = install([packed("@rankscope/formats"), packed("@rankscope/imbalance")], {
-        overrides: { "@rankscope/core": `file:${packed("@rankscope/core")}` },
+        overrides: Object.fromEntries(
+          ["@rankscope/core", "@rankscope/engine"].map((name) => [name, `file:${packed(name)}`]),
+        ),
       });
       fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
       fs.writeFileSync(path.join(cwd, "waits.ts"), script);

@@ -1,3 +1,4 @@
+import type { Remedy } from "@rankscope/core";
 import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE, type Provider, REPLAY, type Run } from "@rankscope/core";
 import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { DEPENDENCES } from "@rankscope/engine";
@@ -22,10 +23,11 @@ const providers: Provider[] = [
   },
   {
     key: REPLAY,
-    compute: async (run: Run) => async (request: "ideal" | object) =>
-      request === "ideal"
-        ? (await import("./replay/ideal.js")).idealReplay(run)
-        : (await import("./prediction/replay.js")).predictedReplay(run, request),
+    compute: async (run: Run) => async (request: "ideal" | object) => {
+      if (request === "ideal") return (await import("./replay/ideal.js")).idealReplay(run);
+      if (!("remedy" in request)) return (await import("./prediction/replay.js")).predictedReplay(run, request);
+      return (await import("./what-if/remedy-gain.js")).remedyReplay(run, request.remedy as Remedy);
+    },
   },
 ];
 

@@ -14,6 +14,6 @@ export interface Replay {
 /**
  * Replays the whole run on the ideal network, or with the options of `predict`, such as
  * `{ latency: "4us", bandwidth: "10Gb/s", balance: "solve" }`. Of a list, the first value counts.
- * Provided by @rankscope/ideal.
+ * `{ remedy }` replays a finding's remedy. Provided by @rankscope/ideal.
  */
 export const REPLAY = key<(request: "ideal" | Readonly<Record<string, unknown>>) => Promise<Replay>>("replay");

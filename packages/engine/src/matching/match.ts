@@ -11,11 +11,11 @@ import { openStreams } from "./streams.js";
 import { joinRequests, matchTeams } from "./threads.js";
 import { warnOfUnmatched } from "./warnings.js";
 
-function join(
+async function join(
   run: Run,
   { tables, values }: Collected<OperationLayouts, LooseEnds>,
   extents: readonly Extent[],
-): { communication: Communication; backwards: number } {
+): Promise<{ communication: Communication; backwards: number }> {
   const { start, end } = joinExtents(run, extents);
   const { ranks, locations, communicators } = run.definitions;
   const firstLocation = firstLocations(run.definitions);
@@ -31,8 +31,15 @@ function join(
   }
 
   joinRequests(tables, values, firstLocation);
-  const messages = matchMessages(tables, firstLocation, rankOf, measurementOff);
+  const { calls, sends, receives } = tables;
+  const matching = matchMessages(run.host, {
+    tables: { calls, sends, receives },
+    firstLocation,
+    rankOf,
+    measurementOff,
+  });
   const { instances, unmatched } = matchCollectives(tables, communicators, firstLocation, measurementOff);
+  const messages = await matching;
   const communication: Communication = {
     ...tables,
     instances,
@@ -58,11 +65,11 @@ function join(
 export async function matchCommunication(run: Run, passes: Passes): Promise<Communication> {
   let asRecorded: Communication | undefined;
   const collected = await passes.collectReviewed(operationCollector, async (operations, extents) => {
-    const { communication, backwards } = join(run, operations, extents);
+    const { communication, backwards } = await join(run, operations, extents);
     const isSuspect = backwards > 0 || collectivesMayViolate(communication);
     const timeMaps = isSuspect ? (await import("../clocks/correct.js")).correctClocks(run, communication) : [];
     if (timeMaps.length === 0) asRecorded = communication;
     return timeMaps;
   });
-  return asRecorded ?? join(run, collected, await passes.extents()).communication;
+  return asRecorded ?? (await join(run, collected, await passes.extents())).communication;
 }

@@ -1,8 +1,12 @@
-import { CANCELLED } from "@rankscope/core";
-import type { Operations } from "@rankscope/core/internal";
+import { CANCELLED, type Host, portable } from "@rankscope/core";
+import type { Operations, Task } from "@rankscope/core/internal";
 import { grown, ROW_MASK } from "@rankscope/core/internal";
+import { type Band, bandsOf } from "../jobs/by-rank.js";
+import { runOnTables } from "../jobs/stage-two.js";
 import { TupleIndex } from "../tuple-index.js";
 import { stretchesOf } from "./rank-order.js";
+
+type Messages = Pick<Operations, "calls" | "sends" | "receives">;
 
 export interface MessageMatching {
   readonly unmatchedSends: number;
@@ -30,13 +34,14 @@ class MessageMatcher implements MessageMatching {
   private readonly receivesMissing: Float64Array;
 
   constructor(
-    private readonly operations: Operations,
+    private readonly operations: Messages,
     private readonly measurementOff: Float64Array,
   ) {
     this.receivesMissing = measurementOff.slice();
   }
 
-  queueSends(rank: number, start: number, end: number): void {
+  /** Takes only the sends to the ranks from `low` up to `high`. */
+  queueSends(rank: number, start: number, end: number, low: number, high: number): void {
     const { sends } = this.operations;
     const peer = sends.peer.page(start);
     const communicator = sends.communicator.page(start);
@@ -44,7 +49,7 @@ class MessageMatcher implements MessageMatching {
     const next = sends.receive.writablePage(start);
     for (let row = end - 1; row >= start; row--) {
       const at = row & ROW_MASK;
-      if (peer[at] < 0) continue;
+      if (peer[at] < low || peer[at] >= high) continue;
       const channel = this.channels.numberOf(rank, peer[at], communicator[at], tag[at]);
       if (channel === this.heads.length) this.heads = grown(this.heads, channel + 1);
       next[at] = this.heads[channel] - 1;
@@ -94,10 +99,11 @@ class MessageMatcher implements MessageMatching {
   }
 
   /** After a record went missing from the middle of a channel, counting pairs the wrong messages. Better none. */
-  dropDoubtful(rankOf: Int32Array): void {
+  dropDoubtful(rankOf: Int32Array, { first, end }: Band): void {
     if (this.uneven.size === 0) return;
     const { sends, receives, calls } = this.operations;
-    for (const [location, rank] of rankOf.entries()) {
+    for (let location = first; location < end; location++) {
+      const rank = rankOf[location];
       for (let row = receives.first[location]; row < receives.end[location]; row++) {
         const send = receives.send.get(row);
         if (send < 0) continue;
@@ -116,29 +122,63 @@ class MessageMatcher implements MessageMatching {
   }
 }
 
-/** Fills `sends.receive` and `receives.send`. `measurementOff` is, by rank, when its records first have a gap. */
-export function matchMessages(
-  operations: Operations,
-  firstLocation: Int32Array,
-  rankOf: Int32Array,
-  measurementOff: Float64Array,
-): MessageMatching {
-  const { calls, sends, receives } = operations;
-  const matcher = new MessageMatcher(operations, measurementOff);
+export interface MatchingSetup {
+  readonly tables: Messages;
+  readonly firstLocation: Int32Array;
+  readonly rankOf: Int32Array;
+  /** By rank: when its records first have a gap. */
+  readonly measurementOff: Float64Array;
+}
+
+/** Matches the messages to some ranks. No other band writes to their rows. */
+function matchBand({ tables, firstLocation, rankOf, measurementOff }: MatchingSetup, band: Band): MessageMatching {
+  const { calls, sends, receives } = tables;
+  const matcher = new MessageMatcher(tables, measurementOff);
+  const low = band.first === 0 ? 0 : rankOf[band.first];
+  // A send to a rank that the run lacks is unmatched, and the last band counts it.
+  const high = band.end < rankOf.length ? rankOf[band.end] : 2 ** 30;
   const ranks = firstLocation.length - 1;
   for (let rank = 0; rank < ranks; rank++) {
     // Backwards, so that each queue ends up with its earliest send in front.
     for (const [start, end] of stretchesOf(sends, calls, firstLocation[rank], firstLocation[rank + 1]).reverse()) {
-      matcher.queueSends(rank, start, end);
+      matcher.queueSends(rank, start, end, low, high);
     }
   }
-  for (let rank = 0; rank < ranks; rank++) {
+  for (let rank = low; rank < Math.min(ranks, high); rank++) {
     for (const [start, end] of stretchesOf(receives, calls, firstLocation[rank], firstLocation[rank + 1])) {
       matcher.matchReceives(rank, start, end);
     }
   }
   matcher.releaseQueues();
-  matcher.dropDoubtful(rankOf);
+  matcher.dropDoubtful(rankOf, band);
   const { unmatchedSends, unmatchedReceives, openReceives, backwards } = matcher;
   return { unmatchedSends, unmatchedReceives, openReceives, backwards };
+}
+
+const task = portable<Task<MatchingSetup, Band, MessageMatching>>(
+  import.meta.url,
+  "engine/messages",
+  async (setup) => async (band) => ({ value: matchBand(setup, band) }),
+);
+
+const SECONDS_PER_MESSAGE = 60e-9;
+/** Each band looks through all sends for its own. */
+const MAX_BANDS = 8;
+
+/** Fills `sends.receive` and `receives.send`. */
+export async function matchMessages(host: Host, setup: MatchingSetup): Promise<MessageMatching> {
+  const { tables, rankOf } = setup;
+  // Other threads write into these, so copies would not do. And one that may go to disk is best read once.
+  const isShared = [tables.sends, tables.receives].every(({ byteCounts }) => byteCounts.unshared === 0);
+  const total = { unmatchedSends: 0, unmatchedReceives: 0, openReceives: 0, backwards: 0 };
+  await runOnTables(host, {
+    task,
+    shared: setup,
+    inputs: bandsOf({ calls: tables.calls, rankOf }, isShared ? MAX_BANDS : 1),
+    estimatedSeconds: isShared ? tables.sends.length * SECONDS_PER_MESSAGE : 0,
+    onOutput(counts) {
+      for (const name of Object.keys(total) as (keyof MessageMatching)[]) total[name] += counts[name];
+    },
+  });
+  return total;
 }

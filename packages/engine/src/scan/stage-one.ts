@@ -11,7 +11,7 @@ const SHARD_BYTES = 2 << 20;
 const OPENING_BYTES = 16 << 10;
 const BYTES_PER_SECOND = 400e6;
 /** Stage 2 of a smaller trace is over before threads could help. */
-const MIN_SHARED_BYTES = 32 << 20;
+const MIN_SHARED_BYTES = 4 << 20;
 
 /** A trace, and the timeline on which to read it. */
 export interface EventSource {

@@ -170,6 +170,8 @@ function verdictOf(run: Run, efficiency: Efficiency, fixed: FixedCalls, subject:
   );
 }
 
+const ABOUT_DEVICES = '"rankscope devices" tells how well the devices are used.';
+
 const CHARTS: Chart[] = [
   {
     kind: "bar",
@@ -208,6 +210,14 @@ export async function idealInBrief(run: Run): Promise<Outcome> {
 }
 
 export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Promise<Outcome> {
+  const { locations, regions } = run.definitions;
+  const hasDevices = locations.some(({ kind }) => kind === "device");
+  // Every host would seem fully efficient, however long its device waits.
+  if (hasDevices && write === undefined && !regions.some(({ paradigm }) => paradigm === "mpi"))
+    return {
+      verdict: `The run has no MPI calls to replay. ${ABOUT_DEVICES}`,
+      tables: [table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [])],
+    };
   const totals = await idealTotals(run, wholeRun === true);
   const scope = await run.get(SCOPE);
   const blindness = await blindnessOf(run, await spanOf(run, wholeRun === true));
@@ -218,6 +228,7 @@ export async function idealOf(run: Run, { wholeRun, write }: IdealOptions): Prom
   return {
     verdict:
       verdictOf(run, efficiency, fixed, scope.isWhole ? "the run" : "the selection") +
+      (hasDevices ? ` That is about MPI alone, and counts waiting for a device as work. ${ABOUT_DEVICES}` : "") +
       (write === undefined ? "" : ` The idealized trace is in ${write}.`),
     tables: [
       table("efficiency", "POP efficiencies", EFFICIENCY_COLUMNS, [efficiency], {

@@ -28,6 +28,10 @@ export async function idealTicksOfWhole(run: Run): Promise<number | null> {
 
 export async function idealReplay(run: Run): Promise<Replay> {
   const [timeline, span] = await Promise.all([run.get(IDEAL_TIMELINE), spanOf(run, false)]);
+  return replayOf(run, span, timeline);
+}
+
+export function replayOf(run: Run, span: Span, timeline: Timeline): Replay {
   return {
     seconds: replayedTicks(span, timeline) / run.ticksPerSecond,
     recordedSeconds: span.ticks / run.ticksPerSecond,

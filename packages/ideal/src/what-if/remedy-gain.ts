@@ -1,7 +1,12 @@
+import type { Replay } from "@rankscope/core";
 import { COMMUNICATION, type Finding, type Remedy, type Run, SCOPE, STEPS } from "@rankscope/core";
 import { firstLocations, isSampled, steadyPart } from "@rankscope/core/internal";
+import { GRAPH } from "../keys.js";
+import { replayTimeline } from "../replay/engine.js";
+import { replayOf } from "../replay/ideal.js";
 import { replaySomeCalls } from "../replay/some-calls.js";
 import { replayedTicks, spanOf } from "../replay/span.js";
+import { stuckError } from "../replay/stuck.js";
 import { callsAround } from "../replay/timeline.js";
 import { balanceGaps } from "./balance.js";
 import { inFunctions, underCallPath } from "./call-paths.js";
@@ -98,6 +103,14 @@ export async function remedyGain(run: Run, remedy: Remedy, part?: Part): Promise
   timeline.release();
   releaseChanges(changes);
   return Math.max(0, ticks) / run.ticksPerSecond;
+}
+
+/** The whole run with a remedy, as `remedyGain` replays it. */
+export async function remedyReplay(run: Run, remedy: Remedy): Promise<Replay> {
+  const [communication, graph, span] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH), spanOf(run, false)]);
+  const timeline = replayTimeline(communication, graph, "recorded", (await changesOf(run, remedy)) ?? {});
+  if ("stuck" in timeline) throw stuckError(run, communication, timeline.stuck, "The fix cannot be made as it stands.");
+  return replayOf(run, span, timeline);
 }
 
 const latest = (times: readonly number[]): number => times.reduce((a, b) => Math.max(a, b));

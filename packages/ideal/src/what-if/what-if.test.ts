@@ -19,6 +19,12 @@ describe("balancing", () => {
     expect(await predicted(run, { balance: "f", latency: 1 })).toMatchObject({ seconds: 5, gainSeconds: 2 });
   });
 
+  test("a remedy's replay is shorter by its gain", async () => {
+    const replay = await runFromDiagram("rank 0 (ffffffB)\nrank 1 (ffBBBBB)", { plugins }).get(REPLAY);
+    const remedy = { kind: "balance", callPath: ["main", "f"] };
+    expect(await replay({ remedy })).toMatchObject({ recordedSeconds: 7, seconds: 5 });
+  });
+
   test("gains nothing where another region makes up for it", async () => {
     expect(await gainOf(runFromDiagram("rank 0 (ffffggB)\nrank 1 (ffggggB)", { plugins }), "balance", "f")).toBe(0);
   });
