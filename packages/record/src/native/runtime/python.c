@@ -50,7 +50,7 @@ void find_python(void) {
   if (is_running && line_of_frame && line_of_instruction && own_state) python_code = (uintptr_t)line_of_instruction;
 }
 
-static int peek(void *to, uintptr_t from, size_t length, int is_unsure) {
+static inline int peek(void *to, uintptr_t from, size_t length, int is_unsure) {
   if (!from) return 0;
   if (!is_unsure) return memcpy(to, (const void *)from, length) != NULL;
   struct iovec local = {to, length}, remote = {(void *)from, length};
@@ -111,16 +111,27 @@ static const char *place_of(uintptr_t frame, const uintptr_t *fields, int is_uns
   return NULL;
 }
 
-uint32_t add_python_frames(uint32_t site, int is_unsure) {
-  const char *texts[MAX_DEPTH];
+/* The places of the thread's frames, the innermost first. Returns how many. */
+static int read_frames(const char **texts, int is_unsure) {
   uintptr_t state = is_running() ? own_state() : 0, frame = 0, fields[FRAME_WORDS];
   int count = 0;
-  if (!state || !peek(&frame, state + (uintptr_t)in->frame, 8, 0) || !frame) return site;
-  if (in->inner != NONE && !peek(&frame, frame + (uintptr_t)in->inner, 8, is_unsure)) return site;
+  if (!state || !peek(&frame, state + (uintptr_t)in->frame, 8, 0) || !frame) return 0;
+  if (in->inner != NONE && !peek(&frame, frame + (uintptr_t)in->inner, 8, is_unsure)) return 0;
   for (int depth = 0; depth < MAX_DEPTH && peek(fields, frame, sizeof fields, is_unsure); depth++) {
     if ((texts[count] = place_of(frame, fields, is_unsure))) count++;
     frame = fields[in->previous / 8];
   }
-  while (count > 0) site = site_at(SITE_SCRIPT, site, (uintptr_t)texts[--count]);
+  return count;
+}
+
+uint64_t hash_python_frames(uint64_t hash) {
+  const char *texts[MAX_DEPTH];
+  for (int count = read_frames(texts, 0); count > 0;) hash = mix(hash, (uintptr_t)texts[--count]);
+  return hash;
+}
+
+uint32_t add_python_frames(uint32_t site, int is_unsure) {
+  const char *texts[MAX_DEPTH];
+  for (int count = read_frames(texts, is_unsure); count > 0;) site = site_at(SITE_SCRIPT, site, (uintptr_t)texts[--count]);
   return site;
 }

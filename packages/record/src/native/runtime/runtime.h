@@ -118,6 +118,7 @@ uint32_t sample_stack(thread *t, const void *interrupted);
 /* python.c */
 extern uintptr_t python_code; /* an address in the interpreter, or 0 */
 void find_python(void);
+uint64_t hash_python_frames(uint64_t hash);
 uint32_t add_python_frames(uint32_t site, int is_unsure);
 
 /* sites.c */

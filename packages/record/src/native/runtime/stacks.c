@@ -25,7 +25,7 @@ const size_t STACK_CACHE_BYTES = sizeof(struct stack_cache);
 static uint32_t root_of(const thread *t) { return t == rsc.main && !t->is_forked ? site_at(SITE_FRAME, 0, 0) : 0; }
 
 /* The script's frames take the place of the interpreter's. */
-static uint32_t intern_stack(const thread *t, const stack *from, int is_sample, int *has_script) {
+static uint32_t intern_stack(const thread *t, const stack *from, int is_sample) {
   int inner = 0, outer = from->count - 1;
   while (inner < from->count && !(from->frames[inner].flags & FRAME_PYTHON)) inner++;
   while (outer >= inner && !(from->frames[outer].flags & FRAME_PYTHON)) outer--;
@@ -33,7 +33,7 @@ static uint32_t intern_stack(const thread *t, const stack *from, int is_sample, 
   for (int at = from->count - 1; at >= 0; at--) {
     const frame *next = &from->frames[at];
     uint32_t scripted = at == outer && inner <= outer ? add_python_frames(site, is_sample) : site;
-    if (scripted != site) site = scripted, at = inner, *has_script = 1;
+    if (scripted != site) site = scripted, at = inner;
     else if (next->flags & FRAME_OWN) continue;
     else site = is_sample && at == 0 ? site_of_sample(site, next->address) : site_at(SITE_FRAME, site, next->address);
   }
@@ -41,16 +41,15 @@ static uint32_t intern_stack(const thread *t, const stack *from, int is_sample, 
 }
 
 uint32_t sample_stack(thread *t, const void *interrupted) {
-  int has_script = 0;
   if (LOAD(closing_objects)) return 0;
   stack *frames = &t->stacks->scratch;
   unwind(t, interrupted, frames);
-  if (!t->is_in_thinned_call) return intern_stack(t, frames, 1, &has_script);
+  if (!t->is_in_thinned_call) return intern_stack(t, frames, 1);
   /* What lies inside the wrapper is the MPI library's. */
   int inside = 0;
   while (inside < frames->count && !(frames->frames[inside].flags & FRAME_OWN)) inside++;
   memmove(frames->frames, frames->frames + inside, (size_t)(frames->count -= inside) * sizeof(frame));
-  return site_at(SITE_CALL, intern_stack(t, frames, 1, &has_script), t->call);
+  return site_at(SITE_CALL, intern_stack(t, frames, 1), t->call);
 }
 
 static void remember(struct stack_cache *cache, uint32_t *bucket, uint64_t key, uint32_t site, uintptr_t base) {
@@ -69,12 +68,12 @@ static void remember(struct stack_cache *cache, uint32_t *bucket, uint64_t key, 
 }
 
 static __attribute__((noinline)) uint32_t capture(thread *t, uint32_t *bucket, uint64_t key, uintptr_t base) {
-  int program_errno = errno, has_script = 0;
+  int program_errno = errno;
   uint64_t start = thread_now(t);
   stack *frames = &t->stacks->scratch;
   if (!unwind(t, NULL, frames) && refresh_objects()) unwind(t, NULL, frames);
-  uint32_t site = intern_stack(t, frames, 0, &has_script);
-  if (!has_script) remember(t->stacks, bucket, key, site, base);
+  uint32_t site = intern_stack(t, frames, 0);
+  remember(t->stacks, bucket, key, site, base);
   add_cost(t, thread_now(t) - start, LONGEST_CAPTURE);
   t->is_audited = 0;
   errno = program_errno;
@@ -84,6 +83,8 @@ static __attribute__((noinline)) uint32_t capture(thread *t, uint32_t *bucket, u
 uint32_t rsc_stack(thread *t, const void *caller) {
   uintptr_t base = (uintptr_t)__builtin_frame_address(0);
   uint64_t key = mix(base + (uint64_t)t->is_forked, (uintptr_t)caller + ((uint64_t)LOAD(code_generation) << 48));
+  /* The interpreter's own stack looks the same on any line of a script. */
+  if (UNLIKELY(python_code)) key = hash_python_frames(key);
   uint32_t *bucket = t->stacks->buckets[key % BUCKETS];
   for (int way = 0; way < WAYS && bucket[way]; way++) {
     const known_stack *known = (const known_stack *)&t->stacks->words[bucket[way]];
