@@ -37,6 +37,10 @@ export class Stitcher implements SievedHandler {
   private readonly clock: (time: number) => number;
   /** Requests whose start was passed on. */
   private readonly started = new Set<number>();
+  /** Receives that are open, and the stretch in which they were posted. */
+  private readonly posted = new Set<number>();
+  private seam = 0;
+  private readonly stretches: Stretches;
   /** A fork is held until its team is known to stay. */
   private fork?: Float64Array;
   private isTeamDropped = false;
@@ -49,6 +53,7 @@ export class Stitcher implements SievedHandler {
     private readonly next: (kind: number, fields: Float64Array, time: number) => boolean,
   ) {
     this.clock = stitchedClock(stitching);
+    this.stretches = stitching.stretches;
   }
 
   take(given: number, fields: Float64Array, runTime: number, counted?: Counted): boolean {
@@ -59,7 +64,22 @@ export class Stitcher implements SievedHandler {
         ? this.ofTeams(given, fields, isPaired, time)
         : this.ofRequests(given, fields, isPaired);
     this.previous = given;
+    const isNewWindow = runTime > this.stretches[this.seam + 1];
+    if (isNewWindow && (given === RecordKind.LEAVE || kind === RecordKind.RECEIVE_POST)) this.crossSeam(runTime, time);
+    if (kind === RecordKind.RECEIVE_POST) this.posted.add(fields[0]);
+    else if (given === RecordKind.RECEIVE_COMPLETE) this.posted.delete(fields[4]);
+    else if (given === RecordKind.CANCELLED) this.posted.delete(fields[0]);
     return kind === 0 || this.next(kind, fields, time);
+  }
+
+  /** A receive that is still open may have ended in the hole. If it has not, its end stands for all of it. */
+  private crossSeam(runTime: number, time: number): void {
+    while (runTime > this.stretches[this.seam + 1]) this.seam += 2;
+    for (const request of this.posted) {
+      this.started.delete(request);
+      this.next(RecordKind.CANCELLED, Float64Array.of(request), time);
+    }
+    this.posted.clear();
   }
 
   /** The kind to pass on, or 0. */
