@@ -103,6 +103,17 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     },
   );
 
+  test("the lines in the stacks count the loops, also in an archive, but not in a cut one", () => {
+    const run = record([...mpirun(2, "mpich"), build(program("nest.c"), { mpi: "mpich" })]);
+    expect(cliJson(["phases", run]).tables.loops).toMatchObject([
+      { depth: 1, iterations: 5, steps: true },
+      { depth: 2, iterations: 42 },
+    ]);
+    const cut = path.join(temporaryFolder(), "cut");
+    expect(cli(["convert", run, "--steps", "2-4", "--to", "otf2", "--output", cut]).status).toBe(0);
+    expect(cliJson(["phases", cut]).tables.loops.map(({ iterations }) => iterations)).not.toContain(42);
+  });
+
   test("a function that sleeps is named", () => {
     const run = record([...mpirun(2, "mpich"), build(example("fence.c"), { mpi: "mpich" }), "4"]);
     expectNear(regionsOf(run).refine_boundary.inclusiveSeconds, 0.2);

@@ -42,7 +42,10 @@ function usualOf(marks: Int32Array, work: Float64Array | null, quantile: number)
   return scratch.subarray(0, count).sort()[Math.floor(count * quantile)];
 }
 
-function measure({ work }: Sequence, { by, callPath, marks, support = 1 }: Marker & { support?: number }): Level {
+export function measure(
+  { work }: Sequence,
+  { by, callPath, marks, support = 1 }: Marker & { support?: number },
+): Level {
   // Below the median, so that a call that comes in pairs has the short gap as its usual one.
   const usual = usualOf(marks, work, 0.4);
   const calls = usualOf(marks, null, 0.49);

@@ -18,11 +18,12 @@ import { mode, sample } from "../statistics.js";
 import { type LoopData, Placement } from "./boundaries.js";
 import { bodyOf, type Evidence, type Found, hasCollective } from "./found.js";
 import { iterationsOf } from "./iterations.js";
-import { LONGEST } from "./levels.js";
+import { LONGEST, measure, NEXT_LEVEL } from "./levels.js";
 import { isMainLoop } from "./main-loop.js";
 import { detailsOf, finerMarkers, MIN_ITERATIONS, pathMarkers } from "./markers.js";
-import { findNest } from "./nest.js";
+import { describe, findNest } from "./nest.js";
 import { findNumberedLoop } from "./numbered-loop.js";
+import { type RecordedLoops, recordedLocation, recordedLoops } from "./recorded-loops.js";
 import { MAX_STAGES } from "./relation.js";
 import { type Rows, Sequence } from "./sequence.js";
 
@@ -96,6 +97,28 @@ function ticksOf({ sequence }: Evidence, { marks, calls, usual, outer }: Found, 
   return (sum(lengths) / lengths.length) * marks.length;
 }
 
+function entryOf(data: LoopData, loop: Found, starts: Int32Array, depth: number, isMain: boolean): Listed {
+  const { run, evidence } = data;
+  const count = starts.length - 1;
+  const body = bodyOf(evidence, loop);
+  const name = regionNameAt(run, body === ROOT ? loop.callPath : body);
+  return {
+    name,
+    callPath: body === ROOT ? loop.home : run.callTree.parent[body],
+    depth,
+    count,
+    ticks: ticksOf(evidence, loop, starts),
+    every: loop.recursIn?.every,
+    isMain,
+    place() {
+      const placement = new Placement(data, loop, starts);
+      const boundaries = placement.boundaries();
+      const isShared = hasCollective(evidence, loop) || placement.matched * 3 > boundaries.length;
+      return isShared || run.settings.loop !== undefined ? { name, count, boundaries } : null;
+    },
+  };
+}
+
 /** The loops in one table of calls or regions, each before those inside it. */
 function listLoops(data: LoopData): Listed[] {
   const { run, evidence } = data;
@@ -104,9 +127,6 @@ function listLoops(data: LoopData): Listed[] {
   const most = nest.reduce((cover, loop) => Math.max(cover, loop.cover), 0);
   const listed = (loop: Found, depth: number): Listed[] => {
     const starts = iterationsOf(evidence, loop);
-    const count = starts.length - 1;
-    const body = bodyOf(evidence, loop);
-    const name = regionNameAt(run, body === ROOT ? loop.callPath : body);
     // Below the outermost loop, a few stages are not worth a row.
     const inside = nest.filter(
       (other) =>
@@ -115,22 +135,9 @@ function listLoops(data: LoopData): Listed[] {
           ? other.recursIn.loop === loop && depth === 1
           : other.outer === loop && (depth === 1 || other.marks.length > MAX_STAGES * loop.marks.length)),
     );
-    const own: Listed = {
-      name,
-      callPath: body === ROOT ? loop.home : run.callTree.parent[body],
-      depth,
-      count,
-      ticks: ticksOf(evidence, loop, starts),
-      every: loop.recursIn?.every,
-      isMain: depth === 1 && isMainLoop(evidence, loop, starts, { others: all, hasMpi }),
-      place() {
-        const placement = new Placement(data, loop, starts);
-        const boundaries = placement.boundaries();
-        const isShared = hasCollective(evidence, loop) || placement.matched * 3 > boundaries.length;
-        return isShared || run.settings.loop !== undefined ? { name, count, boundaries } : null;
-      },
-    };
-    return count < 2
+    const isMain = depth === 1 && isMainLoop(evidence, loop, starts, { others: all, hasMpi });
+    const own = entryOf(data, loop, starts, depth, isMain);
+    return own.count < 2
       ? []
       : [own, ...inside.sort((a, b) => b.cover - a.cover).flatMap((other) => listed(other, depth + 1))];
   };
@@ -138,6 +145,41 @@ function listLoops(data: LoopData): Listed[] {
     .filter((loop) => !loop.outer && !loop.recursIn && loop.cover >= LISTED * most)
     .sort((a, b) => b.cover - a.cover)
     .flatMap((loop) => listed(loop, 1));
+}
+
+/** The lines in the stacks count iterations exactly. The pattern of calls only settles what they leave open. */
+function withRecorded(data: LoopData, guessed: Listed[], { rivals, inner }: RecordedLoops): Listed[] {
+  const { evidence } = data;
+  const guess = guessed[0]?.isMain ? guessed[0].count : Number.NaN;
+  const countOf = (starts: Int32Array): number => starts.length - 1;
+  const finest = countOf(rivals[rivals.length - 1]);
+  // A compiler may copy a call to several places, each of which has only some of the iterations.
+  const isCopied =
+    guess > finest + 1 && guess < NEXT_LEVEL * finest && evidence.paths.some(({ marks }) => marks.length === guess);
+  if (isCopied) return guessed;
+  const distances = rivals.map((starts) => Math.abs(countOf(starts) - guess));
+  const near = distances.findLastIndex((distance) => distance <= 1 && distance === Math.min(...distances));
+  const loopAt = (marks: Int32Array, outer?: Found): Found => {
+    const { sequence } = evidence;
+    const level = measure(sequence, { by: "path", callPath: sequence.callPath[marks[0]], marks });
+    return { ...describe(evidence, level), outer };
+  };
+  const [first, ...finer] = rivals.slice(Math.max(0, near));
+  const main = loopAt(first.subarray(0, -1));
+  const isAgreed = distances[near] === 0;
+  const loops = [
+    ...finer.map((starts, at) => ({ depth: 2 + at, marks: starts.subarray(0, -1) })),
+    ...inner.map(({ depth, marks }) => ({ depth: 1 + finer.length + depth, marks })),
+  ];
+  return [
+    isAgreed ? guessed[0] : entryOf(data, main, first, 1, rivals.length === 1 || near >= 0),
+    ...loops.map(({ depth, marks }) => {
+      const loop = loopAt(marks, main);
+      const end = Math.min(evidence.sequence.length, marks[marks.length - 1] + loop.calls);
+      return entryOf(data, loop, Int32Array.from([...marks, end]), depth, false);
+    }),
+    ...guessed.filter(({ every }) => isAgreed && every),
+  ];
 }
 
 /** Puts the loops that the calls show inside one that only regions show. */
@@ -155,7 +197,7 @@ async function allLoops(run: Run): Promise<Listed[]> {
     run.get(COMMUNICATION),
     run.get(SEGMENTS),
   ]);
-  const location = modelLocation(run, communication, profile);
+  const location = recordedLocation(run) ?? modelLocation(run, communication, profile);
   const entries = entriesOn(run, profile, location);
   const repeated = entries ? repeatedPaths(run, profile, location, entries) : [];
   const [heaviest] = repeated;
@@ -171,12 +213,9 @@ async function allLoops(run: Run): Promise<Listed[]> {
       often.some(({ marks }) => marks.length === entries?.[heaviest]);
     const details = gaps && !isPlain ? detailsOf(sequence, communication) : null;
     const finer = isPlain ? [] : finerMarkers(sequence, paths, details);
-    return listLoops({
-      run,
-      profile,
-      gaps,
-      evidence: { sequence, tree: run.callTree, paths, finer, details, entries },
-    });
+    const data = { run, profile, gaps, evidence: { sequence, tree: run.callTree, paths, finer, details, entries } };
+    const recorded = gaps && recordedLoops(run, sequence);
+    return recorded ? withRecorded(data, listLoops(data), recorded) : listLoops(data);
   };
   const ofCalls = loopsIn(communication.calls, new Gaps(run.callTree, communication.calls, segments));
   const numbered = await findNumberedLoop(run);

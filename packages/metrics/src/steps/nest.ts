@@ -10,7 +10,7 @@ export interface Nest {
   readonly all: readonly Found[];
 }
 
-function describe(evidence: Evidence, level: Level): Found {
+export function describe(evidence: Evidence, level: Level): Found {
   const core = coreOf(level.marks, evidence.paths);
   return { ...level, core, home: homeOf(evidence, core) };
 }

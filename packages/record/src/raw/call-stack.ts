@@ -25,6 +25,10 @@ export class CallStack {
     private readonly out: EventOutput,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.regions.length === 0;
+  }
+
   /** The frames of a stack, outermost first, without those that instrumentation has entered already. */
   pathOf(frame: number): readonly number[] {
     if (frame === 0) return NONE;

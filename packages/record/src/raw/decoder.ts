@@ -17,6 +17,8 @@ export interface RawTrace {
   /** By the recording's number of an MPI function: its region, or -1 if no rank called it. */
   readonly callRegions: Int32Array;
   readonly costRegion: number;
+  /** Samples begin with MPI_Init. `frame` stands for what runs before the `calls` that start MPI. */
+  readonly prelude?: { readonly frame: number; readonly calls: readonly number[] };
   readonly groups: readonly (readonly Int32Array[])[];
   readonly frames: Frames;
   readonly isSampled: boolean;
@@ -126,6 +128,8 @@ class ThreadDecoder implements RecordHandler {
     const region = this.trace.callRegions[call];
     if (!(region >= 0) || this.call !== NO_CALL) throw new Malformed("it has a call that cannot be");
     this.path = this.takeStack();
+    const { prelude } = this.trace;
+    if (prelude?.calls.includes(call) && this.stack.isEmpty) this.gaps.addRest(prelude.frame);
     this.boundary(this.path, region);
     this.out.add(EventKind.Enter, this.time, region);
     this.call = region;

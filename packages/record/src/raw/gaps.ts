@@ -87,6 +87,11 @@ export class Gaps {
     }
   }
 
+  /** Gives a frame all of this gap that is no file access. */
+  addRest(frame: number): void {
+    this.accesses.push({ frame, region: -1, operation: 0, length: Number.POSITIVE_INFINITY, bytes: 0 });
+  }
+
   addSample(time: number, sample: Sample): void {
     if (this.samples.push(sample) < MAX_SAMPLES) return;
     const path = this.stack.pathOf(sample.frame);

@@ -113,6 +113,11 @@ export class SiteResolver {
     return id;
   }
 
+  /** A stack of one frame that stands for no function. */
+  standIn(name: string): number {
+    return this.frame(0, this.add({ name, paradigm: "user" }), 0);
+  }
+
   resolve(sites: readonly Site[]): SiteTable {
     const length = sites.length + 1;
     const table = {
@@ -239,9 +244,12 @@ export class SiteResolver {
   private descendScript(outer: Walk, [routine, file = "", line = 0]: SourceFrame): Walk {
     if (pythonLibraryOf(file) || nameOf(file) === "rankscope.py") return { ...outer, owner: "system" };
     this.siteCount++;
-    const name = routine === "<module>" ? nameOf(file) : routine;
+    const isModule = routine === "<module>";
+    const name = isModule ? nameOf(file) : routine;
+    // No one line stands for a whole script.
+    const region = this.add({ name, paradigm: "user" }, file, isModule ? undefined : line);
     return {
-      frame: this.frame(outer.frame, this.add({ name, paradigm: "user" }, file, line), line),
+      frame: this.frame(outer.frame, region, line),
       owner: "program",
       named: name,
     };

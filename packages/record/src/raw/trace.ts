@@ -9,6 +9,7 @@ import {
   type Warning,
 } from "@rankscope/core";
 import { checkLimit, formatList, joinPath, shortName } from "@rankscope/core/internal";
+import { loopProperty } from "../loops/property.js";
 import { joinCommunicators } from "./communicators.js";
 import { type RawThread, type RawTrace, rawDecoder } from "./decoder.js";
 import { describeRanks, describeRun, rankWarnings, threadLocation } from "./describe.js";
@@ -113,6 +114,13 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
   }
 
   const costRegion = manifest.version > 1 ? resolver.add(RECORDER_REGION) : -1;
+  const prelude =
+    manifest.version > 1 && manifest.sample
+      ? {
+          frame: resolver.standIn("code before MPI_Init"),
+          calls: ["MPI_Init", "MPI_Init_thread"].map((name) => manifest.calls.indexOf(name)),
+        }
+      : undefined;
   const { regions, frames } = resolver;
   const plan = await planWindows(ranks, parts, clocks, communicators, extent.end, files);
   const { isKilled } = extent;
@@ -120,6 +128,7 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
   const shared: RawTrace = {
     callRegions,
     costRegion,
+    prelude,
     groups: communicators.groups,
     frames,
     isSampled: manifest.sample,
@@ -131,9 +140,13 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
   const counters = counterNames.map(
     (name): Counter => ({ name, accumulated: true, ...(name.endsWith("-clock") && { unit: "ns" }) }),
   );
+  const described = describeRanks(recording, plan?.stitching.share);
+  const hasStacks = manifest.level === "callpath" && !plan;
+  const loops = hasStacks ? await loopProperty(shared, parts, sizes, manifest.calls, files) : {};
   return {
     definitions: {
-      ...describeRanks(recording, plan?.stitching.share),
+      ...described,
+      rankProperties: { ...described.rankProperties, ...loops },
       locations,
       regions,
       communicators: communicators.definitions,
