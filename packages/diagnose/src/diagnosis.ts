@@ -1,13 +1,14 @@
 import { type Finding, plural, type Run, SCOPE } from "@rankscope/core";
-import { sum } from "@rankscope/core/internal";
-import type { Cause, Explanation, Suspect } from "@rankscope/imbalance/internal";
+import { minShareOf, sum } from "@rankscope/core/internal";
+import { type Cause, DIFFUSE_FACTOR, type Explanation, type Suspect } from "@rankscope/imbalance/internal";
 import { measurementCost, timeBreakdown } from "@rankscope/metrics/internal";
 import { Account } from "./account/account.js";
 import { basisOf } from "./account/basis.js";
 import { ledgerOf } from "./account/ledger.js";
 import type { Part } from "./account/parts.js";
+import { isChance } from "./findings/chance.js";
 import { explainImbalances } from "./findings/counters.js";
-import { withGains } from "./findings/gains.js";
+import { hiddenWaitingOf, withGains, withHiddenWaiting } from "./findings/gains.js";
 import { lossFindings, smallLossesFinding } from "./findings/losses.js";
 import { type Ranked, rank } from "./findings/ranking.js";
 import { Scale } from "./findings/scale.js";
@@ -48,30 +49,37 @@ export async function diagnose(
   const all = explanation?.suspects ?? [];
   const isExplained = (suspect: Suspect): boolean =>
     starvation.explains(suspect) || (isDistorted && suspect.isDiffuse === true);
-  const suspects = await withGains(
-    explanation?.diagnosis.run ?? run,
-    all.filter((one) => !isExplained(one)),
-    rankCount,
-  );
+  const causes = explanation?.diagnosis.causes ?? [];
+  const knowledge = {
+    causes,
+    explained: new Map<Cause, Part>(),
+    hiddenWaitingSeconds: 0,
+    serverSeconds: (explanation?.diagnosis.costs.serverTicks ?? 0) / run.ticksPerSecond,
+    offCpuSeconds: starvation.seconds,
+    measurementSeconds: overhead.fraction * breakdown.seconds,
+  };
+  // The findings move time between the parts of the account, but change no phase's total.
+  const scale = new Scale(run, new Account(run, breakdown, basis, ledger, knowledge), rankCount);
+  const matters = (suspect: Suspect): boolean => {
+    const share = scale.fractionOf(suspect.finding);
+    // A longer job dwarfs what lies outside the steps.
+    if (isComplete && suspect.finding.part && share < minShareOf(run) * DIFFUSE_FACTOR) return false;
+    return !isExplained(suspect) && !isChance(run, suspect, share, causes);
+  };
+  const suspects = await withGains(explanation?.diagnosis.run ?? run, all.filter(matters), rankCount);
   const explained = new Map<Cause, Part>();
   for (const { causes, finding } of suspects)
     for (const cause of CHAINS.includes(finding.id) ? causes : []) explained.set(cause, "serialization");
   for (const { causes } of starvation.seconds > 0 ? all.filter(starvation.explains) : [])
     for (const cause of causes) explained.set(cause, "off-cpu");
 
-  const account = new Account(run, breakdown, basis, ledger, {
-    causes: explanation?.diagnosis.causes ?? [],
-    explained,
-    serverSeconds: (explanation?.diagnosis.costs.serverTicks ?? 0) / run.ticksPerSecond,
-    offCpuSeconds: starvation.seconds,
-    measurementSeconds: overhead.fraction * breakdown.seconds,
-  });
-  const scale = new Scale(run, account, rankCount);
+  const hiddenWaitingSeconds = Math.max(0, ...suspects.map((one) => hiddenWaitingOf(one, scale))) / basis.weight;
+  const account = new Account(run, breakdown, basis, ledger, { ...knowledge, explained, hiddenWaitingSeconds });
   const withoutGuesses = builtIn.filter(
     ({ id }) => !((isDistorted || (starvation.isGrave && starvation.seconds > 0)) && GUESSES.includes(id)),
   );
   const found = explainImbalances([
-    ...suspects.map(({ finding }) => withinAccount(finding, account, scale)),
+    ...suspects.map((one) => withinAccount(withHiddenWaiting(one, scale), account, scale)),
     ...withoutGuesses,
     ...(isComplete && overhead.finding ? [overhead.finding] : []),
   ]);

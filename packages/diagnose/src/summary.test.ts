@@ -98,10 +98,13 @@ describe("every large loss is a finding", () => {
     expect(await adviceAt(1e-2)).toContain("a core to itself");
   });
 
-  test("many small ones do not make a healthy run", async () => {
+  test("many small ones do not make a healthy run, and the largest is named", async () => {
     const step = (rank) => [work(1), exchange(rank, 8), allreduce, work(0.05, "MPI_Get")];
-    const result = await summaryOf(2, step, { latency: 0.05 });
-    expect(result.findings).toMatchObject([{ id: "small-losses", seconds: expect.closeTo(6) }]);
+    const result = await summaryOf(2, step, { latency: 0.04 });
+    expect(result.findings).toMatchObject([{ id: "one-sided", seconds: expect.closeTo(2) }]);
+    expect(result.verdict).not.toContain("healthy");
+    const choosy = await summaryOf(2, step, { latency: 0.04, settings: { minShare: 0.06 } });
+    expect(choosy.findings).toMatchObject([{ id: "small-losses", seconds: expect.closeTo(5.2) }]);
   });
 });
 
@@ -205,6 +208,40 @@ describe("gains", () => {
     const { findings } = await run.analyze(summary);
     expect(findings.map(({ gainSeconds }) => Number(gainSeconds.toFixed(6)))).toEqual([30, 10]);
   });
+});
+
+describe("a small imbalance in samples", () => {
+  const FUNCTIONS = ["a", "b", "c", "d", "e", "f"];
+  const idsWith = async (secondsOf) => {
+    const run = runOf(2, (rank) => FUNCTIONS.flatMap((name, at) => [work(secondsOf(rank, at), name), allreduce]));
+    run.metadata["recording level"] = "callpath with samples";
+    return idsOf(await run.analyze(summary));
+  };
+
+  test("is chance if each rank is a little late in several functions", async () => {
+    expect(await idsWith((rank, at) => (at % 2 === rank ? 1.16 : 1))).toEqual(["scattered-waiting"]);
+  });
+
+  test("is real if one rank is the late one, or one function holds it", async () => {
+    expect(await idsWith((rank) => (rank === 0 ? 1.16 : 1))).toEqual(["load-imbalance"]);
+    expect(await idsWith((rank, at) => (at === rank ? 1.4 : 1))).toEqual(["load-imbalance", "load-imbalance"]);
+  });
+});
+
+test("what early ranks wait inside their transfers belongs to the imbalance", async () => {
+  const step = (rank) => [
+    work(rank === 0 ? 2 : 1),
+    work(rank === 0 ? 0.01 : 0.31, "MPI_Wait"),
+    { collective: "Barrier" },
+  ];
+  const result = await summaryOf(2, step);
+  expect(idsOf(result)).toEqual(["load-imbalance"]);
+  expect(accountOf(result)).toEqual({ useful: 60, "load-imbalance": 20, transfers: 0.4 });
+});
+
+test("work that one rank does alone is told the gain of sharing it and of leaving it out", async () => {
+  const { findings } = await summaryOf(4, (rank) => [work(1), work(rank === 0 ? 2 : 0, "dump"), allreduce]);
+  expect(findings[0].evidence).toContain("Sharing that work evenly saves 30.0 s, and leaving it out 40.0 s.");
 });
 
 describe("trust comes first", () => {

@@ -25,6 +25,7 @@ export interface Knowledge {
   /** These hide within the times of other parts. */
   readonly offCpuSeconds: number;
   readonly measurementSeconds: number;
+  readonly hiddenWaitingSeconds: number;
 }
 
 export const secondsOf = (entries: readonly Entry[]): number => entries.reduce((sum, { seconds }) => sum + seconds, 0);
@@ -50,6 +51,11 @@ export class Account {
       (entry) => !isEdge(entry) && !/absent|unselected/.test(entry.part),
     );
     this.setAside("measurement", knowledge.measurementSeconds, ({ part }) => part === "useful");
+    this.setAside(
+      "load-imbalance",
+      knowledge.hiddenWaitingSeconds,
+      ({ phase, part }) => phase === "steady" && (part === "transfers" || part === "collectives"),
+    );
     this.chargeWaiting(knowledge);
   }
 

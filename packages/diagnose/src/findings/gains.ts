@@ -1,11 +1,41 @@
-import type { Run } from "@rankscope/core";
+import { type Finding, formatSeconds, type Run } from "@rankscope/core";
 import { remedyGain } from "@rankscope/ideal/internal";
 import type { Suspect } from "@rankscope/imbalance/internal";
+import type { Scale } from "./scale.js";
 
 /** A replay takes about a tenth as long as the whole diagnosis. Later findings are too small to come first. */
 const MAX_REPLAYS = 6;
 /** A remedy that gains less than this share of the time at stake does not remove the cause. */
 const MIN_YIELD = 0.1;
+/** Ranks that have this share of some work do it alone. */
+const ALONE = 0.9;
+/** A smaller difference between the ranks' time in MPI calls may be chance, as may one that no steps repeat. */
+const MIN_HIDDEN_SHARE = 0.02;
+
+/** What the early ranks wait inside transfers and collectives, where no wait state shows it. Summed over ranks. */
+export function hiddenWaitingOf({ finding: { ranks = [], remedy }, hiddenSeconds = 0 }: Suspect, scale: Scale): number {
+  const among = (remedy?.kind === "balance" && remedy.ranks?.length) || scale.ranks;
+  const seconds = hiddenSeconds * (among - ranks.length);
+  return scale.hasSteps && scale.fractionOf({ seconds }) >= MIN_HIDDEN_SHARE ? seconds : 0;
+}
+
+export function withHiddenWaiting(suspect: Suspect, scale: Scale): Finding {
+  const { finding } = suspect;
+  const seconds = hiddenWaitingOf(suspect, scale);
+  if (seconds === 0) return finding;
+  const [share, ...rest] = finding.evidence ?? [];
+  const more = `The early ranks lose another ${scale.shareOf({ seconds }).split(" ")[0]} in calls that need the late ranks to be inside MPI too.`;
+  return { ...finding, evidence: [`${share} ${more}`, ...rest] };
+}
+
+/** The replay shares the work out. Where few ranks do it alone, it is often output that the run could do without. */
+function withGain({ finding, slowdown = 1 }: Suspect, gainSeconds: number, ranks: number): Finding {
+  const late = finding.ranks?.length ?? ranks;
+  if (late >= ranks || slowdown * late < ALONE * ranks) return { ...finding, gainSeconds };
+  const dropped = (gainSeconds * ranks) / (ranks - late);
+  const choice = `Sharing that work evenly saves ${formatSeconds(gainSeconds)}, and leaving it out ${formatSeconds(dropped)}.`;
+  return { ...finding, gainSeconds, evidence: [...(finding.evidence ?? []), choice] };
+}
 
 /** Replays the remedies, and drops the suspects whose remedy gains nothing. Their time is left for the account to explain. */
 export async function withGains(run: Run, suspects: readonly Suspect[], ranks: number): Promise<Suspect[]> {
@@ -22,9 +52,12 @@ export async function withGains(run: Run, suspects: readonly Suspect[], ranks: n
     const least = (MIN_YIELD * (finding.seconds ?? 0)) / ranks;
     const gain = finding.remedy && replays++ < MAX_REPLAYS ? await remedyGain(run, finding.remedy, part) : null;
     if (gain === null) kept.push(suspect);
-    else if (gain + hiddenSeconds > least)
-      kept.push({ ...suspect, finding: { ...finding, gainSeconds: Math.min(gain + hiddenSeconds, maxGainSeconds) } });
-    else {
+    else if (gain + hiddenSeconds > least) {
+      const among = (finding.remedy?.kind === "balance" && finding.remedy.ranks?.length) || ranks;
+      // Evening out a function also removes the waiting for other ranks in it, which is not this finding's.
+      const own = finding.remedy?.kind === "balance" ? Math.min(gain, (finding.seconds ?? 0) / among) : gain;
+      kept.push({ ...suspect, finding: withGain(suspect, Math.min(own + hiddenSeconds, maxGainSeconds), among) });
+    } else {
       const wider = replays++ < MAX_REPLAYS ? suspect.wider?.() : undefined;
       const gainSeconds = (wider && (await remedyGain(run, wider.remedy, part))) ?? 0;
       if (!wider || gainSeconds <= least) continue;

@@ -66,7 +66,7 @@ async function wordingOf(
     case "uneven-programs":
       return {
         id: "scattered-waiting",
-        title: `${all} is waiting for computation on other ranks, most of it for ${functionAt(run, top.callPath, true)}. No one change to the split of the work removes it.`,
+        title: `${all} is waiting for computation on other ranks, ${top.seconds * 2 > secondsOf(entries) ? "most of it" : "in many functions and most often"} for ${functionAt(run, top.callPath, true)}. No one change to the split of the work removes it.`,
         advice:
           'Let the ranks depend on each other less often, or start messages earlier and wait for them later. "rankscope causes" lists the work that is waited for.',
         callPath: top.callPath,
@@ -140,10 +140,16 @@ export async function lossFindings(
 ): Promise<Finding[]> {
   const least = minShareOf(run) * DIFFUSE_FACTOR;
   const findings: Finding[] = [];
+  // A run that loses much, but to no one cause, is told the largest cost that it can act on.
+  const isOpen = lostShare(account) > HEALTHY_LOSS && known.every(({ part }) => part);
+  const [largest] = [...MPI_PARTS, "files" as const].sort(
+    (a, b) => secondsOf(account.in("steady", b)) - secondsOf(account.in("steady", a)),
+  );
   for (const phase of PHASES) {
-    const isLarge = (seconds: number): boolean =>
-      seconds > 0 && scale.fractionOf(scale.fields(phase, seconds)) >= least;
     for (const part of Object.keys(PARTS) as Part[]) {
+      const bar = isOpen && phase === "steady" && part === largest ? minShareOf(run) : least;
+      const isLarge = (seconds: number): boolean =>
+        seconds > 0 && scale.fractionOf(scale.fields(phase, seconds)) >= bar;
       const entries = account.in(phase, part);
       // A profile's time in MPI has the findings of `balance`.
       if (part === "useful" || !isLarge(secondsOf(entries)) || (!run.trace && MPI_PARTS.includes(part))) continue;
@@ -156,7 +162,8 @@ export async function lossFindings(
         claims.map(({ callPath = [] }) => callPath.slice(-2, part === "transfers" ? -1 : undefined).join()),
       );
       const open = entries.filter(({ cause, callPath }) => {
-        if (cause && explained.has(cause)) return false;
+        // Waiting that hid in other calls has no cause of its own, and is part of the finding that showed it.
+        if (cause ? explained.has(cause) : part === "load-imbalance") return false;
         if (claims.length === 0) return true;
         const names = run.callTree.names(callPath, run.definitions.regions);
         return part !== "polling" && !claimed.has(names.slice(-2, part === "transfers" ? -1 : undefined).join());

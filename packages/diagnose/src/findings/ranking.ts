@@ -48,8 +48,8 @@ const TRUST: Readonly<Record<string, string>> = {
 
 /** Where no replay tells, a fix is taken to remove this share of a cost. */
 const LOWERED_BY = 0.5;
-/** The time of kernels is useful work, so less of it is taken to go. */
-const KERNELS_LOWERED_BY = 0.1;
+/** Less goes of kernels, which are useful work, and of waiting that no one change removes. */
+const HARDER: Readonly<Record<string, number>> = { "device-bound": 0.1, "scattered-waiting": 0.2 };
 
 /** A finding, and the seconds of ranks that it is about. Those of threads count as their rank's mean. */
 export interface Ranked {
@@ -80,8 +80,7 @@ export function rank(findings: readonly Ranked[], scale: Scale): Finding[] {
   const tierOf = ({ finding, isFirst }: Ranked): number =>
     finding.id === "hang" ? 0 : isFirst ? 1 : finding.part ? 3 : 2;
   const worthOf = ({ finding: { id, gainSeconds }, rankSeconds }: Ranked): number =>
-    gainSeconds ??
-    (rankSeconds / scale.ranks) * (id in WAITING ? 1 : id === "device-bound" ? KERNELS_LOWERED_BY : LOWERED_BY);
+    gainSeconds ?? (rankSeconds / scale.ranks) * (id in WAITING ? 1 : (HARDER[id] ?? LOWERED_BY));
   return findings
     .toSorted((a, b) => tierOf(a) - tierOf(b) || worthOf(b) - worthOf(a))
     .map((one) => {

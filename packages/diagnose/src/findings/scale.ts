@@ -5,6 +5,7 @@ import type { Phase } from "../account/basis.js";
 /** What the seconds of findings are held against. All are summed over ranks. */
 export class Scale {
   readonly isProduction: boolean;
+  readonly hasSteps: boolean;
   private readonly steady: number;
   private readonly whole: number;
 
@@ -14,6 +15,7 @@ export class Scale {
     readonly ranks: number,
   ) {
     this.isProduction = run.settings.productionSteps !== undefined;
+    this.hasSteps = account.basis.loop !== undefined;
     this.steady = secondsOf(account.in("steady")) * account.basis.weight;
     this.whole = this.steady + secondsOf(account.in("start-up")) + secondsOf(account.in("shutdown"));
   }
