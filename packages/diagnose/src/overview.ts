@@ -46,7 +46,7 @@ export async function runOverview(
     row.events ? plural(row.events, "event") : "",
   ];
   const subject = `${plural(row.ranks, "rank")} (${sizes.filter(Boolean).join(", ")})`;
-  const verb = scope.window ? "are shown for" : "ran for";
+  const verb = scope.window ? "are shown for" : run.metadata["traced share"] ? "were traced for" : "ran for";
   const columns = {
     format: "text",
     ranks: "count",

@@ -244,6 +244,16 @@ test("work that one rank does alone is told the gain of sharing it and of leavin
   expect(findings[0].evidence).toContain("Sharing that work evenly saves 30.0 s, and leaving it out 40.0 s.");
 });
 
+test("the headline of a trace in windows has the gain of the whole job", async () => {
+  const run = runOf(2, (rank) => [work(rank === 0 ? 2 : 1), allreduce]);
+  run.metadata["traced share"] = "0.25";
+  const [{ headline, gainSeconds }] = (await run.analyze(summary)).findings;
+  expect([headline, gainSeconds]).toEqual([
+    expect.stringContaining("40.0 s of the whole job (25%"),
+    expect.closeTo(10),
+  ]);
+});
+
 describe("trust comes first", () => {
   /** Two ranks whose steps take 1 s, of which rank 1 waits for `late` seconds. */
   const starved = (queued, late = 0.5) => {

@@ -1,4 +1,5 @@
 import { type Finding, formatSeconds, type Run } from "@rankscope/core";
+import { isSampled } from "@rankscope/core/internal";
 import { remedyGain } from "@rankscope/ideal/internal";
 import type { Suspect } from "@rankscope/imbalance/internal";
 import type { Scale } from "./scale.js";
@@ -54,8 +55,9 @@ export async function withGains(run: Run, suspects: readonly Suspect[], ranks: n
     if (gain === null) kept.push(suspect);
     else if (gain + hiddenSeconds > least) {
       const among = (finding.remedy?.kind === "balance" && finding.remedy.ranks?.length) || ranks;
-      // Evening out a function also removes the waiting for other ranks in it, which is not this finding's.
-      const own = finding.remedy?.kind === "balance" ? Math.min(gain, (finding.seconds ?? 0) / among) : gain;
+      // With samples the replay evens out all computation, and so removes other findings' waiting too.
+      const own =
+        finding.remedy?.kind === "balance" && isSampled(run) ? Math.min(gain, (finding.seconds ?? 0) / among) : gain;
       kept.push({ ...suspect, finding: withGain(suspect, Math.min(own + hiddenSeconds, maxGainSeconds), among) });
     } else {
       const wider = replays++ < MAX_REPLAYS ? suspect.wider?.() : undefined;

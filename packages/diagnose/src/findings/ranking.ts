@@ -67,12 +67,14 @@ function headlineOf({ finding: { id, part, gainSeconds }, rankSeconds }: Ranked,
   const name =
     (kind ?? capitalised(id.replaceAll("-", " ").replace(/\b(ipc|simd)\b/, (word) => word.toUpperCase()))) +
     (part && part !== id ? ` in ${part}` : "");
+  const time = (seconds: number): string =>
+    scale.traced < 1 ? `${formatSeconds(seconds / scale.traced)} of the whole job` : formatSeconds(seconds);
   if (gainSeconds !== undefined) {
-    return `${name}: a fix saves ${formatSeconds(gainSeconds)} (${scale.shareOf({ seconds: gainSeconds * scale.ranks, part })}).`;
+    return `${name}: a fix saves ${time(gainSeconds)} (${scale.shareOf({ seconds: gainSeconds * scale.ranks, part })}).`;
   }
   // Other analyses give their shares in their own sentences, on a basis of their own.
   if (!kind || !(rankSeconds > 0)) return `${name}.`;
-  return `${name}: at most ${formatSeconds(rankSeconds / scale.ranks)} to gain (${scale.shareOf({ seconds: rankSeconds, part })}).`;
+  return `${name}: at most ${time(rankSeconds / scale.ranks)} to gain (${scale.shareOf({ seconds: rankSeconds, part })}).`;
 }
 
 /** Trust first, then the steady part before the rest, and within each by what a fix would gain. */

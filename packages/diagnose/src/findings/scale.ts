@@ -6,6 +6,8 @@ import type { Phase } from "../account/basis.js";
 export class Scale {
   readonly isProduction: boolean;
   readonly hasSteps: boolean;
+  /** The share of the run that a trace in windows holds, or 1. */
+  readonly traced: number;
   private readonly steady: number;
   private readonly whole: number;
 
@@ -16,6 +18,7 @@ export class Scale {
   ) {
     this.isProduction = run.settings.productionSteps !== undefined;
     this.hasSteps = account.basis.loop !== undefined;
+    this.traced = Math.min(1, Math.abs(Number(run.metadata["traced share"]))) || 1;
     this.steady = secondsOf(account.in("steady")) * account.basis.weight;
     this.whole = this.steady + secondsOf(account.in("start-up")) + secondsOf(account.in("shutdown"));
   }

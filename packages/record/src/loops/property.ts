@@ -69,7 +69,7 @@ function strides(numbers: readonly number[]): number[] {
 
 /**
  * Events name a call's callers but not their lines, so the loops that those show are worked out here, for one typical
- * rank. They become a property of that rank, which archives keep. docs/recording.md describes it.
+ * rank. They become a property of that rank, which archives keep. docs/formats.md describes it.
  */
 export async function loopProperty(
   trace: RawTrace,

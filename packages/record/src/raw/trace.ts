@@ -153,7 +153,7 @@ export async function readRawTrace(path: string, files: Files, finder?: NameFind
       counters,
     },
     trace: { ticksPerSecond: 1e9, decoder: rawDecoder, shared, parts: planned, bytes: Float64Array.from(sizes) },
-    metadata: describeRun(recording),
+    metadata: { ...describeRun(recording), ...(plan && { "traced share": plan.stitching.share.toPrecision(4) }) },
     warnings: [
       ...rankWarnings(recording),
       ...extent.warnings,
