@@ -245,6 +245,9 @@ importers:
       '@rankscope/core':
         specifier: workspace:^
         version: link:../core
+      '@rankscope/engine':
+        specifier: workspace:^
+        version: link:../engine
       arquero:
         specifier: ^8.0.0
         version: 8.0.3

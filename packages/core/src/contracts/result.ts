@@ -65,7 +65,7 @@ export type Remedy =
   | { readonly kind: "remove"; readonly callPath: readonly string[] };
 
 export interface Finding {
-  /** The kind of finding, as listed in docs/findings.md. */
+  /** The kind of finding, as listed in docs/methods.md. */
   readonly id: string;
   /** The kind of problem and what a fix would gain, in a few words. */
   readonly headline?: string;

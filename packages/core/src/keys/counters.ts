@@ -1,6 +1,6 @@
 import { key } from "../contracts/key.js";
 
-/** What a hardware event counts. docs/counters.md defines each one. */
+/** What a hardware event counts. */
 export type CounterQuantity =
   | "cycles"
   | "instructions"

@@ -1,4 +1,5 @@
 import { CallKind, EventKind } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 import type { Call } from "./calls.js";
 import { RECEIVE_FIELDS, SEND_FIELDS, type Thread } from "./records.js";
 
@@ -42,12 +43,7 @@ class CallFinder {
   /** The call's place, or else that of the next call less 1/4. */
   find(time: number, end: End): number {
     const { calls } = this;
-    let first = 0;
-    for (let last = calls.length; first < last; ) {
-      const middle = (first + last) >> 1;
-      if (calls[middle].leave < time) first = middle + 1;
-      else last = middle;
-    }
+    const first = firstWhere(0, calls.length, (call) => calls[call].leave >= time);
     if (!(calls[first]?.enter <= time)) return first - 0.25;
     if (!(calls[first + 1]?.enter <= time)) return this.take(first, end);
     let best = first;

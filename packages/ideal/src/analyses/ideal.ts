@@ -142,7 +142,7 @@ function fixedCallsNote({ seconds }: Efficiency, fixed: FixedCalls): string | un
 /** Transfer is all that MPI calls cost besides waiting, and a faster network removes only the wire's part of it. */
 function transferNote({ definitions: { system } }: Run): string {
   return system.nodeOfRank.every((node) => node === system.nodeOfRank[0] && node >= 0)
-    ? "All ranks were on one node, so that is the MPI library and the host, and no network would help."
+    ? 'All ranks were on one node, so that is copying through memory and the MPI library: "rankscope predict" tells the two apart.'
     : 'That is the wire, the MPI library and the host: "rankscope predict" tells how much of it a faster network removes.';
 }
 

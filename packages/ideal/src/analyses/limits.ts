@@ -27,7 +27,7 @@ export async function limitsOf({
     idealSeconds: { unit: "seconds", label: "Ideal" },
   } as const;
   const note =
-    "Wire: latency and bandwidth. Library and host: copying, system calls, and partners that were outside MPI or off " +
+    "Wire: latency and bandwidth, of the memory too within a node. Library and host: system calls, extra copies, and partners that were outside MPI or off " +
     "their core. Ideal: computation, and waiting for it.";
   const remark =
     `As recorded, the wire costs ${formatSeconds(row.wireSeconds)}. The MPI library and the host cost ` +

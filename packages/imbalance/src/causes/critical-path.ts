@@ -1,14 +1,5 @@
-import {
-  COMMUNICATION,
-  type Communication,
-  CRITICAL_PATH,
-  type CriticalPath,
-  type Run,
-  SCOPE,
-  type WaitStates,
-} from "@rankscope/core";
-import { firstSegment, SEGMENTS } from "@rankscope/core/internal";
-import { Gaps, PairTable } from "@rankscope/engine";
+import type { Communication, CriticalPath, WaitStates } from "@rankscope/core";
+import { firstSegment } from "@rankscope/core/internal";
 
 /** The last entry into MPI_Finalize, or else the run's last event. */
 function lastCall({ calls, finalize }: Communication): number {
@@ -47,32 +38,4 @@ export function findCriticalPath(communication: Communication, waits: WaitStates
     start: Float64Array.from(stretches.start).reverse(),
     end: Float64Array.from(stretches.end).reverse(),
   };
-}
-
-/** The selected ticks of the critical path, by call path and rank. */
-export async function criticalPathProfile(run: Run): Promise<PairTable> {
-  const [communication, segments, path, scope] = await Promise.all([
-    run.get(COMMUNICATION),
-    run.get(SEGMENTS),
-    run.get(CRITICAL_PATH),
-    run.get(SCOPE),
-  ]);
-  const { calls, rankOf } = communication;
-  const gaps = new Gaps(run.callTree, communication, segments);
-  const profile = new PairTable(1);
-  let rank = 0;
-  const add = (callPath: number, ticks: number): void => {
-    if (scope.callPaths?.[callPath] === 0) return;
-    const at = profile.at(callPath, rank);
-    profile.sums[at] += ticks;
-  };
-  const addCall = (call: number, ticks: number): void => add(calls.callPath.get(call), ticks);
-  for (let stretch = 0; stretch < path.length; stretch++) {
-    const location = path.location[stretch];
-    rank = rankOf[location];
-    const from = Math.max(path.start[stretch], scope.window?.from[rank] ?? Number.NEGATIVE_INFINITY);
-    const to = Math.min(path.end[stretch], scope.window?.to[rank] ?? Number.POSITIVE_INFINITY);
-    if (scope.ranks[rank] === 1 && to > from) gaps.between(location, from, to, add, addCall);
-  }
-  return profile;
 }

@@ -11,7 +11,7 @@ const analyse = async (folder) => (await open(folder)).analyze(causes);
 const sum = (rows, value) => rows.reduce((total, row) => total + value(row), 0);
 const cost = (row) => row.directSeconds + row.indirectSeconds;
 
-/** docs/waiting.md gives the reason for each of these differences. */
+/** docs/accuracy.md gives the reason for each of these differences. */
 const DELIBERATE = [
   /patterns-4.* (critical_path|delay_short).*(early_scan|late_sender_probed|completed_in_reverse)/,
   /lammps-melt-4.* delay_short/,

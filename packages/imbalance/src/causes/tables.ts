@@ -1,6 +1,6 @@
 import { type Table, table } from "@rankscope/core";
 import { formatList } from "@rankscope/core/internal";
-import { criticalPathProfile } from "./critical-path.js";
+import { criticalPathProfile } from "@rankscope/engine";
 import { delayCostsOf, Payer } from "./delay.js";
 import { type Diagnosis, judge } from "./diagnosis.js";
 import { loadOver } from "./loads.js";

@@ -1,6 +1,5 @@
 import { COMMUNICATION, ROOT, type Run, SCOPE, type Steps } from "@rankscope/core";
-import { firstLocations, isMpiCall, sum } from "@rankscope/core/internal";
-import { firstEndingAfter } from "../gaps.js";
+import { firstLocations, firstWhere, isMpiCall, sum } from "@rankscope/core/internal";
 import { collectInstances } from "../instances.js";
 import { classifyCallPaths, TIME_CLASSES, TimeClass } from "../time-classes.js";
 import type { Phase } from "./phase.js";
@@ -27,7 +26,8 @@ async function measurePhase(run: Run, name: string, all: readonly Intervals[]): 
     const { location, count } = intervals;
     const rank = rankOf[location];
     const stop = calls.end[location];
-    let call = count > 0 ? firstEndingAfter(calls, location, intervals.start(0)) : stop;
+    let call =
+      count > 0 ? firstWhere(calls.first[location], stop, (row) => calls.leave.get(row) > intervals.start(0)) : stop;
     for (let instance = 0; instance < count; instance++) {
       const [start, end, node] = [intervals.start(instance), intervals.end(instance), intervals.callPath(instance)];
       const selected = scope.clip(rank, node, start, end);

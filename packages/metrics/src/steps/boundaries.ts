@@ -1,6 +1,6 @@
 import { type Profile, ROOT, type Run, type Steps } from "@rankscope/core";
 import { firstLocations, median, ROW_MASK, sum } from "@rankscope/core/internal";
-import type { Gaps } from "../gaps.js";
+import type { Gaps } from "@rankscope/engine";
 import { sample } from "../statistics.js";
 import { bodyOf, type Evidence, type Found } from "./found.js";
 import { countBetween } from "./markers.js";

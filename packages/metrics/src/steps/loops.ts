@@ -12,7 +12,7 @@ import {
   type Steps,
 } from "@rankscope/core";
 import { callKindOf, firstLocations, regionNameAt, SEGMENTS, sum } from "@rankscope/core/internal";
-import { Gaps } from "../gaps.js";
+import { Gaps } from "@rankscope/engine";
 import { collectInstances } from "../instances.js";
 import { mode, sample } from "../statistics.js";
 import { type LoopData, Placement } from "./boundaries.js";
@@ -217,7 +217,7 @@ async function allLoops(run: Run): Promise<Listed[]> {
     const recorded = gaps && recordedLoops(run, sequence);
     return recorded ? withRecorded(data, listLoops(data), recorded) : listLoops(data);
   };
-  const ofCalls = loopsIn(communication.calls, new Gaps(run.callTree, communication.calls, segments));
+  const ofCalls = loopsIn(communication.calls, new Gaps(run.callTree, communication, segments));
   const numbered = await findNumberedLoop(run);
   if (numbered) {
     const times = numbered.boundaries.find((known) => known !== null) as Float64Array;

@@ -1,3 +1,4 @@
+import { firstWhere } from "@rankscope/core/internal";
 import { RecordKind } from "./format.js";
 import type { Counted, SievedHandler, Stretches } from "./sieve.js";
 
@@ -23,13 +24,7 @@ export function stitchedClock({ stretches, share }: Stitching): (time: number) =
 }
 
 function includes(ranges: readonly number[] = [], number: number): boolean {
-  let [low, high] = [0, ranges.length / 2];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (ranges[2 * middle + 1] < number) low = middle + 1;
-    else high = middle;
-  }
-  return ranges[2 * low] <= number;
+  return ranges[2 * firstWhere(0, ranges.length / 2, (range) => ranges[2 * range + 1] >= number)] <= number;
 }
 
 /** Leaves out what has a partner in a hole, and takes the holes out of the time. */
