@@ -15,6 +15,8 @@ test.each([
   ["app -H Authorization: Bearer abc in", "app -H Authorization: *** in"],
   ["app -u me:hunter2", "app -u me:***"],
   [`app ghp_${"a1".repeat(18)} 100`, "app *** 100"],
+  ["app -p hunter2 in.dat", "app -p *** in.dat"],
+  ["app Tr0ub4dor&3 --login=9f86d081884c7d659a2f 100", "app *** --login=*** 100"],
 ])("%s is shown as %s", (command, shown) => {
   expect(withoutSecrets({ command })).toEqual({ command: shown });
 });
@@ -22,6 +24,7 @@ test.each([
 test("a secret's own entry is hidden, and ordinary settings are kept", () => {
   const ordinary = {
     command: "gmx mdrun -pin on -ntomp 2 --passes 3 --max-tokens=9 --keyword x --author me -s /home/key/topol.tpr",
+    "command line": "app -p 4 -p topol.top -p run/x -deffnm md_2fs Water64.inp --size=1024x1024 1000000000000000000",
     PWD: "/home/me",
     "recorded at": "2026-01-05T10:00:00.000Z",
   };

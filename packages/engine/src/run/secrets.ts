@@ -39,8 +39,23 @@ function hideInText(text: string): string {
   return (shown + text.slice(done)).replace(SECRET_FORMS, HIDDEN);
 }
 
+/** Nothing names these as secret, but little else on a command line looks like them. Paths and numbers are kept. */
+const LIKELY_SECRETS = [
+  // The value of -p, which is a password to many programs.
+  /(?<=(?:^| )-p +)(?![-\d.]+(?: |$)|-|\S*\/|[\w.-]+\.[a-z]\w{0,4}(?: |$))\S+/g,
+  // A word of both cases and digits, or a long one of letters and digits, that is no file's name.
+  /(?<= |=)(?!-)(?=[^\s=/.]{0,99}\d)(?:(?=[^\s=/.]{0,99}[a-z])(?=[^\s=/.]{0,99}[A-Z])[^\s=/.]{8,}|(?=\w{0,99}[a-z])[a-z\d]{16,})(?= |$)/g,
+];
+
+function hideInCommand(command: string): string {
+  return LIKELY_SECRETS.reduce((text, form) => text.replace(form, HIDDEN), hideInText(command));
+}
+
 export function withoutSecrets(metadata: Readonly<Record<string, string>>): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(metadata).map(([name, value]) => [name, isSecretName(name) ? HIDDEN : hideInText(value)]),
+    Object.entries(metadata).map(([name, value]) => [
+      name,
+      isSecretName(name) ? HIDDEN : /command|argument|^job \d/i.test(name) ? hideInCommand(value) : hideInText(value),
+    ]),
   );
 }
