@@ -325,6 +325,12 @@ importers:
       '@rankscope/ideal':
         specifier: workspace:^
         version: link:../ideal
+      '@rankscope/imbalance':
+        specifier: workspace:^
+        version: link:../imbalance
+      '@rankscope/metrics':
+        specifier: workspace:^
+        version: link:../metrics
       d3-array:
         specifier: ^3.2.4
         version: 3.2.5

@@ -17,7 +17,7 @@ const MAY_IMPORT = {
   "packages/imbalance": ["core", "engine"],
   "packages/ideal": ["core", "engine"],
   "packages/diagnose": ["core", "engine", "formats", "metrics", "imbalance", "ideal"],
-  "packages/scaling": ["core", "engine", "ideal"],
+  "packages/scaling": ["core", "engine", "metrics", "imbalance", "ideal"],
   "packages/timeline": ["core", "engine"],
   "packages/report": ["core", "timeline"],
   "packages/record": ["core", "formats"],

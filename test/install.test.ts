@@ -1,5 +1,5 @@
 // Installs rankscope in each of the ways that users do, outside the checkout. The git installs take the last commit.
-// It needs the npm registry and some minutes: RANKSCOPE_TEST_INSTALL=1 npm test -- test/install.test.ts
+// It needs the npm registry and some minutes: RANKSCOPE_TEST_INSTALL=1 npm run test:long -- test/install.test.ts
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";

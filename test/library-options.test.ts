@@ -1,10 +1,11 @@
 // What a program passes to the libraries is checked, and named as the program wrote it.
-import { REPLAY } from "@rankscope/core";
+import { COMMUNICATION, REPLAY } from "@rankscope/core";
 import { runFromDiagram } from "@rankscope/core/testing";
 import { openRun } from "@rankscope/formats/node";
 import { idealPlugin, predict } from "@rankscope/ideal";
-import { waits } from "@rankscope/imbalance";
+import { imbalancePlugin, waits } from "@rankscope/imbalance";
 import { profile } from "@rankscope/metrics";
+import { graph } from "@rankscope/scaling";
 import { expect, test } from "vitest";
 import { sample } from "./support.js";
 
@@ -31,4 +32,15 @@ test.each([
 test("an option that is undefined is not given", async () => {
   expect(run.narrow({ from: undefined })).toBe(run);
   expect((await run.analyze(waits, { machine: undefined })).analysis).toBe("waits");
+});
+
+test("a loop up to a table's length says why it cannot work", async () => {
+  const { sends } = await (await openRun(sample)).get(COMMUNICATION);
+  const bytes = () => Array.from({ length: sends.length }, (_, row) => sends.bytes.get(row));
+  expect(bytes).toThrow("go from first[location] up to end[location]");
+});
+
+test("the task graph is the same whichever plugins the run was opened with", async () => {
+  const graphWith = async (plugins) => (await (await openRun(sample, { plugins })).analyze(graph)).tables;
+  expect(await graphWith([])).toEqual(await graphWith([imbalancePlugin]));
 });

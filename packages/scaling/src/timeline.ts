@@ -43,13 +43,13 @@ export class Timeline {
     readonly scope: Scope,
     private readonly segments: Segments,
     private readonly extents: Extents,
-    private readonly path: CriticalPath | null,
+    private readonly path: CriticalPath,
     /** Only what lies between these ticks is shown. */
     readonly span: readonly [number, number],
     isByRank: boolean,
   ) {
     const first = firstLocations(run.definitions);
-    for (let index = 0; path && index < path.length; index++) {
+    for (let index = 0; index < path.length; index++) {
       const location = isByRank ? first[communication.rankOf[path.location[index]]] : path.location[index];
       entryOf(this.stretches, location, () => []).push(index);
     }
@@ -64,13 +64,9 @@ export class Timeline {
     Timeline.prefetch(run);
     const communication = await run.get(COMMUNICATION);
     const [scope, segments, extents] = await Promise.all([run.get(SCOPE), run.get(SEGMENTS), run.get(EXTENTS)]);
-    const path = run.has(CRITICAL_PATH) ? await run.get(CRITICAL_PATH) : null;
+    const path = await run.get(CRITICAL_PATH);
     const span: [number, number] = isWhole ? [communication.start, communication.end] : workSpan(communication);
     return new Timeline(run, communication, scope, segments, extents, path, span, isByRank);
-  }
-
-  get hasCriticalPath(): boolean {
-    return this.path !== null;
   }
 
   isOnCriticalPath(location: number): boolean {

@@ -31,6 +31,15 @@ export abstract class Column<Page> {
     this.pager.load(row >>> BLOCK_SHIFT);
     return this.pages[row >>> BLOCK_SHIFT] as Page;
   }
+
+  /** For an id that no row has. A look just past a location's last row is harmless, but a loop that goes on is lost. */
+  protected unused(row: number): number {
+    if ((row & ROW_MASK) === (this.page(row) as ArrayLike<number>).length) return Number.NaN;
+    throw new RangeError(
+      `There is no row ${row}: row ids have gaps, so a loop cannot run up to a table's length. ` +
+        "For each location, go from first[location] up to end[location].",
+    );
+  }
 }
 
 // One class for each array type, each with its own accessors: shared ones would be polymorphic, and slow.
@@ -50,7 +59,7 @@ export class FloatColumn extends Column<Float64Array> {
   }
 
   get(row: number): number {
-    return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK];
+    return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] ?? this.unused(row);
   }
 
   set(row: number, value: number): void {
@@ -102,7 +111,7 @@ export class IntColumn extends Column<Int32Array> {
   }
 
   get(row: number): number {
-    return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK];
+    return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] ?? this.unused(row);
   }
 
   set(row: number, value: number): void {
@@ -117,7 +126,7 @@ export class ByteColumn extends Column<Uint8Array> {
   }
 
   get(row: number): number {
-    return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK];
+    return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] ?? this.unused(row);
   }
 
   set(row: number, value: number): void {

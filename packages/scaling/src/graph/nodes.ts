@@ -44,7 +44,6 @@ export interface Measured {
   readonly classes: readonly RankClass[];
   readonly classOf: Uint8Array;
   readonly runTicks: number;
-  readonly hasCriticalPath: boolean;
 }
 
 /** A rank with less than this share of the busiest one's time does not take part in a computation. */
@@ -111,10 +110,9 @@ export class GraphBuilder {
     };
   }
 
-  private criticalOf(usages: readonly Usage[], keeps: (rank: number) => boolean = () => true): number | null {
-    const { run, hasCriticalPath } = this.measured;
+  private criticalOf(usages: readonly Usage[], keeps: (rank: number) => boolean = () => true): number {
     const ticks = sum(usages.map(({ ranks, critical }) => sum(critical.filter((_, at) => keeps(ranks[at])))));
-    return hasCriticalPath ? ticks / run.ticksPerSecond : null;
+    return ticks / this.measured.run.ticksPerSecond;
   }
 
   private addLoop(box: Box, place: Pick<Node, "parent" | "step" | "depth">): void {

@@ -77,7 +77,7 @@ export async function runGraph(run: Run, { maxTasks }: { maxTasks: number }): Pr
   const [from, to] = workSpan(timeline.communication);
   const runTicks = Math.min(seconds * run.ticksPerSecond, to - from);
   const items = itemsOf(program.steps, tasks, runTicks);
-  const measured = { run, tasks, classes, classOf, runTicks, hasCriticalPath: timeline.hasCriticalPath };
+  const measured = { run, tasks, classes, classOf, runTicks };
   const builder = build(items, measured, maxTasks);
   const { nodes } = builder;
   const taskColumns = {

@@ -1,4 +1,4 @@
-import { COMMUNICATION, CRITICAL_PATH, type Run, SCOPE } from "@rankscope/core";
+import { COMMUNICATION, type Run, SCOPE } from "@rankscope/core";
 import { productionViews } from "@rankscope/core/internal";
 import { workSpan } from "../timeline.js";
 import { AMOUNTS, type Parts, secondsOf } from "./parts.js";
@@ -7,7 +7,7 @@ import { partsOfTrace } from "./traced.js";
 
 /** Whether a run's critical path can be followed. Some ranks or call paths alone do not have one. */
 export function hasStructure(run: Run): boolean {
-  return !!run.trace && run.has(CRITICAL_PATH) && !run.selection.ranks && run.selection.within === undefined;
+  return !!run.trace && !run.selection.ranks && run.selection.within === undefined;
 }
 
 /** The time before MPI_Init has ended and after MPI_Finalize has begun. A part of a run has none. */
