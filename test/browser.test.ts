@@ -65,7 +65,7 @@ describe.each(["chromium", "firefox-esr"].filter((program) => needs(program)))(
       expect(Math.min(...ends), `${ends}`).toBeGreaterThan(Math.max(0, Math.max(...ends) - 30));
 
       await page.getByRole("button", { name: "Replay with the fix" }).click();
-      await lane(page, "Predicted: exchange_serial non-blocking").locator("canvas").waitFor();
+      await lane(page, "Predicted: the fix of finding 1").locator("canvas").waitFor();
 
       await page.getByLabel("Compare with").selectOption({ label: "poisson-overlap-8" });
       const fixed = lane(page, "poisson-overlap-8");

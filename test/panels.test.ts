@@ -138,14 +138,15 @@ describe.runIf(needs("chromium"))("the viewer's panels", { timeout: 300_000 }, (
     await button(page, "Reset").click();
     await button(page, /^Predicted/).click();
     await settled(page);
-    const [{ gainSeconds, seconds }] = cliJson(["predict", sample, "--non-blocking", "exchange_serial"]).tables
-      .predictions;
+    const [{ gainSeconds }] = cliJson(["summary", sample]).findings;
+    const seconds = cliJson(["ideal", sample]).tables.efficiency[0].seconds - gainSeconds;
     await shows(page.locator(".difference"), `ends ${formatSeconds(gainSeconds)}`);
     expect(await range(page)).toContain(formatSeconds(seconds));
     // Of the recorded 344 ms in MPI, each of the eight ranks loses the gain.
     const [, milliseconds] = (await rowsOf(page, "Functions")).find(({ name }) => name === "MPI").cells;
     expect(Math.abs(Number.parseFloat(milliseconds) - (344 - 8000 * gainSeconds))).toBeLessThan(8);
 
+    await page.getByLabel("Compare with").selectOption("predicted");
     await page.getByLabel("Latency").fill("4");
     await page.keyboard.press("Enter");
     await shows(page.getByRole("alert"), 'The latency "4" needs a unit');

@@ -54,6 +54,7 @@ describe("report", () => {
     const folder = await writtenTrace([steps.flat(), steps.flat()], "long");
     const { sections, stderr } = report(folder, "--skip", "summary,causes,graph,phases");
     expect(sections.get("predict")).toMatch(/a sample: steps [\d,]+ to [\d,]+ of 130,000.*24 networks/s);
+    expect(sections.get("timeline")).toMatch(/As recorded.*A sample: steps.*As recorded.*On an ideal network/s);
     expect(stderr).not.toContain("warning");
   });
 

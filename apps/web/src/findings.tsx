@@ -6,8 +6,8 @@ import { Connection, useReply } from "./connection.js";
 import type { Overview } from "./explorer/index.js";
 import { SourceLink } from "./source.js";
 import { Failure, Loading } from "./status.js";
-import { alignedAt, showInstance, showRemedy } from "./timeline/navigate.js";
-import type { View, ViewProps } from "./view.js";
+import { alignedAt, canReplayFix, showInstance } from "./timeline/navigate.js";
+import type { ViewProps } from "./view.js";
 
 /** The verdict and the ranked findings. A click on one leads the timeline to it. */
 export function Findings({ overview, view, change }: { overview: Overview } & ViewProps): VNode {
@@ -25,9 +25,8 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
     if (view.compare) change({ offset: await alignedAt(ask, { ...view, ...shown }, finding.instance.startSeconds) });
   };
 
-  const fixOf = (finding: Finding): Partial<View> | null => showRemedy(finding, summary?.findings ?? [], run);
-  const replay = async (finding: Finding): Promise<void> => {
-    const shown = { ...view, ...fixOf(finding) };
+  const replay = async (finding: Finding, fix: number): Promise<void> => {
+    const shown = { ...view, compare: "fix", fix, lower: false, offset: 0, wait: "" };
     change(shown, true);
     if (view.to > view.from)
       change({ offset: await alignedAt(ask, shown, finding.instance?.startSeconds ?? view.from) });
@@ -63,8 +62,8 @@ export function Findings({ overview, view, change }: { overview: Overview } & Vi
                 {view.finding === index + 1 && <FindingBody finding={finding} />}
                 {view.finding === index + 1 && (
                   <p class="actions">
-                    {run.canReplay && fixOf(finding) && (
-                      <button type="button" onClick={() => replay(finding)}>
+                    {canReplayFix(finding, summary.findings, run) && (
+                      <button type="button" onClick={() => replay(finding, index + 1)}>
                         Replay with the fix
                       </button>
                     )}

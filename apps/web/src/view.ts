@@ -22,8 +22,10 @@ const DEFAULTS = {
   links: true,
   path: false,
   search: "",
-  /** "ideal", "predicted", or the index of another run. */
+  /** "ideal", "predicted", "fix", or the index of another run. */
   compare: "",
+  /** The finding whose fix is replayed, counted from 1. */
+  fix: 1,
   latency: "",
   bandwidth: "",
   balance: "",

@@ -1,6 +1,6 @@
-import { COMMUNICATION, LOOPS, PROFILE, type Provider, STEPS } from "@rankscope/core";
+import { COMMUNICATION, InputError, LOOPS, PROFILE, type Provider, STEPS } from "@rankscope/core";
 import { SEGMENTS } from "@rankscope/core/internal";
-import { DEVICE_ACTIVITY } from "./devices/keys.js";
+import { DEVICE_ACTIVITY, hasStreams } from "./devices/keys.js";
 import { TRANSFERS } from "./io/keys.js";
 
 const loops: Provider = {
@@ -13,8 +13,11 @@ const steps: Provider = { key: STEPS, compute: async (run) => (await run.get(LOO
 
 const deviceActivity: Provider = {
   key: DEVICE_ACTIVITY,
-  collects: () => true,
-  compute: async (run, collect) => (await import("./devices/activity.js")).collectActivity(run, collect),
+  collects: hasStreams,
+  async compute(run, collect) {
+    if (!hasStreams(run)) throw new InputError(`${run.path}: it has no device streams.`);
+    return (await import("./devices/activity.js")).collectActivity(run, collect);
+  },
 };
 
 const transfers: Provider = {

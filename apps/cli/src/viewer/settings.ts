@@ -1,9 +1,8 @@
 import path from "node:path";
-import { InputError, isInputError, type Run } from "@rankscope/core";
+import { InputError, isInputError } from "@rankscope/core";
 import { parseOptions, suggestion } from "@rankscope/core/internal";
-import { diskFiles, scratchFolder } from "@rankscope/core/node";
+import { diskFiles } from "@rankscope/core/node";
 import { loadMachine } from "@rankscope/core/schema";
-import { openRun } from "@rankscope/formats/node";
 import type { ReportOptions } from "@rankscope/report/html";
 import { Command } from "commander";
 import { addFlags, type Flags } from "../flags.js";
@@ -42,18 +41,10 @@ function parseFlags(app: App, name: string, args: readonly string[]): Flags {
   }
 }
 
-/** Writes the selected part as a trace in the scratch space, and opens that. */
-async function cutOut(part: Run, scratch?: string): Promise<Run> {
-  const { host, plugins, settings } = part;
-  const folder = path.join(scratchFolder(scratch), "sample");
-  await part.export("otf2", folder);
-  return openRun(folder, { host: { ...host, shardExecutor: undefined }, plugins, settings });
-}
-
 /** The analyses' options, from the configuration and the flags. */
 export async function analysisSettings(
   app: App,
-  flags: { set?: string[]; machine?: string; sourceDir?: string; scratch?: string },
+  flags: { set?: string[]; machine?: string; sourceDir?: string },
 ): Promise<ReportOptions> {
   const { set = [], machine = app.config.machine } = flags;
   if (flags.machine !== undefined) await loadMachine(flags.machine, diskFiles);
@@ -66,7 +57,7 @@ export async function analysisSettings(
     args.set(name, [...(args.get(name) ?? []), `--${flag}`]);
   }
   return {
-    cutOut: (part) => cutOut(part, flags.scratch),
+    cutOut: async (part) => (await import("./sample.js")).cutOut(part),
     sourceFolder: flags.sourceDir,
     resolvePath: (given) => path.resolve(given),
     options: { machine },

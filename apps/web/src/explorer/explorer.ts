@@ -12,6 +12,7 @@ import {
   readSource,
   remembered,
   type Section,
+  SUMMARY,
   viewProfile,
 } from "@rankscope/report/session";
 import {
@@ -89,7 +90,11 @@ function describeRun(run: Run, name: string): RunInfo {
 /** Answers a viewer's questions about some runs, on a server or in a browser's worker. */
 export class Explorer {
   private readonly results: Results;
-  private readonly lanes = new Lanes((index) => this.run(index));
+  private readonly lanes = new Lanes(
+    (index) => this.run(index),
+    async (index) => (await this.section({ analysis: SUMMARY, runs: [index] })).findings,
+  );
+  private readonly summaries = new Map<number, Promise<Section>>();
   private readonly traffic = new WeakMap<Timeline, Traffic>();
 
   constructor(
@@ -129,7 +134,8 @@ export class Explorer {
     const found = [...this.results.single, ...this.results.joint].find(({ name }) => name === analysis);
     if (!found) throw new InputError(`There is no analysis "${analysis}".`);
     for (const run of runs) this.run(run);
-    return this.results.section(found, runs);
+    const section = (): Promise<Section> => this.results.section(found, runs);
+    return analysis === SUMMARY && runs.length === 1 ? remembered(this.summaries, runs[0], section) : section();
   }
 
   async lane({ lane }: Request<"lane">): Promise<LaneInfo> {

@@ -1,4 +1,4 @@
-import { InputError, REPLAY, type Run } from "@rankscope/core";
+import { type Finding, InputError, REPLAY, type Remedy, type Run } from "@rankscope/core";
 import { remembered } from "@rankscope/report/session";
 import { alignment, TimeBase, Timeline } from "@rankscope/timeline/internal";
 import type { LaneId } from "./requests.js";
@@ -10,16 +10,10 @@ const EXAMPLES = { latency: "4us", bandwidth: "10Gb/s" };
 /** On the command line a bare number is in seconds or bytes, which nobody who fills in a form means. */
 function checkUnits(replay: LaneId["replay"]): void {
   for (const [name, example] of Object.entries(EXAMPLES)) {
-    const text = typeof replay === "object" ? replay[name as keyof typeof EXAMPLES] : undefined;
+    const text =
+      typeof replay === "object" && !("finding" in replay) ? replay[name as keyof typeof EXAMPLES] : undefined;
     if (Number(text)) throw new InputError(`The ${name} "${text}" needs a unit, as in ${example}.`);
   }
-}
-
-/** A form's field takes several regions with semicolons between them, since a C++ name has commas. */
-function optionsOf(replay: NonNullable<LaneId["replay"]>): "ideal" | Record<string, unknown> {
-  if (replay === "ideal") return replay;
-  const regionsIn = (text?: string): string[] | undefined => text?.split(";").flatMap((name) => name.trim() || []);
-  return { ...replay, balance: regionsIn(replay.balance), nonBlocking: regionsIn(replay.nonBlocking) };
 }
 
 /** The timelines of some runs, and of their latest replays. */
@@ -28,7 +22,10 @@ export class Lanes {
   /** The one that was used last comes last. */
   private readonly replays = new Map<string, Promise<Timeline>>();
 
-  constructor(private readonly runOf: (index: number) => Run) {}
+  constructor(
+    private readonly runOf: (index: number) => Run,
+    private readonly findingsOf: (index: number) => Promise<readonly Finding[]>,
+  ) {}
 
   async timeline({ run: index, replay }: LaneId): Promise<Timeline> {
     const run = this.runOf(index);
@@ -37,7 +34,8 @@ export class Lanes {
     const { replays } = this;
     const key = JSON.stringify([index, replay]);
     const timeline = remembered(replays, key, async () => {
-      const retimed = await (await (await run.whole.get(REPLAY))(optionsOf(replay))).retimed();
+      const request = replay !== "ideal" && "finding" in replay ? await this.fixOf(index, replay.finding) : replay;
+      const retimed = await (await (await run.whole.get(REPLAY))(request)).retimed();
       // The same point of the program comes at another time in a replay.
       const moved = async (time?: number): Promise<number | undefined> =>
         time && time + (await alignment(await TimeBase.of(run), await TimeBase.of(retimed), 0, time));
@@ -56,5 +54,11 @@ export class Lanes {
       });
     }
     return timeline;
+  }
+
+  private async fixOf(index: number, finding: number): Promise<{ remedy: Remedy }> {
+    const remedy = (await this.findingsOf(index))[finding - 1]?.remedy;
+    if (!remedy) throw new InputError(`Finding ${finding} has no fix that can be replayed.`);
+    return { remedy };
   }
 }

@@ -7,11 +7,15 @@ const index = z
 const time = z.number().min(-1e9).max(1e9);
 const text = z.string().max(1000);
 
-/** A run, or its replay on the ideal network or with options of `predict`. */
+/** A run, or its replay on the ideal network, with the fix of a finding (counted from 1), or with options of `predict`. */
 const lane = z.object({
   run: index,
   replay: z
-    .union([z.literal("ideal"), z.partialRecord(z.enum(["latency", "bandwidth", "balance", "nonBlocking"]), text)])
+    .union([
+      z.literal("ideal"),
+      z.object({ finding: index }),
+      z.partialRecord(z.enum(["latency", "bandwidth", "balance", "nonBlocking"]), text),
+    ])
     .optional(),
 });
 export type LaneId = z.infer<typeof lane>;

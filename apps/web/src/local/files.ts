@@ -7,8 +7,9 @@ export interface Dropped {
   readonly file: Blob;
 }
 
-/** Dropped files as a tree under ".". They are read piece by piece, never whole. */
-export function droppedFiles(dropped: readonly Dropped[]): Files {
+/** Dropped files, or bytes in memory, as a tree under ".". They are read piece by piece, never whole. */
+export function droppedFiles(dropped: readonly { path: string; file: Blob | Uint8Array }[]): Files {
+  const sizeOf = (file: Blob | Uint8Array): number => (file instanceof Uint8Array ? file.length : file.size);
   const blobs = new Map(dropped.map(({ path, file }) => [path, file]));
   const folders = new Map<string, Map<string, FileEntry>>();
   for (const { path } of dropped) {
@@ -20,8 +21,8 @@ export function droppedFiles(dropped: readonly Dropped[]): Files {
   const plain = (path: string): string => path.replace(/^\.\/|\/+$/g, "");
   return {
     async stat(path) {
-      const size = blobs.get(plain(path))?.size;
-      if (size !== undefined) return { isFolder: false, size };
+      const blob = blobs.get(plain(path));
+      if (blob) return { isFolder: false, size: sizeOf(blob) };
       return folders.has(plain(path)) ? { isFolder: true, size: 0 } : undefined;
     },
     list: async (folder) => [...(folders.get(plain(folder))?.values() ?? [])],
@@ -29,9 +30,13 @@ export function droppedFiles(dropped: readonly Dropped[]): Files {
       const blob = blobs.get(plain(path));
       if (!blob) throw new InputError(`${path}: not among the dropped files. Drop the run's whole folder.`);
       return {
-        size: blob.size,
+        size: sizeOf(blob),
         async read(into, position) {
-          const bytes = new Uint8Array(await blob.slice(position, position + into.length).arrayBuffer());
+          const end = position + into.length;
+          const bytes =
+            blob instanceof Uint8Array
+              ? blob.subarray(position, end)
+              : new Uint8Array(await blob.slice(position, end).arrayBuffer());
           into.set(bytes);
           return bytes.length;
         },

@@ -1,6 +1,6 @@
 // Where the window goes. Nothing here touches the page.
 import type { Finding } from "@rankscope/core";
-import { isMpiName, OUTSIDE, shortName, sum } from "@rankscope/core/internal";
+import { sum } from "@rankscope/core/internal";
 import {
   type Chain,
   type Inspection,
@@ -19,15 +19,12 @@ export type Window = TimeRange & RankRange;
 
 /** The room on each side of something that is zoomed to, as a share of its length. */
 const MARGIN = 0.15;
-/** The callers that name a remedy's region with it. */
-const REMEDY_CALLERS = 3;
 /** As many ranks as leave room for the threads of one of them. */
 const OPENABLE_RANKS = 8;
 /** The ids of findings that concern a rank's other threads, wherever their region runs. */
 const ABOUT_THREADS = /thread|omp|device/;
 /** With this share of what all balancing gains, a finding stands for all of it. */
 const MAIN_IMBALANCE = 0.8;
-const MAX_FIELD = 1000;
 const SHORTEST_SECONDS = 1e-8;
 export const PREDICTION_OPTIONS = ["latency", "bandwidth", "balance", "nonBlocking"] as const;
 
@@ -104,32 +101,17 @@ export async function showInstance(ask: Ask, view: View, finding: Finding, run: 
   return { ...shown, ...few, ...opening([[rank, 1, 0]], view) };
 }
 
-/** As many functions as the form's field holds. Time in no region has no name that `predict` takes. */
-function listOf(functions: readonly string[]): string {
-  const names = functions.filter((name) => name !== OUTSIDE);
-  const written = names.join("; ").length > MAX_FIELD ? names.map(shortName) : names;
-  return written.filter((_, at) => written.slice(0, at + 1).join("; ").length <= MAX_FIELD).join("; ");
-}
-
 const gainOfBalancing = (findings: readonly Finding[]): number =>
   sum(findings.map(({ remedy, gainSeconds = 0 }) => (remedy?.kind === "balance" ? gainSeconds : 0)));
 
-/** Puts the replay of a finding's remedy under the timeline. Null if `predict` has no option for it. */
-export function showRemedy(finding: Finding, all: readonly Finding[], { isSampled }: RunInfo): Partial<View> | null {
+/**
+ * Whether a replay shows what a finding's fix gains. Samples only guess which function a short gap lies in, so a sampled
+ * run's replay evens out whole gaps, which would mend its other imbalances too.
+ */
+export function canReplayFix(finding: Finding, all: readonly Finding[], { canReplay, isSampled }: RunInfo): boolean {
   const { remedy, gainSeconds = 0 } = finding;
-  if (!remedy || remedy.kind === "remove" || !(gainSeconds > 0)) return null;
-  const isBalance = remedy.kind === "balance";
-  // An exchange is all the MPI calls of one caller.
-  const isCall = !isBalance && remedy.callPath.length > 1 && isMpiName(remedy.callPath.at(-1) ?? "");
-  const path = remedy.callPath.slice(0, isCall ? -1 : undefined);
-  const region = path.slice(path.some((name) => name.includes(">")) ? -1 : -REMEDY_CALLERS - 1).join(" > ");
-  // Samples only guess which function a short gap lies in, so the finding's gain is that of evening out whole gaps.
-  const isAllWork = isSampled && remedy.callPath[0] !== OUTSIDE && gainSeconds >= MAIN_IMBALANCE * gainOfBalancing(all);
-  const uneven =
-    isBalance && remedy.functions ? listOf(isAllWork ? remedy.callPath.slice(0, 1) : remedy.functions) : region;
-  const [balance, nonBlocking] = isBalance ? [uneven, ""] : ["", region];
-  if (!balance && !nonBlocking) return null;
-  return { compare: "predicted", latency: "", bandwidth: "", balance, nonBlocking, lower: false, offset: 0, wait: "" };
+  if (!canReplay || !remedy || !(gainSeconds > 0)) return false;
+  return !(isSampled && remedy.kind === "balance") || gainSeconds >= MAIN_IMBALANCE * gainOfBalancing(all);
 }
 
 /** Selects a chain's first wait, and moves the window if the chain is not plain to see in it. */
@@ -155,6 +137,7 @@ export function showChain({ waits }: Chain, view: View, window: Window, offset: 
 /** The lower timeline, if the view has one. */
 export function lowerLane(view: View): LaneId | null {
   if (view.compare === "ideal") return { run: view.run, replay: "ideal" };
+  if (view.compare === "fix") return { run: view.run, replay: { finding: view.fix } };
   if (view.compare !== "predicted") return /^\d+$/.test(view.compare) ? { run: Number(view.compare) } : null;
   const given = PREDICTION_OPTIONS.filter((name) => view[name]).map((name) => [name, view[name]]);
   return given.length > 0 ? { run: view.run, replay: Object.fromEntries(given) } : null;

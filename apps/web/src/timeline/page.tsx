@@ -1,4 +1,4 @@
-import { formatPercent, formatSeconds, plural } from "@rankscope/core";
+import { formatPercent, formatSeconds } from "@rankscope/core";
 import type { Inspection, StepsInSight, TimeRange } from "@rankscope/timeline/internal";
 import type { VNode } from "preact";
 import { useContext, useLayoutEffect, useState } from "preact/hooks";
@@ -29,9 +29,9 @@ const STEP_MARGIN = 0.02;
 function titleOf({ run, replay }: LaneId, { runs }: Overview): string {
   if (!replay) return runs[run]?.name ?? "";
   if (replay === "ideal") return "Ideal network";
+  if ("finding" in replay) return `Predicted: the fix of finding ${replay.finding}`;
   const { latency, bandwidth, balance, nonBlocking } = replay;
-  const region = (text = ""): string =>
-    text.includes(";") ? plural(text.split(";").length, "region") : text.replace(/^.* > /, "");
+  const region = (path = ""): string => path.replace(/^.* > /, "");
   const changes = [
     latency && `${latency} latency`,
     bandwidth,

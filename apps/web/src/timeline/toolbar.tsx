@@ -81,6 +81,7 @@ export function Toolbar(props: Props): VNode {
           ["predicted", "prediction…"],
         ]
       : []),
+    ...(view.compare === "fix" ? [["fix", `fix of finding ${view.fix}`]] : []),
     ...others,
   ];
   return (

@@ -103,9 +103,8 @@ const activityCollector = portable<Collector<Uint8Array, Layouts>>(
 
 export async function collectActivity(run: Run, collect: Run["collect"]): Promise<Activity> {
   const { locations } = run.definitions;
-  const ofThreads = locations.some(({ kind }) => kind === "device") ? Role.Thread : Role.None;
   const roles = Uint8Array.from(locations, ({ kind }) =>
-    kind === "device" ? Role.Stream : kind === "thread" ? ofThreads : Role.None,
+    kind === "device" ? Role.Stream : kind === "thread" ? Role.Thread : Role.None,
   );
   return (await collect(activityCollector, roles)).tables;
 }

@@ -3,12 +3,14 @@ import { messageOf } from "@rankscope/core/internal";
 import { alignment, findChain, ranksOfInstance, Timeline } from "@rankscope/timeline/internal";
 import type { Palette } from "../charts/palette.js";
 import { type Strip, timelineFigure } from "../charts/timeline.js";
+import type { Sample } from "../session/results.js";
 import { type Figure, NO_CONTENT, type Section } from "../session/section.js";
 
 export const TIMELINE = { ...NO_CONTENT, analysis: "timeline", description: "what each rank did, and when it waited" };
 
 /** The room on each side of a finding's instance, as a share of its length. */
 const CONTEXT = 0.25;
+const LABELS = ["As recorded", "On an ideal network"];
 
 async function idealOf(run: Run, warnings: string[]): Promise<Timeline | null> {
   if (!run.has(REPLAY)) return null;
@@ -22,15 +24,29 @@ async function idealOf(run: Run, warnings: string[]): Promise<Timeline | null> {
   }
 }
 
-/** The whole run, then a close-up of the first finding that has an instance, each above its idealized replay. */
+async function sampleFigure({ run, name }: Sample, palette: Palette, warnings: string[]): Promise<Figure> {
+  const [timeline, ideal] = [await Timeline.of(run), await idealOf(run, warnings)];
+  const strips = [timeline, ...(ideal ? [ideal] : [])].map((each, at) => {
+    const { from, to } = each.workingRange();
+    return { label: `${LABELS[at]}: ${formatSeconds(to - from)}`, timeline: each, from };
+  });
+  const { from, to, ...ranks } = timeline.selected();
+  return timelineFigure({ ...ranks, name: "sample", title: `A sample: ${name}`, strips, seconds: to - from }, palette);
+}
+
+/**
+ * The whole run, then a close-up of the first finding that has an instance, each above its idealized replay. Of a run
+ * that has a sample, only that is idealized.
+ */
 export async function timelineSection(
   run: Run,
   timeline: Timeline,
   findings: Section["findings"],
   palette: Palette,
+  sample: Sample | null,
 ): Promise<Section> {
   const warnings: string[] = [];
-  const ideal = await idealOf(run, warnings);
+  const ideal = sample ? null : await idealOf(run, warnings);
   const selected = timeline.selected();
   const strips = async (from: number, anchor: number, rank: number, labels: readonly string[]): Promise<Strip[]> => [
     { label: labels[0], timeline, from },
@@ -44,12 +60,11 @@ export async function timelineSection(
   });
   const working = timeline.workingRange();
   const isNarrowed = selected.from !== working.from || selected.to !== working.to;
-  const labels = ["As recorded", "On an ideal network"];
   const whole = await strips(
     selected.from,
     selected.from,
     selected.rank,
-    isNarrowed ? labels : [`${labels[0]}: ${recorded}`, `${labels[1]}: ${replayed}`],
+    isNarrowed ? LABELS : [`${LABELS[0]}: ${recorded}`, `${LABELS[1]}: ${replayed}`],
   );
   const title = isNarrowed
     ? "The selected part of the run"
@@ -62,6 +77,7 @@ export async function timelineSection(
       palette,
     ),
   ];
+  if (sample) figures.push(await sampleFigure(sample, palette, warnings));
 
   const number = findings.findIndex(({ instance }) => instance && instance.endSeconds > instance.startSeconds);
   const { startSeconds = 0, endSeconds = 0 } = findings[number]?.instance ?? {};
@@ -71,7 +87,7 @@ export async function timelineSection(
     const all = run.definitions.ranks;
     const longest = findChain(timeline, { from: startSeconds, to: endSeconds, rank: 0, ranks: all });
     const ranks = timeline.selectedRanks ? selected : ranksOfInstance(findings[number].ranks ?? [], longest, all);
-    const close = await strips(from, startSeconds, ranks.rank, labels);
+    const close = await strips(from, startSeconds, ranks.rank, LABELS);
     const title = `The worst instance of finding ${number + 1}`;
     figures.push(
       timelineFigure({ ...ranks, name: "worst-instance", title, strips: close, seconds, isCloseUp: true }, palette),

@@ -66,7 +66,7 @@ async function sectionsOfRun(
     onStep(TIMELINE.analysis);
     const findings = sections.find(({ analysis }) => analysis === SUMMARY)?.findings ?? [];
     const pictures = await timeline
-      .then((loaded) => timelineSection(run, loaded, findings, palette))
+      .then(async (loaded) => timelineSection(run, loaded, findings, palette, await results.sample(index)))
       .catch((error): Section => ({ ...TIMELINE, problem: { message: messageOf(error), isFailure: true } }));
     sections.splice(sections.findLastIndex(({ analysis }) => BEFORE_TIMELINE.includes(analysis)) + 1, 0, pictures);
   }
@@ -101,6 +101,7 @@ export async function reportParts(results: Results, onStep: (name: string) => vo
     const isDetailed = runs.length <= MAX_DETAILED_RUNS || run === largest;
     // Asked for in the tick in which the first analysis starts, so that they share a pass over the events.
     const timeline = isDetailed && runs[run].trace ? Timeline.of(runs[run]) : null;
+    if (isDetailed) runs[run].prefetch(results.single.flatMap(({ needs = [] }) => needs));
     // Its section tells of a failure.
     timeline?.then(
       (loaded) => timelines.push(loaded),

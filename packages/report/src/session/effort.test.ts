@@ -12,9 +12,10 @@ test("a long trace is replayed on a sample from its middle, or else on fewer net
   expect(await affordableNetworks(runOf(1000, 10), true)).toEqual({ options: {} });
   expect(await affordableNetworks(runOf(5e6, 1000), true)).toEqual({
     options: {},
-    sample: { selection: { steps: [496, 505] }, name: "steps 496 to 505 of 1,000" },
+    sample: { selection: { steps: [499, 502] }, name: "steps 499 to 502 of 1,000" },
   });
-  expect((await affordableNetworks(runOf(5e6, 0), true)).sample.selection).toEqual({ from: 49.5, to: 50.5 });
+  expect((await affordableNetworks(runOf(5e6, 15), true)).sample.name).toBe("step 8 of 15");
+  expect((await affordableNetworks(runOf(5e6, 0), true)).sample.selection).toEqual({ from: 49.8, to: 50.2 });
   expect(await affordableNetworks(runOf(5e6, 1000), false)).toEqual({
     options: { latency: expect.any(String), bandwidth: expect.any(String) },
   });

@@ -3,7 +3,9 @@ import { EXTENTS } from "@rankscope/core/internal";
 
 /** The whole grid of networks is replayed on up to so many MPI calls, and on more only its corners. */
 const GRID_CALLS = 250_000;
-const SAMPLE_CALLS = 50_000;
+const SAMPLE_CALLS = 20_000;
+/** A sample with more calls than this is one or two steps of a wide run. */
+const SAMPLE_GRID_CALLS = 100_000;
 const MIN_STEPS = 2;
 const CORNERS = { latency: "4us,1.5us", bandwidth: "10Gb/s,20Gb/s" };
 
@@ -13,21 +15,24 @@ export interface Effort {
   readonly sample?: { readonly selection: Selection; readonly name: string };
 }
 
-const networksFor = (calls: number): Effort["options"] => (calls <= GRID_CALLS ? {} : CORNERS);
+const networksFor = (calls: number, most: number): Effort["options"] => (calls <= most ? {} : CORNERS);
 
 /** What keeps `predict` from taking many times as long as all other analyses together. */
 export async function affordableNetworks(run: Run, canSample: boolean): Promise<Effort> {
   const calls = run.trace ? (await run.get(COMMUNICATION)).calls.length : 0;
   const isAboutAll = run === run.whole && run.settings.productionSteps === undefined;
-  if (calls <= GRID_CALLS || !canSample || !isAboutAll) return { options: networksFor(calls) };
+  if (calls <= GRID_CALLS || !canSample || !isAboutAll) return { options: networksFor(calls, GRID_CALLS) };
   const share = SAMPLE_CALLS / calls;
   const { count = 0 } = (run.has(STEPS) && (await run.get(STEPS))) || {};
   if (count > MIN_STEPS) {
-    const steps = Math.max(MIN_STEPS, Math.round(count * share));
+    const steps = calls / count > SAMPLE_GRID_CALLS ? 1 : Math.max(MIN_STEPS, Math.round(count * share));
     const first = Math.ceil((count - steps) / 2) + 1;
     const last = first + steps - 1;
-    const name = `steps ${formatCount(first)} to ${formatCount(last)} of ${formatCount(count)}`;
-    return { options: networksFor((calls * steps) / count), sample: { selection: { steps: [first, last] }, name } };
+    const name = `${steps > 1 ? `steps ${formatCount(first)} to` : "step"} ${formatCount(last)} of ${formatCount(count)}`;
+    return {
+      options: networksFor((calls * steps) / count, SAMPLE_GRID_CALLS),
+      sample: { selection: { steps: [first, last] }, name },
+    };
   }
   const { start, end } = await run.get(EXTENTS);
   const seconds = (end - start) / run.ticksPerSecond;

@@ -2,7 +2,7 @@ import { type Analysis, analyze, isInputError, PROFILE, type Result, type Run } 
 import { flagOf, messageOf } from "@rankscope/core/internal";
 import { Palette } from "../charts/palette.js";
 import { learnColours } from "./call-tree.js";
-import { affordableNetworks } from "./effort.js";
+import { affordableNetworks, type Effort } from "./effort.js";
 import { renamed, renamer, runNames } from "./run-names.js";
 import { NO_CONTENT, type Section, showResult } from "./section.js";
 import { accountOf, loopsOf } from "./shape.js";
@@ -27,6 +27,12 @@ export interface ResultOptions {
   readonly cutOut?: (part: Run) => Promise<Run>;
 }
 
+export interface Sample {
+  readonly run: Run;
+  /** As in "steps 496 to 505 of 1,000". */
+  readonly name: string;
+}
+
 export function remembered<Key, Value>(
   cache: Pick<Map<Key, Value>, "has" | "get"> & { set(key: Key, value: Value): unknown },
   key: Key,
@@ -47,6 +53,7 @@ export class Results {
   readonly joint: readonly Analysis[];
   private readonly rename: (text: string) => string;
   private readonly colours = new Map<number, Promise<void>>();
+  private readonly samples = new Map<number, Promise<Sample | null>>();
 
   constructor(
     readonly runs: readonly Run[],
@@ -82,7 +89,8 @@ export class Results {
   /** It never rejects: an analysis that fails, or does not apply, says so in its section. */
   async section(analysis: Analysis, indices: readonly number[]): Promise<Section> {
     const { name, description } = analysis;
-    const least = analysis.inputs?.min ?? 1;
+    const { min = 1, series } = analysis.inputs ?? {};
+    const least = Math.max(min, series && !this.single.includes(analysis) && !this.hasOwnOptions(name) ? 2 : 1);
     if (indices.length < least) {
       const problem = { message: `It needs at least ${least} runs.`, isFailure: false };
       return { ...NO_CONTENT, analysis: name, description, problem };
@@ -101,6 +109,16 @@ export class Results {
     }
   }
 
+  /** The part of a long run that is replayed in its place. Null if the whole run is. */
+  sample(index: number): Promise<Sample | null> {
+    return remembered(this.samples, index, async () => {
+      const [{ sample }, { cutOut }] = [await this.effort(index), this.settings];
+      return sample && cutOut
+        ? { name: sample.name, run: await cutOut(this.runs[index].narrow(sample.selection)) }
+        : null;
+    });
+  }
+
   hasOwnOptions(analysis: string): boolean {
     return Object.hasOwn(this.settings.optionsOf ?? {}, analysis);
   }
@@ -112,6 +130,10 @@ export class Results {
     return { ...Object.fromEntries(common), ...this.settings.optionsOf?.[analysis.name] };
   }
 
+  private effort(index: number): Promise<Effort> {
+    return affordableNetworks(this.runs[index], this.settings.cutOut !== undefined);
+  }
+
   private async analyse(analysis: Analysis, indices: readonly number[]): Promise<Result> {
     const runs = indices.map((index) => this.runs[index]);
     const given = this.optionsOf(analysis);
@@ -119,10 +141,9 @@ export class Results {
     const host = { ...runs[0].host, outputs: undefined };
     if (analysis.name !== "predict" || Object.keys(given).length > 0)
       return analyze(analysis, { runs, options: given, host });
-    const { cutOut } = this.settings;
-    const { options, sample } = await affordableNetworks(runs[0], cutOut !== undefined);
-    if (!sample || !cutOut) return analyze(analysis, { runs, options, host });
-    const result = await analyze(analysis, { runs: [await cutOut(runs[0].narrow(sample.selection))], options, host });
+    const [{ options }, sample] = await Promise.all([this.effort(indices[0]), this.sample(indices[0])]);
+    if (!sample) return analyze(analysis, { runs, options, host });
+    const result = await analyze(analysis, { runs: [sample.run], options, host });
     const scope = `The run is long, so all times here are of a sample: ${sample.name}. "rankscope predict" replays all of it.`;
     return { ...result, verdict: `${scope} ${result.verdict?.replace(/\b([Tt]he) run\b/, "$1 sample")}` };
   }
