@@ -10,7 +10,7 @@ const TIMED = ["test/record/*.test.ts", "test/slurm.test.ts"];
 const LONG = [
   "packages/formats/src/chrome/chrome.test.ts",
   "packages/record/src/raw/raw.test.ts",
-  "test/{browser,panels,install,packages,plugins,replay,report}.test.ts",
+  "test/{browser,panels,install,packages,plugins,replay,report,threads}.test.ts",
   "test/manual/examples.test.ts",
   "test/twins/*.test.ts",
 ];

@@ -178,13 +178,14 @@ const CASES = {
       ],
     },
     ["0 1 ENTER main", "0 3 MPI_SEND 0 1 2", "0 4 LEAVE main"],
+    ["unknown-records"],
   ],
 };
 
 const hasOracle = needs("otf2-print");
 describe.each(["little", "big"])("a %s-endian archive", (order) => {
   describe.each(Object.keys(CASES))("with %s", (name) => {
-    const [sample, expected] = CASES[name];
+    const [sample, expected, warnings = []] = CASES[name];
     const { offset = 1n } = sample;
     const files = () => sampleArchive({ ...sample, offset, bigEndian: order === "big" });
 
@@ -192,7 +193,7 @@ describe.each(["little", "big"])("a %s-endian archive", (order) => {
       const run = await open(files());
       expect((await linesOf(run, offset)).join("\n")).toBe(expected.join("\n"));
       expect((await run.get(EXTENTS)).events).toBe(sample.locations.flatMap(({ events }) => events).length);
-      expect(run.warnings).toEqual([]);
+      expect(run.warnings.map(({ code }) => code)).toEqual(warnings);
     });
 
     test.runIf(hasOracle)("means the same to otf2-print", () => {
