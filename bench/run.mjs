@@ -3,8 +3,8 @@
 import fs from "node:fs";
 import os from "node:os";
 
-/** Its trace takes 14 GB of disk. */
-const ON_REQUEST = ["billion"];
+/** One takes 14 GB of disk, and the other needs root. */
+const ON_REQUEST = ["billion", "links"];
 
 const cases = fs.readdirSync(new URL("cases", import.meta.url)).map((file) => file.replace(/\.mjs$/, ""));
 const named = process.argv.slice(2);
