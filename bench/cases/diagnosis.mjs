@@ -8,6 +8,11 @@ export default async function diagnosis() {
     Object.fromEntries(commands.map((command) => [command, rankscope(...command.split(" "), anchor)]));
   const [usual, long, wide] = ["usual", "long", "wide"].map(trace);
   besideC("usual", usual, each(usual, "profile", "waits", "causes", "summary"));
-  besideC("long", long, each(long, "profile", "waits", "summary", "summary --memory 512MiB"));
+  const predict = "predict --bandwidth 10Gb/s";
+  besideC(
+    "long",
+    long,
+    each(long, "profile", "waits", "summary", "summary --jobs 1", "summary --memory 512MiB", predict),
+  );
   besideC("wide, 256 open files", wide, { summary: withFewFiles(rankscope("summary", wide)) });
 }

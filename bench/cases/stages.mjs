@@ -1,15 +1,11 @@
 // What each stage of `summary` costs for one event of the long trace, on one thread.
-import { COMMUNICATION, PROFILE, STEPS, WAIT_STATES } from "../../packages/core/dist/index.js";
+import { COMMUNICATION, DELAY_COSTS, PROFILE, STEPS, WAIT_STATES } from "../../packages/core/dist/index.js";
 import { EXTENTS, SEGMENTS } from "../../packages/core/dist/internal/index.js";
+import { diagnosisPlugins as plugins, summary } from "../../packages/diagnose/dist/index.js";
+import { DEPENDENCES } from "../../packages/engine/dist/index.js";
 import { openRun } from "../../packages/formats/dist/node/index.js";
-import { idealPlugin } from "../../packages/ideal/dist/index.js";
-import { remedyGain } from "../../packages/ideal/dist/internal/index.js";
-import { imbalancePlugin } from "../../packages/imbalance/dist/index.js";
-import { metricsPlugin } from "../../packages/metrics/dist/index.js";
+import { ideal } from "../../packages/ideal/dist/index.js";
 import { cProfile, printTable, runOnce, trace } from "../measure.mjs";
-
-const plugins = [metricsPlugin, imbalancePlugin, idealPlugin];
-const analyses = plugins.flatMap((plugin) => plugin.analyses);
 
 export default async function stages() {
   const anchor = trace("long");
@@ -21,21 +17,22 @@ export default async function stages() {
   };
 
   const { locations } = await (await openRun(anchor, { jobs: 1, plugins })).get(EXTENTS);
-  note("Stage 1: decoding and the stack walk");
-  const onProgress = (_, fraction) => fraction === 1 && note("Stage 1 with all collectors");
+  note("Decoding and the stack walk alone");
+  const onProgress = (_, fraction) => fraction === 1 && note("The same with the collectors of `summary`");
   const run = await openRun(anchor, { jobs: 1, plugins, onProgress });
-  const partOfSummary = (name) =>
-    analyses.find((analysis) => analysis.name === name).run([run], {}, { isSummary: true });
-  await Promise.all([PROFILE, COMMUNICATION, SEGMENTS, STEPS].map((key) => run.get(key)));
-  note("Matching, the clock check and the steps");
-  await run.get(WAIT_STATES);
-  note("Wait states");
-  const { findings } = await partOfSummary("causes");
-  note("Delay costs, the critical path and findings");
-  await partOfSummary("ideal");
-  note("The dependence graph and the ideal replay");
-  await remedyGain(run, findings[0].remedy);
-  note("The replay of one remedy");
+  const STAGES = {
+    "Matching, the clock check and the steps": [PROFILE, COMMUNICATION, SEGMENTS, STEPS],
+    Dependences: [DEPENDENCES],
+    "Wait states": [WAIT_STATES],
+    "Delay costs": [DELAY_COSTS],
+    "The ideal replay": ideal.summary.needs,
+  };
+  for (const [stage, keys] of Object.entries(STAGES)) {
+    await Promise.all(keys.map((key) => run.get(key)));
+    note(stage);
+  }
+  await run.analyze(summary);
+  note("The critical path, the findings and one remedy's replay");
 
   const events = locations.reduce((sum, { records }) => sum + records, 0);
   printTable(
