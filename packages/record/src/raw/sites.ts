@@ -193,7 +193,9 @@ export class SiteResolver {
     // A program's entry point only calls the C library, which calls main.
     if (owner === "system" && outer.isOutermost) return { ...START, callsMain: outer.isSerial };
     // Of such a library, only the function that the program called is of interest.
-    if (owner === "system" && (outer.owner !== "program" || outer.frame === 0)) return outer;
+    // A numerical library's own threads have no such function, nor has a kernel whose callers were not found.
+    const isShown = outer.frame === 0 ? isNumerical(place) : outer.owner === "program";
+    if (owner === "system" && !isShown) return outer;
     // What a recorded team runs hangs under its parallel region.
     const isOutlined = outer.owner === "openmp";
     let frame = isOutlined && !outer.isSerial ? 0 : outer.frame;

@@ -38,8 +38,9 @@ static int add_object(struct dl_phdr_info *info, size_t size, void *unused) {
     uintptr_t start = info->dlpi_addr + part->p_vaddr;
     if (part->p_type == PT_GNU_EH_FRAME) found.frame_index = (const uint8_t *)start;
     if (part->p_type == PT_NOTE) read_build_id(&found, (const char *)start, part->p_memsz);
-    if (part->p_type != PT_LOAD || !(part->p_flags & PF_X) || found.end) continue;
-    found.start = start;
+    if (part->p_type != PT_LOAD || !(part->p_flags & PF_X)) continue;
+    /* OpenBLAS, for one, has its code in two segments. They come in rising order. */
+    if (!found.end) found.start = start;
     found.end = start + part->p_memsz;
   }
   loaded_object *known = found.end ? object_at(found.start) : NULL;

@@ -16,7 +16,7 @@ static uint8_t flags_of(loaded_object *object) {
 }
 
 #ifdef __x86_64__
-enum { RULES = 1 << 14, PAGE = 4096, RED_ZONE = 128, SEARCHED_WORDS = 8192, SEARCH_ATTEMPTS = 8 };
+enum { RULES = 1 << 14, PAGE = 4096, RED_ZONE = 128, SEARCHED_WORDS = 8192, SEARCH_ATTEMPTS = 32 };
 
 typedef struct { uintptr_t pc, sp, bp, bx; } registers;
 typedef union { frame_rule rule; uint64_t bits; } packed_rule;
@@ -69,7 +69,7 @@ static int walk(thread *t, registers now, uintptr_t low, stack *to) {
 
 static int follows_call(uintptr_t address) {
   const loaded_object *object = address > PAGE && address >> 47 == 0 ? object_at(address) : NULL;
-  if (!object || address < object->start + 8) return 0;
+  if (!object || address < object->start + 8 || !can_read(address - 8)) return 0;
   const uint8_t *code = (const uint8_t *)address;
   for (int length = 2; length <= 7; length++) {
     if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10) return 1;
