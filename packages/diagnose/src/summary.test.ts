@@ -278,6 +278,10 @@ describe("trust comes first", () => {
     expect(idsOf(await starved([5, 0], 0.9))).toEqual(["starved-ranks", "load-imbalance"]);
   });
 
+  test("nor is a small one to be trusted where all ranks lost far more", async () => {
+    expect(idsOf(await starved([12, 14], 0.1))).toEqual(["starved-ranks"]);
+  });
+
   test("a rank that gives up its core while it waits is not starved", async () => {
     expect(idsOf(await starved([0, 10]))).toEqual(["load-imbalance"]);
   });

@@ -25,6 +25,7 @@ function adviceFor(run: Run, part: Part, { name, kind, bytes }: Calls): string {
   const isSmall = bytes !== undefined && bytes <= SMALL_BYTES;
   const isBlocking = ![CallKind.Wait, CallKind.Request, CallKind.Icollective].includes(kind);
   if (part === "files") return "Read and write less, or less often, in large pieces and from all ranks.";
+  if (/^MPI_Win_(allocate|create|free)/.test(name)) return "Create windows once and keep them.";
   if (part === "one-sided")
     return /flush|fence|lock|sync/i.test(name)
       ? "Start several transfers before each flush or fence, and fetch or accumulate larger blocks at a time."
@@ -59,6 +60,9 @@ function whereOf(run: Run, item: Item): string {
   const [caller] = itemsOf(run, item.entries, (callPath) => namedCaller(run, callPath));
   const name = functionAt(run, item.callPath);
   if (caller.callPath === ROOT || caller.seconds < item.seconds / 4) return name;
+  // In a stripped program, main is the only named caller of everything.
+  const isFar = run.callTree.parent[item.callPath] !== caller.callPath;
+  if (isFar && /^main_*$/i.test(functionAt(run, caller.callPath))) return name;
   const under = functionAt(run, caller.callPath, true);
   return `${name}${caller.seconds < 0.8 * item.seconds ? `, mainly under ${under},` : ` under ${under}`}`;
 }

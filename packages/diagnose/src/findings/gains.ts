@@ -17,7 +17,7 @@ const MIN_HIDDEN_SHARE = 0.02;
 export function hiddenWaitingOf({ finding: { ranks = [], remedy }, hiddenSeconds = 0 }: Suspect, scale: Scale): number {
   const among = (remedy?.kind === "balance" && remedy.ranks?.length) || scale.ranks;
   const seconds = hiddenSeconds * (among - ranks.length);
-  return scale.hasSteps && scale.fractionOf({ seconds }) >= MIN_HIDDEN_SHARE ? seconds : 0;
+  return scale.isRepetitive && scale.fractionOf({ seconds }) >= MIN_HIDDEN_SHARE ? seconds : 0;
 }
 
 export function withHiddenWaiting(suspect: Suspect, scale: Scale): Finding {

@@ -5,7 +5,8 @@ import type { Phase } from "../account/basis.js";
 /** What the seconds of findings are held against. All are summed over ranks. */
 export class Scale {
   readonly isProduction: boolean;
-  readonly hasSteps: boolean;
+  /** The run has steps, or is so long that it was traced in windows. */
+  readonly isRepetitive: boolean;
   /** The share of the run that a trace in windows holds, or 1. */
   readonly traced: number;
   private readonly steady: number;
@@ -17,8 +18,8 @@ export class Scale {
     readonly ranks: number,
   ) {
     this.isProduction = run.settings.productionSteps !== undefined;
-    this.hasSteps = account.basis.loop !== undefined;
     this.traced = Math.min(1, Math.abs(Number(run.metadata["traced share"]))) || 1;
+    this.isRepetitive = account.basis.loop !== undefined || this.traced < 1;
     this.steady = secondsOf(account.in("steady")) * account.basis.weight;
     this.whole = this.steady + secondsOf(account.in("start-up")) + secondsOf(account.in("shutdown"));
   }

@@ -6,6 +6,9 @@ import type { TimeBreakdown } from "@rankscope/metrics/internal";
 /** The share of all ranks' time without a core that is a finding, and the share of one rank's that spoils the run. */
 const [NOTABLE, GRAVE] = [0.05, 0.2];
 
+/** Waiting of at most this share of the time without a core may be no more than where that time happened to fall. */
+const DWARFED = 0.2;
+
 /** Their order is the program's own, however slowly the ranks run. */
 export const CHAINS = ["serialization", "pipeline-fill"];
 
@@ -74,7 +77,10 @@ export async function starvationOf(run: Run, breakdown: TimeBreakdown): Promise<
     if (isNotable && isNoise) return true;
     const late = finding.ranks ?? [];
     const excess = sum(late.map((rank) => lost.get(rank) ?? 0)) / late.length - seconds / selected / measured.length;
-    return isGrave && (isDiffuse === true || excess * selected * measured.length >= (finding.seconds ?? 0) / 2);
+    const isDwarfed = !CHAINS.includes(finding.id) && (finding.seconds ?? Number.NaN) <= DWARFED * seconds;
+    return (
+      isGrave && (isDiffuse === true || isDwarfed || excess * selected * measured.length >= (finding.seconds ?? 0) / 2)
+    );
   };
   if (!isNotable) return { seconds, finding: unmeasured, isGrave, explains };
 

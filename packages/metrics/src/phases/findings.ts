@@ -48,13 +48,17 @@ async function culpritOf(
   };
   const threads = [...counted.keys()].filter((location) => counted[location] === 1);
   const [work, mpi] = [0, 1].map(() => ({ node: -1, seconds: 0 }));
+  let mostComputed = 0;
   for (const location of threads) {
+    let computed = 0;
     for (const [node, seconds] of grown(location)) {
       const best = TIME_CLASSES[timeClass[node]].isMpi ? mpi : work;
+      if (best === work) computed += seconds;
       if (seconds > best.seconds) Object.assign(best, { node, seconds });
     }
+    mostComputed = Math.max(mostComputed, computed);
   }
-  const { node, seconds } = work.seconds >= growth / 2 ? work : mpi;
+  const { node, seconds } = Math.max(work.seconds, mostComputed) >= growth / 2 ? work : mpi;
   if (seconds < growth / 2) return {};
   const hit = threads.filter((location) => (grown(location).get(node) ?? 0) >= seconds / 2);
   const ranks = [...new Set(hit.map((location) => run.definitions.locations[location].rank))];
