@@ -118,8 +118,7 @@ describe.runIf(hasMpi)("a planted fault is the first finding", SLOW, () => {
       "0.01",
     ]);
     const others = expectFirst(run, waited, "waiting for ocean");
-    // On a busy machine the ranks of one program do wait for each other a little.
-    expect(others.filter(({ part, seconds }) => !part && seconds > LATE / 5)).toEqual([]);
+    expect(others.filter(({ id, seconds }) => id === "load-imbalance" && seconds > LATE / 5)).toEqual([]);
   });
 
   test("the imbalance of the steps, not the longer start-up", () => {

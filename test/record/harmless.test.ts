@@ -10,6 +10,7 @@ import {
   LATER_MPIS,
   MPIS,
   mpirun,
+  profileOf,
   program,
   record,
   regionsOf,
@@ -46,7 +47,7 @@ describe.runIf(hasMpi).each([...MPIS, ...LATER_MPIS])("under %s", SLOW, (mpi) =>
     const [first, second] = MPIS.includes(mpi) ? [recorded, plain] : [plain, recorded];
     const { run, waits } = recordSum([...mpirun(1, mpi), ...first, ":", "-n", "1", ...second]);
     expect(waits).toBe(1);
-    expect(codesOf(cliJson(["profile", run]))).toContain("recording-lacks-ranks");
+    expect(codesOf(profileOf(run))).toContain("recording-lacks-ranks");
   });
 
   test("a tool that the command line preloads sees the calls too", () => {

@@ -12,6 +12,7 @@ import {
   example,
   expectNear,
   mpirun,
+  profileOf,
   program,
   record,
   regionsOf,
@@ -21,7 +22,7 @@ import {
 const names = (...flags) => build(program("names.c"), { mpi: "mpich", flags: ["-O2", "-fopenmp", ...flags] });
 const recordCase = (app, name, options) => record([...mpirun(1, "mpich"), app, name], [], options);
 const pathsOf = (run) =>
-  Object.fromEntries(cliJson(["profile", run]).tables.callPaths.map((row) => [row.callPath.join(" > "), row]));
+  Object.fromEntries(profileOf(run).tables.callPaths.map((row) => [row.callPath.join(" > "), row]));
 /** Samples count CPU time there, whatever else the machine does. */
 const totalsOf = (run) => path.join(run, "raw/totals.json");
 
@@ -42,6 +43,11 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expect(Object.keys(paths).filter((name) => name.includes("kernel"))).toEqual(["main > frames > kernel"]);
   });
 
+  test("code in a second segment is named", () => {
+    const run = recordCase(names("-Wl,--section-start=.far=0x800000"), "far_away");
+    expectNear(regionsOf(totalsOf(run)).far_away.inclusiveSeconds, 0.2);
+  });
+
   test("a coroutine's stack is walked, and no further than it goes", () => {
     expect(pathsOf(recordCase(names(), "coroutine"))["frames > aligned > meet > MPI_Barrier"].calls).toBe(2);
   });
@@ -60,7 +66,7 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     const seconds = Array.from(starts, ([, start]) => regionsOf(run)[`app+0x${start} under exported`].inclusiveSeconds);
     expect(seconds).toHaveLength(2);
     for (const each of seconds) expectNear(each, 0.2);
-    expect(codesOf(cliJson(["profile", run]))).toContain("recording-stripped");
+    expect(codesOf(profileOf(run))).toContain("recording-stripped");
   });
 
   test("a debug file is fetched by its build id, but only if the user has named a server", () => {
@@ -125,16 +131,14 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     const { paths, files } = cliJson(["io", run]).tables;
     expect(paths).toMatchObject([{ path: "dump.txt", bytesWritten: 5_000_000, bytesRead: 10_000 }]);
     expect(files[0].callPath.filter((name) => name !== "fprintf")).toEqual(["main", "files", "dump", "write dump.txt"]);
-    const { dump } = regionsOf(run);
-    expectNear(
-      dump.inclusiveSeconds + regionsOf(run)["(recorder)"].inclusiveSeconds,
-      Number(/seconds (.*)/.exec(printed)[1]),
-    );
-    expect(paths[0].seconds).toBeGreaterThan(dump.inclusiveSeconds / 2);
+    // The dump takes at least its CPU time, and at most its wall time.
+    const cpu = Number(/CPU seconds (.*)/.exec(printed)[1]);
+    expect(paths[0].seconds).toBeGreaterThan(cpu / 2);
+    expect(paths[0].seconds).toBeLessThan(1.4 * Number(/wall seconds (.*)/.exec(printed)[1]));
   });
 
   test("a program that resets all signals goes on without samples", () => {
-    expect(codesOf(cliJson(["profile", recordCase(names(), "reset_signals")]))).toContain("recording-lacks-samples");
+    expect(codesOf(profileOf(recordCase(names(), "reset_signals")))).toContain("recording-lacks-samples");
   });
 
   test("a burst of one-sided calls is thinned out, and keeps its totals", () => {

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { expect } from "vitest";
 import { cli, cliJson, root, temporaryFolder } from "../support.js";
@@ -16,6 +17,8 @@ export const env = {
   OMPI_MCA_rmaps_base_oversubscribe: "1",
   OMPI_MCA_mpi_yield_when_idle: "1",
   PRTE_MCA_rmaps_default_mapping_policy: ":oversubscribe",
+  // Probing for network hardware takes most of a short job's time.
+  OMPI_MCA_pml: "ob1",
   OMPI_CC: "gcc",
   MPICH_CC: "gcc",
   OMP_NUM_THREADS: "1",
@@ -26,7 +29,18 @@ export const program = (name) => path.join(root, "test/record/programs", name);
 
 const COMPILERS = { ".c": "mpicc", ".cpp": "mpicxx", ".F90": "mpif90" };
 
-export function build(source, { mpi = "openmpi", flags = [], libraries = [], name = "app" } = {}) {
+const built = new Map();
+
+/** Each test gets a copy of its own, since some change it. */
+export function build(source, options = {}) {
+  const key = JSON.stringify([source, options]);
+  if (!built.has(key)) built.set(key, fs.readFileSync(compile(source, options)));
+  const copy = path.join(temporaryFolder(), options.name ?? "app");
+  fs.writeFileSync(copy, built.get(key), { mode: 0o755 });
+  return copy;
+}
+
+function compile(source, { mpi = "openmpi", flags = [], libraries = [], name = "app" }) {
   const folder = temporaryFolder();
   const compiler = tool(COMPILERS[path.extname(source)], mpi);
   const search = path.isAbsolute(mpi) ? [`-Wl,-rpath,${mpi}/lib`] : [];
@@ -64,8 +78,16 @@ export function matchedWaits(run) {
   return waits;
 }
 
+const profiles = new Map();
+
+export function profileOf(run, ...flags) {
+  const key = [run, ...flags].join("\n");
+  if (!profiles.has(key)) profiles.set(key, cliJson(["profile", run, ...flags]));
+  return profiles.get(key);
+}
+
 export const regionsOf = (run, ...flags) =>
-  Object.fromEntries(cliJson(["profile", run, ...flags]).tables.regions.map((row) => [row.region, row]));
+  Object.fromEntries(profileOf(run, ...flags).tables.regions.map((row) => [row.region, row]));
 
 /** A first recording compiles the recorder, which takes a busy machine a minute or two. */
 export const SLOW = { timeout: 600_000 };

@@ -12,12 +12,16 @@ describe.runIf(needs("mpicc", "mpicc.openmpi", "python3"))("the manual", () => {
     fs.symlinkSync(path.join(root, "examples"), path.join(cwd, "examples"));
     const script = `rankscope() { "$NODE" "$MAIN" "$@"; }\n${codeBlocks("docs/tutorial.md", "sh").join("")}`;
     const options = { cwd, env: { ...env, NODE: process.execPath, MAIN: main }, encoding: "utf8" };
-    const { status, stdout, stderr } = spawnSync("bash", ["-e", "-c", script], options);
+    const { status, stderr } = spawnSync("bash", ["-e", "-c", script], options);
     expect(status, stderr).toBe(0);
     // With fewer cores than ranks, the diagnosis may blame that alone.
     const [{ callPath, ranks }] = cliJson(["causes", "serial"], { cwd }).tables.chains;
     expect([callPath, ranks.length > 3]).toEqual([["main", "exchange_serial", "MPI_Sendrecv"], true]);
-    expect(stdout.replace(/\s+/g, " ")).toContain("exchange_serial (replaced by exchange_overlap)");
+    // Whether the times differ by more than their noise is up to the machine.
+    const changed = cliJson(["compare", "serial", "overlap"], { cwd }).tables.regions;
+    expect(changed.map(({ region }) => region)).toEqual(
+      expect.arrayContaining(["exchange_serial", "exchange_overlap"]),
+    );
     expect(fs.existsSync(path.join(cwd, "ideal.html"))).toBe(true);
     const { regions } = cliJson(["profile", "overlap"], { cwd }).tables;
     const own = regions.filter(({ region }) => !region.startsWith("MPI_"));

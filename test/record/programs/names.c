@@ -66,12 +66,19 @@ NAMED void one_thread(void) {
   }
 }
 
+/* The linker puts it in a second segment of code, if told where. */
+NAMED __attribute__((section(".far"))) void far_away(void) {
+  for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 5;)
+    for (int turn = 0; turn < 100000; turn++) state++;
+}
+
 NAMED void dump(void) {
   FILE *text = fopen("dump.txt", "w");
-  double start = MPI_Wtime();
+  clock_t start = clock();
+  double wall = MPI_Wtime();
   for (int line = 0; line < 500000; line++) fprintf(text, "%9.2f", (double)line), fputc('\n', text);
   fclose(text);
-  printf("seconds %f\n", MPI_Wtime() - start);
+  printf("CPU seconds %f\nwall seconds %f\n", (double)(clock() - start) / CLOCKS_PER_SEC, MPI_Wtime() - wall);
 }
 
 NAMED void load(void) {
@@ -103,7 +110,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
 #define CASE(name) if (!strcmp(argv[1], #name)) name()
   CASE(exported); CASE(callers); CASE(frames); CASE(one_thread); CASE(files);
-  CASE(coroutine); CASE(reset_signals); CASE(puts_in_a_burst);
+  CASE(far_away); CASE(coroutine); CASE(reset_signals); CASE(puts_in_a_burst);
   MPI_Finalize();
   return 0;
 }
