@@ -34,16 +34,17 @@ export async function selectedWindow(run: Run): Promise<Scope["window"]> {
   const { from, to, steps } = run.selection;
   if (from === undefined && to === undefined && !steps) return null;
   if (!run.trace)
-    throw new InputError(`${run.path}: a profile has no timeline, so --from, --to and --steps need a trace.`);
-  if (from !== undefined && to !== undefined && to <= from) throw new InputError("--to must be later than --from.");
-  if (steps && steps[0] < 1) throw new InputError("--steps: steps are counted from 1.");
+    throw new InputError(`${run.path}: a profile has no timeline, so choosing a time or steps needs a trace.`);
+  if (from !== undefined && to !== undefined && to <= from)
+    throw new InputError('The time "to" must be later than "from".');
+  if (steps && steps[0] < 1) throw new InputError("Steps are counted from 1.");
   // A window means the same on every rank only once their clocks agree.
   if (run.definitions.ranks > 1 && run.settings.correctClocks !== false) run.prefetch([COMMUNICATION]);
   const [{ start, end }, loop] = await Promise.all([run.get(EXTENTS), steps && run.get(STEPS)]);
   const ticks = (seconds: number): number => start + Number((seconds * run.ticksPerSecond).toPrecision(15));
   if (from !== undefined && ticks(from) >= end) {
     const length = formatSeconds((end - start) / run.ticksPerSecond);
-    throw new InputError(`${run.path}: --from lies past the end of the run, which takes ${length}.`);
+    throw new InputError(`${run.path}: the time "from" lies past the end of the run, which takes ${length}.`);
   }
   const window = {
     from: new Float64Array(run.definitions.ranks).fill(from ? ticks(from) : Number.NEGATIVE_INFINITY),
@@ -51,8 +52,11 @@ export async function selectedWindow(run: Run): Promise<Scope["window"]> {
   };
   if (!steps) return window;
   if (!loop)
-    throw new InputError(`${run.path}: no iteration was found, so --steps cannot be used. Try --from and --to.`);
-  if (steps[1] > loop.count) throw new InputError(`${run.path}: --steps goes past its last step, ${loop.count}.`);
+    throw new InputError(
+      `${run.path}: no main loop was found, so it has no steps. Choose a time with "from" and "to".`,
+    );
+  if (steps[1] > loop.count)
+    throw new InputError(`${run.path}: the chosen steps go past its last step, ${loop.count}.`);
   const known = loop.boundaries.filter((times) => times !== null);
   const earliest = known.reduce((time, times) => Math.min(time, times[steps[0] - 1]), Number.POSITIVE_INFINITY);
   const latest = known.reduce((time, times) => Math.max(time, times[steps[1]]), Number.NEGATIVE_INFINITY);

@@ -95,7 +95,7 @@ describe("narrowing", () => {
   test.each([
     [{ ranks: [2] }, /no rank 2.*0 to 1/],
     [{ from: 20 }, /past the end/],
-    [{ from: 4, to: 3 }, /later than --from/],
+    [{ from: 4, to: 3 }, /later than "from"/],
     [{ within: "mian" }, /no region "mian".*main/],
     [{ steps: [0, 3] }, /counted from 1/],
   ])("%j is refused", async (selection, message) => {
