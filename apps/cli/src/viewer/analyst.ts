@@ -5,7 +5,7 @@ import { answerOver, type Backend, type FromWorker, Remote, type ToWorker } from
 
 const VARIABLE = "RANKSCOPE_VIEW_ANALYST";
 /** Drawing goes first where cores are few. Much more would starve the analyses on a busy login node. */
-const NICENESS = 3;
+const NICENESS = 5;
 
 export const isAnalyst = process.env[VARIABLE] !== undefined && process.send !== undefined;
 

@@ -12,6 +12,8 @@ import { openInputs } from "./inputs.js";
 import { serveViewer } from "./server.js";
 import { analysisSettings } from "./settings.js";
 
+const FEW_CORES = 8;
+
 /** The server and its analyst each get half of the memory, which is by default half of the limit. */
 function ownMemory(flags: Flags): number {
   const limit = Math.min(os.totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
@@ -19,10 +21,16 @@ function ownMemory(flags: Flags): number {
   return Math.ceil(memory / 2);
 }
 
+/** Where cores are few, the analyst leaves one to the server and the browser. */
+function ownJobs(): number | undefined {
+  const cores = os.availableParallelism();
+  return isAnalyst && cores <= FEW_CORES ? Math.max(1, cores - 1) : undefined;
+}
+
 export async function serveRuns(app: App, inputs: readonly string[], flags: Flags, port: number): Promise<void> {
   const explore = async (onProgress: (label: string, fraction: number) => void): Promise<Explorer> => {
     const settings = await analysisSettings(app, flags);
-    const session = startSession(app, { ...flags, memory: ownMemory(flags) });
+    const session = startSession(app, { ...flags, memory: ownMemory(flags), jobs: flags.jobs ?? ownJobs() });
     Object.assign(session.host, { onProgress });
     return new Explorer(await openInputs(app, session, inputs), settings);
   };
