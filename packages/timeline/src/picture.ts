@@ -39,8 +39,9 @@ const MAX_WORK = 16e6;
 const DRAFT_WORK = 6e5;
 /** A picture of more spans than this averages those under half a column over up to BLUR columns. */
 const MAX_SHARP_SPANS = 5e5;
-const DRAFT_SHARP_SPANS = 2e5;
+const DRAFT_SHARP_SPANS = 1e5;
 const BLUR = 4;
+const DRAFT_BLUR = 8;
 const SEARCH_EMPHASIS = 1e9;
 
 /** How to draw some rows within the bounds on work: the grid, and how many ranks each row is drawn from at most. */
@@ -54,7 +55,8 @@ function plan(
   const { callPaths, run, seconds } = timeline;
   const share = Math.min(1, (range.to - range.from) / seconds || 1);
   const spans = (callPaths.changes.length / run.definitions.locations.length) * share;
-  const blur = spans * rows > (isDraft ? DRAFT_SHARP_SPANS : MAX_SHARP_SPANS) ? BLUR : 1;
+  const [sharpSpans, blurred] = isDraft ? [DRAFT_SHARP_SPANS, DRAFT_BLUR] : [MAX_SHARP_SPANS, BLUR];
+  const blur = spans * rows > sharpSpans ? blurred : 1;
   const work = Math.min(spans, (columns * LEAF_SPANS) / blur) + columns / 2;
   return {
     grid: { ...timeline.interval(range), columns, blur },
