@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, cliJson, needs, shared } from "./support.js";
+import { cli, cliJson, needs, root, shared, temporaryFolder } from "./support.js";
 
 describe.runIf(needs("shared"))("on reference runs", () => {
   const [serial, overlap] = ["serial", "overlap"].map((kind) => shared(`simulated/network/poisson-${kind}`));
@@ -141,4 +143,15 @@ describe.runIf(needs("shared", "otf2-print"))("waiting for a device", () => {
     expect(tables.deviceWaits.reduce((sum, row) => sum + row.seconds, 0)).toBeCloseTo(expected, digits);
     expect(tables.breakdown.find((row) => row.class === "Waiting for a device").seconds).toBeCloseTo(expected, digits);
   });
+});
+
+test("a function that only samples show has no count of calls, also once converted", () => {
+  const folder = temporaryFolder();
+  fs.cpSync(path.join(root, "packages/record/fixtures/raw-1-sampled"), path.join(folder, "raw"), { recursive: true });
+  expect(cli(["convert", "raw", "--to", "otf2", "--output", "copy"], { cwd: folder }).status).toBe(0);
+  for (const run of ["raw", "copy"]) {
+    const { regions } = cliJson(["profile", run], { cwd: folder }).tables;
+    const callsOf = (name) => regions.find(({ region }) => region === name).calls;
+    expect([callsOf("refine"), callsOf("MPI_Finalize")]).toEqual([null, 2]);
+  }
 });

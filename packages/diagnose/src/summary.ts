@@ -113,7 +113,7 @@ export async function summaryOf(
   const isTimed = breakdown.seconds > 0;
   const timed = isTimed
     ? [
-        accountTable(account, run.trace !== undefined),
+        accountTable(account, run),
         { ...breakdownTable(breakdown), title: "Time by class of call, in the whole run" },
         await hotspotsTable(run, TOP_ROWS),
         await mpiFunctionsTable(run, TOP_ROWS),

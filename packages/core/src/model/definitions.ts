@@ -6,6 +6,8 @@ export interface Region {
   readonly name: string;
   readonly paradigm: Paradigm;
   readonly role?: "barrier" | "parallel" | "phase";
+  /** It is known only from sampled stacks, so its "calls" are runs of samples and not worth showing. */
+  readonly isSampled?: boolean;
   readonly file?: string;
   readonly line?: number;
 }

@@ -1,5 +1,5 @@
 import { COMMUNICATION, type Run, SCOPE, STEPS, type Steps } from "@rankscope/core";
-import { EXTENTS, steadyPart } from "@rankscope/core/internal";
+import { EXTENTS, shortName, steadyPart } from "@rankscope/core/internal";
 
 export const PHASES = ["start-up", "steady", "shutdown"] as const;
 export type Phase = (typeof PHASES)[number];
@@ -21,6 +21,7 @@ export async function basisOf(run: Run): Promise<Basis> {
   const [{ start, end }, { window }] = await Promise.all([run.get(EXTENTS), run.get(SCOPE)]);
   if (run.selection.from !== undefined || run.selection.to !== undefined)
     return { name: "the selected time", weight: 1 };
+  const { within } = run.selection;
   const loop = steady && (await run.get(STEPS));
   const latest = (times: readonly (number | undefined)[]): number =>
     Math.min(
@@ -30,7 +31,7 @@ export async function basisOf(run: Run): Promise<Basis> {
   if (steady && loop) {
     const [from, to] = [0, loop.count].map((step) => latest(loop.boundaries.map((times) => times?.[step])));
     return {
-      name: "the time in the steps",
+      name: within === undefined ? "the time in the steps" : `the steps' time in ${shortName(within)}`,
       weight: steady.weight,
       ...(!window && { loop, edges: { start, from, to, end } }),
     };

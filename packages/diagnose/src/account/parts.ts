@@ -2,7 +2,7 @@ import { CallKind, type Run } from "@rankscope/core";
 import { callKindOf } from "@rankscope/core/internal";
 import { TIME_CLASSES, type TimeBreakdown } from "@rankscope/metrics/internal";
 
-/** The parts of the account, and how each reads. docs/findings.md defines them. */
+/** The parts of the account, and how each reads. docs/methods.md defines them. */
 export const PARTS = {
   useful: "Useful work",
   "load-imbalance": "Waiting for uneven work",

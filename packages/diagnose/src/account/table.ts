@@ -1,15 +1,18 @@
-import { type Chart, type Table, table } from "@rankscope/core";
+import { type Chart, type Run, type Table, table } from "@rankscope/core";
 import { capitalised } from "@rankscope/core/internal";
 import { type Account, secondsOf } from "./account.js";
 import { PARTS, type Part } from "./parts.js";
 
 /** Sums of doubles leave such a share over where they should cancel. */
-const ROUNDING = 1e-12;
+const ROUNDING = 1e-10;
 /** Text leaves out the parts below this share. */
 const SHOWN_SHARE = 0.001;
+const WITHOUT_MPI = { "start-up": "Not yet started", shutdown: "Already ended" };
 const TITLE = "Where the time went";
 
-export function accountTable(account: Account, isTrace: boolean): Table {
+export function accountTable(account: Account, { trace, definitions }: Run): Table {
+  const isTrace = trace !== undefined;
+  const labels = definitions.regions.some(({ paradigm }) => paradigm === "mpi") ? PARTS : { ...PARTS, ...WITHOUT_MPI };
   const [whole, steady] = [secondsOf(account.entries), secondsOf(account.in("steady"))];
   const rows = (Object.keys(PARTS) as Part[])
     .map((part) => {
@@ -17,7 +20,7 @@ export function accountTable(account: Account, isTrace: boolean): Table {
       const steadySeconds = part === "unselected" ? 0 : secondsOf(account.in("steady", part));
       return {
         part,
-        label: PARTS[part],
+        label: labels[part],
         seconds: secondsOf(own),
         fraction: secondsOf(own) / whole,
         steadySeconds,

@@ -29,10 +29,12 @@ class Finished {
 
   sort(): void {
     const { pause, end, launch } = this;
-    const order = Array.from({ length: this.length }, (_, at) => at).sort((a, b) => end[a] - end[b]);
-    this.pause = Int32Array.from(order, (at) => pause[at]);
-    this.end = Float64Array.from(order, (at) => end[at]);
-    this.launch = Float64Array.from(order, (at) => launch[at]);
+    // One stream's work is in order already.
+    if (end.subarray(1, this.length).every((time, at) => time >= end[at])) return;
+    const order = new Int32Array(this.length).map((_, at) => at).sort((a, b) => end[a] - end[b] || a - b);
+    this.pause = order.map((at) => pause[at]);
+    this.end = new Float64Array(this.length).map((_, at) => end[order[at]]);
+    this.launch = new Float64Array(this.length).map((_, at) => launch[order[at]]);
   }
 
   /** The last that has ended by a time, or -1. */

@@ -1,6 +1,6 @@
 import type { CallTree, Collected, Definitions, Host, RowTable, Trace } from "@rankscope/core";
 import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
-import { BlockShape, createTable, type Layout, type Store, type TimeMap } from "@rankscope/core/internal";
+import { BlockShape, createTable, type Layout, type Store, sum, type TimeMap } from "@rankscope/core/internal";
 import { inlineExecutor } from "../jobs/inline.js";
 import { deviceRoleOf } from "./device-marks.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";
@@ -9,9 +9,12 @@ import { type CollectorRequest, type ShardOutput, shardTask } from "./shard.js";
 const SHARD_BYTES = 2 << 20;
 /** Opening a location's files costs about as much as decoding this many bytes. */
 const OPENING_BYTES = 16 << 10;
+const SHARDS_IN_MEMORY = 64;
 const BYTES_PER_SECOND = 400e6;
 /** Stage 2 of a smaller trace is over before threads could help. */
 const MIN_SHARED_BYTES = 4 << 20;
+/** With less, handing each location's tables to a thread costs more than that thread saves. */
+const MIN_SHARED_BYTES_PER_LOCATION = 32 << 10;
 
 /** A trace, and the timeline on which to read it. */
 export interface EventSource {
@@ -51,7 +54,8 @@ function planShards(source: EventSource): { shards: ScanTarget[][]; bytes: numbe
     }
     shards[shards.length - 1].push(target);
     const cost = bytes && bytes + OPENING_BYTES;
-    inShard += cost;
+    // Events that are in memory already have no size, and a shard's rows cannot go to disk until it ends.
+    inShard += cost || (target.isMainThread ? (SHARD_BYTES * SHARDS_IN_MEMORY) / source.definitions.ranks : 0);
     total += cost;
   }
   return { shards, bytes: total };
@@ -102,6 +106,12 @@ class Joiner implements Collected<Layouts, unknown> {
   }
 }
 
+/** What is shared cannot go to disk, so the tables must be likely to fit. */
+function isWorthSharing({ bytes }: Trace, { budgetBytes }: Store): boolean {
+  const total = sum(bytes);
+  return total > Math.max(MIN_SHARED_BYTES, MIN_SHARED_BYTES_PER_LOCATION * bytes.length) && total < budgetBytes / 2;
+}
+
 /** Reads every location once and feeds it to all the requested collectors. */
 export async function runStageOne(
   source: EventSource,
@@ -113,15 +123,13 @@ export async function runStageOne(
   const extents: Extent[] = [];
   const collected = requests.map(() => new Joiner(host.store));
   const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
-  // Only where the tables are likely to fit, since what is shared cannot go to disk.
-  const mayShare = execute === host.executor && bytes > MIN_SHARED_BYTES && bytes < host.store.budgetBytes / 2;
   await execute({
     task: shardTask,
     shared: {
       ...scanSetup(source),
       counters: source.definitions.counters,
       requests,
-      quota: mayShare ? host.store.quota : undefined,
+      quota: execute === host.executor && isWorthSharing(source.trace, host.store) ? host.store.quota : undefined,
     },
     inputs: shards,
     bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),

@@ -11,6 +11,8 @@ export const WRITTEN_PART = "written-part";
 const PROPERTY = /^warning( repair)?( blind)? (.+)$/;
 /** Warnings that any written events give again, or that are about another result than the written trace. */
 const NEVER_KEPT = ["unrecorded-messages", "unanalysed-calls", "consistent-part", WRITTEN_PART];
+/** Recordings of format 1 were stored with a warning of this, which harms no result. */
+const ROUTINE = "recording merged polls";
 
 export function keptProperties({ selection }: Run, warnings: readonly Warning[]): Record<string, string> {
   const properties: Record<string, string> = selection.within ? { [CUT_WITHIN]: selection.within } : {};
@@ -30,7 +32,7 @@ export function fromProperties(
   for (const [name, value] of Object.entries(properties).filter(([, value]) => typeof value === "string")) {
     const [, repair, blind, words] = PROPERTY.exec(name) ?? [];
     if (words === undefined) metadata[name] = value;
-    else {
+    else if (words !== ROUTINE) {
       const kind = { code: words.replaceAll(" ", "-"), ...(repair && { repair: true }), ...(blind && { blind: true }) };
       for (const message of value.split("\n")) warnings.push({ ...kind, message });
     }

@@ -153,7 +153,10 @@ export class DefinitionWriter {
     const file = paradigm === "mpi" && isMpiName(name) ? "MPI" : region.file;
     const [canonicalName, source] = [this.string(name), file ? this.string(file) : UNDEFINED];
     const out = this.named(GlobalRecord.Region, id, name, "").byte(0).uint32(source).uint32(line).uint32(0);
-    out.uint32(canonicalName).byte(roleOf(region)).byte(PARADIGMS[paradigm]);
+    out
+      .uint32(canonicalName)
+      .byte(roleOf(region))
+      .byte(region.isSampled ? Otf2Paradigm.Sampling : PARADIGMS[paradigm]);
     out.uint32(role === "phase" ? PHASE_FLAG : 0).endRecord();
   }
 

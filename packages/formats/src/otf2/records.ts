@@ -115,6 +115,7 @@ export const Otf2Paradigm = {
   SHMEM: 13,
   OpenACC: 18,
   OpenCL: 19,
+  Sampling: 21,
   None: 22,
   HIP: 23,
 } as const;

@@ -71,6 +71,7 @@ function toRegion(raw: GlobalDefinitions, region: RawRegion): Region {
     name,
     paradigm,
     ...(role && { role }),
+    ...(region.paradigm === Otf2Paradigm.Sampling && paradigm === "user" && { isSampled: true }),
     ...(file && { file }),
     ...(file && region.line > 0 && { line: region.line }),
   };

@@ -103,6 +103,21 @@ export async function driftFinding(
   ];
 }
 
+/** So many slow instances make a pattern, if this share of them recurs after one period. A long slow stretch is none. */
+const [MIN_IN_PATTERN, PATTERN_SHARE] = [20, 0.8];
+const MAX_PERIOD = 200;
+
+/** Whether the slow instances form a pattern that repeats, as when two tasks with different periods cause them. */
+function repeats(slow: readonly number[], excess: Float64Array): boolean {
+  if (slow.length < MIN_IN_PATTERN || 2 * slow.length > excess.length) return false;
+  for (let period = 2; period <= Math.min(MAX_PERIOD, excess.length / 4); period++) {
+    const early = slow.filter((at) => at + period < excess.length);
+    const again = early.filter((at) => excess[at + period] > 0 && !(excess[at + 1] > 0 && excess[at + 2] > 0));
+    if (early.length >= MIN_IN_PATTERN && again.length >= PATTERN_SHARE * early.length) return true;
+  }
+  return false;
+}
+
 export async function slowFinding(
   run: Run,
   phase: Phase,
@@ -133,11 +148,12 @@ export async function slowFinding(
         (sentence
           ? ` ${slow.length === 1 ? "It" : `${noun} ${phase.instances[worst]}`} has its extra time in ${sentence}.`
           : ""),
-      advice: isPeriodic
-        ? "Something recurs, such as output or regridding. Do it less often, or make it cheaper."
-        : slow.length === 1 && worst === 0
-          ? "A first instance often warms up caches and connections, which matters little in a longer run."
-          : "See whether the same ones are slow in a second run. If not, the machine disturbed them.",
+      advice:
+        isPeriodic || repeats(slow, excess)
+          ? "Something recurs, such as output or regridding. Do it less often, or make it cheaper."
+          : slow.length === 1 && worst === 0
+            ? "A first instance often warms up caches and connections, which matters little in a longer run."
+            : "See whether the same ones are slow in a second run. If not, the machine disturbed them.",
       seconds,
       ...where,
       instance:

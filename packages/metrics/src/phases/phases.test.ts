@@ -6,8 +6,8 @@ import { metricsPlugin } from "../plugin.js";
 import { splitInstance } from "./profiled.js";
 import { driftOf } from "./trend.js";
 
-/** Twelve steps on three ranks, in which `patch` takes what `seconds` says. */
-function stepped(seconds) {
+/** Steps on three ranks, in which `patch` takes what `seconds` says. */
+function stepped(seconds, length = 12) {
   const step = (rank, index) => ({
     region: "step",
     steps: [
@@ -17,7 +17,7 @@ function stepped(seconds) {
     ],
   });
   return runFromPrograms(
-    [0, 1, 2].map((rank) => Array.from({ length: 12 }, (_, index) => step(rank, index))),
+    [0, 1, 2].map((rank) => Array.from({ length }, (_, index) => step(rank, index))),
     { plugins: [metricsPlugin] },
   );
 }
@@ -40,6 +40,17 @@ test("a slow instance of a named region is found, and is no drift", async () => 
   expect(result.findings).toMatchObject([
     { id: "slow-instances", seconds: 60, ranks: [2], instance: { startSeconds: 90, endSeconds: 120 } },
   ]);
+});
+
+test.each([
+  ["in a cycle", (index) => [0, 3, 7, 12].includes(index % 20), /Something recurs/],
+  ["at random", (_, random) => random < 0.2, /the machine disturbed them/],
+])("steps that are slow %s get their advice", async (_, isSlow, advice) => {
+  const random = seededRandom(5);
+  const slow = Array.from({ length: 200 }, (_, index) => isSlow(index, random()));
+  const run = stepped((rank, index) => (rank === 2 && slow[index] ? 21 : 1), slow.length);
+  const { findings } = await run.analyze(phases, { phase: ["step"] });
+  expect(findings.find(({ id }) => id === "slow-instances").advice).toMatch(advice);
 });
 
 test("narrowed steps keep their numbers", async () => {

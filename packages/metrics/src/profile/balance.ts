@@ -172,7 +172,7 @@ export async function balanceOf(run: Run): Promise<Outcome> {
   const ofHosts = largestFirst(totals, excess)
     .filter((key) => excess[key] > 0)
     .map((key) => {
-      const cells = cellsOf(totals, key);
+      const cells = cellsOf(totals, key, run.definitions.regions[key]);
       return {
         ...cells,
         region: run.definitions.regions[key]?.name ?? OUTSIDE,

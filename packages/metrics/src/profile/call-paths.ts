@@ -26,7 +26,10 @@ function treeTable(run: Run, totals: Totals, heaviestFirst: readonly number[]): 
   const indent = (node: number, depth: number): string =>
     depth === 0 && parent[node] !== ROOT ? `${UNKNOWN_CALLERS} > ` : "· ".repeat(depth);
   const below = (node: number, depth: number): { region: string }[] => [
-    { ...cellsOf(totals, node), region: indent(node, depth) + shortName(regionNameAt(run, node)) },
+    {
+      ...cellsOf(totals, node, run.definitions.regions[run.callTree.region[node]]),
+      region: indent(node, depth) + shortName(regionNameAt(run, node)),
+    },
     ...shown.filter((child) => parent[child] === node).flatMap((child) => below(child, depth + 1)),
   ];
   const rows = shown.filter((node) => !shown.includes(parent[node])).flatMap((node) => below(node, 0));
@@ -54,7 +57,10 @@ export async function callPathsTable(run: Run): Promise<Table> {
       : totals.keys.toSorted((a, b) => inclusive[b] - inclusive[a] || a - b)
   ).filter((node) => node !== ROOT);
   const isFlat = nodes.every((node) => run.callTree.parent[node] === ROOT);
-  const rows = nodes.map((node) => ({ callPath: namesOf(node), ...cellsOf(totals, node) }));
+  const rows = nodes.map((node) => ({
+    callPath: namesOf(node),
+    ...cellsOf(totals, node, run.definitions.regions[run.callTree.region[node]]),
+  }));
   return table("callPaths", "Call paths", { callPath: "callPath", ...PROFILE_COLUMNS }, rows, {
     detail: isFlat,
     display: isFlat ? undefined : treeTable(run, totals, nodes),

@@ -53,7 +53,11 @@ export async function regionsTable(run: Run, ungroup: boolean): Promise<Table> {
   const [totals, { mpi, outside }] = await Promise.all([regionTotals(run), groupRows(run)]);
   const keys = largestFirst(totals, totals.exclusive);
   const rows = keys.map(
-    (key): Row => ({ region: regions[key].name, ...cellsOf(totals, key), source: sourceOf(regions[key]) }),
+    (key): Row => ({
+      region: regions[key].name,
+      ...cellsOf(totals, key, regions[key]),
+      source: sourceOf(regions[key]),
+    }),
   );
   const shown = [
     ...(ungroup ? rows : [...rows.filter((_, row) => regions[keys[row]].paradigm !== "mpi"), ...mpi]),

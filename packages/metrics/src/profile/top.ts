@@ -28,7 +28,7 @@ function topTable(run: Run, name: string, title: string, totals: Totals, seconds
     .map((key) => ({
       ...cellsOf(totals, key),
       region: regions[key]?.name ?? OUTSIDE,
-      calls: regions[key] ? totals.calls[key] : null,
+      calls: regions[key] && !regions[key].isSampled ? totals.calls[key] : null,
       seconds: totals.exclusive[key],
       fraction: totals.exclusive[key] / seconds,
       source: sourceOf(regions[key]),

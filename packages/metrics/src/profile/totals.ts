@@ -1,4 +1,4 @@
-import type { ProfileTable, Run } from "@rankscope/core";
+import type { ProfileTable, Region, Run } from "@rankscope/core";
 
 /** A profile's rows summed by some key. Times are NaN when the run measured none. */
 export interface Totals {
@@ -81,12 +81,13 @@ export function largestFirst({ keys, calls }: Totals, values: Float64Array): num
 export function cellsOf(
   totals: Totals,
   key: number,
+  region?: Region,
 ): Record<
   "calls" | "inclusiveSeconds" | "exclusiveSeconds" | "minSeconds" | "meanSeconds" | "maxSeconds" | "maxRank",
   number
 > {
   return {
-    calls: totals.calls[key],
+    calls: region?.isSampled ? Number.NaN : totals.calls[key],
     inclusiveSeconds: totals.inclusive[key],
     exclusiveSeconds: totals.exclusive[key],
     minSeconds: totals.min[key],

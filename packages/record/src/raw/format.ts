@@ -1,4 +1,4 @@
-// The raw recording, as docs/recording.md describes it. The C header takes its numbers from here.
+// The raw recording, as docs/formats.md describes it. The C header takes its numbers from here.
 
 /** Raise it when a reader of the present version would misread a recording, and keep reading the older ones. */
 export const FORMAT_VERSION = 2;

@@ -73,6 +73,8 @@ export class SiteResolver {
   private readonly frameIds = new Map<string, number>();
   /** By region: the lowest line that was seen of it. */
   private readonly sources = new Map<number, { file: string; line: number }>();
+  /** The program's regions whose every call was recorded. Its others are known only from stacks. */
+  private readonly counted = new Set<number>();
 
   /** By file: how many sites of the program have no symbol. */
   private readonly stripped = new Map<string, number>();
@@ -84,6 +86,7 @@ export class SiteResolver {
     private readonly names: Names,
     private readonly calls: readonly string[],
     allSites: readonly (readonly Site[])[],
+    private readonly isSampled: boolean,
   ) {
     this.callees = this.findCallees(allSites);
     this.hasManyPaths =
@@ -104,12 +107,22 @@ export class SiteResolver {
   }
 
   get regions(): Region[] {
-    return this.table.regions.map((region, id) => ({ ...region, ...this.sources.get(id) }));
+    return this.table.regions.map((region, id) => ({
+      ...region,
+      ...this.sources.get(id),
+      ...(this.isSampled && region.paradigm === "user" && !this.counted.has(id) && { isSampled: true }),
+    }));
   }
 
   add(region: Region, file?: string, line?: number): number {
     const id = this.table.add(region);
     if (file && line && !(line >= (this.sources.get(id)?.line ?? Number.NaN))) this.sources.set(id, { file, line });
+    return id;
+  }
+
+  private addCounted(region: Region, file?: string, line?: number): number {
+    const id = this.add(region, file, line);
+    this.counted.add(id);
     return id;
   }
 
@@ -276,12 +289,12 @@ export class SiteResolver {
   private regionOf({ kind, name = "", place }: Site, holder?: Site): number {
     if (kind === "barrier") return this.add({ name, paradigm: "openmp", role: "barrier" });
     if (kind === "task") return this.add({ name, paradigm: "openmp" });
-    if (kind === "phase") return this.add({ name, paradigm: "user", role: "phase" });
-    if (kind === "mark") return this.add({ name: name || "(unnamed)", paradigm: "user" });
+    if (kind === "phase") return this.addCounted({ name, paradigm: "user", role: "phase" });
+    if (kind === "mark") return this.addCounted({ name: name || "(unnamed)", paradigm: "user" });
     const address = place ? addressName(place) : "(unnamed)";
     const [own, around] = [place, holder?.place].map((each) => each && this.names.at(each)[0]);
     const [symbol = address, file, line] = own ?? [];
-    if (kind === "function") return this.add({ name: functionName(symbol), paradigm: "user" }, file, line);
+    if (kind === "function") return this.addCounted({ name: functionName(symbol), paradigm: "user" }, file, line);
     const where = file && line ? `@${nameOf(file)}:${line}` : `in ${functionName(own?.[0] ?? around?.[0] ?? address)}`;
     return this.add({ name: `!$omp parallel ${where}`, paradigm: "openmp", role: "parallel" }, file, line);
   }
@@ -299,6 +312,7 @@ export async function resolveSites(
     await findNames(recording, places, files, finder),
     recording.manifest.calls,
     allSites,
+    recording.manifest.sample,
   );
   return { resolver, sites: allSites.map((own) => resolver.resolve(own)) };
 }

@@ -9,7 +9,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { formatList, selectedSeconds } from "@rankscope/core/internal";
+import { formatList, selectedSeconds, steadyPart } from "@rankscope/core/internal";
 import { Timeline, workSpan } from "../timeline.js";
 import { classesOf, type RankClass } from "./classes.js";
 import { type Item, itemsOf, leavesOf, pruned } from "./items.js";
@@ -41,16 +41,21 @@ function outline(nodes: readonly Node[]): Table {
   return table("tasks", "Tasks", columns, rows, { topRows: rows.length, note });
 }
 
-function verdictOf(nodes: readonly Node[], classes: readonly RankClass[]): string {
+function verdictOf(nodes: readonly Node[], classes: readonly RankClass[], steps = 0): string {
   const loops = nodes.filter(({ kind }) => kind === "loop");
   const main = loops.reduce<Node | undefined>((a, b) => (a && a.seconds >= b.seconds ? a : b), undefined);
   const inner = loops.filter(({ parent }) => parent === main?.id).length;
   const shape = main
     ? `The program has ${plural(loops.length, "loop")}; ${loops.length > 1 ? "the main one" : "it"} runs ${formatCount(main.count ?? 0)} times${inner > 0 ? ` and holds ${inner} of the others` : ""}.`
     : "The program has no loop around its MPI calls.";
+  // The graph folds what repeats exactly, and steps may differ in a cycle.
+  const cycle =
+    main?.count && steps >= 2 * main.count
+      ? ` Each of its turns holds several of the ${formatCount(steps)} steps.`
+      : "";
   const apart = formatList(classes.slice(1).map(({ name, ranks }) => `${formatRanks(ranks)} (class ${name})`));
-  if (classes[0].ranks.length === 1 && !apart) return shape;
-  return `${shape} ${apart ? `Apart from the rest: ${apart}.` : "All ranks behave alike."}`;
+  if (classes[0].ranks.length === 1 && !apart) return shape + cycle;
+  return `${shape}${cycle} ${apart ? `Apart from the rest: ${apart}.` : "All ranks behave alike."}`;
 }
 
 /** A task may take a node for each class, so how far to prune shows only when the nodes are made. */
@@ -106,7 +111,7 @@ export async function runGraph(run: Run, { maxTasks }: { maxTasks: number }): Pr
   } as const;
   const omitted = `The graph leaves out ${formatRanks(program.omitted)}, as there are too many calls. Narrow it with --steps or --ranks.`;
   return {
-    verdict: verdictOf(nodes, classes),
+    verdict: verdictOf(nodes, classes, (await steadyPart(run))?.steps),
     tables: [
       table("tasks", "Tasks", taskColumns, nodes, { display: outline(nodes) }),
       table("edges", "Edges", edgeColumns, builder.edges(leavesOf(items)), { detail: true }),
