@@ -6,17 +6,37 @@ import { fileURLToPath } from "node:url";
 
 const packages = fileURLToPath(new URL("../packages", import.meta.url));
 // A kernel frees all its memory at once, so it needs no collector.
-const FLAGS = ["-O3", "--noAssert", "--uncheckedBehavior", "always", "--runtime", "stub", "--use", "abort="];
+const FLAGS = ["-O3", "--noAssert", "--uncheckedBehavior", "always", "--runtime", "stub", "--use", "abort="].concat([
+  "--importMemory",
+  "--zeroFilledMemory",
+  "--noExportMemory",
+]);
+
+function headingOf(sources) {
+  const hash = createHash("sha256").update(FLAGS.join(" "));
+  for (const file of sources.map((source) => path.join(packages, source)))
+    hash.update(fs.existsSync(file) ? fs.readFileSync(file) : "");
+  return `// Built by scripts/kernels.mjs as ${hash.digest("hex")} from: ${sources.join(" ")}\n`;
+}
 
 async function compile(folder, target) {
-  const hash = createHash("sha256").update(FLAGS.join(" "));
-  for (const name of fs.readdirSync(folder).sort()) hash.update(fs.readFileSync(path.join(folder, name)));
-  const heading = `// Built by scripts/kernels.mjs from the sources ${hash.digest("hex")}.\n`;
-  if (fs.existsSync(target) && fs.readFileSync(target, "utf8").startsWith(heading)) return;
+  const built = fs.existsSync(target) ? fs.readFileSync(target, "utf8") : "";
+  if (built.startsWith(headingOf(/from: (.*)/.exec(built)?.[1].split(" ") ?? []))) return;
   const { main } = await import("assemblyscript/asc");
-  const writeFile = (_, bytes) =>
-    fs.writeFileSync(target, `${heading}export const kernel: string = "${Buffer.from(bytes).toString("base64")}";\n`);
-  const { error, stderr } = await main([path.join(folder, "index.ts"), "--outFile", "kernel.wasm", ...FLAGS], {
+  const sources = [];
+  const readFile = (name, base) => {
+    const file = path.resolve(base, name);
+    if (!fs.existsSync(file)) return null;
+    sources.push(path.relative(packages, file));
+    return fs.readFileSync(file, "utf8");
+  };
+  const writeFile = (_, bytes) => {
+    const base64 = Buffer.from(bytes).toString("base64");
+    fs.writeFileSync(target, `${headingOf(sources)}export const kernel: string = "${base64}";\n`);
+  };
+  const entry = path.relative(packages, path.join(folder, "index.ts"));
+  const { error, stderr } = await main([entry, "--baseDir", packages, "--outFile", "kernel.wasm", ...FLAGS], {
+    readFile,
     writeFile,
   });
   if (error) throw new Error(`${folder} does not compile:\n${stderr}`);

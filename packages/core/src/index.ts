@@ -66,8 +66,9 @@ export {
   type SystemTree,
 } from "./model/definitions.js";
 export { EventLog, traceFromLogs } from "./model/event-log.js";
-export { type EventBatch, EventKind } from "./model/events.js";
-export { CallKind, CollectiveOp } from "./model/mpi.js";
+export type { EventBatch } from "./model/events.js";
+export { CallKind, EventKind } from "./model/kinds.js";
+export { CollectiveOp } from "./model/mpi.js";
 export type { Dimension, Placement, Topology } from "./model/placement.js";
 export { type Profile, ProfileBuilder, type ProfileTable, type ProfileValues } from "./model/profile.js";
 export type { Scope, Selection } from "./model/scope.js";

@@ -1,17 +1,22 @@
 import type { CallTree, Communication } from "@rankscope/core";
-import { callerOf, firstSegment, firstWhere, type Segments } from "@rankscope/core/internal";
+import { callerOf, firstNear, firstSegment, type Segments } from "@rankscope/core/internal";
 
 type VisitTime = (callPath: number, ticks: number) => void;
 
 /** Tells in which call paths the computation between two calls was spent. It is quickest when asked in time order. */
 export class Gaps {
-  private hint = -1;
+  /** By location: the call and the segment that were last looked at. */
+  private readonly lastCall: Int32Array;
+  private readonly lastSegment: Int32Array;
 
   constructor(
     private readonly tree: CallTree,
     private readonly communication: Communication,
     private readonly segments: Segments,
-  ) {}
+  ) {
+    this.lastCall = Int32Array.from(communication.calls.first);
+    this.lastSegment = Int32Array.from(segments.first);
+  }
 
   /** When the gap before `call`, a row of `location`, begins. */
   startOf(location: number, call: number): number {
@@ -31,14 +36,14 @@ export class Gaps {
     let rest = ticks ?? length;
     if (!(rest > 0)) return;
     const share = rest / length;
-    let row = firstSegment(segments, location, index, this.hint);
+    let row = firstSegment(segments, location, index, this.lastSegment[location]);
     for (; row < segments.end[location] && segments.call.get(row) === index; row++) {
       // Corrected clocks can make a gap a little shorter than its parts.
       const part = Math.min(rest, share * segments.ticks.get(row));
       if (part > 0) visit(segments.callPath.get(row), part);
       rest -= part;
     }
-    this.hint = row;
+    this.lastSegment[location] = row;
     if (rest > 0) visit(callerOf(this.tree, calls.callPath.get(call)), rest);
   }
 
@@ -53,7 +58,8 @@ export class Gaps {
     const { calls } = this.communication;
     const inside = (start: number, end: number): number => Math.min(end, to) - Math.max(start, from);
     const end = calls.end[location];
-    let call = firstWhere(calls.first[location], end, (row) => calls.leave.get(row) > from);
+    let call = firstNear(calls.first[location], end, this.lastCall[location], (row) => calls.leave.get(row) > from);
+    this.lastCall[location] = call;
     for (let last = this.startOf(location, call); call < end && last < to; call++) {
       const enter = calls.enter.get(call);
       this.before(location, call, compute, inside(last, enter));

@@ -35,7 +35,10 @@ export class TupleIndex {
     this.keys = grown(this.keys, (this.length + 1) * FIELDS);
     const { keys } = this;
     const first = this.length * FIELDS;
-    [keys[first], keys[first + 1], keys[first + 2], keys[first + 3]] = [a, b, c, d];
+    keys[first] = a;
+    keys[first + 1] = b;
+    keys[first + 2] = c;
+    keys[first + 3] = d;
     this.slots[slot] = ++this.length;
     if (this.length * 2 <= this.slots.length) return this.length;
     this.slots = new Int32Array(this.slots.length * 4);

@@ -2,10 +2,11 @@
 
 /** Writes the chunk of a table that starts at `row` to `into`. The layouts are in rows.ts. */
 export declare function feed(table: i32, location: i32, row: i32, into: usize): void;
-/** The period of the run that a location is in at some time. */
+/** The period of the run that a location is in at some time, and when the next one begins. */
 export declare function periodAt(location: i32, time: f64): i32;
-/** The wait `row` is for a location that was itself held up in the wait `by`. */
-export declare function noteHeldUp(row: i32, by: i32): void;
+export declare function nextPeriodAt(location: i32, time: f64): f64;
+/** The wait `row` is for a location that was itself held up, in the same place, in the wait `by`. */
+export declare function noteLink(row: i32, by: i32): void;
 
 /** Keeps a full piece of the log, and gives the last one back. */
 export declare function pushPiece(from: usize, bytes: i32): void;

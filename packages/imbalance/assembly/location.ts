@@ -1,3 +1,4 @@
+import { nextPeriodAt, periodAt } from "./host";
 import { Sync, Window } from "./rows";
 import { Totals } from "./totals";
 import { Mark, Walk } from "./walk";
@@ -22,6 +23,10 @@ export class Location {
   private teamSync: i32;
   /** The next call to mark, or -1 if that is not known yet. */
   private stop: i32 = -1;
+  /** The period that was last asked for, and times that are known to lie in it. */
+  private period: i32 = 0;
+  private periodFrom: f64 = Infinity;
+  private periodTo: f64 = 0;
 
   constructor(
     readonly id: i32,
@@ -45,6 +50,15 @@ export class Location {
   moveTo(call: i32): void {
     for (; this.stop < call; this.stop = this.nextStop()) if (this.stop >= 0) this.mark(this.stop);
     this.walk.moveTo(call);
+  }
+
+  periodAt(time: f64): i32 {
+    if (time >= this.periodFrom && time < this.periodTo) return this.period;
+    const end = nextPeriodAt(this.id, time);
+    this.periodFrom = end === this.periodTo ? min(time, this.periodFrom) : time;
+    this.periodTo = end;
+    this.period = periodAt(this.id, time);
+    return this.period;
   }
 
   private nextStop(): i32 {

@@ -27,6 +27,7 @@ export class Segment {
 
 @unmanaged
 export class Wait {
+  start: f64;
   ticks: f64;
   /** The ticks that are reported. */
   selected: f64;
@@ -38,6 +39,8 @@ export class Wait {
   other: i32;
   pattern: u16;
   flags: u16;
+  callPath: i32;
+  caller: i32;
 }
 
 export enum WaitFlag {

@@ -1,8 +1,8 @@
 import { Charges } from "./charges";
-import { noteHeldUp, periodAt } from "./host";
+import { noteLink } from "./host";
 import { Location } from "./location";
 import { Logged, Share } from "./log";
-import { WaitFlag } from "./rows";
+import { Wait, WaitFlag } from "./rows";
 import { SyncPoints } from "./sync-points";
 import { Gains, Totals } from "./totals";
 import { WaitOrder } from "./wait-order";
@@ -10,6 +10,16 @@ import { Mark } from "./walk";
 
 /** A shorter log is not worth settling. */
 const SETTLED_WAITS: i32 = 1024;
+
+const MAX_CALLS_IN_LINK: i32 = 64;
+
+/** Whether a wait for a message was under way while its cause was held up `before`, in the same place of the program. */
+function isLink(wait: Wait, before: Wait): bool {
+  if (!(wait.flags & before.flags & WaitFlag.Message)) return false;
+  if (wait.caller !== before.caller || wait.cause - before.call > MAX_CALLS_IN_LINK) return false;
+  const released = before.start + before.ticks;
+  return wait.start < released + max(0, wait.start + wait.ticks - released) / 2;
+}
 
 /** Takes the waits in time order, when both locations stand at the wait's calls, and logs what each is shared among. */
 export class Sweep {
@@ -99,11 +109,13 @@ export class Sweep {
     logged.firstHeld = max(cause.walk.waits.first, theirs.wait);
     logged.endHeld = min(cause.walk.wait, cause.nextWait);
     logged.shares = shares;
-    logged.symptom = waiter.walk.calls.at(wait.call).callPath * this.patterns + wait.pattern;
+    logged.symptom = wait.callPath * this.patterns + wait.pattern;
     logged.period = u16(this.latePeriod);
     logged.flags = wait.flags;
     if (waiter.isServer) this.serverTicks += wait.selected;
-    if (wait.flags & WaitFlag.Message && logged.endHeld > logged.firstHeld) noteHeldUp(row, logged.endHeld - 1);
+    const before = logged.endHeld - 1;
+    if (before >= logged.firstHeld && waiter !== cause && isLink(wait, cause.walk.waits.at(before)))
+      noteLink(row, before);
     if (wait.flags & WaitFlag.Pairs && waiter !== cause) {
       this.points.markWait(waiter, cause);
       this.lateCall = -1;
@@ -118,6 +130,6 @@ export class Sweep {
     walk.totals.listGains(mark.totals, this.late, Totals.height, 0);
     this.late.add(mark.callPath, mark.correction);
     const begin = mark.call < 0 ? walk.start : mark.leave;
-    this.latePeriod = periodAt(cause.id, (begin + walk.calls.at(walk.call).enter) / 2);
+    this.latePeriod = cause.periodAt((begin + walk.calls.at(walk.call).enter) / 2);
   }
 }

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { InputError } from "@rankscope/core";
+import { SMALL_MEMORY_FLAGS } from "@rankscope/engine/node";
 
 /** Tasks that were handed to Slurm together. */
 export interface Launch {
@@ -21,8 +22,12 @@ export interface Launcher {
   launch(round: string, tasks: number): Launch;
 }
 
-/** What each task runs, followed by its round's folder. */
-export const TASK_COMMAND = [process.execPath, fileURLToPath(new URL("./slurm-task.js", import.meta.url))];
+/** What each task runs, followed by its round's folder. A compute node may limit its address space where this one does not. */
+export const TASK_COMMAND = [
+  process.execPath,
+  ...SMALL_MEMORY_FLAGS,
+  fileURLToPath(new URL("./slurm-task.js", import.meta.url)),
+];
 
 /** A user's defaults for these commands would hide our jobs from us, or ask before cancelling them. */
 export function slurmEnvironment(): NodeJS.ProcessEnv {

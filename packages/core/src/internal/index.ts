@@ -43,8 +43,9 @@ export {
   isLaunchName,
   streamWorkOf,
 } from "../model/devices.js";
-export { createBatch, Mark, sliceBatch } from "../model/events.js";
+export { BATCH_CAPACITY, createBatch, sliceBatch } from "../model/events.js";
 export { comparableName, withoutSignature } from "../model/function-name.js";
+export { Mark } from "../model/kinds.js";
 export { callKindOf, isMpiCall, isMpiName } from "../model/mpi.js";
 export { ProfileTableBuilder } from "../model/profile.js";
 export { callerOf, firstSegment, SEGMENT_ROWS, type Segments } from "../model/segments.js";
@@ -69,10 +70,10 @@ export { type Program, programsOf } from "../run/programs.js";
 export { callAt, functionAt, functionPaths, isSampled, isUnnamed, namedCaller, plainName } from "../run/prose.js";
 export { findRegions, resolveScope, selectedSeconds, selectedWindow } from "../run/scope.js";
 export { productionViews, type SteadyPart, steadyPart } from "../run/steady.js";
-export { firstWhere } from "../search.js";
+export { firstNear, firstWhere } from "../search.js";
 export { median, orderedPairs, sum } from "../statistics.js";
 export { Arena, createQuota, isShared, type Quota } from "../store/arena.js";
-export { BLOCK_SHIFT, BlockShape, type Layout, ROW_MASK } from "../store/block.js";
+export { BLOCK_SHIFT, type Block, BlockShape, type Layout, ROW_MASK } from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";
 export { grown } from "../store/grown.js";
 export type { SharedTable } from "../store/row-table.js";

@@ -1,7 +1,7 @@
 import { portable } from "../contracts/portable.js";
 import { pause } from "../pause.js";
 import { grown } from "../store/grown.js";
-import { EventKind } from "./events.js";
+import { EventKind } from "./kinds.js";
 import type { Decoder, Trace } from "./trace.js";
 
 const BLOCK_EVENTS = 1 << 16;

@@ -1,50 +1,5 @@
 import type { Region } from "./definitions.js";
-
-/** What a call does, as far as waiting and replay care. At most 31, so that one fits in an event's mark. */
-export enum CallKind {
-  /** Not a call that communicates or synchronises. */
-  None = 0,
-  /** An MPI call that no other kind covers, such as MPI_Comm_rank. */
-  Local = 1,
-  Init = 2,
-  Finalize = 3,
-  Send = 4,
-  Ssend = 5,
-  Bsend = 6,
-  Rsend = 7,
-  /** MPI_Isend, MPI_Irecv, MPI_Start and the other calls that start or manage a point-to-point request. */
-  Request = 8,
-  Issend = 9,
-  Ibsend = 10,
-  Recv = 11,
-  Sendrecv = 12,
-  Wait = 13,
-  /** MPI_Test in all its forms, MPI_Iprobe and MPI_Improbe. */
-  Test = 14,
-  Probe = 15,
-  Collective = 16,
-  NeighborCollective = 17,
-  /** The start of a non-blocking collective. */
-  Icollective = 18,
-  CommunicatorCreation = 19,
-  File = 20,
-  OneSided = 21,
-  // The kinds below are not MPI.
-  OmpBarrier = 22,
-  /** The instant at which a thread starts a team. */
-  Fork = 23,
-  /** A worker thread's time between two parallel regions. */
-  Idle = 24,
-  /** The instant of a location's last event; it is every location's last call. */
-  End = 25,
-  /** A host's call that queues work on a stream, and one that waits for such work. */
-  Launch = 26,
-  DeviceSync = 27,
-  /** A stream's time before each kernel or copy and after its last, however short. */
-  StreamPause = 28,
-  /** A kernel of NCCL or RCCL. */
-  DeviceCollective = 29,
-}
+import { CallKind } from "./kinds.js";
 
 export function isMpiCall(kind: number): boolean {
   return kind !== CallKind.None && kind < CallKind.OmpBarrier;

@@ -1,4 +1,4 @@
-import { firstWhere } from "../search.js";
+import { firstNear } from "../search.js";
 import { BLOCK_SHIFT, ROW_MASK } from "./block.js";
 
 /** How far a search looks row by row. */
@@ -22,7 +22,7 @@ export abstract class Column<Page> {
 
   /** As `page`, for writing. It is valid only until another block of any table is touched. */
   writablePage(row: number): Page {
-    const page = this.page(row);
+    const page = this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
     this.pager.dirty[row >>> BLOCK_SHIFT] = 1;
     return page;
   }
@@ -80,8 +80,6 @@ export class IntColumn extends Column<Int32Array> {
 
   /** In sorted rows from `low` up to `high`, the first with at least `value`. It is quick when that is near `hint`. */
   search(low: number, high: number, value: number, hint: number): number {
-    let from = low;
-    let to = high;
     if (hint >= low && hint < high) {
       const page = this.pages[hint >>> BLOCK_SHIFT] ?? this.fault(hint);
       const base = hint & ~ROW_MASK;
@@ -91,23 +89,13 @@ export class IntColumn extends Column<Int32Array> {
       while (at < end && page[at] < value) at++;
       while (at > first && page[at - 1] >= value) at--;
       if (at > first && at < end) return base + at;
-      if (at > first) from = base + at;
-      else to = base + at;
-      // Further away, the steps double.
-      for (let step = 1; from + step < to; step *= 2) {
-        const probe = at > first ? from + step : to - step;
-        const isAtOrAfter = this.get(probe) >= value;
-        if (isAtOrAfter) to = probe;
-        else from = probe + 1;
-        if (isAtOrAfter === at > first) break;
-      }
     }
-    return from < to ? this.bisect(from, to, value) : from;
+    return this.searchFar(low, high, value, hint);
   }
 
   /** Apart from `search`, whose quick path would else pay for the closure. */
-  private bisect(from: number, to: number, value: number): number {
-    return firstWhere(from, to, (row) => this.get(row) >= value);
+  private searchFar(low: number, high: number, value: number, hint: number): number {
+    return firstNear(low, high, hint, (row) => this.get(row) >= value);
   }
 
   get(row: number): number {

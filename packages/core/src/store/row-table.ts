@@ -67,28 +67,44 @@ export class PagedTable {
     return this.rows.length << BLOCK_SHIFT;
   }
 
+  /** The first row of each of a location's blocks. A loop over one block, in a function of its own, compiles best. */
+  blocksOf(location: number): number[] {
+    const blocks = [];
+    for (let row = this.first[location]; row < this.end[location]; row += BLOCK_ROWS) blocks.push(row);
+    return blocks;
+  }
+
   /** Adds the next location's rows. */
   append(blocks: readonly Block[]): void {
     const firstBlock = this.rows.length;
     this.reserve(blocks.reduce((rows, block) => rows + block.rows, 0));
-    for (const [index, block] of blocks.entries()) this.admit(firstBlock + index, block, 1);
+    for (let index = 0; index < blocks.length; index++) this.admit(firstBlock + index, blocks[index], 1);
   }
 
-  /** More columns for the same rows. They start as 0, or as -1 where they refer to a row. An arena gives them at once. */
+  /** More columns for the same rows. They start as 0, or as -1 where they refer to a row. */
   alongside<L extends Layout>(layout: L, arena?: Arena): RowTable<L> {
+    const table = this.sparselyAlongside(layout, arena);
+    const isMadeNow = arena !== undefined || this.store.hasRoomFor(table.length * table.shape.rowBytes);
+    for (let block = 0; isMadeNow && block < this.rows.length; block++) table.load(block);
+    return table;
+  }
+
+  /** As `alongside`, but a block takes memory only once it is used. */
+  sparselyAlongside<L extends Layout>(layout: L, arena?: Arena): RowTable<L> {
     const table = new PagedTable(this.store, layout, arena) as RowTable<L>;
     for (let location = 0; location < this.first.length; location++) {
       table.reserve(this.end[location] - this.first[location]);
     }
-    for (let block = 0; arena && block < this.rows.length; block++) table.load(block);
     return table;
   }
 
   /** The bytes of all rows, and of those that `toShared` would have to copy. */
   get byteCounts(): { bytes: number; unshared: number } {
     let unshared = 0;
-    for (const [block, data] of this.resident.entries())
+    for (let block = 0; block < this.rows.length; block++) {
+      const data = this.resident[block];
       if (!data || !isShared(data.buffer)) unshared += this.rows[block];
+    }
     return { bytes: this.length * this.shape.rowBytes, unshared: unshared * this.shape.rowBytes };
   }
 
@@ -97,10 +113,10 @@ export class PagedTable {
     const copies = new BlockShape(this.shape.layout, new Arena(createQuota(Number.POSITIVE_INFINITY)));
     const buffers = new Map<ArrayBufferLike, number>();
     const places = new Int32Array(2 * this.rows.length);
-    for (const [block, rows] of this.rows.entries()) {
+    for (let block = 0; block < this.rows.length; block++) {
       if (!this.resident[block]) this.load(block);
       const own = this.resident[block] as Block;
-      const data = isShared(own.buffer) ? own : copies.allocate(rows);
+      const data = isShared(own.buffer) ? own : copies.allocate(own.rows);
       if (data !== own) copies.bytes(data).set(copies.bytes(own));
       if (!buffers.has(data.buffer)) buffers.set(data.buffer, buffers.size);
       places[2 * block] = buffers.get(data.buffer) as number;
@@ -113,8 +129,8 @@ export class PagedTable {
   static fromShared(store: Store, { layout, rowsByLocation, buffers, places }: SharedTable): PagedTable {
     const table = new PagedTable(store, layout);
     for (const rows of rowsByLocation) table.reserve(rows);
-    for (const [block, rows] of table.rows.entries())
-      table.resident[block] = { rows, buffer: buffers[places[2 * block]], start: places[2 * block + 1] };
+    for (let block = 0; block < table.rows.length; block++)
+      table.open(block, { rows: table.rows[block], buffer: buffers[places[2 * block]], start: places[2 * block + 1] });
     return table;
   }
 
@@ -154,15 +170,10 @@ export class PagedTable {
 
   private load(block: number): void {
     if (!(block < this.rows.length)) throw new RangeError(`There is no block ${block}.`);
-    if (this.resident[block]) {
-      this.open(block, this.resident[block]);
-      return;
-    }
     const data = this.shape.allocate(this.rows[block]);
     const isNew = this.positions[block] < 0;
     if (!isNew) this.store.restore(this.shape.bytes(data), this.positions[block]);
     this.admit(block, data, 0);
-    this.open(block, data);
     if (!isNew) return;
     for (const [index, { type }] of this.shape.columns.entries()) {
       if (type.startsWith("row:")) (this.columns[index].pages[block] as Int32Array).fill(-1);
@@ -171,12 +182,13 @@ export class PagedTable {
 
   private admit(block: number, data: Block, dirty: number): void {
     this.store.entered(this, block, data.rows * this.shape.rowBytes, !isShared(data.buffer));
-    this.resident[block] = data;
+    this.open(block, data);
     this.dirty[block] = dirty;
   }
 
-  /** A block gets its pages when it is first read, which on this thread may be never. */
+  /** Pages are made at once: while no read has ever missed one, the compiler leaves that path out of the hot loops. */
   private open(block: number, data: Block): void {
+    this.resident[block] = data;
     for (let index = 0; index < this.columns.length; index++)
       this.columns[index].pages[block] = this.shape.column(data, index);
   }

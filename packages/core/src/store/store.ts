@@ -25,6 +25,10 @@ export class Store {
     readonly quota?: Quota,
   ) {}
 
+  hasRoomFor(bytes: number): boolean {
+    return this.residentBytes + bytes <= this.budgetBytes;
+  }
+
   entered(table: Evictable, block: number, bytes: number, mayLeave: boolean): void {
     this.residentBytes += bytes;
     if (!this.scratch) return;

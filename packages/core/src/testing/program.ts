@@ -1,5 +1,5 @@
 import type { Run } from "../contracts/plugin.js";
-import { EventKind } from "../model/events.js";
+import { EventKind } from "../model/kinds.js";
 import { type CollectiveName, type FixtureOptions, TraceBuilder } from "./trace-builder.js";
 
 interface Message {

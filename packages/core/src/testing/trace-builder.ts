@@ -3,7 +3,7 @@ import type { Host } from "../contracts/host.js";
 import type { Plugin, Run } from "../contracts/plugin.js";
 import { type Communicator, RegionTable } from "../model/definitions.js";
 import { EventLog, traceFromLogs } from "../model/event-log.js";
-import { EventKind } from "../model/events.js";
+import { EventKind } from "../model/kinds.js";
 import { CollectiveOp, isMpiName } from "../model/mpi.js";
 import type { Settings } from "../model/settings.js";
 import { memoryHost } from "./memory.js";

@@ -1,88 +1,44 @@
-import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
-import { type CallTree, type EventBatch, portable, ROOT, RowWriter } from "@rankscope/core";
-import type { Arena } from "@rankscope/core/internal";
-import { callerOf, grown, Mark, SEGMENT_ROWS } from "@rankscope/core/internal";
+import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from "@rankscope/core";
+import { type EventBatch, portable } from "@rankscope/core";
+import { SEGMENT_ROWS } from "@rankscope/core/internal";
+import { KernelRows } from "../kernels/kernel-rows.js";
+import { PathKernel } from "./path-kernel.js";
 
 export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };
 
-class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, undefined>> {
-  private readonly segments: RowWriter<typeof SEGMENT_ROWS>;
-  private ticks = new Float64Array(64);
-  /** The call paths with time in the present gap. */
-  private touched = new Int32Array(64);
-  private touchedCount = 0;
-  private call = 0;
-  private current = ROOT;
-  private isInCall = false;
-  private last = Number.NaN;
+/** As in assembly/segments.ts. */
+interface Kernel {
+  beginSegments(): void;
+  addSegments(length: number): void;
+  endSegments(): void;
+}
 
-  constructor(
-    private readonly tree: CallTree,
-    arena?: Arena,
-  ) {
-    this.segments = new RowWriter(SEGMENT_ROWS, arena);
+class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, undefined>> {
+  private readonly rows: KernelRows;
+  private readonly kernel: PathKernel<Kernel>;
+
+  constructor({ callTree, arena }: CollectorContext) {
+    this.rows = new KernelRows([SEGMENT_ROWS], arena, () => this.kernel.buffer);
+    this.kernel = new PathKernel(callTree, this.rows.host);
   }
 
   begin(): void {
-    this.call = 0;
-    this.current = ROOT;
-    this.isInCall = false;
-    this.last = Number.NaN;
+    this.kernel.exports.beginSegments();
   }
 
-  consume({ length, time, callPath, mark }: EventBatch): void {
-    this.ticks = grown(this.ticks, this.tree.length);
-    this.touched = grown(this.touched, this.tree.length);
-    const { ticks, touched, tree } = this;
-    let current = this.current | 0;
-    let isInCall = this.isInCall;
-    let last = +this.last;
-    for (let at = 0; at < length; at++) {
-      const flags = mark[at];
-      if (isInCall && flags === 0) continue;
-      const next = callPath[at];
-      const now = time[at];
-      // The time that a gap's end spends in the next call's caller needs no row, and most gaps have no other.
-      const implicit = flags & Mark.Open ? callerOf(tree, next) : -1;
-      if (!isInCall && now > last && current !== implicit) {
-        if (ticks[current] === 0) touched[this.touchedCount++] = current;
-        ticks[current] += now - last;
-      }
-      current = next;
-      last = now;
-      if (flags === 0) continue;
-      isInCall = (flags & (Mark.Open | Mark.Instant)) === Mark.Open;
-      if (implicit < 0) continue;
-      if (this.touchedCount > 0) this.endGap(implicit);
-      this.call++;
-    }
-    this.current = current;
-    this.isInCall = isInCall;
-    this.last = last;
+  consume(events: EventBatch): void {
+    this.kernel.load(events, ["time", "callPath", "mark"]);
+    this.kernel.exports.addSegments(events.length);
   }
 
   end(): CollectorOutput<SegmentLayouts, undefined> {
-    return { tables: { segments: this.segments.take() }, value: undefined };
-  }
-
-  private endGap(implicit: number): void {
-    const { segments, ticks, touched } = this;
-    for (let index = 0; index < this.touchedCount; index++) {
-      const callPath = touched[index];
-      if (callPath !== implicit) {
-        const row = segments.add();
-        segments.last.call[row] = this.call;
-        segments.last.callPath[row] = callPath;
-        segments.last.ticks[row] = ticks[callPath];
-      }
-      ticks[callPath] = 0;
-    }
-    this.touchedCount = 0;
+    this.kernel.exports.endSegments();
+    return { tables: { segments: this.rows.take(0) }, value: undefined };
   }
 }
 
 export const segmentCollector = portable<Collector<null, SegmentLayouts>>(
   import.meta.url,
   "engine/segments",
-  (_, { callTree, arena }) => new SegmentCollector(callTree, arena),
+  (_, context) => new SegmentCollector(context),
 );

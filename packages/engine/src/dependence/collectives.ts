@@ -42,24 +42,23 @@ export class CollectiveRules {
       return Number(isPartial && lastSender.call[instance] >= 0);
     });
     joins.add(pattern.length);
-    for (const location of communication.rankOf.keys()) this.count(location);
+    for (const location of communication.rankOf.keys())
+      for (const block of communication.collectives.blocksOf(location)) this.count(block);
     for (const instance of pattern.keys()) this.chainIfNeeded(instance);
   }
 
-  private count(location: number): void {
+  private count(block: number): void {
     const { calls, collectives } = this.communication;
     const { joins, isBySenders, times } = this;
-    for (let block = collectives.first[location]; block < collectives.end[location]; block += ROW_MASK + 1) {
-      const call = collectives.call.page(block);
-      const sent = collectives.sent.page(block);
-      const instances = collectives.instance.page(block);
-      const enters = calls.enter.gather(call, call.length, this.enters);
-      for (let at = 0; at < call.length; at++) {
-        const instance = instances[at];
-        if (instance < 0 || (isBySenders[instance] === 1 && !(sent[at] > 0))) continue;
-        joins.count(instance, call[at], enters[at]);
-        joins.lastCalls[instance] = (isBySenders[instance] === 1 ? times.lastSender : times.last).call[instance];
-      }
+    const call = collectives.call.page(block);
+    const sent = collectives.sent.page(block);
+    const instances = collectives.instance.page(block);
+    const enters = calls.enter.gather(call, call.length, this.enters);
+    for (let at = 0; at < call.length; at++) {
+      const instance = instances[at];
+      if (instance < 0 || (isBySenders[instance] === 1 && !(sent[at] > 0))) continue;
+      joins.count(instance, call[at], enters[at]);
+      joins.lastCalls[instance] = (isBySenders[instance] === 1 ? times.lastSender : times.last).call[instance];
     }
   }
 

@@ -1,5 +1,4 @@
 import { CallKind, CollectiveOp, type Communication } from "@rankscope/core";
-import { ROW_MASK } from "@rankscope/core/internal";
 import { NO_PATTERN, Pattern } from "./rows.js";
 
 export const PATTERN_OF_OPERATION = new Uint8Array(256).fill(NO_PATTERN);
@@ -64,10 +63,8 @@ export class InstanceTimes implements InstanceEnds {
     this.last = new Arrivals(instances.length);
     this.lastArrival = this.last.time;
     this.lastSender = new Arrivals(instances.length);
-    for (const [location, rank] of rankOf.entries()) {
-      for (let first = collectives.first[location]; first < collectives.end[location]; first += ROW_MASK + 1)
-        this.noteBlock(first, rank);
-    }
+    for (const [location, rank] of rankOf.entries())
+      for (const block of collectives.blocksOf(location)) this.noteBlock(block, rank);
   }
 
   /** Whether no member can leave the instance before all have entered it. */
@@ -83,17 +80,14 @@ export class InstanceTimes implements InstanceEnds {
 
   private noteBlock(first: number, rank: number): void {
     const { collectives } = this.communication;
-    const [instances, operation, begin] = [
-      collectives.instance.page(first),
-      collectives.operation.page(first),
-      collectives.begin.page(first),
-    ];
-    const [finish, call, root] = [
-      collectives.finish.page(first),
-      collectives.call.page(first),
-      collectives.root.page(first),
-    ];
-    const [sent, received] = [collectives.sent.page(first), collectives.received.page(first)];
+    const instances = collectives.instance.page(first);
+    const operation = collectives.operation.page(first);
+    const begin = collectives.begin.page(first);
+    const finish = collectives.finish.page(first);
+    const call = collectives.call.page(first);
+    const root = collectives.root.page(first);
+    const sent = collectives.sent.page(first);
+    const received = collectives.received.page(first);
     for (let at = 0; at < instances.length; at++) {
       const instance = instances[at];
       if (instance < 0) continue;

@@ -29,21 +29,22 @@ const partnerEnters = new Float64Array(ROW_MASK + 1);
  *   receiver  ..RRRRRRR.
  *               ^^^^
  */
-export function addReceives(entries: Entries, { calls, sends, receives }: Communication, location: number): void {
-  for (let block = receives.first[location]; block < receives.end[location]; block += ROW_MASK + 1) {
-    const completeCall = receives.completeCall.page(block);
-    const send = receives.send.page(block);
-    const sendCall = sends.call.gather(send, send.length, partnerCalls);
-    const sent = calls.enter.gather(sendCall, send.length, partnerEnters);
-    for (let at = 0; at < send.length; at++) {
-      if (completeCall[at] < 0) continue;
-      if (send[at] >= 0) entries.add(completeCall[at], Dependence.Call, sendCall[at], LATE_SENDER, sent[at]);
-      else if (receives.peer.get(block + at) >= 0) entries.add(completeCall[at], Dependence.Unknown);
-    }
+export function addReceives(entries: Entries, { calls, sends, receives }: Communication, block: number): void {
+  const completeCall = receives.completeCall.page(block);
+  const send = receives.send.page(block);
+  const peer = receives.peer.page(block);
+  const sendCall = sends.call.gather(send, send.length, partnerCalls);
+  const sent = calls.enter.gather(sendCall, send.length, partnerEnters);
+  for (let at = 0; at < send.length; at++) {
+    if (completeCall[at] < 0) continue;
+    if (send[at] >= 0) entries.add(completeCall[at], Dependence.Call, sendCall[at], LATE_SENDER, sent[at]);
+    else if (peer[at] >= 0) entries.add(completeCall[at], Dependence.Unknown);
   }
 }
 
-function lateReceiverIn(kind: number): number {
+function lateReceiverIn({ calls }: Communication, call: number, posted: number): number {
+  if (posted <= calls.enter.get(call) || posted >= calls.leave.get(call)) return NO_PATTERN;
+  const kind = calls.kind.get(call);
   if (kind === CallKind.Sendrecv) return Pattern["late-receiver-sendrecv"];
   return kind === CallKind.Send || kind === CallKind.Ssend || kind === CallKind.Wait ? LATE_RECEIVER : NO_PATTERN;
 }
@@ -56,34 +57,30 @@ function lateReceiverIn(kind: number): number {
  *   receiver  ......RRR.
  *               ^^^^
  */
-export function addSends(entries: Entries, communication: Communication, location: number): void {
+export function addSends(entries: Entries, communication: Communication, block: number): void {
   const { calls, sends, receives } = communication;
-  let lastFree = -1;
-  for (let block = sends.first[location]; block < sends.end[location]; block += ROW_MASK + 1) {
-    const [startCall, completeCall] = [sends.call.page(block), sends.completeCall.page(block)];
-    const [bytes, receive] = [sends.bytes.page(block), sends.receive.page(block)];
-    const post = receives.call.gather(receive, receive.length, partnerCalls);
-    const postEnter = calls.enter.gather(post, receive.length, partnerEnters);
-    for (let at = 0; at < receive.length; at++) {
-      const call = completeCall[at];
-      if (call < 0) continue;
-      const kind = calls.kind.get(startCall[at]);
-      const isRendezvous = isSynchronous(kind) || (bytes[at] >= EAGER_LIMIT && !isBuffered(kind));
-      if (receive[at] < 0) {
-        const mayWait = isRendezvous || kind === CallKind.Send;
-        if (mayWait && sends.peer.get(block + at) >= 0) entries.add(call, Dependence.Unknown);
-        continue;
-      }
-      const posted = postEnter[at];
-      const isLate = posted > calls.enter.get(call);
-      if ((isRendezvous || isLate) && lastsUntil(communication, call, posted)) {
-        const pattern = isLate && posted < calls.leave.get(call) ? lateReceiverIn(calls.kind.get(call)) : NO_PATTERN;
-        const blocking = kind === CallKind.Send ? Dependence.RecordedCall | INFERRED : Dependence.Observed;
-        entries.add(call, isRendezvous ? Dependence.Call | INFERRED : blocking, post[at], pattern, posted);
-      } else if (call !== lastFree) {
-        entries.add(call, Dependence.None);
-        lastFree = call;
-      }
+  const startCall = sends.call.page(block);
+  const completeCall = sends.completeCall.page(block);
+  const bytes = sends.bytes.page(block);
+  const receive = sends.receive.page(block);
+  const post = receives.call.gather(receive, receive.length, partnerCalls);
+  const postEnter = calls.enter.gather(post, receive.length, partnerEnters);
+  for (let at = 0, lastFree = -1; at < receive.length; at++) {
+    const call = completeCall[at];
+    if (call < 0) continue;
+    const kind = calls.kind.get(startCall[at]);
+    const isRendezvous = isSynchronous(kind) || (bytes[at] >= EAGER_LIMIT && !isBuffered(kind));
+    const posted = postEnter[at];
+    if (receive[at] < 0) {
+      const mayWait = isRendezvous || kind === CallKind.Send;
+      if (mayWait && sends.peer.get(block + at) >= 0) entries.add(call, Dependence.Unknown);
+    } else if ((isRendezvous || posted > calls.enter.get(call)) && lastsUntil(communication, call, posted)) {
+      const blocking = kind === CallKind.Send ? Dependence.RecordedCall | INFERRED : Dependence.Observed;
+      const pattern = lateReceiverIn(communication, call, posted);
+      entries.add(call, isRendezvous ? Dependence.Call | INFERRED : blocking, post[at], pattern, posted);
+    } else if (call !== lastFree) {
+      entries.add(call, Dependence.None);
+      lastFree = call;
     }
   }
 }

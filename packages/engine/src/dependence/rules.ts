@@ -69,8 +69,8 @@ export class Rules {
     this.meetings.addTo(entries, rank);
     for (let location = first; location < end; location++) {
       this.collectives.addTo(entries, location);
-      addReceives(entries, communication, location);
-      addSends(entries, communication, location);
+      for (const block of communication.receives.blocksOf(location)) addReceives(entries, communication, block);
+      for (const block of communication.sends.blocksOf(location)) addSends(entries, communication, block);
       locks.addRequests(entries, location);
       if (hasProbes) addProbes(entries, communication, location);
       if (isPollingProbe) addFoundPolls(entries, communication, location, isPollingProbe);

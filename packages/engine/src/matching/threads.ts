@@ -1,7 +1,8 @@
 import { CANCELLED } from "@rankscope/core";
 import type { Operations } from "@rankscope/core/internal";
 import { grown, type Instances } from "@rankscope/core/internal";
-import { type LooseEnds, RequestOf } from "../collectors/operations.js";
+import type { LooseEnds } from "../collectors/operations.js";
+import { RequestOf } from "../collectors/request-of.js";
 
 interface Request {
   readonly location: number;

@@ -1,5 +1,10 @@
 import fs from "node:fs";
 
+/** Without these Node reserves 10 GiB of address space for each WebAssembly memory. They cannot be set from inside. */
+export const SMALL_MEMORY_FLAGS: readonly string[] = ["--disable-wasm-trap-handler"].filter((flag) =>
+  process.allowedNodeEnvironmentFlags.has(flag),
+);
+
 /** The bytes of address space that `ulimit -v` leaves this process. Only Linux enforces that limit. */
 export function freeAddressSpace(): number {
   const field = (file: string, pattern: RegExp): number =>

@@ -44,9 +44,9 @@ export async function createScanner(setup: ScanSetup, tree: CallTree, files: Fil
   const walk = new StackWalk(tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events) =>
     marks ? marks.consume(events) : deliver(events),
   );
-  const emit = (): void => {
-    walk.consume(batch);
-    batch.length = 0;
+  const emit = (events: EventBatch = batch): void => {
+    walk.consume(events);
+    events.length = 0;
   };
 
   return async ({ location, isMainThread, deviceRole, part, timeMaps }, visitors) => {

@@ -1,6 +1,28 @@
 import { CallKind, type CallTree, type EventBatch, EventKind, ROOT } from "@rankscope/core";
 import type { Repairs } from "@rankscope/core/internal";
 import { checkLimit, createBatch, LIMITS, Mark, sliceBatch } from "@rankscope/core/internal";
+import { kernel } from "../kernel.generated.js";
+import { BatchKernel, copyColumns } from "../kernels/batch-kernel.js";
+
+/** As in assembly/walk.ts. */
+interface Kernel {
+  depthReached(): number;
+  mpiDepthReached(): number;
+  push(depth: number, caller: number, region: number): void;
+  walk(
+    start: number,
+    end: number,
+    callPath: number,
+    depth: number,
+    mpiDepth: number,
+    most: number,
+    last: number,
+  ): number;
+}
+
+const FRAME_BYTES = 8;
+/** Fewer values are quicker to copy one by one. */
+const SHORT_STRETCH = 32;
 
 const opens = (kind: number): number => Mark.Open | (kind << Mark.KindShift);
 const instant = (kind: number): number => opens(kind) | Mark.Instant;
@@ -31,13 +53,20 @@ export class StackWalk {
   private rankStart = 0;
   private rankEnd = 0;
   private readonly single = createBatch(1);
+  private readonly kernel: BatchKernel<Kernel>;
 
   constructor(
     private readonly tree: CallTree,
     private readonly callKinds: Uint8Array,
     private readonly path: string,
     private readonly deliver: (events: EventBatch) => void,
-  ) {}
+  ) {
+    const childOf = (parent: number, region: number): number => {
+      const child = tree.find(parent, region);
+      return child === ROOT || callKinds[region] === CallKind.OmpBarrier ? 0 : child * 32 + callKinds[region];
+    };
+    this.kernel = new BatchKernel(kernel, { childOf }, (LIMITS.callDepth + 1) * FRAME_BYTES);
+  }
 
   begin(isMainThread: boolean): void {
     if (isMainThread) this.forks.clear();
@@ -53,6 +82,7 @@ export class StackWalk {
   consume(events: EventBatch): void {
     if (events.length === 0) return;
     if (this.lastTime === Number.NEGATIVE_INFINITY && this.isMainThread) this.rankStart = events.time[0];
+    copyColumns(events, this.kernel.batch, ["kind", "time", "ref"]);
     let start = 0;
     for (let stop = this.walk(events, 0); stop < events.length; stop = this.walk(events, stop)) {
       // Event `stop` needs others put in before it.
@@ -98,6 +128,7 @@ export class StackWalk {
       }
       let flags = 0;
       if (kind[at] === EventKind.Enter) {
+        this.kernel.exports.push(this.depth, this.callPath, ref[at]);
         this.callPath = tree.child(this.callPath, ref[at]);
         if (++this.depth > LIMITS.callDepth) checkLimit("callDepth", this.depth, this.path);
         if (callKinds[ref[at]] === CallKind.OmpBarrier) this.barriers++;
@@ -119,48 +150,25 @@ export class StackWalk {
     }
   }
 
-  /** As `walk`, with the state in registers, for as long as events need no repair and do not concern threads. */
-  private walkPlain({ length, kind, time, ref, callPath, mark }: EventBatch, start: number): number {
-    const { tree, callKinds } = this;
-    const { parent, region } = tree;
-    const maxDepth = LIMITS.callDepth;
-    let current = this.callPath | 0;
-    let depth = this.depth | 0;
-    let mpiDepth = this.mpiDepth | 0;
-    let last = +this.lastTime;
-    let at = start;
-    for (; at < length; at++) {
-      const now = time[at];
-      const what = kind[at];
-      let flags = 0;
-      if (now < last) break;
-      if (what === EventKind.Enter) {
-        const child = tree.find(current, ref[at]);
-        const callKind = callKinds[ref[at]];
-        if (child === ROOT || callKind === CallKind.OmpBarrier || depth === maxDepth) break;
-        current = child;
-        depth++;
-        if (mpiDepth === 0 && callKind !== CallKind.None) {
-          mpiDepth = depth;
-          flags = opens(callKind);
-        }
-      } else if (what === EventKind.Leave) {
-        if (depth === 0 || region[current] !== ref[at]) break;
-        current = parent[current];
-        if (depth-- === mpiDepth) {
-          mpiDepth = 0;
-          flags = Mark.Close;
-        }
-      } else if (what >= EventKind.MeasurementOff || (mpiDepth === 0 && what !== EventKind.Counter)) break;
-      last = now;
-      callPath[at] = current;
-      mark[at] = flags;
+  /** As `walk`, for as long as events need no repair and do not concern threads. */
+  private walkPlain({ length, time, callPath, mark }: EventBatch, start: number): number {
+    const { exports, batch } = this.kernel;
+    const end = exports.walk(start, length, this.callPath, this.depth, this.mpiDepth, LIMITS.callDepth, this.lastTime);
+    if (end === start) return end;
+    if (end - start < SHORT_STRETCH) {
+      for (let at = start; at < end; at++) {
+        callPath[at] = batch.callPath[at];
+        mark[at] = batch.mark[at];
+      }
+    } else {
+      callPath.set(batch.callPath.subarray(start, end), start);
+      mark.set(batch.mark.subarray(start, end), start);
     }
-    this.callPath = current;
-    this.depth = depth;
-    this.mpiDepth = mpiDepth;
-    this.lastTime = last;
-    return at;
+    this.callPath = callPath[end - 1];
+    this.lastTime = time[end - 1];
+    this.depth = exports.depthReached();
+    this.mpiDepth = exports.mpiDepthReached();
+    return end;
   }
 
   /** Tasks that run inside an OpenMP barrier are work, so each one cuts the barrier's call in two. */

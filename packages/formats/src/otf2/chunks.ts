@@ -2,29 +2,27 @@ import type { Files } from "@rankscope/core";
 import { Cursor, Malformed } from "./cursor.js";
 import { CHUNK_HEADER_BYTES, LITTLE_ENDIAN, Marker } from "./records.js";
 
-/** Room after a chunk, so that the event decoder may read a whole record before it checks where that ends. */
-const SLACK_BYTES = 512;
-
 /** Takes a chunk's records, from `cursor.at` up to `limit`, and says whether it met the end of the file. */
 export type ChunkVisitor = (cursor: Cursor, limit: number) => boolean;
 
-/** Reads files chunk by chunk through one buffer. */
+/** Reads files chunk by chunk through one buffer, which must hold a chunk. */
 export class ChunkReader {
-  private cursor = new Cursor(new Uint8Array(0));
+  private readonly cursor: Cursor;
 
-  constructor(private readonly files: Files) {}
+  constructor(
+    private readonly files: Files,
+    buffer: Uint8Array,
+  ) {
+    this.cursor = new Cursor(buffer);
+  }
 
   /** Throws Malformed if the file stops before its end marker. */
   async read(path: string, chunkBytes: number, visit: ChunkVisitor): Promise<void> {
     const file = await this.files.open(path);
     try {
-      const size = Math.min(chunkBytes, file.size);
-      if (this.cursor.bytes.length < size + SLACK_BYTES) {
-        this.cursor = new Cursor(new Uint8Array(Math.min(chunkBytes, size * 2) + SLACK_BYTES));
-      }
       const { cursor } = this;
       for (let position = 0; position < file.size; position += chunkBytes) {
-        const limit = await file.read(cursor.bytes.subarray(0, Math.min(size, file.size - position)), position);
+        const limit = await file.read(cursor.bytes.subarray(0, Math.min(chunkBytes, file.size - position)), position);
         if (limit < CHUNK_HEADER_BYTES) break;
         if (cursor.bytes[0] !== Marker.ChunkHeader) throw new Malformed("a chunk has no header");
         cursor.isLittleEndian = cursor.bytes[1] === LITTLE_ENDIAN;

@@ -3,6 +3,7 @@ import type { Decoder } from "@rankscope/core/internal";
 import { ChunkReader, type ChunkVisitor } from "./chunks.js";
 import { LocationClock } from "./clock.js";
 import { Malformed } from "./cursor.js";
+import { EventKernel } from "./event-kernel.js";
 import { EventDecoder } from "./events.js";
 import type { KeptEnding } from "./kept-endings.js";
 import { LocationIds } from "./location-ids.js";
@@ -41,21 +42,18 @@ function decodeAndCount(decoder: EventDecoder): ChunkVisitor {
   };
 }
 
-function hidingCalls(regions: readonly number[], batch: EventBatch, emit: () => void): () => void {
-  return () => {
-    const { length, kind, ref } = batch;
-    for (let at = 0; at < length; at++)
-      if (kind[at] <= EventKind.Leave && regions.includes(ref[at])) kind[at] = EventKind.Other;
-    emit();
-  };
+function hideCalls(regions: readonly number[], { length, kind, ref }: EventBatch): void {
+  for (let at = 0; at < length; at++)
+    if (kind[at] <= EventKind.Leave && regions.includes(ref[at])) kind[at] = EventKind.Other;
 }
 
 const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
-  const chunks = new ChunkReader(files);
   const ids = new LocationIds(archive.tables);
+  const kernel = new EventKernel(ids, Math.max(archive.eventChunkBytes, archive.definitionChunkBytes));
+  const chunks = new ChunkReader(files, kernel.chunk);
   const plainClock = new LocationClock(archive.origin, []);
 
-  return async ({ name, rank, events, definitions, leftOpen, wasIncomplete }, batch, emit) => {
+  return async ({ name, rank, events, definitions, leftOpen, wasIncomplete }, _, emit) => {
     const eventFile = `${archive.folder}/${name}.evt`;
     if (events !== "present")
       return events === "none" ? { records: 0 } : { records: 0, damage: `${eventFile} is missing` };
@@ -72,8 +70,10 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
       }
       path = eventFile;
       const clock = ids.offsets.length > 0 ? new LocationClock(archive.origin, ids.offsets) : plainClock;
-      const { standIns } = archive;
-      decoder = new EventDecoder(ids, clock, batch, standIns.length > 0 ? hidingCalls(standIns, batch, emit) : emit);
+      decoder = new EventDecoder(ids, clock, kernel, () => {
+        if (archive.standIns.length > 0) hideCalls(archive.standIns, kernel.batch);
+        emit(kernel.batch);
+      });
       await chunks.read(path, archive.eventChunkBytes, decodeAndCount(decoder));
       decoder.rare.finish();
     } catch (error) {

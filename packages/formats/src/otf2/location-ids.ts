@@ -3,28 +3,22 @@ import type { Cursor } from "./cursor.js";
 import { LocalRecord, Mapping } from "./records.js";
 import type { IdTables } from "./resolve.js";
 
-const CACHED_REGIONS = 1 << 16;
 const NO_PEERS = new Int32Array(0);
 
 /** What the ids in one location's events mean: its local definitions, then the run's tables. */
 export class LocationIds {
   offsets: ClockOffset[] = [];
   rank = 0;
-  /** By local region id: the model's region plus one, or 0 if it has not been looked up. */
-  readonly regionCache = new Int32Array(CACHED_REGIONS);
   /** The communicator last selected, and the world rank of each of its peers. */
   communicator = -1;
   peers: Int32Array = NO_PEERS;
   private localComm = -2;
-  private cached: number[] = [];
   private readonly mappings = new Map<number, Map<number, number>>();
   private readonly peersOfInter = new Map<number, Int32Array>();
 
   constructor(readonly tables: IdTables) {}
 
   begin(rank: number): void {
-    for (const id of this.cached) this.regionCache[id] = 0;
-    this.cached = [];
     this.offsets = [];
     this.rank = rank;
     this.localComm = -2;
@@ -46,12 +40,7 @@ export class LocationIds {
   }
 
   region(id: number): number {
-    const region = this.regionOfGlobal(this.global(Mapping.Region, id));
-    if (id >= 0 && id < CACHED_REGIONS) {
-      this.regionCache[id] = region + 1;
-      this.cached.push(id);
-    }
-    return region;
+    return this.regionOfGlobal(this.global(Mapping.Region, id));
   }
 
   regionOfGlobal(id: number): number {

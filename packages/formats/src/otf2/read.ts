@@ -103,7 +103,8 @@ export async function readOtf2(path: string, { files }: Host): Promise<RunData> 
   const folder = await archiveStem(path, files);
   const raw = new GlobalDefinitions(`${folder}.def`);
   const { ticksPerSecond, offset } = await orRefuse(`${folder}.def`, async () => {
-    await new ChunkReader(files).readDefinitions(`${folder}.def`, chunkSizes.definitionChunkBytes, (type, record) =>
+    const chunks = new ChunkReader(files, new Uint8Array(chunkSizes.definitionChunkBytes));
+    await chunks.readDefinitions(`${folder}.def`, chunkSizes.definitionChunkBytes, (type, record) =>
       raw.add(type, record),
     );
     if (!raw.clock || raw.clock.ticksPerSecond <= 0) throw new Malformed("it does not give the clock's resolution");

@@ -1,5 +1,7 @@
 // The numbers that OTF2 gives to its records and enumerations.
 
+export { EventRecord, Marker } from "./event-records.js";
+
 export const ANCHOR_MAGIC = "OTF2\0";
 export const LITTLE_ENDIAN = 0x42;
 export const BIG_ENDIAN = 0x23;
@@ -8,66 +10,6 @@ export const CHUNK_HEADER_BYTES = 18;
 export const LAST_EVENT_AT = 10;
 /** As the size of a compressed integer it means "undefined"; as a record's length, that 8 bytes of length follow. */
 export const ESCAPE = 0xff;
-
-export enum Marker {
-  EndOfChunk = 0,
-  EndOfBuffer = 1,
-  EndOfFile = 2,
-  ChunkHeader = 3,
-  Timestamp = 5,
-  Attributes = 6,
-}
-
-export enum EventRecord {
-  BufferFlush = 10,
-  MeasurementOnOff = 11,
-  Enter = 12,
-  Leave = 13,
-  MpiSend = 14,
-  MpiIsend = 15,
-  MpiIsendComplete = 16,
-  MpiIrecvRequest = 17,
-  MpiRecv = 18,
-  MpiIrecv = 19,
-  MpiRequestTest = 20,
-  MpiRequestCancelled = 21,
-  MpiCollectiveBegin = 22,
-  MpiCollectiveEnd = 23,
-  OmpFork = 24,
-  OmpJoin = 25,
-  OmpTaskCreate = 28,
-  OmpTaskSwitch = 29,
-  OmpTaskComplete = 30,
-  Metric = 31,
-  ParameterInt = 33,
-  ParameterUnsignedInt = 34,
-  RmaCollectiveBegin = 37,
-  RmaCollectiveEnd = 38,
-  RmaRequestLock = 40,
-  RmaAcquireLock = 41,
-  RmaReleaseLock = 43,
-  RmaPut = 46,
-  RmaGet = 47,
-  RmaAtomic = 48,
-  ThreadFork = 53,
-  ThreadJoin = 54,
-  ThreadTeamBegin = 55,
-  ThreadTeamEnd = 56,
-  CallingContextEnter = 66,
-  CallingContextLeave = 67,
-  CallingContextSample = 68,
-  IoOperationBegin = 75,
-  IoOperationComplete = 78,
-  ProgramBegin = 83,
-  ProgramEnd = 84,
-  NonBlockingCollectiveRequest = 85,
-  NonBlockingCollectiveComplete = 86,
-  MpiProbe = 89,
-  MpiMrecv = 90,
-  MpiImrecvRequest = 91,
-  /** The last of OTF2 3.2. */
-  MpiImrecv = 92,
-}
 
 export const GlobalRecord = {
   ClockProperties: 5,

@@ -32,7 +32,9 @@ function addTicks(
   let row = rows.first[location];
   let nextCall = row < endRow ? rows.call.get(row) : -1;
   for (let block = calls.first[location]; block < calls.end[location]; block += ROW_MASK + 1) {
-    const [enter, leave, callPath] = [calls.enter.page(block), calls.leave.page(block), calls.callPath.page(block)];
+    const enter = calls.enter.page(block);
+    const leave = calls.leave.page(block);
+    const callPath = calls.callPath.page(block);
     for (let at = 0; at < enter.length; at++) {
       let isBlind = nextCall !== block + at && keeps[callPath[at]] === Keeps.AllIfNoRows;
       for (; nextCall === block + at; nextCall = ++row < endRow ? rows.call.get(row) : -1) {
@@ -46,7 +48,8 @@ function addTicks(
 
 export async function blindnessOf(run: Run, span: Span): Promise<Blindness> {
   const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
-  const [blind, all] = [new Float64Array(run.callTree.length), new Float64Array(run.callTree.length)];
+  const blind = new Float64Array(run.callTree.length);
+  const all = new Float64Array(run.callTree.length);
   if (graph.hasBlindCalls) {
     for (const location of communication.rankOf.keys()) addTicks(communication, graph, location, blind, all);
   }

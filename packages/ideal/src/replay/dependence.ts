@@ -8,10 +8,6 @@ export enum Keeps {
   OwnTime = 2,
 }
 
-/** A replay takes a location's calls in chunks, which divide the blocks of their table. */
-export const CHUNK_SHIFT = 9;
-export const CHUNK_CALLS = 1 << CHUNK_SHIFT;
-
 /** The dependence table, with what every replay of it needs to know. */
 export interface Graph extends Dependences {
   /** By chunk of calls: how many rows wait for one of them. */

@@ -1,7 +1,8 @@
 import { CallKind, COMMUNICATION, type Communication, type Region, type Run } from "@rankscope/core";
 import { callKindOf, isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { byCallPath, DEPENDENCES, Dependence, type Dependences, INFERRED } from "@rankscope/engine";
-import { CHUNK_SHIFT, type Graph, Keeps } from "./dependence.js";
+import { type Graph, Keeps } from "./dependence.js";
+import { CHUNK_SHIFT } from "./sizes.js";
 import { findPolls } from "./spins.js";
 
 function keepsOf(region: Region, { unmatched }: Communication): number {
@@ -31,7 +32,8 @@ function keepsOf(region: Region, { unmatched }: Communication): number {
 function countReaders({ calls }: Communication, { rows }: Dependences): Int32Array {
   const readers = new Int32Array(calls.nextRow >>> CHUNK_SHIFT);
   for (let block = 0; block < rows.nextRow; block += ROW_MASK + 1) {
-    const [kind, on] = [rows.kind.page(block), rows.on.page(block)];
+    const kind = rows.kind.page(block);
+    const on = rows.on.page(block);
     for (let at = 0; at < kind.length; at++)
       if ((kind[at] & ~INFERRED) >= Dependence.Call) readers[on[at] >>> CHUNK_SHIFT]++;
   }

@@ -2,7 +2,8 @@ import type { Communication } from "@rankscope/core";
 import { ROW_MASK } from "@rankscope/core/internal";
 import { Dependence, INFERRED, Pattern, Prefetcher } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
-import { CHUNK_CALLS, type Course, Keeps } from "./dependence.js";
+import { type Course, Keeps } from "./dependence.js";
+import { CHUNK_CALLS } from "./sizes.js";
 import { followsPoll, type Polls, waitingSince } from "./spins.js";
 
 /**
@@ -201,7 +202,8 @@ export class Pacer {
     const { communication, graph, awaited } = this;
     const kind = graph.rows.kind.page(row);
     const on = graph.rows.on.page(row);
-    const [pattern, until] = [graph.rows.pattern.page(row), graph.rows.until.page(row)];
+    const pattern = graph.rows.pattern.page(row);
+    const until = graph.rows.until.page(row);
     for (let at = from; at < to; at++) {
       const isReceive = pattern[at] === LATE_SENDER;
       awaited[at] = isReceive ? until[at] : recordedTime(communication, graph, kind[at], on[at]);

@@ -1,5 +1,5 @@
 import { COMMUNICATION, type Communication, portable, type Run } from "@rankscope/core";
-import type { Task } from "@rankscope/core/internal";
+import { ROW_MASK, type Task } from "@rankscope/core/internal";
 import { runOnTables } from "@rankscope/engine";
 import { GRAPH } from "../keys.js";
 import type { Changes } from "../what-if/changes.js";
@@ -51,7 +51,7 @@ export async function replaySomeCalls(
   });
   const [times] = outputs;
   if ("stuck" in times) return times;
-  const enters = communication.calls.alongside(TIMES);
-  for (const [at, call] of wanted.entries()) enters.ticks.set(call, times[at]);
+  const enters = communication.calls.sparselyAlongside(TIMES);
+  for (const [at, call] of wanted.entries()) enters.ticks.writablePage(call)[call & ROW_MASK] = times[at];
   return new Timeline(communication, communication.start, enters, { gaps: changes.gaps });
 }

@@ -73,7 +73,8 @@ class Compiler {
   private addMeetingsAndProbes(location: number): void {
     const { rows, firstMeeting } = this.sources.dependences;
     for (let row = rows.first[location]; row < rows.end[location]; row++) {
-      const [kind, on] = [rows.kind.get(row) & ~INFERRED, rows.on.get(row)];
+      const kind = rows.kind.get(row) & ~INFERRED;
+      const on = rows.on.get(row);
       if (rows.pattern.get(row) === PROBE)
         this.entries.add(rows.call.get(row), Action.Probe, this.sendTo(location, on));
       else if ((kind === Dependence.Arrive || kind === Dependence.Join) && on >= firstMeeting)

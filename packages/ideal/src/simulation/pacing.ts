@@ -34,7 +34,8 @@ export function ownTimesOf(
   const origin = originOf(communication);
   const own = calls.alongside(OWN_TIMES);
   for (let location = 0; location < calls.first.length; location++) {
-    const [end, endRow] = [calls.end[location], steps.end[location]];
+    const end = calls.end[location];
+    const endRow = steps.end[location];
     let row = steps.first[location];
     let nextCall = row < endRow ? steps.call.get(row) : end;
     for (let call = calls.first[location]; call < end; call++) {
@@ -64,7 +65,8 @@ export function ownMpiTicks({ calls }: Communication, own: OwnTimes): number {
   let sum = 0;
   for (const [location, first] of calls.first.entries()) {
     for (let block = first; block < calls.end[location]; block += ROW_MASK + 1) {
-      const [kind, ticks] = [calls.kind.page(block), own.ticks.page(block)];
+      const kind = calls.kind.page(block);
+      const ticks = own.ticks.page(block);
       for (let at = 0; at < kind.length; at++) {
         if (isMpiCall(kind[at]) && kind[at] !== CallKind.Init && kind[at] !== CallKind.Finalize) sum += ticks[at];
       }
@@ -105,7 +107,8 @@ function walk(communication: Communication, script: Script, work: Work, output: 
   const { own, isPlain, gaps } = work;
   const delays = "delays" in output ? output.delays : undefined;
   const times = "after" in output ? output : undefined;
-  const [end, endRow] = [calls.end[location], steps.end[location]];
+  const end = calls.end[location];
+  const endRow = steps.end[location];
   let row = steps.first[location];
   let nextCall = row < endRow ? steps.call.get(row) : end;
   let change = gaps?.first[location] ?? 0;
@@ -113,8 +116,10 @@ function walk(communication: Communication, script: Script, work: Work, output: 
   let time = 0;
   let isSpinning = false;
   for (let call = calls.first[location]; call < end; ) {
-    const [enter, leave] = [calls.enter.page(call), calls.leave.page(call)];
-    const [ownTicks, state] = [own.ticks.page(call), own.state.page(call)];
+    const enter = calls.enter.page(call);
+    const leave = calls.leave.page(call);
+    const ownTicks = own.ticks.page(call);
+    const state = own.state.page(call);
     for (let at = call & ROW_MASK; at < enter.length; at++, call++) {
       let gap = isSpinning ? 0 : enter[at] - lastLeave;
       isSpinning = state[at] === State.Polls;

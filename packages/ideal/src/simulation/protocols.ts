@@ -61,7 +61,8 @@ export class Protocols {
 
   private endsWithPost(send: number): boolean {
     const { calls, sends } = this.communication;
-    const [call, posted] = [sends.call.get(send), this.postedAt(send)];
+    const call = sends.call.get(send);
+    const posted = this.postedAt(send);
     return posted - calls.enter.get(call) > Math.max(this.waitingTicks, calls.leave.get(call) - posted);
   }
 

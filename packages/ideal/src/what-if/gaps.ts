@@ -68,11 +68,9 @@ export async function weighGaps(
     while (row < end && first + segments.call.get(row) < from) row++;
     if (!hasCallers) {
       while (row < end) {
-        const [call, callPath, ticks] = [
-          segments.call.page(row),
-          segments.callPath.page(row),
-          segments.ticks.page(row),
-        ];
+        const call = segments.call.page(row);
+        const callPath = segments.callPath.page(row);
+        const ticks = segments.ticks.page(row);
         for (let at = row & ROW_MASK; at < call.length; at++, row++) {
           const weight = weights[callPath[at]];
           if (weight !== 0) add(first + call[at], weight * ticks[at]);

@@ -9,7 +9,7 @@ import {
 } from "@rankscope/core";
 import { firstSegment } from "@rankscope/core/internal";
 import { CHARGES } from "../keys.js";
-import { IS_MESSAGE, Pattern } from "../patterns.js";
+import { Pattern } from "../patterns.js";
 import { WAITING } from "../waits/keys.js";
 import type { HeldUp } from "./delay.js";
 
@@ -40,7 +40,6 @@ const PIPELINE_COMPUTE_SHARE = 0.25;
 const PIPELINE_GROWTH = 0.3;
 /** Where sends block, up to two waits in three are the pipeline's back pressure. */
 const PIPELINE_LATE_SENDERS = 1 / 3;
-const MAX_CALLS_IN_LINK = 64;
 
 const LINKS = { depth: "int32" } as const;
 
@@ -79,14 +78,7 @@ class ChainFinder {
 
   /** The wait that held up this one's cause, or -1. */
   heldUpBy(row: number): number {
-    const { waits } = this;
-    const before = this.heldUp.by.get(row);
-    if (before < 0 || IS_MESSAGE[waits.pattern.get(before)] === 0) return -1;
-    const isSamePlace = this.callerOf(waits.call.get(before)) === this.callerOf(waits.call.get(row));
-    const isNear = waits.cause.get(row) - waits.call.get(before) <= MAX_CALLS_IN_LINK;
-    return isSamePlace && isNear && waits.start.get(row) < this.endOf(before) + this.linkTicks(row, before) / 2
-      ? before
-      : -1;
+    return this.heldUp.by.get(row);
   }
 
   endOf(row: number): number {

@@ -39,14 +39,25 @@ export function addBlindTicks(
 ): void {
   const endRow = rows.end[location];
   let row = rows.first[location];
+  let owners: Int32Array = new Int32Array(0);
+  let kinds: Uint8Array = new Uint8Array(0);
+  let place = 0;
   for (let first = calls.first[location]; first < calls.end[location]; first += ROW_MASK + 1) {
     const callPath = calls.callPath.page(first);
     for (let at = 0, call = first; at < callPath.length; at++, call++) {
-      if (blocking[callPath[at]] === 0) continue;
+      const blocks = blocking[callPath[at]];
+      if (blocks === 0) continue;
       let explained = 0;
-      for (; explained === 0 && row < endRow && rows.call.get(row) <= call; row++)
-        explained = Number(rows.call.get(row) === call && rows.kind.get(row) !== Dependence.Unknown);
-      if (blocking[callPath[at]] > explained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
+      for (; explained === 0 && row < endRow; row++, place++) {
+        if (place === owners.length) {
+          owners = rows.call.page(row);
+          kinds = rows.kind.page(row);
+          place = 0;
+        }
+        if (owners[place] > call) break;
+        if (owners[place] === call && kinds[place] !== Dependence.Unknown) explained = 1;
+      }
+      if (blocks > explained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
     }
   }
 }

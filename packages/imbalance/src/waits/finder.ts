@@ -1,5 +1,5 @@
 import { CallKind, type Communication, type RowWriter } from "@rankscope/core";
-import { ROW_MASK, type Rows, type WAITS } from "@rankscope/core/internal";
+import type { Rows, WAITS } from "@rankscope/core/internal";
 import { Dependence, type Dependences, INFERRED, Pattern, patternFlags } from "@rankscope/engine";
 import type { Streams } from "./streams.js";
 
@@ -41,52 +41,57 @@ export class WaitFinder {
   ) {}
 
   find(location: number): Rows {
-    const { calls, collectives } = this.communication;
+    const { collectives } = this.communication;
     const { rows } = this.dependences;
-    const { unwanted } = this;
     this.collective = collectives.first[location];
     this.endCollective = collectives.end[location];
-    let call = -1;
-    let enter = 0.5;
-    let leave = 0.5;
+    let row = rows.first[location];
+    for (const block of rows.blocksOf(location)) row = this.findInBlock(block, row, rows.end[location]);
+    return this.writer.take();
+  }
+
+  /** Takes the calls whose rows begin in a block, from `start` on, and returns the row after theirs. */
+  private findInBlock(block: number, start: number, end: number): number {
+    const patterns = this.dependences.rows.pattern.page(block);
+    let row = start;
+    while (row < block + patterns.length)
+      row = patterns[row - block] < this.unwanted ? this.findInCall(row, end) : row + 1;
+    return row;
+  }
+
+  /** Returns the row after those of the call. */
+  private findInCall(first: number, endRow: number): number {
+    const { calls } = this.communication;
+    const { rows } = this.dependences;
+    const call = rows.call.get(first);
+    const enter = calls.enter.get(call);
+    const leave = calls.leave.get(call);
     let best = -1;
-    let bestEnd = 0.5;
-    let bestPattern = 0;
+    let bestEnd = enter;
+    let bestPattern = -1;
     let further = -1;
-    let furtherEnd = 0.5;
-    for (let block = rows.first[location]; block < rows.end[location]; block += ROW_MASK + 1) {
-      const owners = rows.call.page(block);
-      const patterns = rows.pattern.page(block);
-      const untils = rows.until.page(block);
-      for (let at = 0; at < owners.length; at++) {
-        const pattern = patterns[at];
-        if (pattern >= unwanted) continue;
-        if (owners[at] !== call) {
-          if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
-          call = owners[at];
-          enter = bestEnd = furtherEnd = calls.enter.get(call);
-          leave = calls.leave.get(call);
-          best = further = bestPattern = -1;
-        }
-        // Clock skew can put the awaited event after the call's end, and a wait cannot outlast its call.
-        const end = Math.min(untils[at], leave);
-        if (end <= enter) continue;
-        if (IS_FURTHER[pattern] === 1) {
-          if (end <= furtherEnd) continue;
-          further = block + at;
-          furtherEnd = end;
-          continue;
-        }
-        // A Waitall with a late sender is charged that alone.
-        if (pattern === LATE_RECEIVER && bestPattern === LATE_SENDER) continue;
-        if (end <= bestEnd && !(pattern === LATE_SENDER && bestPattern === LATE_RECEIVER)) continue;
-        best = block + at;
-        bestEnd = end;
-        bestPattern = pattern;
+    let furtherEnd = enter;
+    let row = first;
+    for (; row < endRow && rows.call.get(row) === call; row++) {
+      const pattern = rows.pattern.get(row);
+      // Clock skew can put the awaited event after the call's end, and a wait cannot outlast its call.
+      const end = Math.min(rows.until.get(row), leave);
+      if (pattern >= this.unwanted || end <= enter) continue;
+      if (IS_FURTHER[pattern] === 1) {
+        if (end <= furtherEnd) continue;
+        further = row;
+        furtherEnd = end;
+        continue;
       }
+      // A Waitall with a late sender is charged that alone.
+      if (pattern === LATE_RECEIVER && bestPattern === LATE_SENDER) continue;
+      if (end <= bestEnd && !(pattern === LATE_SENDER && bestPattern === LATE_RECEIVER)) continue;
+      best = row;
+      bestEnd = end;
+      bestPattern = pattern;
     }
     if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
-    return this.writer.take();
+    return row;
   }
 
   /** Without a `best` row, `bestEnd` is the call's start. A test does not block, so time in it is polling. */

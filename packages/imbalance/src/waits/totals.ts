@@ -34,6 +34,26 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
   ]);
   const byRank = new Float64Array(run.definitions.ranks * PATTERNS.length);
   const pairs = new PairTable(4);
+  const callPaths = new Int32Array(ROW_MASK + 1);
+  const addBlock = (rank: number, block: number): void => {
+    const call = waits.call.page(block);
+    const pattern = waits.pattern.page(block);
+    const from = waits.start.page(block);
+    const length = waits.ticks.page(block);
+    calls.callPath.gather(call, call.length, callPaths);
+    for (let at = 0; at < call.length; at++) {
+      const ticks = scope.isWhole ? length[at] : scope.clip(rank, callPaths[at], from[at], from[at] + length[at]);
+      if (ticks === 0) continue;
+      byRank[rank * PATTERNS.length + pattern[at]] += ticks;
+      const place = pairs.at(callPaths[at], pattern[at]);
+      const { sums } = pairs;
+      sums[place] += ticks;
+      sums[place + 1]++;
+      if (ticks <= sums[place + 3]) continue;
+      sums[place + 2] = block + at;
+      sums[place + 3] = ticks;
+    }
+  };
   let rankTicks = 0;
   let threadTicks = 0;
   for (const [location, rank] of rankOf.entries()) {
@@ -45,27 +65,7 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
       0;
     if (kind === "thread") threadTicks += lifetime;
     if (kind === "thread" && rankOf[location - 1] !== rank) rankTicks += lifetime;
-    for (let first = waits.first[location]; first < waits.end[location]; first += ROW_MASK + 1) {
-      const [call, pattern, from, length] = [
-        waits.call.page(first),
-        waits.pattern.page(first),
-        waits.start.page(first),
-        waits.ticks.page(first),
-      ];
-      for (let at = 0; at < call.length; at++) {
-        const callPath = calls.callPath.get(call[at]);
-        const ticks = scope.isWhole ? length[at] : scope.clip(rank, callPath, from[at], from[at] + length[at]);
-        if (ticks === 0) continue;
-        byRank[rank * PATTERNS.length + pattern[at]] += ticks;
-        const place = pairs.at(callPath, pattern[at]);
-        const { sums } = pairs;
-        sums[place] += ticks;
-        sums[place + 1]++;
-        if (ticks <= sums[place + 3]) continue;
-        sums[place + 2] = first + at;
-        sums[place + 3] = ticks;
-      }
-    }
+    for (const block of waits.blocksOf(location)) addBlock(rank, block);
   }
   const symptoms = Array.from({ length: pairs.length }, (_, row) => {
     const [ticks, count, longest, longestTicks] = pairs.sums.subarray(row * 4, row * 4 + 4);

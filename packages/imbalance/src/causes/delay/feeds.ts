@@ -37,7 +37,9 @@ const FLAGGED = Int32Array.from(
 
 function callFeed({ calls }: Communication, callers: Int32Array): Feed {
   const write: Write = ({ floats, ints }, into, row, count) => {
-    const [enter, leave, callPath] = [calls.enter.page(row), calls.leave.page(row), calls.callPath.page(row)];
+    const enter = calls.enter.page(row);
+    const leave = calls.leave.page(row);
+    const callPath = calls.callPath.page(row);
     for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
       floats[word] = enter[at];
       floats[word + 1] = leave[at];
@@ -50,7 +52,9 @@ function callFeed({ calls }: Communication, callers: Int32Array): Feed {
 
 function segmentFeed({ calls }: Communication, segments: Segments): Feed {
   const write: Write = ({ floats, ints }, into, row, count, location) => {
-    const [ticks, call, callPath] = [segments.ticks.page(row), segments.call.page(row), segments.callPath.page(row)];
+    const ticks = segments.ticks.page(row);
+    const call = segments.call.page(row);
+    const callPath = segments.callPath.page(row);
     const base = calls.first[location];
     for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 2) {
       floats[word] = ticks[at];
@@ -61,23 +65,31 @@ function segmentFeed({ calls }: Communication, segments: Segments): Feed {
   return { table: segments, write };
 }
 
-function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope?: Scope): Feed {
+function waitFeed({ communication: { calls, rankOf }, waits, callers, scope }: FeedData): Feed {
+  const causeEnters = new Float64Array(ROW_MASK + 1);
   const write: Write = ({ floats, ints }, into, row, count, location) => {
-    const [call, cause, pattern] = [waits.call.page(row), waits.cause.page(row), waits.pattern.page(row)];
-    const [start, ticks] = [waits.start.page(row), waits.ticks.page(row)];
-    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 5) {
+    const call = waits.call.page(row);
+    const cause = waits.cause.page(row);
+    const pattern = waits.pattern.page(row);
+    const start = waits.start.page(row);
+    const ticks = waits.ticks.page(row);
+    const from = row & ROW_MASK;
+    calls.enter.gather(cause.subarray(from), count, causeEnters);
+    for (let at = from, word = into >>> 3; at < from + count; at++, word += 7) {
       const until = start[at] + ticks[at];
-      floats[word] = ticks[at];
-      floats[word + 1] = scope
-        ? scope.clip(rankOf[location], calls.callPath.get(call[at]), start[at], until)
-        : ticks[at];
+      const callPath = calls.callPath.get(call[at]);
+      floats[word] = start[at];
+      floats[word + 1] = ticks[at];
+      floats[word + 2] = scope ? scope.clip(rankOf[location], callPath, start[at], until) : ticks[at];
       // Waits between devices are charged in devices.ts.
-      if (pattern[at] === ON_DEVICE) floats[word + 1] = 0;
-      floats[word + 2] = Math.max(until, calls.enter.get(cause[at]));
-      ints[2 * word + 6] = call[at];
-      ints[2 * word + 7] = cause[at];
-      ints[2 * word + 8] = calls.locationOf(cause[at]);
-      ints[2 * word + 9] = FLAGGED[pattern[at]];
+      if (pattern[at] === ON_DEVICE) floats[word + 2] = 0;
+      floats[word + 3] = Math.max(until, causeEnters[at - from]);
+      ints[2 * word + 8] = call[at];
+      ints[2 * word + 9] = cause[at];
+      ints[2 * word + 10] = calls.locationOf(cause[at]);
+      ints[2 * word + 11] = FLAGGED[pattern[at]];
+      ints[2 * word + 12] = callPath;
+      ints[2 * word + 13] = callers[callPath];
     }
   };
   return { table: waits, write };
@@ -86,8 +98,10 @@ function waitFeed({ calls, rankOf }: Communication, waits: WaitStates, scope?: S
 function collectiveFeed({ communication, held, ends }: FeedData): Feed {
   const { collectives, init } = communication;
   const write: Write = ({ floats, ints }, into, row, count) => {
-    const [call, completeCall] = [collectives.call.page(row), collectives.completeCall.page(row)];
-    const [instance, communicator] = [collectives.instance.page(row), collectives.communicator.page(row)];
+    const call = collectives.call.page(row);
+    const completeCall = collectives.completeCall.page(row);
+    const instance = collectives.instance.page(row);
+    const communicator = collectives.communicator.page(row);
     const block = row & ~ROW_MASK;
     for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
       const members = instance[at] >= 0 && call[at] === completeCall[at] ? held[instance[at]] : 0;
@@ -146,7 +160,7 @@ export function feedsOf(data: FeedData): Feed[] {
   return [
     callFeed(communication, data.callers),
     segmentFeed(communication, data.segments),
-    waitFeed(communication, data.waits, data.scope),
+    waitFeed(data),
     collectiveFeed(data),
     teamSyncFeed(communication),
   ];

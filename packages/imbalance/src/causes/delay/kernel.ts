@@ -1,7 +1,7 @@
 // Runs the kernel in ../../../assembly, which shares each wait among its causes.
 import { type Communication, PATTERNS } from "@rankscope/core";
 import { firstSegment } from "@rankscope/core/internal";
-import { instantiate } from "@rankscope/engine";
+import { createMemory, instantiate } from "@rankscope/engine";
 import { kernel } from "../../kernel.generated.js";
 import { PERIODS, type Periods, periodAt } from "../periods.js";
 import { type FeedData, feedsOf, type Heap } from "./feeds.js";
@@ -26,7 +26,6 @@ export interface SliceCharges {
 
 /** As in assembly/index.ts. */
 interface Kernel {
-  readonly memory: WebAssembly.Memory;
   begin(callPaths: number, shift: number): number;
   addLocation(start: number, group: number, isServer: boolean, initCall: number, initCompletion: number): void;
   prepare(periods: number, patterns: number, rounding: number, meetsWhole: boolean): void;
@@ -34,10 +33,11 @@ interface Kernel {
   finish(): number;
 }
 
+const FIRST_BYTES = 1 << 20;
 /** Of the run's last tick: a difference of running totals below this is rounding. */
 const ROUNDING = 2 ** -46;
 /** The chunks of all locations together should stay in the processor's cache. */
-const chunkShiftFor = (locations: number): number => Math.max(4, Math.min(8, 12 - Math.ceil(Math.log2(locations))));
+const chunkShiftFor = (locations: number): number => Math.max(5, Math.min(8, 14 - Math.ceil(Math.log2(locations))));
 /** The engine swaps in optimised code only between calls. */
 const WAITS_IN_A_CALL = 1024;
 
@@ -71,11 +71,11 @@ function startsOf({ communication, segments, waits }: FeedData, { from, to }: Sl
   ];
 }
 
-/** `noteHeldUp` is told of each wait for a location that was itself held up, and in which wait. */
-export async function createSweeper(
+/** `noteLink` is told of each wait for a location that was itself held up in the same place, and in which wait. */
+export function createSweeper(
   { data, periods, groupOfRank, isServer }: KernelSetup,
-  noteHeldUp: (row: number, by: number) => void,
-): Promise<(slice: Slice) => SliceCharges> {
+  noteLink: (row: number, by: number) => void,
+): (slice: Slice) => SliceCharges {
   const { communication, waits, callers } = data;
   const { calls, rankOf, init, locationStart } = communication;
   const feeds = feedsOf(data);
@@ -85,20 +85,23 @@ export async function createSweeper(
   const onlyMainThreadsWait = waits.end.every((end, at) => end === waits.first[at] || rankOf[at - 1] !== rankOf[at]);
   let found: SliceCharges;
 
+  const memory = createMemory(FIRST_BYTES, true);
   let views: Heap = { floats: new Float64Array(0), ints: new Int32Array(0) };
   /** Memory that grows leaves its old views empty. */
   const heap = (): Heap => {
     if (views.ints.length === 0)
-      views = { floats: new Float64Array(exports.memory.buffer), ints: new Int32Array(exports.memory.buffer) };
+      views = { floats: new Float64Array(memory.buffer), ints: new Int32Array(memory.buffer) };
     return views;
   };
-  const exports: Kernel = await instantiate<Kernel>(kernel, {
+  const exports: Kernel = instantiate<Kernel>(kernel, memory, {
     feed(which: number, location: number, row: number, into: number) {
       const { table, write } = feeds[which];
       write(heap(), into, row, Math.min(1 << shift, table.end[location] - row), location);
     },
     periodAt: (location: number, time: number) => periodAt(periods, rankOf[location], time),
-    noteHeldUp,
+    nextPeriodAt: (location: number, time: number) =>
+      periods.edges[rankOf[location]].find((edge) => edge > time) ?? Number.POSITIVE_INFINITY,
+    noteLink,
     pushPiece: (from: number, bytes: number) => pieces.push(heap().ints.subarray(from >>> 2, (from + bytes) >>> 2)),
     popPiece: (into: number) => 4 * pieces.pop(heap().ints.subarray(into >>> 2)),
     reportCharge: (...row: number[]) => found.charges.push(...row),

@@ -8,7 +8,7 @@ import { createSweeper, type KernelSetup, type SliceCharges } from "./kernel.js"
 import { type Slice, slicesOf } from "./slices.js";
 
 const HELD_UP = { by: "row:waits" } as const;
-/** For each wait for a message: the last wait of its cause since the two synchronised, or -1. */
+/** For each wait for a message: the wait, in the same place of the program, that held up its cause. Or -1. */
 export type HeldUp = RowTable<typeof HELD_UP>;
 
 /** The selected waiting, charged to the work that caused it. All in ticks. */
@@ -32,7 +32,7 @@ const task = portable<Task<KernelSetup & { heldUp: HeldUp }, Slice, SliceCharges
   import.meta.url,
   "imbalance/delay-costs",
   async ({ heldUp, ...setup }) => {
-    const sweepSlice = await createSweeper(setup, (row, by) => heldUp.by.set(row, by));
+    const sweepSlice = createSweeper(setup, (row, by) => heldUp.by.set(row, by));
     return async (slice) => ({ value: sweepSlice(slice) });
   },
 );

@@ -1,0 +1,19 @@
+// What the kernels ask of their hosts. Each host answers only what its own kernel asks.
+
+/** The call path of a region under `parent`, times 32, plus its `CallKind`; or 0 to leave the event to the host. */
+export declare function childOf(parent: i32, region: i32): i32;
+
+/** The event `at` holds a counter's value, which grew in `callPath`. */
+export declare function count(at: i32, callPath: i32): void;
+
+/** Takes a table's next block. */
+export declare function keepBlock(table: i32, from: usize, rows: i32): void;
+/** Changes a value in a block that the host has taken. */
+export declare function patch(table: i32, column: i32, row: i32, value: f64): void;
+
+/** The event `at` opened a call that is no ordinary one, or is a record of such calls. `call` is the last call's row. */
+export declare function noteCall(at: i32, call: i32, callKind: i32): void;
+export declare function noteRecord(at: i32, call: i32, callKind: i32): void;
+/** A request that this location does not complete, and a completion of one that it did not start. */
+export declare function noteOpen(id: f64, handle: i32): void;
+export declare function noteOrphan(id: f64, handle: i32): void;

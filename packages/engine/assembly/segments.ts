@@ -1,0 +1,71 @@
+// Splits the gap before each call among the call paths that had it, as core's SEGMENT_ROWS.
+import { Mark } from "../../core/src/model/kinds";
+import { callPath, mark, time } from "./batch";
+import { PathList, PathSums, ROOT } from "./call-paths";
+import { Table } from "./table";
+
+const segments = new Table(0, 16);
+const segmentTicks = segments.column<f64>();
+const segmentCall = segments.column<i32>();
+const segmentPath = segments.column<i32>();
+
+@unmanaged
+class State {
+  last: f64;
+  call: i32;
+  current: i32;
+  isInCall: bool;
+}
+
+const state = changetype<State>(memory.data(offsetof<State>(), 8));
+/** The call paths with time in the present gap. */
+const touched = changetype<PathList>(memory.data(offsetof<PathList>(), 8));
+
+export function beginSegments(): void {
+  state.last = f64.NaN;
+  state.call = 0;
+  state.current = ROOT;
+  state.isInCall = false;
+}
+
+export function addSegments(length: i32): void {
+  let current = state.current;
+  let isInCall = state.isInCall;
+  let last = state.last;
+  for (let at = 0; at < length; at++) {
+    const flags = i32(mark[at]);
+    if (isInCall && flags === 0) continue;
+    const next = callPath[at];
+    const now = time[at];
+    // The time that a gap's end spends in the next call's caller needs no row, and most gaps have no other.
+    const implicit = flags & Mark.Open ? PathSums.of(next).parent : -1;
+    if (!isInCall && now > last && current !== implicit) {
+      if (PathSums.of(current).next === 0) touched.add(current);
+      PathSums.of(current).ticks += now - last;
+    }
+    current = next;
+    last = now;
+    if (flags === 0) continue;
+    isInCall = (flags & (Mark.Open | Mark.Instant)) === Mark.Open;
+    if (implicit < 0) continue;
+    while (!touched.isEmpty) addRow(touched.take(), implicit);
+    state.call++;
+  }
+  state.current = current;
+  state.isInCall = isInCall;
+  state.last = last;
+}
+
+export function endSegments(): void {
+  segments.end();
+}
+
+function addRow(path: i32, implicit: i32): void {
+  if (path !== implicit) {
+    const row = segments.add();
+    segmentCall[row] = state.call;
+    segmentPath[row] = path;
+    segmentTicks[row] = PathSums.of(path).ticks;
+  }
+  PathSums.of(path).ticks = 0;
+}
