@@ -8,6 +8,8 @@ export class Gaps {
   /** By location: the call and the segment that were last looked at. */
   private readonly lastCall: Int32Array;
   private readonly lastSegment: Int32Array;
+  /** The gap before this call needs no search. */
+  private nextCall = -1;
 
   constructor(
     private readonly tree: CallTree,
@@ -36,8 +38,11 @@ export class Gaps {
     let rest = ticks ?? length;
     if (!(rest > 0)) return;
     const share = rest / length;
-    let row = firstSegment(segments, location, index, this.lastSegment[location]);
-    for (; row < segments.end[location] && segments.call.get(row) === index; row++) {
+    const end = segments.end[location];
+    let row = this.lastSegment[location];
+    if (call !== this.nextCall || index === 0) row = firstSegment(segments, location, index, row);
+    this.nextCall = call + 1;
+    for (; row < end && segments.call.get(row) === index; row++) {
       // Corrected clocks can make a gap a little shorter than its parts.
       const part = Math.min(rest, share * segments.ticks.get(row));
       if (part > 0) visit(segments.callPath.get(row), part);

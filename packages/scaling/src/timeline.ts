@@ -36,18 +36,20 @@ export function workSpan({ calls, init, finalize, start, end }: Communication): 
 /** The selected part of a trace, as computation and calls by turns. */
 export class Timeline {
   private readonly stretches = new Map<number, number[]>();
+  private readonly gaps: Gaps;
 
   private constructor(
     readonly run: Run,
     readonly communication: Communication,
     readonly scope: Scope,
-    private readonly segments: Segments,
+    segments: Segments,
     private readonly extents: Extents,
     private readonly path: CriticalPath,
     /** Only what lies between these ticks is shown. */
     readonly span: readonly [number, number],
     isByRank: boolean,
   ) {
+    this.gaps = new Gaps(run.callTree, communication, segments);
     const first = firstLocations(run.definitions);
     for (let index = 0; index < path.length; index++) {
       const location = isByRank ? first[communication.rankOf[path.location[index]]] : path.location[index];
@@ -98,7 +100,7 @@ export class Timeline {
 
   walk(location: number, visitor: Visitor): void {
     const { calls } = this.communication;
-    const { segments, path } = this;
+    const { gaps, path } = this;
     const { callPaths } = this.scope;
     const [from, to] = this.windowOf(location);
     const isReported = this.selector(location);
@@ -106,7 +108,7 @@ export class Timeline {
     let stretch = 0;
     const criticalIn = (start: number, end: number): number => {
       let ticks = 0;
-      for (; path && stretch < stretches.length && path.start[stretches[stretch]] < end; stretch++) {
+      for (; stretch < stretches.length && path.start[stretches[stretch]] < end; stretch++) {
         const index = stretches[stretch];
         ticks += Math.max(0, Math.min(end, path.end[index]) - Math.max(start, path.start[index]));
         if (path.end[index] > end) break;
@@ -118,13 +120,15 @@ export class Timeline {
     };
 
     const [first, end] = [calls.first[location], calls.end[location]];
-    const gaps = new Gaps(this.run.callTree, this.communication, segments);
     let criticalShare = 0;
     const computeInGap = (callPath: number, ticks: number): void => compute(callPath, ticks, criticalShare);
     let previous = this.extents.locations[location].start;
     for (let row = first; row < end; row++) {
-      const [enter, leave, callPath] = [calls.enter.get(row), calls.leave.get(row), calls.callPath.get(row)];
-      const [gapStart, gapEnd] = [Math.max(previous, from), Math.min(enter, to)];
+      const enter = calls.enter.get(row);
+      const leave = calls.leave.get(row);
+      const callPath = calls.callPath.get(row);
+      const gapStart = Math.max(previous, from);
+      const gapEnd = Math.min(enter, to);
       if (gapEnd > gapStart) {
         criticalShare = criticalIn(gapStart, gapEnd) / (gapEnd - gapStart);
         gaps.before(location, row, computeInGap, gapEnd - gapStart);

@@ -1,4 +1,5 @@
 import { CANCELLED, type Communication, type Scope } from "@rankscope/core";
+import { firstWhere } from "@rankscope/core/internal";
 
 /** Says which operations a selection keeps. One that loses an end, or a member, is dropped whole. */
 export class Cut {
@@ -10,6 +11,15 @@ export class Cut {
     readonly scope: Scope,
   ) {
     this.verdicts = new Uint8Array(communication.instances.length);
+  }
+
+  /** A location's calls that touch its window: the first, and the one after the last. */
+  callsInWindow(location: number): [first: number, end: number] {
+    const { calls, rankOf } = this.communication;
+    const from = this.scope.window?.from[rankOf[location]] ?? Number.NEGATIVE_INFINITY;
+    const to = this.scope.window?.to[rankOf[location]] ?? Number.POSITIVE_INFINITY;
+    const first = firstWhere(calls.first[location], calls.end[location], (call) => calls.leave.get(call) >= from);
+    return [first, firstWhere(first, calls.end[location], (call) => calls.enter.get(call) > to)];
   }
 
   keepsSend(row: number): boolean {

@@ -85,6 +85,10 @@ export class Cutter implements Visitor {
 
   consume(events: EventBatch): void {
     const { length, kind, time } = events;
+    if (time[length - 1] < this.from && this.records.keepsNoneOf(length)) {
+      this.passOver(events);
+      return;
+    }
     for (let at = 0; at < length && this.state !== "after"; at++) {
       this.records.follow(events, at);
       const communicates = kind[at] >= EventKind.Send && kind[at] <= EventKind.CollectiveShare;
@@ -101,6 +105,26 @@ export class Cutter implements Visitor {
   end(): void | Promise<void> {
     this.flush();
     return this.visitor.end();
+  }
+
+  /** For events well before the window. Regions that they both enter and leave need no frame. */
+  private passOver(events: EventBatch): void {
+    const { length, kind } = events;
+    const entered: number[] = [];
+    const openEntered = (): void => {
+      for (const at of entered.splice(0)) this.follow(events, at);
+    };
+    for (let at = 0; at < length; at++) {
+      this.records.follow(events, at);
+      if (kind[at] === EventKind.Enter) entered.push(at);
+      else if (kind[at] === EventKind.Leave && entered.length > 0) entered.pop();
+      else if (kind[at] === EventKind.Leave || kind[at] > EventKind.CollectiveShare) {
+        if (kind[at] !== EventKind.Counter) openEntered();
+        this.follow(events, at);
+      }
+    }
+    openEntered();
+    this.hasEvents = true;
   }
 
   private follow(events: EventBatch, at: number): void {

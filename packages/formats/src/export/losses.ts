@@ -24,10 +24,16 @@ function lossesOf(cut: Cut): Losses {
     const lone = new Set<number>();
     const ticksIn = (call: number): number =>
       call < 0 ? 0 : scope.clip(rank, calls.callPath.get(call), calls.enter.get(call), calls.leave.get(call));
+    const [first, stop] = cut.callsInWindow(location);
+    const isOutside = (call: number): boolean =>
+      call < 0 || (calls.locationOf(call) === location && (call < first || call >= stop));
     const count = (table: typeof sends | typeof receives | typeof collectives, isDropped: (row: number) => boolean) => {
       let dropped = 0;
       for (let row = table.first[location]; row < table.end[location]; row++) {
-        const selected = isDropped(row) ? [table.call.get(row), table.completeCall.get(row)].filter(ticksIn) : [];
+        const started = table.call.get(row);
+        const completed = table.completeCall.get(row);
+        if ((isOutside(started) && isOutside(completed)) || !isDropped(row)) continue;
+        const selected = [started, completed].filter(ticksIn);
         for (const call of selected) lone.add(call);
         if (selected.length > 0) dropped++;
       }

@@ -1,11 +1,28 @@
-import { CallKind, CollectiveOp, type EventBatch, EventKind } from "@rankscope/core";
-import { Mark } from "@rankscope/core/internal";
+import { CallKind, CollectiveOp, type Communication, type EventBatch, EventKind } from "@rankscope/core";
+import { firstSegment, Mark } from "@rankscope/core/internal";
 import type { Cut } from "./cut.js";
+
+/** The last call, up to `call`, before which every receive and collective that was started is complete. */
+function settledCall({ calls, receives, collectives }: Communication, location: number, call: number): number {
+  let settled = call;
+  let receive = firstSegment(receives, location, call) - 1;
+  let collective = firstSegment(collectives, location, call) - 1;
+  while (receive >= receives.first[location] || collective >= collectives.first[location]) {
+    const ofReceive = receive >= receives.first[location] ? receives.call.get(receive) : -1;
+    const ofCollective = collective >= collectives.first[location] ? collectives.call.get(collective) : -1;
+    const completed =
+      ofReceive > ofCollective ? receives.completeCall.get(receive--) : collectives.completeCall.get(collective--);
+    if (completed >= settled) settled = Math.min(settled, Math.max(ofReceive, ofCollective));
+  }
+  return Math.max(settled, calls.first[location]);
+}
 
 /** Follows a location's communication records through the rows that matching made of them, to ask the cut. */
 export class RecordFilter {
   private location = 0;
   private call = 0;
+  /** No record of an earlier call is kept, or needed to tell what is. */
+  private firstNeeded = 0;
   private callKind = 0;
   private callPath = 0;
   /** The next row of each table. */
@@ -22,10 +39,18 @@ export class RecordFilter {
     this.location = location;
     this.call = calls.first[location] - 1;
     this.callKind = CallKind.None;
-    this.send = sends.first[location];
-    this.receive = receives.first[location];
-    this.collective = collectives.first[location];
+    // A record may follow its call, as one does whose region was filtered out.
+    const [first] = this.cut.callsInWindow(location);
+    this.firstNeeded = settledCall(this.cut.communication, location, first - 1);
+    this.send = firstSegment(sends, location, this.firstNeeded);
+    this.receive = firstSegment(receives, location, this.firstNeeded);
+    this.collective = firstSegment(collectives, location, this.firstNeeded);
     this.requests.clear();
+  }
+
+  /** Whether it would keep none of so many further events. */
+  keepsNoneOf(events: number): boolean {
+    return this.call + events < this.firstNeeded;
   }
 
   /** Call it for every event. */
@@ -39,6 +64,7 @@ export class RecordFilter {
   /** Call it for every record from Send to CollectiveShare, after `follow`. */
   keeps({ kind, callPath, request, tag }: EventBatch, at: number): boolean {
     const { cut } = this;
+    if (this.call < this.firstNeeded) return false;
     // Matching passes over the messages that a collective is made of.
     if (this.callKind === CallKind.Collective && callPath[at] !== this.callPath) return false;
     switch (kind[at]) {

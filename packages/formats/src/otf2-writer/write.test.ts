@@ -1,7 +1,14 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
 import { COMMUNICATION, EventKind, EventLog, PROFILE, traceFromLogs } from "@rankscope/core";
-import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms, seededRandom } from "@rankscope/core/testing";
+import {
+  memoryHost,
+  randomPrograms,
+  runFromDiagram,
+  runFromPrograms,
+  seededRandom,
+  TraceBuilder,
+} from "@rankscope/core/testing";
 import { createRun, readRun } from "@rankscope/engine";
 import { nodeHost } from "@rankscope/engine/node";
 import { describe, expect, test } from "vitest";
@@ -10,6 +17,7 @@ import { recordPlugin } from "../../../record/src/node/index.js";
 import { eventsOf, messagesOf, profileOf } from "../export/test-views.js";
 import { openRun } from "../node/index.js";
 import { formatsPlugin } from "../plugin.js";
+import { writeOtf2 } from "./write.js";
 
 const plugins = [formatsPlugin];
 
@@ -138,6 +146,34 @@ describe("a cut trace", () => {
     const back = await cut({ from: 12 });
     expect(await pairs(back)).toEqual(["0>2"]);
     expect(back.warnings).toEqual([{ code: "partial-trace", message: "This trace is a part of a run: from 12.0 s." }]);
+  });
+
+  test("keeps a late window of a long run, with a receive that was posted long before", async () => {
+    const trace = new TraceBuilder(2);
+    const call = (rank, time, name, kind, ...columns) => {
+      trace.enter(rank, time, name);
+      trace.add(rank, kind, time, ...columns);
+      trace.leave(rank, time + 0.25, name);
+    };
+    trace.enter(1, 0, "main");
+    for (let step = 0; step < 10_000; step++) {
+      if (step === 6000) trace.enter(1, step, "late");
+      call(1, step, "MPI_Irecv", EventKind.IrecvRequest, 0, -1, 0, 0, step);
+      // The receive of step 7000 is completed 2002 steps later.
+      const tags = step === 7000 ? [] : step === 9002 ? [step, 7000] : [step];
+      for (const [at, tag] of tags.entries()) {
+        call(0, step + 0.25 * at, "MPI_Send", EventKind.Send, 0, 1, tag, 8);
+        call(1, step + 0.25 * (at + 1), "MPI_Wait", EventKind.Irecv, 0, 0, tag, 8, tag);
+      }
+    }
+    for (const name of ["late", "main"]) trace.leave(1, 10_000, name);
+    const whole = trace.finish();
+    const host = memoryHost();
+    await writeOtf2(whole.narrow({ from: 9000, to: 9004 }), "part", host.outputs);
+    const part = await readRun("part", { host, plugins });
+    const messages = (await messagesOf(part)).map(({ tag, received }) => `${tag} ${received}`);
+    expect(messages).toEqual(["9000 0.25", "9001 1.25", "9002 2.25", "7000 2.5", "9003 3.25"]);
+    expect((await profileOf(part))["1 main>late>MPI_Wait"]).toEqual([5, 1.25]);
   });
 
   test("numbers the chosen ranks from 0", async () => {

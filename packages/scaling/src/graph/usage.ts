@@ -102,6 +102,8 @@ export function measureTasks(timeline: Timeline, program: Program, classOf: Uint
 
   /** Call path, ticks and critical ticks of each piece since the last call. */
   const pieces: number[] = [];
+  /** By task. Most tasks are reached in one way only. */
+  const lastArrivals = tasks.map((): Arrival | undefined => undefined);
   for (const { rank, location, start } of program.members) {
     let [at, previous, length] = [start, -1, 0];
     timeline.walk(location, {
@@ -112,7 +114,9 @@ export function measureTasks(timeline: Timeline, program: Program, classOf: Uint
       },
       call(row, _, ticks, critical) {
         const task = program.taskOf[at++];
-        const arrival = entryOf(tasks[task].arrivals, previous, newArrival);
+        if (lastArrivals[task]?.from !== previous)
+          lastArrivals[task] = entryOf(tasks[task].arrivals, previous, newArrival);
+        const arrival = lastArrivals[task] as Arrival;
         arrival.counts[classOf[rank]]++;
         for (let piece = 0; piece < length; piece += 3) {
           entryOf(arrival.computation, pieces[piece], newUsage).add(rank, pieces[piece + 1], pieces[piece + 2]);
@@ -129,7 +133,9 @@ export function measureTasks(timeline: Timeline, program: Program, classOf: Uint
   for (const { rank, location } of program.members) {
     for (let row = sends.first[location]; row < sends.end[location]; row++) {
       const sender = tasks[taskAt(sends.call.get(row))];
-      const [peer, bytes, receive] = [sends.peer.get(row), sends.bytes.get(row), sends.receive.get(row)];
+      const peer = sends.peer.get(row);
+      const bytes = sends.bytes.get(row);
+      const receive = sends.receive.get(row);
       if (!sender || peer < 0) continue;
       addTo(sender.traffic, bytes);
       if (sender.to.size <= MAX_OFFSETS) sender.to.add(offsetOf(rank, peer, ranks));
