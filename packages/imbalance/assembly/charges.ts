@@ -1,7 +1,7 @@
+import { Pairs } from "../../engine/assembly/pairs";
 import { reportCharge, reportGroups, reportSymptom } from "./host";
 import { Location } from "./location";
 import { Log, Logged, Share } from "./log";
-import { Pairs } from "./pairs";
 import { Rates } from "./rates";
 import { WaitFlag } from "./rows";
 import { Gains } from "./totals";

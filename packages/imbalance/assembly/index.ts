@@ -18,7 +18,6 @@ let chunkShift: i32 = 0;
 
 /** Returns where to write `extents`. */
 export function begin(callPaths: i32, shift: i32): usize {
-  heap.reset();
   locations = [];
   zero = Totals.zero(callPaths);
   callPathCount = callPaths;

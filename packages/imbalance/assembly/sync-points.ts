@@ -1,5 +1,5 @@
+import { Pairs } from "../../engine/assembly/pairs";
 import { Location } from "./location";
-import { Pairs } from "./pairs";
 import { Totals } from "./totals";
 import { Mark } from "./walk";
 

@@ -19,8 +19,6 @@ export class Totals {
 
   /** The version in which all is 0. The caller's reference to it keeps it so. */
   static zero(callPaths: i32): Totals {
-    Totals.height = 0;
-    Totals.firstFree = null;
     let node = Totals.allocate();
     memory.fill(node.slot(0), 0, 8 * WIDTH);
     for (; i64(WIDTH) << (BITS * Totals.height) < callPaths; Totals.height++) {

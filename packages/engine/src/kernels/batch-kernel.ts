@@ -1,6 +1,7 @@
 import type { EventBatch } from "@rankscope/core";
 import { BATCH_CAPACITY } from "@rankscope/core/internal";
-import { createMemory, instantiate } from "./instantiate.js";
+import { instantiate } from "./instantiate.js";
+import { createMemory } from "./memory.js";
 
 export type BatchColumn = Exclude<keyof EventBatch, "length">;
 
@@ -57,7 +58,7 @@ export class BatchKernel<Exports> {
   }
 
   private moveTo(tailBytes: number): void {
-    const memory = createMemory(TAIL + tailBytes, false);
+    const memory = createMemory(TAIL + tailBytes);
     const exports = instantiate<Exports & Record<BatchColumn, WebAssembly.Global>>(this.base64, memory, this.host);
     [this.exports, this.buffer, this.batch] = [exports, memory.buffer, batchIn(memory.buffer, exports)];
   }

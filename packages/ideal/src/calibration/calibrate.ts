@@ -3,12 +3,13 @@ import { callKindOf, firstWhere, isMpiCall } from "@rankscope/core/internal";
 import { byCallPath } from "@rankscope/engine";
 import { stuckError } from "../replay/stuck.js";
 import { TIMES } from "../replay/timeline.js";
+import { Protocol } from "../simulation/actions.js";
 import { compileScript, type Sources } from "../simulation/compile.js";
 import { delaysOf, originOf, ownTimesOf, type Work } from "../simulation/pacing.js";
-import { Protocol, type Script } from "../simulation/script.js";
+import type { Script } from "../simulation/script.js";
 import type { Habits, Setup } from "../simulation/setup.js";
 import { type Simulated, simulate } from "../simulation/simulate.js";
-import type { HoldRule } from "../simulation/transport.js";
+import type { HoldRule } from "../simulation/step-feed.js";
 import { estimateBurst } from "./estimate.js";
 import type { Recorded } from "./networks.js";
 

@@ -1,10 +1,9 @@
 import { CallKind } from "@rankscope/core";
 import { collectiveOf, collectiveSeconds, ROOTED } from "../network/collectives.js";
 import { ALGORITHMS, type Algorithm, type AlgorithmChoice, type Collective, type Network } from "../network/model.js";
+import { HEADER_BYTES, Protocol } from "../simulation/actions.js";
 import { algorithmFor } from "../simulation/collectives.js";
 import type { Sources } from "../simulation/compile.js";
-import { Protocol } from "../simulation/script.js";
-import { HEADER_BYTES } from "../simulation/transport.js";
 import type { LinkCosts } from "./benchmarks.js";
 
 /** Something that took `seconds` for `hops` latencies and `bytes` bytes. */

@@ -9,7 +9,7 @@ import { type Costs, Pacer } from "./pacer.js";
 import { CHUNK_SHIFT, ITEMS_AHEAD, RING_CALLS } from "./sizes.js";
 import { TIMES, Timeline, type Times } from "./timeline.js";
 
-/** As in assembly/index.ts. */
+/** As in assembly/replay/sweep.ts. */
 interface Kernel {
   begin(locations: number, chunks: number, joins: number): number;
   setJoin(join: number, size: number): void;
@@ -55,7 +55,7 @@ class Engine {
     const { rows, joins } = graph;
     this.kept = calls.sparselyAlongside(TIMES);
     const kept = this.kept.ticks;
-    const memory = createMemory(bytesFor(communication, graph), false);
+    const memory = createMemory(bytesFor(communication, graph));
     const floats = new Float64Array(memory.buffer);
     const pacer = new Pacer(communication, graph, costs, changes, communication.start);
     this.kernel = instantiate<Kernel>(kernel, memory, {

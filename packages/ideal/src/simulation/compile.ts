@@ -6,9 +6,10 @@ import { collectiveOf } from "../network/collectives.js";
 import type { Graph } from "../replay/dependence.js";
 import type { Span } from "../replay/span.js";
 import { type Changes, lastOfExchange } from "../what-if/changes.js";
+import { Action, AWAITED, Protocol } from "./actions.js";
 import { type CollectiveFacts, ownBytes } from "./collective-table.js";
 import type { Protocols } from "./protocols.js";
-import { Action, AWAITED, Protocol, type Script, STEPS } from "./script.js";
+import { type Script, STEPS } from "./script.js";
 
 const PROBE = Pattern["late-sender-probe"];
 const COMPLETING = /^p?mpi_win_(fence|unlock|flush|complete|free)/i;

@@ -3,7 +3,8 @@ import { isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { type Polls, waitingSince } from "../replay/spins.js";
 import { TIMES, Timeline, type Times } from "../replay/timeline.js";
 import type { Gaps } from "../what-if/changes.js";
-import { Action, type Script } from "./script.js";
+import { Action } from "./actions.js";
+import type { Script } from "./script.js";
 
 /** What a call did on the recorded network. One that `Works` does so whether or not it waited. */
 enum State {

@@ -11,7 +11,7 @@ interface Shared {
   readonly delays: Times;
 }
 
-const SECONDS_PER_STEP = 3e-7;
+const SECONDS_PER_STEP = 1e-7;
 /** A step's row and its delay. */
 const BYTES_PER_STEP = 29;
 

@@ -1,6 +1,6 @@
 import { CallKind, type Communication, type Run } from "@rankscope/core";
 import { isBuffered, isSynchronous, lastsUntil } from "@rankscope/engine";
-import { Protocol } from "./script.js";
+import { Protocol } from "./actions.js";
 
 /** A short blocking send that ends this long after it began, just when its receive is posted, has waited for that. */
 const SEEN_WAITING_SECONDS = 20e-6;

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { collectiveSeconds } from "../network/collectives.js";
 import { ALGORITHMS, DEFAULT_NETWORK } from "../network/model.js";
 import { idealPlugin, predict } from "../plugin.js";
-import { HEADER_BYTES } from "./transport.js";
+import { HEADER_BYTES } from "./actions.js";
 
 const plugins = [idealPlugin];
 /** Recorded without any cost, and played with 1 s of latency and 1 s for 1,000 bytes. */

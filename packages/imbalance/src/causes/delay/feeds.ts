@@ -1,14 +1,15 @@
 // Writes chunks of the run's tables for the kernel, byte for byte as assembly/rows.ts reads them.
 import type { CallTree, Communication, Scope, WaitStates } from "@rankscope/core";
 import { callerOf, ROW_MASK, type Segments } from "@rankscope/core/internal";
-import { completionOf, type InstanceEnds, type InstanceTimes, IS_MESSAGE, patternFlags } from "@rankscope/engine";
+import {
+  completionOf,
+  type Heap,
+  type InstanceEnds,
+  type InstanceTimes,
+  IS_MESSAGE,
+  patternFlags,
+} from "@rankscope/engine";
 import { IS_THREAD, Pattern } from "../../patterns.js";
-
-/** The kernel's memory. */
-export interface Heap {
-  readonly floats: Float64Array;
-  readonly ints: Int32Array;
-}
 
 /** Writes `count` rows from `row` on, which lie in one block, at the byte `into`. */
 type Write = (heap: Heap, into: number, row: number, count: number, location: number) => void;

@@ -1,10 +1,10 @@
 // Runs the kernel in ../../../assembly, which shares each wait among its causes.
 import { type Communication, PATTERNS } from "@rankscope/core";
 import { firstSegment } from "@rankscope/core/internal";
-import { createMemory, instantiate } from "@rankscope/engine";
+import { type Heap, instantiate, withGrowingMemory } from "@rankscope/engine";
 import { kernel } from "../../kernel.generated.js";
 import { PERIODS, type Periods, periodAt } from "../periods.js";
-import { type FeedData, feedsOf, type Heap } from "./feeds.js";
+import { type FeedData, feedsOf } from "./feeds.js";
 import { Pieces } from "./pieces.js";
 import type { Slice } from "./slices.js";
 
@@ -33,7 +33,6 @@ interface Kernel {
   finish(): number;
 }
 
-const FIRST_BYTES = 1 << 20;
 /** Of the run's last tick: a difference of running totals below this is rounding. */
 const ROUNDING = 2 ** -46;
 /** The chunks of all locations together should stay in the processor's cache. */
@@ -79,38 +78,28 @@ export function createSweeper(
   const { communication, waits, callers } = data;
   const { calls, rankOf, init, locationStart } = communication;
   const feeds = feedsOf(data);
-  const pieces = new Pieces(waits.store);
   const shift = chunkShiftFor(rankOf.length);
   const release = initRelease(communication);
   const onlyMainThreadsWait = waits.end.every((end, at) => end === waits.first[at] || rankOf[at - 1] !== rankOf[at]);
-  let found: SliceCharges;
 
-  const memory = createMemory(FIRST_BYTES, true);
-  let views: Heap = { floats: new Float64Array(0), ints: new Int32Array(0) };
-  /** Memory that grows leaves its old views empty. */
-  const heap = (): Heap => {
-    if (views.ints.length === 0)
-      views = { floats: new Float64Array(memory.buffer), ints: new Int32Array(memory.buffer) };
-    return views;
-  };
-  const exports: Kernel = instantiate<Kernel>(kernel, memory, {
-    feed(which: number, location: number, row: number, into: number) {
-      const { table, write } = feeds[which];
-      write(heap(), into, row, Math.min(1 << shift, table.end[location] - row), location);
-    },
-    periodAt: (location: number, time: number) => periodAt(periods, rankOf[location], time),
-    nextPeriodAt: (location: number, time: number) =>
-      periods.edges[rankOf[location]].find((edge) => edge > time) ?? Number.POSITIVE_INFINITY,
-    noteLink,
-    pushPiece: (from: number, bytes: number) => pieces.push(heap().ints.subarray(from >>> 2, (from + bytes) >>> 2)),
-    popPiece: (into: number) => 4 * pieces.pop(heap().ints.subarray(into >>> 2)),
-    reportCharge: (...row: number[]) => found.charges.push(...row),
-    reportSymptom: (...row: number[]) => found.symptoms.push(...row),
-    reportGroups: (...row: number[]) => found.betweenGroups.push(...row),
-  });
-
-  return (slice) => {
-    found = { charges: [], symptoms: [], betweenGroups: [], serverTicks: 0 };
+  const sweepSlice = (slice: Slice, memory: WebAssembly.Memory, heap: () => Heap): SliceCharges => {
+    const found: SliceCharges = { charges: [], symptoms: [], betweenGroups: [], serverTicks: 0 };
+    const pieces = new Pieces(waits.store);
+    const exports = instantiate<Kernel>(kernel, memory, {
+      feed(which: number, location: number, row: number, into: number) {
+        const { table, write } = feeds[which];
+        write(heap(), into, row, Math.min(1 << shift, table.end[location] - row), location);
+      },
+      periodAt: (location: number, time: number) => periodAt(periods, rankOf[location], time),
+      nextPeriodAt: (location: number, time: number) =>
+        periods.edges[rankOf[location]].find((edge) => edge > time) ?? Number.POSITIVE_INFINITY,
+      noteLink,
+      pushPiece: (from: number, bytes: number) => pieces.push(heap().ints.subarray(from >>> 2, (from + bytes) >>> 2)),
+      popPiece: (into: number) => 4 * pieces.pop(heap().ints.subarray(into >>> 2)),
+      reportCharge: (...row: number[]) => found.charges.push(...row),
+      reportSymptom: (...row: number[]) => found.symptoms.push(...row),
+      reportGroups: (...row: number[]) => found.betweenGroups.push(...row),
+    });
     const extents = exports.begin(callers.length, shift) >>> 2;
     for (const [location, rank] of rankOf.entries()) {
       const bounds = feeds.flatMap(({ table }) => [table.first[location], table.end[location]]);
@@ -125,4 +114,5 @@ export function createSweeper(
     found.serverTicks = exports.finish();
     return found;
   };
+  return (slice) => withGrowingMemory((memory, heap) => sweepSlice(slice, memory, heap));
 }

@@ -1,4 +1,4 @@
-import { RING_CALLS } from "../src/replay/sizes";
+import { RING_CALLS } from "../../src/replay/sizes";
 
 /** A row of the graph, as src/replay/agenda.ts writes it. */
 @unmanaged
