@@ -94,6 +94,12 @@ describe.runIf(needs("shared"))("on reference runs", () => {
     expect(100 * (1 - row.exposedCommunicationSeconds / row.communicationSeconds)).toBeCloseTo(expected.overlap, 2);
   });
 
+  test("hosts that compute beside idle or communicating devices are not counted as useful", () => {
+    const { account } = cliJson(["summary", shared("corpus/chrome/pytorch-two-ranks")]).tables;
+    // The two ranks' compute time above.
+    expect(account.find(({ part }) => part === "useful").seconds).toBeCloseTo(0.21032 + 0.271973, 1);
+  });
+
   test("a host that launches too slowly is the first finding", () => {
     const [finding] = cliJson(["summary", shared("corpus/chrome/pytorch-gpu-idle")]).findings;
     expect(finding.id).toBe("device-idle");

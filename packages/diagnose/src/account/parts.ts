@@ -17,7 +17,7 @@ export const PARTS = {
   "other-mpi": "Other MPI calls",
   files: "Files",
   devices: "Waiting for a device",
-  "idle-devices": "Host work while the device idles",
+  "idle-devices": "Host work while no kernel computes",
   "idle-threads": "Idle threads",
   "off-cpu": "Without a core",
   measurement: "Measurement",

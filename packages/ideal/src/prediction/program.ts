@@ -1,3 +1,5 @@
+import { Arena } from "@rankscope/core/internal";
+import { quotaFor } from "@rankscope/engine";
 import { type Calibration, DEADLOCK_ADVICE, spanTicks } from "../calibration/calibrate.js";
 import type { Graph } from "../replay/dependence.js";
 import { replayTimeline } from "../replay/engine.js";
@@ -30,7 +32,8 @@ function secondsIn(timeline: Timeline, measure: Measure, { sources }: Calibratio
 /** For any network. */
 export function simulatedProgram(calibration: Calibration, script: Script, work: Work, measure?: Measure): Program {
   const { sources, habits } = calibration;
-  const delays: Times = delaysOf(sources.communication, script, work);
+  const quota = quotaFor(sources.communication);
+  const delays: Times = delaysOf(sources.communication, script, work, quota && new Arena(quota));
   const timeline = (setup: Setup): Timeline => {
     const after = script.steps.alongside(TIMES);
     spanTicks(sources, simulate(script, setup, habits, { delays }, after), DEADLOCK_ADVICE);

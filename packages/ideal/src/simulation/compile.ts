@@ -1,7 +1,7 @@
 import { CallKind, CollectiveOp, type Communication, RowWriter, type Run } from "@rankscope/core";
-import { Access, createTable, firstSegment } from "@rankscope/core/internal";
+import { Access, Arena, createTable, firstSegment } from "@rankscope/core/internal";
 import type { Members } from "@rankscope/engine";
-import { byCallPath, CallOrder, Dependence, INFERRED, Pattern } from "@rankscope/engine";
+import { byCallPath, CallOrder, Dependence, INFERRED, Pattern, quotaFor } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
 import type { Graph } from "../replay/dependence.js";
 import type { Span } from "../replay/span.js";
@@ -27,7 +27,7 @@ export interface Sources {
 class Compiler {
   readonly firstMessage: Int32Array;
   private readonly entries = new CallOrder();
-  private readonly writer = new RowWriter(STEPS);
+  private readonly writer: RowWriter<typeof STEPS>;
   private readonly lastCalls = new Map<number, number>();
   /** By call path. */
   private readonly completesAccesses: Uint8Array;
@@ -39,6 +39,7 @@ class Compiler {
   ) {
     const { run, communication, span } = sources;
     const { calls, sends } = communication;
+    this.writer = new RowWriter(STEPS, new Arena(quotaFor(communication)));
     this.completesAccesses = byCallPath(run, 0, ({ name }) => Number(COMPLETING.test(name)));
     for (const call of span.lastCalls) this.lastCalls.set(calls.locationOf(call), call);
     this.firstMessage = new Int32Array(sends.first.length + 1);

@@ -54,6 +54,8 @@ export interface DeviceAccount {
   readonly meanwhile: ReadonlyMap<number, Meanwhile>;
   /** By a stream's region: the seconds for which at least one thread waited while it ran. */
   readonly awaited: ReadonlyMap<number, number>;
+  /** The seconds for which a main thread computed while its device only communicated, or held work that did not start. */
+  readonly computing: Readonly<Pick<Meanwhile, "communicating" | "queued">>;
 }
 
 const addTo = (totals: Map<number, number>, key: number, value: number): unknown =>
@@ -88,6 +90,22 @@ async function computeAccount(run: Run, stretch: Stretch | undefined, whole: Run
   const ranks: RankAccount[] = [];
   const meanwhile = new Map<number, Meanwhile>();
   const awaited = new Map<number, number>();
+  const computing = { communicating: 0, queued: 0 };
+
+  const addComputing = (
+    { kernelsOrCommunication, kernels, communication, queued }: Device,
+    main: number,
+    from: number,
+    to: number,
+  ): void => {
+    if (communication.length + queued.length === 0) return;
+    eachStay(activity, main, from, to, (node, start, end) => {
+      if (timeClass[node] !== TimeClass.computation || scope.callPaths?.[node] === 0) return;
+      computing.communicating +=
+        (kernelsOrCommunication.within(start, end) - kernels.within(start, end)) / ticksPerSecond;
+      computing.queued += queued.within(start, end) / ticksPerSecond;
+    });
+  };
 
   const addWait = (device: Device, node: number, start: number, end: number): void => {
     const during = meanwhile.get(node) ?? noMeanwhile();
@@ -159,9 +177,10 @@ async function computeAccount(run: Run, stretch: Stretch | undefined, whole: Run
         idle.add(device, threads, spans.start[span], spans.end[span]);
       }
       addWaits(device, threads, start, end);
+      addComputing(device, threads[0], start, end);
     }
   }
-  return { ranks, idle, meanwhile, awaited };
+  return { ranks, idle, meanwhile, awaited, computing };
 }
 
 const accounts = new WeakMap<Run, Promise<DeviceAccount>>();
