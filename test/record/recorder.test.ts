@@ -22,6 +22,7 @@ import {
   record,
   regionsOf,
   SLOW,
+  STOPWATCH,
 } from "./support.js";
 
 const hasMpi = needs("mpicc.openmpi", "mpicc.mpich", "g++", "gfortran", "otf2-print");
@@ -58,34 +59,39 @@ describe.runIf(hasMpi).each(MPIS)("under %s", SLOW, (mpi) => {
   });
 
   test("patterns.c shows every planted delay", () => {
-    const run = record(
-      [...mpirun(4, mpi), build(example("patterns.c"), { mpi, flags: ["-DSLOWDOWN=5"] })],
-      ["--level", "callpath"],
-    );
+    const app = build(example("patterns.c"), { mpi, flags: ["-DSLOWDOWN=5", ...STOPWATCH] });
+    let printed = "";
+    const run = record([...mpirun(4, mpi), app], ["--level", "callpath"], { onOutput: (text) => (printed = text) });
+    const sleeps = [...printed.matchAll(/slept (\S+) from (\d+\.\d{6})/g)]
+      .sort((a, b) => a[2] - b[2])
+      .map((found) => Number(found[1]));
     const { callPaths } = matchedWaits(run).tables;
-    // A function, a pattern in it, and how many ranks wait for the delay there.
-    for (const [name, pattern, waits] of [
+    const delays = {};
+    // A function, a pattern in it, how many ranks wait for the delay there, and how many sleeps the function has.
+    for (const [name, pattern, waits, count = 1] of [
       ["late_sender", "late-sender", 1],
       ["late_sender_probed", "late-sender-probe", 1],
       ["late_sender_wrong_order", "late-sender", 1],
       ["completed_in_reverse", "late-sender", 1],
       ["late_receiver", "late-receiver", 1],
-      ["persistent_ring", "late-sender", 3],
+      ["persistent_ring", "late-sender", 3, 2],
       ["wait_at_barrier", "wait-at-barrier", 3],
       ["wait_at_nxn", "wait-at-nxn", 3],
       ["late_broadcast", "late-broadcast", 3],
-      ["early_reduce", "early-reduce", 1],
+      ["early_reduce", "early-reduce", 1, 3],
       ["early_scan", "early-scan", 2],
-      ["split_communicator", "late-broadcast", 1],
+      ["split_communicator", "late-broadcast", 1, 3],
       ["split_communicator", "late-sender", 2],
     ]) {
+      delays[name] ??= sleeps.splice(0, count).reduce((sum, seconds) => sum + seconds) / count;
       const rows = callPaths.filter((row) => row.callPath[1] === name && row.pattern === pattern);
       expectPlanted(
         rows.reduce((sum, row) => sum + row.seconds, 0),
-        waits * 0.25,
+        waits * delays[name],
         `${pattern} in ${name}`,
       );
     }
+    expect(sleeps).toEqual([]);
   });
 
   test.each(["MPIF_H", "MODULE", "F08"])(

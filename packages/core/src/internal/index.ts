@@ -72,12 +72,12 @@ export { findRegions, resolveScope, selectedSeconds, selectedWindow } from "../r
 export { productionViews, type SteadyPart, steadyPart } from "../run/steady.js";
 export { firstNear, firstWhere } from "../search.js";
 export { median, orderedPairs, sum } from "../statistics.js";
-export { Arena, createQuota, isShared, type Quota } from "../store/arena.js";
+export { Arena, createQuota, isShared } from "../store/arena.js";
 export { BLOCK_SHIFT, type Block, BlockShape, type Layout, ROW_MASK } from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";
 export { grown } from "../store/grown.js";
 export type { SharedTable } from "../store/row-table.js";
 export { createTable, PagedTable } from "../store/row-table.js";
 export type { Rows } from "../store/row-writer.js";
-export { Store } from "../store/store.js";
+export { Overflow, type Quota, Store } from "../store/store.js";
 export { suggestion } from "../suggest.js";

@@ -1,5 +1,4 @@
-/** How many more chunks the arenas of all threads may take. */
-export type Quota = Int32Array<SharedArrayBuffer>;
+import type { Overflow, Quota } from "./store.js";
 
 /** Handing a buffer to another thread has a fixed cost, so many blocks lie in one. */
 const CHUNK_BYTES = 4 << 20;
@@ -16,7 +15,10 @@ export class Arena {
   private chunk?: SharedArrayBuffer;
   private used = 0;
 
-  constructor(private readonly quota?: Quota) {}
+  constructor(
+    private readonly quota?: Quota,
+    readonly overflow?: Overflow,
+  ) {}
 
   /** Undefined once the quota is used up. */
   take(bytes: number): { buffer: SharedArrayBuffer; start: number } | undefined {

@@ -20,11 +20,14 @@ export interface Block {
   readonly rows: number;
   readonly buffer: ArrayBufferLike;
   readonly start: number;
+  /** Set if it lies in the scratch file, and its buffer is empty. */
+  readonly position?: number;
 }
 
 /** With thousands of ranks most blocks are small, and a buffer for each would cost more than filling it. */
 const MAX_POOLED_BYTES = 8 << 10;
 const BLOCKS_PER_POOL = 8;
+const NO_BYTES = new ArrayBuffer(0);
 
 function arrayTypeOf(type: ColumnType): Float64ArrayConstructor | Int32ArrayConstructor | Uint8ArrayConstructor {
   if (type === "float64") return Float64Array;
@@ -66,6 +69,22 @@ export class BlockShape<L extends Layout> {
     }
     this.pooled += bytes;
     return { rows, buffer: this.pool, start: this.pooled - bytes };
+  }
+
+  /** For a full block that will not be read soon: itself, or its place in the scratch file if memory is short. */
+  setAside(block: Block): Block {
+    const position = this.arena?.overflow?.take(this.bytes(block)) ?? -1;
+    return position < 0 ? block : { rows: block.rows, buffer: NO_BYTES, start: 0, position };
+  }
+
+  /** Changes one value of a block, wherever that lies. `index` is the column's place in `columns`. */
+  patch(block: Block, index: number, at: number, value: number): void {
+    const { ArrayType, offset } = this.columns[index];
+    if (block.position === undefined) this.column(block, index)[at] = value;
+    else {
+      const position = block.position + offset * block.rows + at * ArrayType.BYTES_PER_ELEMENT;
+      this.arena?.overflow?.store.save(new Uint8Array(ArrayType.of(value).buffer), position);
+    }
   }
 
   bytes({ rows, buffer, start }: Block): Uint8Array {

@@ -78,7 +78,11 @@ export class PagedTable {
   append(blocks: readonly Block[]): void {
     const firstBlock = this.rows.length;
     this.reserve(blocks.reduce((rows, block) => rows + block.rows, 0));
-    for (let index = 0; index < blocks.length; index++) this.admit(firstBlock + index, blocks[index], 1);
+    for (let index = 0; index < blocks.length; index++) {
+      const { position } = blocks[index];
+      if (position === undefined) this.admit(firstBlock + index, blocks[index], 1);
+      else this.positions[firstBlock + index] = position;
+    }
   }
 
   /** More columns for the same rows. They start as 0, or as -1 where they refer to a row. */

@@ -15,7 +15,7 @@ export class RowWriter<L extends Layout> {
   last: BlockColumns<L>;
   private readonly shape: BlockShape<L>;
   private blocks: Block[];
-  private views: BlockColumns<L>[];
+  private views: (BlockColumns<L> | undefined)[];
 
   constructor(
     private readonly layout: L,
@@ -34,9 +34,9 @@ export class RowWriter<L extends Layout> {
     return at;
   }
 
-  /** The block that holds an earlier row, at `row & ROW_MASK`. */
+  /** The block that holds an earlier row, at `row & ROW_MASK`. Not for a writer with an arena. */
   blockOf(row: number): BlockColumns<L> {
-    return this.views[row >>> BLOCK_SHIFT];
+    return this.views[row >>> BLOCK_SHIFT] as BlockColumns<L>;
   }
 
   /** Hands over this location's rows and starts on the next location. */
@@ -51,6 +51,9 @@ export class RowWriter<L extends Layout> {
   }
 
   private addBlock(): void {
+    const full = this.blocks.length - 1;
+    this.blocks[full] = this.shape.setAside(this.blocks[full]);
+    if (this.blocks[full].position !== undefined) this.views[full] = undefined;
     const block = this.shape.allocate(BLOCK_ROWS);
     this.last = this.shape.view(block);
     this.blocks.push(block);

@@ -1,4 +1,5 @@
-import type { Quota } from "./arena.js";
+/** How many more chunks the arenas of all threads may take. */
+export type Quota = Int32Array<SharedArrayBuffer>;
 
 /** A file for the blocks that do not fit in memory. */
 export interface Scratch {
@@ -24,6 +25,10 @@ export class Store {
     /** With this, the tables that stage 2 reads may lie in memory that other threads share. */
     readonly quota?: Quota,
   ) {}
+
+  get canSpill(): boolean {
+    return this.scratch !== undefined;
+  }
 
   hasRoomFor(bytes: number): boolean {
     return this.residentBytes + bytes <= this.budgetBytes;
@@ -57,5 +62,19 @@ export class Store {
 
   restore(into: Uint8Array, position: number): void {
     this.scratch?.read(into, position);
+  }
+}
+
+/** Counts the blocks that are written and are in no table yet, and moves those that the store has no room for to disk. */
+export class Overflow {
+  heldBytes = 0;
+
+  constructor(readonly store: Store) {}
+
+  /** Where it has put the bytes, or -1. */
+  take(bytes: Uint8Array): number {
+    if (this.store.canSpill && !this.store.hasRoomFor(this.heldBytes + bytes.length)) return this.store.save(bytes, -1);
+    this.heldBytes += bytes.length;
+    return -1;
   }
 }

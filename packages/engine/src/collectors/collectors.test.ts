@@ -1,17 +1,27 @@
 // What the kernels keep has to outgrow their first memory, and to reach back past the block that they hold.
 import { COMMUNICATION, EventKind, PROFILE } from "@rankscope/core";
-import { SEGMENTS } from "@rankscope/core/internal";
-import { TraceBuilder } from "@rankscope/core/testing";
+import { SEGMENTS, Store } from "@rankscope/core/internal";
+import { memoryHost, TraceBuilder } from "@rankscope/core/testing";
 import { expect, test } from "vitest";
 
 const rowsOf = (table, column) => Array.from({ length: table.end[0] }, (_, row) => table[column].get(row));
 
+function hostWithLittleMemory() {
+  const disk = new Uint8Array(1 << 24);
+  const scratch = {
+    write: (bytes, at) => disk.set(bytes, at),
+    read: (into, at) => into.set(disk.subarray(at, at + into.length)),
+  };
+  return { ...memoryHost(), store: new Store(300_000, scratch) };
+}
+
 test.each([
-  ["counters", (k) => k],
-  ["addresses that share their low bits", (k) => (k % 8) * 2 ** 32 + 64 * (k >> 3)],
-])("30,000 open requests whose ids are %s are each completed by the right call", async (_, idOf) => {
+  ["ids are counters", (k) => k, memoryHost()],
+  ["ids are addresses that share their low bits", (k) => (k % 8) * 2 ** 32 + 64 * (k >> 3), memoryHost()],
+  ["rows have gone to disk", (k) => k, hostWithLittleMemory()],
+])("30,000 open requests whose %s are each completed by the right call", async (_, idOf, host) => {
   const count = 30_000;
-  const trace = new TraceBuilder(2);
+  const trace = new TraceBuilder(2, { host });
   let time = 0;
   const call = (name, kind, ...columns) => {
     trace.enter(0, ++time, name);

@@ -1,5 +1,5 @@
 import { CallKind, type Communication } from "@rankscope/core";
-import { firstWhere, grown } from "@rankscope/core/internal";
+import { firstNear, grown } from "@rankscope/core/internal";
 import type { Entries } from "./entries.js";
 import type { Joins } from "./joins.js";
 import { Dependence, INFERRED, Pattern, WITHIN_RANK } from "./rows.js";
@@ -18,13 +18,16 @@ class Finished {
   pause = new Int32Array(0);
   launch = new Float64Array(0);
   private end = new Float64Array(0);
+  private hint = -1;
 
   add(pause: number, end: number, launch: number): void {
     const at = this.length++;
     this.pause = grown(this.pause, this.length);
     this.end = grown(this.end, this.length);
     this.launch = grown(this.launch, this.length);
-    [this.pause[at], this.end[at], this.launch[at]] = [pause, end, launch];
+    this.pause[at] = pause;
+    this.end[at] = end;
+    this.launch[at] = launch;
   }
 
   sort(): void {
@@ -39,7 +42,8 @@ class Finished {
 
   /** The last that has ended by a time, or -1. */
   lastBy(time: number): number {
-    return firstWhere(0, this.length, (at) => this.end[at] > time) - 1;
+    this.hint = firstNear(0, this.length, this.hint, (at) => this.end[at] > time);
+    return this.hint - 1;
   }
 
   endOf(at: number): number {
@@ -61,6 +65,9 @@ export class DeviceRules {
   private readonly prompt: number;
   /** The present rank's rows that wait, each as a call and a join. They follow all arrivals at their call. */
   private waiting: number[] = [];
+  /** Where the next searches start. */
+  private lastLaunch = -1;
+  private lastCall = -1;
 
   constructor(
     private readonly communication: Communication,
@@ -142,7 +149,8 @@ export class DeviceRules {
     const { calls } = this.communication;
     let early = 0;
     this.eachPause(stream, (pause, next, launch) => {
-      const [enter, leave] = [calls.enter.get(pause), calls.leave.get(pause)];
+      const enter = calls.enter.get(pause);
+      const leave = calls.leave.get(pause);
       const known = this.launchCall(host, launch, leave);
       // Where the host's launch is unknown, its last call in the pause stands in for it.
       const source = known >= 0 ? known : this.lastCallBy(host, leave);
@@ -170,7 +178,8 @@ export class DeviceRules {
     for (let call = calls.first[host]; call < calls.end[host]; call++) {
       const kind = calls.kind.get(call);
       if (kind !== CallKind.DeviceSync && kind !== CallKind.Launch) continue;
-      const [enter, leave] = [calls.enter.get(call), calls.leave.get(call)];
+      const enter = calls.enter.get(call);
+      const leave = calls.leave.get(call);
       if (kind === CallKind.Launch && leave - enter <= this.prompt) continue;
       const last = finished.lastBy(leave);
       if (last < 0 || (kind === CallKind.Launch && finished.endOf(last) < leave - this.prompt)) continue;
@@ -190,15 +199,16 @@ export class DeviceRules {
   private launchCall(host: number, id: number, by: number): number {
     const { calls, launches } = this.communication;
     if (id < 0) return -1;
-    const row = firstWhere(launches.first[host], launches.end[host], (at) => launches.id.get(at) >= id);
+    const row = firstNear(launches.first[host], launches.end[host], this.lastLaunch, (at) => launches.id.get(at) >= id);
+    this.lastLaunch = row;
     const call = row < launches.end[host] && launches.id.get(row) === id ? launches.call.get(row) : -1;
     return call >= 0 && calls.enter.get(call) <= by ? call : -1;
   }
 
   private lastCallBy(host: number, time: number): number {
     const { first, end, enter } = this.communication.calls;
-    const call = firstWhere(first[host], end[host], (at) => enter.get(at) > time) - 1;
-    return call < first[host] ? -1 : call;
+    this.lastCall = firstNear(first[host], end[host], this.lastCall, (at) => enter.get(at) > time);
+    return this.lastCall > first[host] ? this.lastCall - 1 : -1;
   }
 
   /** `call` ends no sooner than `on` begins. It is a join of one, because the simulation follows only joins. */

@@ -20,10 +20,10 @@ export class KernelRows {
       const shape = this.shapes[table];
       const block = shape.allocate(rows);
       shape.bytes(block).set(new Uint8Array(this.memory(), from, rows * shape.rowBytes));
-      this.blocks[table].push(block);
+      this.blocks[table].push(rows > ROW_MASK ? shape.setAside(block) : block);
     },
     patch: (table: number, column: number, row: number, value: number): void => {
-      this.shapes[table].column(this.blocks[table][row >>> BLOCK_SHIFT], column)[row & ROW_MASK] = value;
+      this.shapes[table].patch(this.blocks[table][row >>> BLOCK_SHIFT], column, row & ROW_MASK, value);
     },
   };
 

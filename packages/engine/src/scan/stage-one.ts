@@ -1,6 +1,6 @@
 import type { CallTree, Collected, Definitions, Host, RowTable, Trace } from "@rankscope/core";
 import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
-import { BlockShape, createTable, type Layout, type Store, sum, type TimeMap } from "@rankscope/core/internal";
+import { createTable, type Layout, Overflow, type Store, sum, type TimeMap } from "@rankscope/core/internal";
 import { inlineExecutor } from "../jobs/inline.js";
 import { deviceRoleOf } from "./device-marks.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";
@@ -54,7 +54,7 @@ function planShards(source: EventSource): { shards: ScanTarget[][]; bytes: numbe
     }
     shards[shards.length - 1].push(target);
     const cost = bytes && bytes + OPENING_BYTES;
-    // Events that are in memory already have no size, and a shard's rows cannot go to disk until it ends.
+    // Events that are in memory already have no size.
     inShard += cost || (target.isMainThread ? (SHARD_BYTES * SHARDS_IN_MEMORY) / source.definitions.ranks : 0);
     total += cost;
   }
@@ -80,27 +80,27 @@ function rebase(column: Int32Array, base: number): void {
 class Joiner implements Collected<Layouts, unknown> {
   readonly tables: Record<string, RowTable<Layout>> = {};
   readonly values: unknown[] = [];
-  private readonly shapes: Record<string, BlockShape<Layout>> = {};
 
   constructor(private readonly store: Store) {}
 
   add(tables: Readonly<Record<string, Rows>>, value: unknown, callPaths: Int32Array | null): void {
     for (const name in tables) {
       this.tables[name] ??= createTable(this.store, tables[name].layout);
-      this.shapes[name] ??= new BlockShape(tables[name].layout);
+      this.tables[name].append(tables[name].blocks);
     }
-    for (const name in tables) this.renumber(tables[name], this.shapes[name], callPaths);
-    for (const name in tables) this.tables[name].append(tables[name].blocks);
+    for (const name in tables)
+      if (tables[name].blocks.length > 0) this.renumber(this.tables[name], tables[name].layout, callPaths);
     this.values.push(value);
   }
 
-  private renumber({ blocks }: Rows, shape: BlockShape<Layout>, callPaths: Int32Array | null): void {
-    for (const block of blocks) {
-      for (let index = 0; index < shape.columns.length; index++) {
-        const { type } = shape.columns[index];
-        if (type === "callPath" && callPaths) translate(shape.column(block, index) as Int32Array, callPaths);
-        if (type.startsWith("row:"))
-          rebase(shape.column(block, index) as Int32Array, this.tables[type.slice(4)].nextRow);
+  private renumber(table: RowTable<Layout>, layout: Layout, callPaths: Int32Array | null): void {
+    const location = this.values.length;
+    for (const block of table.blocksOf(location)) {
+      for (const name in layout) {
+        const type = layout[name];
+        if (type === "callPath" && callPaths) translate(table[name].writablePage(block) as Int32Array, callPaths);
+        const base = type.startsWith("row:") ? this.tables[type.slice(4)].first[location] : 0;
+        if (base > 0) rebase(table[name].writablePage(block) as Int32Array, base);
       }
     }
   }
@@ -122,7 +122,8 @@ export async function runStageOne(
   const { shards, bytes } = planShards(source);
   const extents: Extent[] = [];
   const collected = requests.map(() => new Joiner(host.store));
-  const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
+  const elsewhere = bytes > 0 ? (host.shardExecutor ?? host.executor) : undefined;
+  const execute = elsewhere ?? inlineExecutor(host.files);
   await execute({
     task: shardTask,
     shared: {
@@ -130,6 +131,7 @@ export async function runStageOne(
       counters: source.definitions.counters,
       requests,
       quota: execute === host.executor && isWorthSharing(source.trace, host.store) ? host.store.quota : undefined,
+      overflow: elsewhere ? undefined : new Overflow(host.store),
     },
     inputs: shards,
     bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),

@@ -11,7 +11,7 @@ import {
   RowWriter,
   type Run,
 } from "@rankscope/core";
-import { firstWhere, ROW_MASK, streamWorkOf } from "@rankscope/core/internal";
+import { firstNear, ROW_MASK, streamWorkOf } from "@rankscope/core/internal";
 
 /** A stream's kernels and copies, in time order. `launch` is the id of the call that queued it, or -1. */
 const WORK = { enter: "float64", leave: "float64", launch: "float64", region: "int32", callPath: "callPath" } as const;
@@ -30,9 +30,9 @@ enum Role {
 }
 
 class ActivityCollector implements EventVisitor<CollectorOutput<Layouts, undefined>> {
-  private readonly work = new RowWriter(WORK);
-  private readonly host = new RowWriter(HOST);
-  private readonly launches = new RowWriter(LAUNCHES);
+  private readonly work: RowWriter<typeof WORK>;
+  private readonly host: RowWriter<typeof HOST>;
+  private readonly launches: RowWriter<typeof LAUNCHES>;
   private readonly isWork: Uint8Array;
   private role = Role.None;
   private depth = 0;
@@ -40,8 +40,11 @@ class ActivityCollector implements EventVisitor<CollectorOutput<Layouts, undefin
 
   constructor(
     private readonly roles: Uint8Array,
-    { regions }: CollectorContext,
+    { regions, arena }: CollectorContext,
   ) {
+    this.work = new RowWriter(WORK, arena);
+    this.host = new RowWriter(HOST, arena);
+    this.launches = new RowWriter(LAUNCHES, arena);
     this.isWork = Uint8Array.from(regions, (region) => Number(streamWorkOf(region) !== undefined));
   }
 
@@ -109,6 +112,9 @@ export async function collectActivity(run: Run, collect: Run["collect"]): Promis
   return (await collect(activityCollector, roles)).tables;
 }
 
+/** Callers mostly go forward through one thread, so the next search starts where the last one ended. */
+let lastRow = -1;
+
 /** Visits the call paths that a thread is at from `from` to `to`. Before its first event and after its last, that is the root. */
 export function eachStay(
   { host }: Activity,
@@ -117,8 +123,10 @@ export function eachStay(
   to: number,
   visit: (callPath: number, start: number, end: number) => void,
 ): void {
-  const [first, last] = [host.first[thread], host.end[thread]];
-  let row = firstWhere(first, last, (at) => host.time.get(at) > from);
+  const first = host.first[thread];
+  const last = host.end[thread];
+  let row = firstNear(first, last, lastRow, (at) => host.time.get(at) > from);
+  lastRow = row;
   let callPath = row > first ? host.callPath.get(row - 1) : ROOT;
   for (let start = from; start < to; row++) {
     const end = row < last ? Math.min(to, host.time.get(row)) : to;

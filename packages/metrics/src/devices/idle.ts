@@ -1,5 +1,5 @@
 import { ROOT, type Run } from "@rankscope/core";
-import { firstWhere } from "@rankscope/core/internal";
+import { firstNear } from "@rankscope/core/internal";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
 import { type Activity, eachStay } from "./activity.js";
 import type { Device } from "./device.js";
@@ -50,6 +50,7 @@ export class IdleTime {
   /** By call path. The outermost region that has a cause passes it on. */
   private readonly causeAt: Uint8Array;
   private readonly isInRuntime: Uint8Array;
+  private lastLaunch = -1;
 
   constructor(
     private readonly run: Run,
@@ -90,7 +91,8 @@ export class IdleTime {
       const start = next > 0 ? busy.end[next - 1] : Number.NEGATIVE_INFINITY;
       const end = next < busy.length ? busy.start[next] : Number.POSITIVE_INFINITY;
       if (start >= to) break;
-      const [gap, worked] = [end - start, start - busy.start[next - 1]].map((length) => length / ticksPerSecond);
+      const gap = (end - start) / ticksPerSecond;
+      const worked = (start - busy.start[next - 1]) / ticksPerSecond;
       cause = gap < LAUNCH || (gap < SHORT_GAP && worked < SMALL_KERNEL) ? LAUNCHING : COMPUTING;
       thread = main;
       const id = next < busy.length ? activity.work.launch.get(opener[next]) : -1;
@@ -109,7 +111,13 @@ export class IdleTime {
   /** A runtime numbers its calls in their order. */
   private launchTime(thread: number, id: number): number | undefined {
     const { launches } = this.activity;
-    const row = firstWhere(launches.first[thread], launches.end[thread], (at) => launches.id.get(at) >= id);
+    const row = firstNear(
+      launches.first[thread],
+      launches.end[thread],
+      this.lastLaunch,
+      (at) => launches.id.get(at) >= id,
+    );
+    this.lastLaunch = row;
     return row < launches.end[thread] && launches.id.get(row) === id ? launches.time.get(row) : undefined;
   }
 }
