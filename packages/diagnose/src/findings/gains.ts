@@ -1,7 +1,7 @@
-import { type Finding, formatSeconds, type Run } from "@rankscope/core";
+import { type Finding, formatSeconds, type Remedy, type Run } from "@rankscope/core";
 import { isSampled } from "@rankscope/core/internal";
 import { remedyGain } from "@rankscope/ideal/internal";
-import type { Suspect } from "@rankscope/imbalance/internal";
+import type { Cause, Suspect } from "@rankscope/imbalance/internal";
 import type { Scale } from "./scale.js";
 
 /** A replay takes about a tenth as long as the whole diagnosis. Later findings are too small to come first. */
@@ -38,6 +38,9 @@ function withGain({ finding, slowdown = 1 }: Suspect, gainSeconds: number, ranks
   return { ...finding, gainSeconds, evidence: [...(finding.evidence ?? []), choice] };
 }
 
+/** With --production-steps a finding has no part, but its causes still do. */
+const partOf = ({ causes }: Suspect): Cause["part"] => causes[0]?.part ?? "steady";
+
 /** Replays the remedies, and drops the suspects whose remedy gains nothing. Their time is left for the account to explain. */
 export async function withGains(run: Run, suspects: readonly Suspect[], ranks: number): Promise<Suspect[]> {
   const ordered = suspects.toSorted(
@@ -46,12 +49,20 @@ export async function withGains(run: Run, suspects: readonly Suspect[], ranks: n
   );
   const kept: Suspect[] = [];
   let replays = 0;
+  const gains = new Map<Suspect, Promise<number | null>>();
+  const withRemedy = ordered.filter(({ finding }) => finding.remedy);
+  /** The next remedy is replayed meanwhile, on another thread where there is one. */
+  const gainOf = async (suspect: Suspect): Promise<number | null> => {
+    const at = withRemedy.indexOf(suspect);
+    const pair = gains.has(suspect) ? [] : withRemedy.slice(at, at + (replays < MAX_REPLAYS ? 2 : 1));
+    for (const one of pair) gains.set(one, remedyGain(run, one.finding.remedy as Remedy, partOf(one)));
+    await Promise.all(pair.map((one) => gains.get(one)));
+    return gains.get(suspect) ?? null;
+  };
   for (const suspect of ordered) {
     const { finding, maxGainSeconds = Number.POSITIVE_INFINITY, hiddenSeconds = 0 } = suspect;
-    // With --production-steps a finding has no part, but its causes still do.
-    const part = suspect.causes[0]?.part ?? "steady";
     const least = (MIN_YIELD * (finding.seconds ?? 0)) / ranks;
-    const gain = finding.remedy && replays++ < MAX_REPLAYS ? await remedyGain(run, finding.remedy, part) : null;
+    const gain = finding.remedy && replays++ < MAX_REPLAYS ? await gainOf(suspect) : null;
     if (gain === null) kept.push(suspect);
     else if (gain + hiddenSeconds > least) {
       const among = (finding.remedy?.kind === "balance" && finding.remedy.ranks?.length) || ranks;
@@ -61,7 +72,7 @@ export async function withGains(run: Run, suspects: readonly Suspect[], ranks: n
       kept.push({ ...suspect, finding: withGain(suspect, Math.min(own + hiddenSeconds, maxGainSeconds), among) });
     } else {
       const wider = replays++ < MAX_REPLAYS ? suspect.wider?.() : undefined;
-      const gainSeconds = (wider && (await remedyGain(run, wider.remedy, part))) ?? 0;
+      const gainSeconds = (wider && (await remedyGain(run, wider.remedy, partOf(suspect)))) ?? 0;
       if (!wider || gainSeconds <= least) continue;
       const advice = `${finding.advice} ${wider.advice}`;
       kept.push({ ...suspect, finding: { ...finding, remedy: wider.remedy, advice, gainSeconds } });
