@@ -11,7 +11,7 @@ export { type Band, bandsOf, buffersOf } from "./jobs/by-rank.js";
 export { quotaFor, runOnTables } from "./jobs/stage-two.js";
 export { BatchKernel, TAIL } from "./kernels/batch-kernel.js";
 export { instantiate } from "./kernels/instantiate.js";
-export { createMemory, type Heap, withGrowingMemory } from "./kernels/memory.js";
+export { type Heap, withGrowingMemory } from "./kernels/memory.js";
 export { PairTable } from "./pair-table.js";
 export { Prefetcher } from "./prefetch.js";
 export { findRuns, type OpenOptions, readFound, readRun } from "./run/open.js";

@@ -18,7 +18,7 @@ export interface CollectorContext {
   readonly callTree: CallTree;
   readonly regions: readonly Region[];
   readonly counters: readonly Counter[];
-  /** For a `RowWriter` whose rows other threads will read. */
+  /** For a `RowWriter` that never comes back to a row: other threads may read its rows, or they may go to disk. */
   readonly arena?: Arena;
 }
 

@@ -19,7 +19,7 @@ export class RowWriter<L extends Layout> {
 
   constructor(
     private readonly layout: L,
-    arena?: Arena,
+    private readonly arena?: Arena,
   ) {
     this.shape = new BlockShape(layout, arena);
     this.blocks = [this.shape.allocate(BLOCK_ROWS)];
@@ -36,6 +36,8 @@ export class RowWriter<L extends Layout> {
 
   /** The block that holds an earlier row, at `row & ROW_MASK`. Not for a writer with an arena. */
   blockOf(row: number): BlockColumns<L> {
+    if (this.arena)
+      throw new TypeError("Earlier rows may have gone to disk. To come back to them, give the RowWriter no arena.");
     return this.views[row >>> BLOCK_SHIFT] as BlockColumns<L>;
   }
 

@@ -1,5 +1,5 @@
 // How the tables in a job's shared data reach other threads.
-import { PagedTable, type SharedTable, Store } from "@rankscope/core/internal";
+import { Overflow, PagedTable, type SharedTable, Store } from "@rankscope/core/internal";
 
 type Tree = Readonly<Record<string, unknown>>;
 
@@ -19,6 +19,8 @@ export function tablesIn(value: unknown): PagedTable[] {
 }
 
 export function pack(value: unknown): unknown {
+  // The scratch file belongs to this thread.
+  if (value instanceof Overflow) return undefined;
   if (isTable(value)) return { sharedTable: value.toShared() };
   return isTree(value) ? mapTree(value, pack) : value;
 }

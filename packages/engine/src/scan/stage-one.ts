@@ -122,8 +122,7 @@ export async function runStageOne(
   const { shards, bytes } = planShards(source);
   const extents: Extent[] = [];
   const collected = requests.map(() => new Joiner(host.store));
-  const elsewhere = bytes > 0 ? (host.shardExecutor ?? host.executor) : undefined;
-  const execute = elsewhere ?? inlineExecutor(host.files);
+  const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
   await execute({
     task: shardTask,
     shared: {
@@ -131,7 +130,7 @@ export async function runStageOne(
       counters: source.definitions.counters,
       requests,
       quota: execute === host.executor && isWorthSharing(source.trace, host.store) ? host.store.quota : undefined,
-      overflow: elsewhere ? undefined : new Overflow(host.store),
+      overflow: execute === host.shardExecutor ? undefined : new Overflow(host.store),
     },
     inputs: shards,
     bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),

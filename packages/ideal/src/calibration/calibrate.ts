@@ -62,6 +62,7 @@ function holdRule(
   tally: { held: number; free: number },
 ): HoldRule {
   const { calls, sends, receives } = communication;
+  tally.held = tally.free = 0;
   return (id, arrival, ticks) => {
     const location = firstWhere(1, firstMessage.length - 1, (at) => firstMessage[at] > id) - 1;
     const call = receives.completeCall.get(sends.receive.get(sends.first[location] + id - firstMessage[location]));
@@ -91,7 +92,7 @@ function calibrateOn(sources: Sources, script: Script, recorded: Recorded): Cali
     communication,
     polls: sources.dependences.polls,
     origin: originOf(communication),
-    holds: holdRule(sources, script, tally),
+    holdRule: () => holdRule(sources, script, tally),
   };
   const after = script.steps.alongside(TIMES);
   // A byte stream shows itself by buffering, and then by go-aheads that come late.

@@ -7,7 +7,7 @@ import type { Costs } from "./pacer.js";
 import { CHUNK_SHIFT, DONE, ITEMS_AHEAD } from "./sizes.js";
 
 /** An item is a row of the graph as three numbers: call, kind and on. */
-export const ITEM = 3;
+const ITEM = 3;
 
 /** Writes each location's next rows of the graph for the kernel, as they apply to one replay. */
 export class Agenda {

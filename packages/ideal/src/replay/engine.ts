@@ -1,12 +1,12 @@
 import type { Communication } from "@rankscope/core";
 import { ROW_MASK } from "@rankscope/core/internal";
-import { createMemory, instantiate } from "@rankscope/engine";
+import { instantiate, withGrowingMemory } from "@rankscope/engine";
 import { kernel } from "../kernel.generated.js";
 import type { Changes } from "../what-if/changes.js";
-import { Agenda, ITEM } from "./agenda.js";
+import { Agenda } from "./agenda.js";
 import type { Course } from "./dependence.js";
 import { type Costs, Pacer } from "./pacer.js";
-import { CHUNK_SHIFT, ITEMS_AHEAD, RING_CALLS } from "./sizes.js";
+import { CHUNK_SHIFT } from "./sizes.js";
 import { TIMES, Timeline, type Times } from "./timeline.js";
 
 /** As in assembly/replay/sweep.ts. */
@@ -23,16 +23,6 @@ interface Kernel {
 
 /** The engine swaps in optimised code only between calls. */
 const TURNS_IN_A_CALL = 4096;
-/** What the kernel needs besides rings and items, with room for its allocator's headers. */
-const BYTES = { own: 4096, location: 192, chunk: 8, join: 16 };
-
-function bytesFor({ calls }: Communication, { rows, readers, joins }: Course): number {
-  const ofLocation = (at: number): number =>
-    8 * Math.min(RING_CALLS, calls.end[at] - calls.first[at]) +
-    4 * ITEM * Math.min(ITEMS_AHEAD, rows.end[at] - rows.first[at] + 1);
-  const fixed = BYTES.own + BYTES.chunk * readers.length + BYTES.join * joins.length;
-  return calls.first.reduce((bytes, _, location) => bytes + BYTES.location + ofLocation(location), fixed);
-}
 
 /**
  * Replays the dependence graph. A location's latest calls have their times in a small ring. A chunk that leaves the
@@ -50,13 +40,12 @@ class Engine {
     graph: Course,
     costs: Costs,
     changes: Changes,
+    memory: WebAssembly.Memory,
   ) {
     const { calls } = communication;
     const { rows, joins } = graph;
     this.kept = calls.sparselyAlongside(TIMES);
     const kept = this.kept.ticks;
-    const memory = createMemory(bytesFor(communication, graph));
-    const floats = new Float64Array(memory.buffer);
     const pacer = new Pacer(communication, graph, costs, changes, communication.start);
     this.kernel = instantiate<Kernel>(kernel, memory, {
       pace: (location: number, first: number, count: number, into: number) =>
@@ -69,12 +58,14 @@ class Engine {
       blindTicks: (call: number) => (pacer.keepsOwnTime(call) ? 0 : calls.leave.get(call) - calls.enter.get(call)),
     });
     const readers = this.kernel.begin(calls.first.length, graph.readers.length, joins.length);
-    this.readers = new Int32Array(memory.buffer, readers, graph.readers.length);
-    this.readers.set(graph.readers);
-    const agenda = new Agenda(communication, graph, costs, changes, this.readers, new Int32Array(memory.buffer));
     for (let join = 0; join < joins.length; join++) this.kernel.setJoin(join, joins.sizes[join]);
     for (const [at, first] of calls.first.entries())
       this.kernel.addLocation(first, calls.end[at], rows.end[at] - rows.first[at]);
+    // The memory grows no further, so views of it stay valid.
+    const floats = new Float64Array(memory.buffer);
+    this.readers = new Int32Array(memory.buffer, readers >>> 0, graph.readers.length);
+    this.readers.set(graph.readers);
+    const agenda = new Agenda(communication, graph, costs, changes, this.readers, new Int32Array(memory.buffer));
   }
 
   /** Returns the calls that are stuck. */
@@ -116,13 +107,15 @@ export function replayTimeline(
   changes: Changes = {},
   wanted?: readonly number[],
 ): Timeline | Stuck {
-  const engine = new Engine(communication, graph, costs, changes);
-  for (const chunk of wanted?.map((call) => call >>> CHUNK_SHIFT) ?? engine.readers.keys()) engine.readers[chunk]++;
-  const stuck = engine.run();
-  if (stuck.length > 0) {
-    engine.kept.release();
-    return { stuck };
-  }
-  engine.kernel.emptyRings();
-  return new Timeline(communication, communication.start, engine.kept, { gaps: changes.gaps });
+  return withGrowingMemory((memory) => {
+    const engine = new Engine(communication, graph, costs, changes, memory);
+    for (const chunk of wanted?.map((call) => call >>> CHUNK_SHIFT) ?? engine.readers.keys()) engine.readers[chunk]++;
+    const stuck = engine.run();
+    if (stuck.length > 0) {
+      engine.kept.release();
+      return { stuck };
+    }
+    engine.kernel.emptyRings();
+    return new Timeline(communication, communication.start, engine.kept, { gaps: changes.gaps });
+  });
 }

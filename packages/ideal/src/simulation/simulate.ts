@@ -73,7 +73,7 @@ function createKernel(
       routes.links(source, target, heap().ints.subarray(into >>> 2, (into >>> 2) + routes.longest)),
     latencyBetween: (source: number, target: number) => routes.latency(source, target),
     ticksPerByteBetween: (source: number, target: number) => routes.ticksPerByte(source, target),
-    isHeld: "holds" in pace ? pace.holds : () => true,
+    isHeld: "holdRule" in pace ? pace.holdRule() : () => true,
     scheduleFor: (instance: number) => collectives.scheduleFor(instance),
     ranksOf: (instance: number) => collectives.ranksOf(instance),
     rootOf: (instance: number) => script.collectives.root[instance],
@@ -101,7 +101,7 @@ export function simulate(script: Script, setup: Setup, habits: Habits, pace: Pac
     );
     kernel.setLinks(routes.longest, burstBytes > 0, (burstBytes * ticksPerSecond) / network.bandwidth, negligibleTicks);
     const [messages, instances] = [firstMessage[locations.length], collectives.root.length];
-    kernel.setCast("holds" in pace, locations.length, nodeOfRank.length, messages, instances, joinSizes.length);
+    kernel.setCast("holdRule" in pace, locations.length, nodeOfRank.length, messages, instances, joinSizes.length);
     for (let join = 0; join < joinSizes.length; join++) kernel.setMeeting(join, joinSizes[join]);
     for (const at of locations.toReversed()) kernel.addWalker(at, rankOf[at], steps.end[at] - steps.first[at]);
     while (kernel.play(ACTORS_IN_A_CALL));

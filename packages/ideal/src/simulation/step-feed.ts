@@ -14,7 +14,8 @@ interface Pinned {
   readonly communication: Communication;
   readonly polls?: Polls;
   readonly origin: number;
-  readonly holds: HoldRule;
+  /** Called for each attempt at the simulation. */
+  holdRule(): HoldRule;
 }
 
 /** What sets the time of each step. `delays`, alongside the steps, has the CPU time before each. */
