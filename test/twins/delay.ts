@@ -3,11 +3,20 @@ import { groupBy, largest, sum, Tally } from "./tally.js";
 import { completionOf } from "./waits.js";
 
 const OF_THREADS = ["wait-at-omp-barrier", "idle-threads"];
-const OF_MESSAGES = ["late-sender", "late-receiver", "late-sender-probe", "late-receiver-sendrecv"];
+const OF_MESSAGES = [
+  "late-sender",
+  "late-receiver",
+  "late-sender-probe",
+  "late-receiver-sendrecv",
+  "late-receiver-waitall",
+];
 const SYNCHRONISING = ["Barrier", "Allreduce", "Allgather", "Alltoall", "Alltoallv"];
 
-/** Each is a list of `{ call, completion }`: the calls that meet, and their ticks that count for the next interval. */
-function synchronisations({ threads, collectives, barriers, inits }, waits) {
+/**
+ * Each is a list of `{ call, completion, later }`: the calls that meet, their ticks that count for the next interval,
+ * and their waits that follow the meeting.
+ */
+function synchronisations({ threads, collectives, barriers, inits }, waits, waitsOf) {
   const isHeldTogether = (members) =>
     SYNCHRONISING.includes(members[0].operation) &&
     members.every(({ start, complete, finish }) => start === complete && members.every(({ begin }) => begin <= finish));
@@ -19,9 +28,13 @@ function synchronisations({ threads, collectives, barriers, inits }, waits) {
   const inCollective = new Set(ofCollectives.flat().map(({ call }) => call));
   const ofWaits = waits
     .filter(({ pattern, call }) => pattern !== "early-scan" && !OF_THREADS.includes(pattern) && !inCollective.has(call))
-    .map(({ call, cause }) => [
-      { call, completion: Math.max(0, call.leave - cause.leave) },
-      { call: cause, completion: Math.max(0, cause.leave - call.leave) },
+    .map(({ call, cause, end }) => [
+      {
+        call,
+        completion: Math.max(0, call.leave - cause.leave),
+        later: waitsOf.get(call).filter((wait) => wait.end > end),
+      },
+      { call: cause, completion: Math.max(0, cause.leave - call.leave), later: waitsOf.get(cause) },
     ]);
 
   const idle = threads.flat().filter(({ name }) => name === "idle");
@@ -33,13 +46,19 @@ function synchronisations({ threads, collectives, barriers, inits }, waits) {
 /** Exclusive ticks by call path, less waits, from a synchronisation (or the start) to the entry into `last`. */
 function intervalOf(calls, opening, last, waitsOf) {
   const [ticks, waits] = [new Tally(), []];
-  if (opening) ticks.add(opening.call.path, opening.completion);
+  if (opening) {
+    const { call, completion, later = [] } = opening;
+    const waited = sum(later, (wait) => wait.ticks);
+    const counted = Math.min(completion, waited);
+    ticks.add(call.path, completion - counted);
+    waits.push(...later.map((wait) => ({ wait, ticks: (wait.ticks * counted) / waited })));
+  }
   for (const call of calls.slice((opening?.call.index ?? -1) + 1, last.index + 1)) {
     for (const [path, part] of call.gap) ticks.add(path, part);
     if (call === last) break;
     const own = waitsOf.get(call) ?? [];
     ticks.add(call.path, call.leave - call.enter - sum(own, (wait) => wait.ticks));
-    waits.push(...own);
+    waits.push(...own.map((wait) => ({ wait, ticks: wait.ticks })));
   }
   return { ticks, waits };
 }
@@ -52,11 +71,11 @@ function intervalOf(calls, opening, last, waitsOf) {
  * has the cost that passes through such waits.
  */
 export function delayCosts(matched, waits) {
-  const pairs = synchronisations(matched, waits).flatMap((parts) =>
+  const waitsOf = groupBy(waits, ({ call }) => call);
+  const pairs = synchronisations(matched, waits, waitsOf).flatMap((parts) =>
     parts.flatMap((own) => parts.filter((theirs) => theirs !== own).map((theirs) => ({ own, theirs }))),
   );
   const between = groupBy(pairs, ({ own, theirs }) => `${own.call.location} ${theirs.call.location}`);
-  const waitsOf = groupBy(waits, ({ call }) => call);
   const [direct, indirect, inherited] = [new Tally(), new Tally(), new Tally()];
   let doubtful = 0;
 
@@ -86,7 +105,7 @@ export function delayCosts(matched, waits) {
       direct.add(`${cause.rank} ${path}`, share * ticks);
       indirect.add(`${cause.rank} ${path}`, passedOn * ticks);
     }
-    for (const earlier of causer.waits) inherited.add(earlier, earlier.ticks * (share + passedOn));
+    for (const earlier of causer.waits) inherited.add(earlier.wait, earlier.ticks * (share + passedOn));
   }
   return { direct, indirect, doubtful };
 }

@@ -71,9 +71,10 @@ export function findWaits(matched) {
         ({ end }) => end,
       );
     const first = longest((pattern) => pattern === "late-sender") ?? longest((pattern) => !FURTHER.includes(pattern));
-    const further = longest((pattern) => FURTHER.includes(pattern));
+    const further = longest((pattern) => FURTHER.includes(pattern) || pattern === "late-receiver");
     if (!first || !further) return first ?? further;
-    return further.end > first.end ? [first, { ...further, start: first.end }] : first;
+    const pattern = further.pattern === "late-receiver" ? "late-receiver-waitall" : further.pattern;
+    return further.end > first.end ? [first, { ...further, pattern, start: first.end }] : first;
   });
   return waits
     .map((wait) => ({ ...wait, ticks: wait.end - wait.start }))

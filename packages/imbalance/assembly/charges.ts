@@ -120,10 +120,17 @@ export class Charges {
       const sum = sumAt(this.betweenGroups, this.locations[wait.location].group, this.locations[wait.other].group);
       sum.direct += selected + inherited;
     }
-    const firstLogged = this.firstLogged[wait.other];
-    if (wait.endHeld <= max(wait.firstHeld, firstLogged)) return;
-    rates.add(wait.endHeld - 1, direct + indirect);
-    if (wait.firstHeld > firstLogged) rates.add(wait.firstHeld - 1, -direct - indirect);
+    const rate = direct + indirect;
+    this.passOn(rates, wait.firstHeld, wait.endHeld, rate);
+    this.passOn(rates, wait.firstHeld - wait.openingWaits, min(wait.firstHeld, wait.endHeld), rate * wait.openingShare);
+  }
+
+  /** To some waits of the location that the present wait is for. */
+  @inline private passOn(rates: Rates, first: i32, end: i32, rate: f64): void {
+    const firstLogged = this.firstLogged[this.wait.other];
+    if (end <= max(first, firstLogged)) return;
+    rates.add(end - 1, rate);
+    if (first > firstLogged) rates.add(first - 1, -rate);
   }
 
   private noteSymptom(cause: i32, ticks: f64): void {

@@ -8,12 +8,16 @@ export class Share {
   unused: i32;
 }
 
-/** A wait, whose `total` is made of the `shares` before it in the log and of the waits from `firstHeld` up to `endHeld`. */
+/**
+ * A wait, whose `total` is made of the `shares` before it in the log, of the waits from `firstHeld` up to `endHeld`, and
+ * of a share of the `openingWaits` before those.
+ */
 @unmanaged
 export class Logged {
   ticks: f64;
   selected: f64;
   total: f64;
+  openingShare: f64;
   row: i32;
   location: i32;
   other: i32;
@@ -23,7 +27,8 @@ export class Logged {
   /** Its call path × number of patterns + its pattern. */
   symptom: i32;
   period: u16;
-  flags: u16;
+  flags: u8;
+  openingWaits: u8;
 }
 
 const PIECE_BYTES: i32 = 256 << 10;

@@ -111,7 +111,9 @@ export class Sweep {
     logged.shares = shares;
     logged.symptom = wait.callPath * this.patterns + wait.pattern;
     logged.period = u16(this.latePeriod);
-    logged.flags = wait.flags;
+    logged.flags = u8(wait.flags);
+    logged.openingWaits = u8(theirs.openingWaits);
+    logged.openingShare = theirs.openingShare;
     if (waiter.isServer) this.serverTicks += wait.selected;
     const before = logged.endHeld - 1;
     if (before >= logged.firstHeld && waiter !== cause && isLink(wait, cause.walk.waits.at(before)))

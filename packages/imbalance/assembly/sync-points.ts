@@ -60,8 +60,8 @@ export class SyncPoints {
         : this.lastWaits.add(waiter.id, cause.id, new LastWait(new Mark(this.zero), new Mark(this.zero)));
     if (wait.waiter.call < 0) this.marked.push(wait);
     const longer = waiter.walk.calls.at(waiter.walk.call).leave - cause.walk.calls.at(cause.walk.call).leave;
-    wait.waiter.set(waiter.walk, longer);
-    wait.cause.set(cause.walk, -longer);
+    wait.waiter.set(waiter.walk, longer, waiter.nextWait + 1);
+    wait.cause.set(cause.walk, -longer, cause.walk.wait);
   }
 
   /** For when all locations have synchronised since. */

@@ -90,6 +90,9 @@ export class Mark {
   /** The location's first wait after the call, and the ticks of those before. */
   wait: i32 = -1;
   waited: f64 = 0;
+  /** How many of the call's own waits reach into the interval, and which share of them does. */
+  openingWaits: i32 = 0;
+  openingShare: f64 = 0;
   /** For a collective. */
   instance: i32 = -1;
   communicator: i32 = -1;
@@ -99,17 +102,29 @@ export class Mark {
     totals.keep();
   }
 
-  set(walk: Walk, completion: f64): void {
+  /**
+   * `completion` is how much of the call counts for the interval. An MPI_Sendrecv may go on to wait for a third rank, so
+   * the call's waits from the row `later` on are taken out of that, and are waits of the interval.
+   */
+  set(walk: Walk, completion: f64, later: i32 = i32.MAX_VALUE): void {
     let wait = walk.wait;
     let waited: f64 = 0;
-    for (; wait < walk.waits.end && walk.waits.at(wait).call === walk.call; wait++) waited += walk.waits.at(wait).ticks;
+    let waitedLater: f64 = 0;
+    for (; wait < walk.waits.end && walk.waits.at(wait).call === walk.call; wait++) {
+      const ticks = walk.waits.at(wait).ticks;
+      waited += ticks;
+      if (wait >= later) waitedLater += ticks;
+    }
+    const opening = min(max(0, completion), waitedLater);
     const call = walk.calls.at(walk.call);
     this.call = walk.call;
     this.callPath = call.callPath;
     this.leave = call.leave;
-    this.correction = max(0, completion) - (call.leave - call.enter - waited);
+    this.correction = max(0, completion) - opening - (call.leave - call.enter - waited);
     this.wait = wait;
-    this.waited = walk.waited + waited;
+    this.waited = walk.waited + waited - opening;
+    this.openingWaits = opening > 0 ? wait - later : 0;
+    this.openingShare = opening > 0 ? opening / waitedLater : 0;
     this.replace(walk.totals);
   }
 

@@ -19,6 +19,7 @@ export const WAITING_FOR: Readonly<Record<PatternName, string>> = {
   "early-scan": "for lower ranks",
   "late-sender-probe": "for messages that are not yet sent",
   "late-receiver-sendrecv": "for receives that are not yet posted",
+  "late-receiver-waitall": "for receives that are not yet posted",
   "wait-at-alltoallv": "for the last rank",
   "wait-at-nonblocking-collective": "for the last rank to start the collective",
   "wait-at-communicator-creation": "for the last rank",

@@ -22,6 +22,7 @@ export const PATTERNS = [
   "wait-at-omp-barrier",
   "idle-threads",
   "wait-at-device-collective",
+  "late-receiver-waitall",
 ] as const;
 export type PatternName = (typeof PATTERNS)[number];
 

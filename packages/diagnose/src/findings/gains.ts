@@ -25,7 +25,7 @@ export function withHiddenWaiting(suspect: Suspect, scale: Scale): Finding {
   const seconds = hiddenWaitingOf(suspect, scale);
   if (seconds === 0) return finding;
   const [share, ...rest] = finding.evidence ?? [];
-  const more = `The early ranks lose another ${scale.shareOf({ seconds }).split(" ")[0]} in calls that need the late ranks to be inside MPI too.`;
+  const more = `The early ranks lose another ${scale.shareOf({ seconds }).split(" ")[0]} in MPI calls that take them longer than the late ranks.`;
   return { ...finding, evidence: [`${share} ${more}`, ...rest] };
 }
 

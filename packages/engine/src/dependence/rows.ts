@@ -26,4 +26,10 @@ export function patternFlags(names: readonly PatternName[]): Uint8Array {
   return Uint8Array.from({ length: NO_PATTERN + 1 }, (_, pattern) => Number(names.includes(PATTERNS[pattern])));
 }
 
-export const IS_MESSAGE = patternFlags(["late-sender", "late-receiver", "late-sender-probe", "late-receiver-sendrecv"]);
+export const IS_MESSAGE = patternFlags([
+  "late-sender",
+  "late-receiver",
+  "late-sender-probe",
+  "late-receiver-sendrecv",
+  "late-receiver-waitall",
+]);

@@ -25,6 +25,18 @@ describe("delay costs", () => {
     expect(costs(await relay().analyze(causes))).toEqual([["foo", 0, 4, 3]]);
   });
 
+  test("waiting in the MPI_Sendrecv at which two ranks met is no work of that call", async () => {
+    // Rank 1 sends at once, and then waits 4 s for foo. That makes its next send 4 s late for rank 2.
+    const run = runFromDiagram(
+      `rank 0  BffffffS........  to 1
+       rank 1  BggXXXXXgS......  to 2 from 0, to 2
+       rank 2  BRRRgRRRRR......  from 1, from 1`,
+      options,
+    );
+    const charged = costs(await run.analyze(causes)).filter(([, rank]) => rank === 0);
+    expect(charged).toEqual([["foo", 0, 4, 4]]);
+  });
+
   test("a plugin gets them by their key", async () => {
     const run = relay();
     const [cost, ...others] = await run.get(DELAY_COSTS);

@@ -14,6 +14,7 @@ const cost = (row) => row.directSeconds + row.indirectSeconds;
 /** docs/accuracy.md gives the reason for each of these differences. */
 const DELIBERATE = [
   /patterns-4.* (critical_path|delay_short).*(early_scan|late_sender_probed|completed_in_reverse)/,
+  /patterns-4.* delay_short.*persistent_ring/,
   /lammps-melt-4.* delay_short/,
   /wavefront-9.* critical_path main\/MPI_Init/,
 ];
@@ -64,6 +65,13 @@ describe("causes", () => {
     const attributed = sum(rowsOf(await run.analyze(causes), "causes"), (row) => (row.rank === null ? 0 : cost(row)));
     expect(attributed / waiting).toBeGreaterThan(0.99);
     expect(attributed / waiting).toBeLessThan(1.001);
+  });
+
+  test("all the time in the MPI_Waitall of the persistent ring is charged to its planted delays", async () => {
+    // Two delays of 50 ms hold up two and three of the other ranks. Scalasca misses the two that wait for a receiver.
+    const run = (await open("recorded/patterns-4")).narrow({ within: "persistent_ring" });
+    const rows = rowsOf(await run.analyze(causes), "causes").filter(({ callPath }) => callPath.at(-1) === "delay_on");
+    expect(sum(rows, cost)).toBeCloseTo(0.25, 2);
   });
 
   test.each(analysedByScalasca("recorded"))("agree with Scalasca on %s", async (run) => {

@@ -4,6 +4,7 @@ import { Dependence, type Dependences, INFERRED, Pattern, patternFlags } from "@
 import type { Streams } from "./streams.js";
 
 const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER, "wait-at-device-collective": ON_DEVICE } = Pattern;
+const AFTER_SENDER = Pattern["late-receiver-waitall"];
 /** Scalasca does not know these. Only what outlasts the call's other wait counts, so no second is counted twice. */
 const IS_FURTHER = patternFlags(["late-sender-probe", "late-receiver-sendrecv", "wait-at-nonblocking-collective"]);
 /** These count from the member's own record of the collective's start. */
@@ -71,6 +72,8 @@ export class WaitFinder {
     let bestPattern = -1;
     let further = -1;
     let furtherEnd = enter;
+    let receiver = -1;
+    let receiverEnd = enter;
     let row = first;
     for (; row < endRow && rows.call.get(row) === call; row++) {
       const pattern = rows.pattern.get(row);
@@ -83,12 +86,20 @@ export class WaitFinder {
         furtherEnd = end;
         continue;
       }
-      // A Waitall with a late sender is charged that alone.
+      if (pattern === LATE_RECEIVER && end > receiverEnd) {
+        receiver = row;
+        receiverEnd = end;
+      }
+      // As in Scalasca, a Waitall with a late sender has no Late Receiver.
       if (pattern === LATE_RECEIVER && bestPattern === LATE_SENDER) continue;
       if (end <= bestEnd && !(pattern === LATE_SENDER && bestPattern === LATE_RECEIVER)) continue;
       best = row;
       bestEnd = end;
       bestPattern = pattern;
+    }
+    if (receiverEnd > Math.max(bestEnd, furtherEnd)) {
+      further = receiver;
+      furtherEnd = receiverEnd;
     }
     if (best >= 0 || further >= 0) this.write(call, best, bestEnd, further, furtherEnd);
     return row;
@@ -98,14 +109,17 @@ export class WaitFinder {
   private write(call: number, best: number, bestEnd: number, further: number, furtherEnd: number): void {
     const { calls } = this.communication;
     if (calls.kind.get(call) === CallKind.Test) return;
+    const patterns = this.dependences.rows.pattern;
     if (best >= 0) {
-      const pattern = this.dependences.rows.pattern.get(best);
+      const pattern = patterns.get(best);
       let start = IS_COLLECTIVE[pattern] === 1 ? this.beginOf(call, bestEnd) : calls.enter.get(call);
       if (pattern === ON_DEVICE && this.streams)
         start = this.streams.lastComputing(this.communication.rankOf[calls.locationOf(call)], start, bestEnd);
-      this.writeRow(call, best, start, bestEnd);
+      this.writeRow(call, best, pattern, start, bestEnd);
     }
-    if (further >= 0) this.writeRow(call, further, bestEnd, furtherEnd);
+    if (further < 0) return;
+    const pattern = patterns.get(further);
+    this.writeRow(call, further, pattern === LATE_RECEIVER ? AFTER_SENDER : pattern, bestEnd, furtherEnd);
   }
 
   /** The start of the call's collective that is under way at `time`. Most calls hold only one. */
@@ -119,7 +133,7 @@ export class WaitFinder {
     return begin.get(this.collective);
   }
 
-  private writeRow(call: number, row: number, start: number, end: number): void {
+  private writeRow(call: number, row: number, pattern: number, start: number, end: number): void {
     if (end <= start) return;
     const { rows, lastCalls } = this.dependences;
     const kind = rows.kind.get(row) & ~INFERRED;
@@ -128,7 +142,7 @@ export class WaitFinder {
     const { last } = this.writer;
     last.call[at] = call;
     last.cause[at] = kind === Dependence.Join || kind === Dependence.Meet ? lastCalls[on] : on;
-    last.pattern[at] = rows.pattern.get(row);
+    last.pattern[at] = pattern;
     last.start[at] = start;
     last.ticks[at] = end - start;
   }

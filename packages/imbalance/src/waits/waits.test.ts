@@ -40,6 +40,14 @@ describe("messages", () => {
     expect(found).toEqual(["late-sender 0 5"]);
   });
 
+  test("a Waitall that has its message may still wait for a receiver", async () => {
+    const found = await waitsIn(`
+      rank 0  JI.WWWWWWWW  from 1, to 2
+      rank 1  .....S.....  to 0
+      rank 2  .........RR  from 0`);
+    expect(found).toEqual(["late-receiver-waitall 0 4", "late-sender 0 2"]);
+  });
+
   test("a probe waits for the send of the receive after it", async () => {
     const found = await waitsIn(`
       rank 0  .......S...  to 1
