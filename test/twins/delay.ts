@@ -9,6 +9,7 @@ const OF_MESSAGES = [
   "late-sender-probe",
   "late-receiver-sendrecv",
   "late-receiver-waitall",
+  "wait-in-poll",
 ];
 const SYNCHRONISING = ["Barrier", "Allreduce", "Allgather", "Alltoall", "Alltoallv"];
 

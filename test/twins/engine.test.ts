@@ -33,6 +33,12 @@ const SHAPES = {
     probesAhead: true,
   },
   "collectives that are left early": { seeds: 12, earlyLeavers: true, collectives: 8 },
+  "collectives and tests that hold a rank longer than MPI requires": {
+    seeds: 12,
+    ...TANGLED,
+    holds: true,
+    collectives: 8,
+  },
   threads: { seeds: 12, parallelRegions: 4 },
   "threads that communicate": {
     seeds: 12,

@@ -25,6 +25,8 @@ const DEFAULTS = {
   probesAhead: false,
   /** Members of MPI_Alltoallv leave before the last one has come. */
   earlyLeavers: false,
+  /** Tests and rooted collectives last until ranks come that they need not wait for. */
+  holds: false,
   /** Worker threads send and receive. */
   threadsCommunicate: false,
   /** Worker threads start requests, which their main thread completes. */
@@ -252,6 +254,7 @@ class Program {
       else if (operation === "Bcast" || operation === "Scatter") awaited = [enters[rootIndex]];
       else if (rootIndex >= 0 && index !== rootIndex) awaited = [];
       else if (operation === "Alltoallv" && this.shape.earlyLeavers) awaited = enters.filter(() => this.chance(0.5));
+      if (this.shape.holds && (rootIndex >= 0 || operation === "Scan")) awaited = [...awaited, this.pick(enters)];
       this.call(thread, isBlocking ? operation : `I${operation.toLowerCase()}`, () => {
         if (isBlocking) {
           this.note(thread, "CollectiveBegin");
@@ -272,7 +275,7 @@ class Program {
     const [thread, { requests }] = [this.main(rank), this.ranks[rank]];
     const name = all ? "Waitall" : this.pick(["Wait", "Waitany", "Waitall", "Waitall", "Test"]);
     this.compute(thread);
-    const latest = name === "Test" ? thread.now : Number.POSITIVE_INFINITY;
+    const latest = name === "Test" && !this.shape.holds ? thread.now : Number.POSITIVE_INFINITY;
     const done = this.shuffled(requests.filter(({ ready }) => ready() <= latest));
     if (name !== "Waitall") done.splice(1);
     this.call(thread, name, () => {

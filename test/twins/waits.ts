@@ -14,7 +14,9 @@ const PATTERN_OF = {
   Scan: "early-scan",
 };
 /** Scalasca does not know these. In a call that has one of its waits too, they get what outlasts that one. */
-const FURTHER = ["late-receiver-sendrecv", "wait-at-nonblocking-collective"];
+const FURTHER = ["late-receiver-sendrecv", "wait-at-nonblocking-collective", "late-member"];
+const ROOTED = ["late-broadcast", "early-reduce", "early-scan"];
+const SHORTEST_LATE_MEMBER_TICKS = 50_000;
 
 const lastToEnter = (calls) => largest(calls, ({ enter }) => enter);
 
@@ -28,6 +30,21 @@ export function awaitedBy(member, members, finish) {
   return members.filter(({ begin }) => begin <= finish);
 }
 
+/** The call of the last member to come while `member` was inside, if that was much later than those that it needs. */
+function lateMemberOf(member, members) {
+  const byBegin = ({ begin }) => begin;
+  const needed = [member, ...awaitedBy(member, members, member.finish)];
+  const since = Math.max(member.complete.enter, ...needed.map(byBegin));
+  const last = largest(members, byBegin);
+  const late = largest(
+    members.filter(({ begin }) => begin < member.finish),
+    byBegin,
+  );
+  return late?.begin - since > Math.max(SHORTEST_LATE_MEMBER_TICKS, last.start.leave - last.begin)
+    ? late.start
+    : undefined;
+}
+
 /** The ticks that a member spends in a barrier or an N×N collective after the first has left. */
 export function completionOf({ finish }, members) {
   const lastBegin = Math.max(...members.map((other) => other.begin));
@@ -39,21 +56,22 @@ function candidatesOf({ threads, messages, collectives, probes, barriers, finali
   const candidates = [];
   const offer = (pattern, call, cause, more = {}) => {
     const end = Math.min(cause?.enter, call.leave);
-    if (end > call.enter && call.name !== "MPI_Test")
-      candidates.push({ pattern, call, cause, start: call.enter, end, ...more });
+    if (end > call.enter) candidates.push({ pattern, call, cause, start: call.enter, end, ...more });
   };
   for (const { send, receive } of messages) {
     offer("late-sender", receive.complete, send.start, { send });
     const { name, leave } = send.complete;
     if (receive.start.enter >= leave) continue;
     if (name === "MPI_Sendrecv") offer("late-receiver-sendrecv", send.complete, receive.start);
-    else if (/^MPI_(Send|Ssend|Wait.*)$/.test(name)) offer("late-receiver", send.complete, receive.start);
+    else if (/^MPI_(Send|Ssend|Wait.*|Test)$/.test(name)) offer("late-receiver", send.complete, receive.start);
   }
   for (const { probe, send } of probes) offer("late-sender-probe", probe, send);
   for (const members of collectives) {
     for (const member of members) {
       const pattern = member.complete === member.start ? PATTERN_OF[member.operation] : FURTHER[1];
       offer(pattern, member.complete, lastToEnter(awaitedBy(member, members, member.finish).map(({ start }) => start)));
+      if (ROOTED.includes(PATTERN_OF[member.operation]))
+        offer("late-member", member.complete, lateMemberOf(member, members));
     }
   }
   for (const call of finalizes) offer("wait-at-finalize", call, lastToEnter(finalizes));
@@ -78,6 +96,11 @@ export function findWaits(matched) {
   });
   return waits
     .map((wait) => ({ ...wait, ticks: wait.end - wait.start }))
+    .map((wait) =>
+      wait.call.name === "MPI_Test" && /^late-(sender|receiver)/.test(wait.pattern)
+        ? { ...wait, pattern: "wait-in-poll" }
+        : wait,
+    )
     .sort((a, b) => a.call.location - b.call.location || a.start - b.start);
 }
 

@@ -20,6 +20,8 @@ export const WAITING_FOR: Readonly<Record<PatternName, string>> = {
   "late-sender-probe": "for messages that are not yet sent",
   "late-receiver-sendrecv": "for receives that are not yet posted",
   "late-receiver-waitall": "for receives that are not yet posted",
+  "late-member": "for late members of the collective",
+  "wait-in-poll": "for the partners of its messages",
   "wait-at-alltoallv": "for the last rank",
   "wait-at-nonblocking-collective": "for the last rank to start the collective",
   "wait-at-communicator-creation": "for the last rank",

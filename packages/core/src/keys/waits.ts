@@ -23,6 +23,8 @@ export const PATTERNS = [
   "idle-threads",
   "wait-at-device-collective",
   "late-receiver-waitall",
+  "late-member",
+  "wait-in-poll",
 ] as const;
 export type PatternName = (typeof PATTERNS)[number];
 

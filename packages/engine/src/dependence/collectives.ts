@@ -4,6 +4,7 @@ import { Chain } from "./chain.js";
 import type { Entries } from "./entries.js";
 import { type InstanceTimes, PATTERN_OF_OPERATION } from "./instances.js";
 import type { Joins } from "./joins.js";
+import { LateMembers } from "./late-members.js";
 import { Members } from "./members.js";
 import { Dependence, INFERRED, NO_PATTERN, Pattern } from "./rows.js";
 
@@ -23,6 +24,7 @@ for (const name of ["Barrier", "Allreduce", "Allgather", "Alltoall", "ReduceScat
 /** Who waits for whom in a collective: what MPI requires, or else what the times show. Instance i has the join i. */
 export class CollectiveRules {
   private readonly members: Members;
+  private readonly lateMembers: LateMembers;
   /** By instance: 1 if only the members that send arrive, and only those that receive wait. */
   private readonly isBySenders: Uint8Array;
   /** By instance: the members of a scan by rank, or by arrival those of a collective that some left early. */
@@ -34,9 +36,11 @@ export class CollectiveRules {
     private readonly communicators: readonly Communicator[],
     private readonly times: InstanceTimes,
     private readonly joins: Joins,
+    ticksPerSecond: number,
   ) {
     const { pattern, firstFinish, last, lastSender } = times;
     this.members = new Members(communicators);
+    this.lateMembers = new LateMembers(communication, times, ticksPerSecond);
     this.isBySenders = pattern.map((own, instance) => {
       const isPartial = own === REDUCE || (own === NXN && firstFinish[instance] <= last.time[instance]);
       return Number(isPartial && lastSender.call[instance] >= 0);
@@ -76,6 +80,7 @@ export class CollectiveRules {
       else {
         const mayWait = family !== REDUCE || collectives.root.get(row) === rankOf[location];
         this.addJoin(entries, row, instance, mayWait, communicator);
+        if (!mayWait) this.lateMembers.addTo(entries, row, instance, Number.NEGATIVE_INFINITY);
       }
     }
   }
@@ -109,6 +114,7 @@ export class CollectiveRules {
     else if (isReceiver && time <= collectives.finish.get(row))
       this.addWait(entries, row, Dependence.Call | INFERRED, root, NO_PATTERN, time);
     else entries.add(collectives.completeCall.get(row), Dependence.None);
+    this.lateMembers.addTo(entries, row, instance, time);
   }
 
   private addJoin(entries: Entries, row: number, instance: number, mayWait: boolean, group: Communicator): void {
@@ -168,6 +174,7 @@ export class CollectiveRules {
       this.addLink(entries, row, chain, index - 1, 0, this.patternOf(row, instance));
     chain.arrive(entries, index);
     entries.add(collectives.completeCall.get(row), Dependence.None);
+    this.lateMembers.addTo(entries, row, instance, collectives.begin.get(chain.latest[index]));
   }
 
   /** The member `row` waits for those of a chain up to `index`. */

@@ -46,7 +46,9 @@ function lateReceiverIn({ calls }: Communication, call: number, posted: number):
   if (posted <= calls.enter.get(call) || posted >= calls.leave.get(call)) return NO_PATTERN;
   const kind = calls.kind.get(call);
   if (kind === CallKind.Sendrecv) return Pattern["late-receiver-sendrecv"];
-  return kind === CallKind.Send || kind === CallKind.Ssend || kind === CallKind.Wait ? LATE_RECEIVER : NO_PATTERN;
+  return kind === CallKind.Send || kind === CallKind.Ssend || kind === CallKind.Wait || kind === CallKind.Test
+    ? LATE_RECEIVER
+    : NO_PATTERN;
 }
 
 /**

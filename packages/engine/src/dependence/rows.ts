@@ -32,4 +32,5 @@ export const IS_MESSAGE = patternFlags([
   "late-sender-probe",
   "late-receiver-sendrecv",
   "late-receiver-waitall",
+  "wait-in-poll",
 ]);

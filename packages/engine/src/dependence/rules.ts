@@ -39,7 +39,13 @@ export class Rules {
     const { joins } = this;
     this.writer = new RowWriter(DEPENDENCE_ROWS, new Arena(setup.quota));
     this.instances = new InstanceTimes(communication);
-    this.collectives = new CollectiveRules(communication, setup.communicators, this.instances, joins);
+    this.collectives = new CollectiveRules(
+      communication,
+      setup.communicators,
+      this.instances,
+      joins,
+      setup.ticksPerSecond,
+    );
     this.firstMeeting = joins.length;
     this.meetings = new Meetings(communication, firstLocation, joins);
     this.locks = new Locks(communication, joins);

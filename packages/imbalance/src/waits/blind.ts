@@ -25,9 +25,8 @@ function mayBlock(region: Region): boolean {
     : BLOCKING_KINDS.includes(kind);
 }
 
-/** By call path: 1 if it may block, 2 if not even its records tell how long it waited. */
-export const blockingOf = (run: Run): Uint8Array =>
-  byCallPath(run, 0, (region) => (callKindOf(region) === CallKind.Test ? 2 : Number(mayBlock(region))));
+/** By call path: 1 if it may block. */
+export const blockingOf = (run: Run): Uint8Array => byCallPath(run, 0, (region) => Number(mayBlock(region)));
 
 /** Adds, by call path, a location's time in calls that may have waited, but whose records do not say for whom. */
 export function addBlindTicks(
@@ -45,8 +44,7 @@ export function addBlindTicks(
   for (let first = calls.first[location]; first < calls.end[location]; first += ROW_MASK + 1) {
     const callPath = calls.callPath.page(first);
     for (let at = 0, call = first; at < callPath.length; at++, call++) {
-      const blocks = blocking[callPath[at]];
-      if (blocks === 0) continue;
+      if (blocking[callPath[at]] === 0) continue;
       let explained = 0;
       for (; explained === 0 && row < endRow; row++, place++) {
         if (place === owners.length) {
@@ -57,7 +55,7 @@ export function addBlindTicks(
         if (owners[place] > call) break;
         if (owners[place] === call && kinds[place] !== Dependence.Unknown) explained = 1;
       }
-      if (blocks > explained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
+      if (explained === 0) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
     }
   }
 }

@@ -1,12 +1,17 @@
 import { CallKind, type Communication, type RowWriter } from "@rankscope/core";
 import type { Rows, WAITS } from "@rankscope/core/internal";
-import { Dependence, type Dependences, INFERRED, Pattern, patternFlags } from "@rankscope/engine";
+import { Dependence, type Dependences, INFERRED, IS_MESSAGE, Pattern, patternFlags } from "@rankscope/engine";
 import type { Streams } from "./streams.js";
 
 const { "late-sender": LATE_SENDER, "late-receiver": LATE_RECEIVER, "wait-at-device-collective": ON_DEVICE } = Pattern;
-const AFTER_SENDER = Pattern["late-receiver-waitall"];
+const { "late-receiver-waitall": AFTER_SENDER, "wait-in-poll": IN_POLL } = Pattern;
 /** Scalasca does not know these. Only what outlasts the call's other wait counts, so no second is counted twice. */
-const IS_FURTHER = patternFlags(["late-sender-probe", "late-receiver-sendrecv", "wait-at-nonblocking-collective"]);
+const IS_FURTHER = patternFlags([
+  "late-sender-probe",
+  "late-receiver-sendrecv",
+  "wait-at-nonblocking-collective",
+  "late-member",
+]);
 /** These count from the member's own record of the collective's start. */
 const IS_COLLECTIVE = patternFlags([
   "wait-at-barrier",
@@ -105,10 +110,9 @@ export class WaitFinder {
     return row;
   }
 
-  /** Without a `best` row, `bestEnd` is the call's start. A test does not block, so time in it is polling. */
+  /** Without a `best` row, `bestEnd` is the call's start. */
   private write(call: number, best: number, bestEnd: number, further: number, furtherEnd: number): void {
     const { calls } = this.communication;
-    if (calls.kind.get(call) === CallKind.Test) return;
     const patterns = this.dependences.rows.pattern;
     if (best >= 0) {
       const pattern = patterns.get(best);
@@ -142,7 +146,9 @@ export class WaitFinder {
     const { last } = this.writer;
     last.call[at] = call;
     last.cause[at] = kind === Dependence.Join || kind === Dependence.Meet ? lastCalls[on] : on;
-    last.pattern[at] = pattern;
+    // A test can wait only where the trace has a loop of them as one call.
+    const isPoll = IS_MESSAGE[pattern] === 1 && this.communication.calls.kind.get(call) === CallKind.Test;
+    last.pattern[at] = isPoll ? IN_POLL : pattern;
     last.start[at] = start;
     last.ticks[at] = end - start;
   }

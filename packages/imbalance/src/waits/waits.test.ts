@@ -69,11 +69,24 @@ describe("collectives", () => {
     [1, 5, 3].map((at, rank) => `rank ${rank}  ${".".repeat(at)}${letter.repeat(8 - at)}  ${note}`).join("\n");
 
   test.each([
+    ["C", "root 0", ["late-member 0 6"]],
+    ["D", "root 2", ["early-reduce 2 4", "late-member 0 6"]],
+    ["N", "", ["early-scan 2 4", "late-member 0 6"]],
+  ])("a rank that %s %s holds until a member that it does not need comes has %j", async (letter, note, expected) => {
+    const third = letter === "C" ? "...C....." : `...${letter.repeat(5)}.`;
+    const found = await waitsIn(`
+      rank 0  .${letter.repeat(7)}.  ${note}
+      rank 1  .......${letter}.  ${note}
+      rank 2  ${third}  ${note}`);
+    expect(found).toEqual(expected);
+  });
+
+  test.each([
     ["B", "", ["wait-at-barrier 0 4", "wait-at-barrier 2 2"]],
     ["A", "", ["wait-at-nxn 0 4", "wait-at-nxn 2 2"]],
     ["C", "root 2", ["late-broadcast 0 2"]],
-    ["D", "root 2", ["early-reduce 2 2"]],
-    ["N", "", ["early-scan 2 2"]],
+    ["D", "root 2", ["early-reduce 2 2", "late-member 0 4"]],
+    ["N", "", ["early-scan 2 2", "late-member 0 4"]],
   ])("with arrivals at 1, 5 and 3 s, %s %s has %j", async (letter, note, expected) => {
     expect(await waitsIn(arrivals(letter, note))).toEqual(expected);
   });
