@@ -47,7 +47,7 @@ describe.runIf(needs("mpicc.mpich", "otf2-print")).each(["mpich", ...LATER_MPIS]
     expect(pairsOf(run)).toEqual([[2, 256]]);
     const waited = (call) =>
       matchedWaits(run).tables.callPaths.find(
-        ({ callPath, pattern }) => callPath.at(-1) === call && pattern.startsWith("late-sender"),
+        ({ callPath, pattern }) => callPath.at(-1) === call && /^late-sender|^wait-in-poll/.test(pattern),
       ).seconds;
     expectNear(waited("MPI_Wait"), sleepsIn(printed)[0][1]);
     // The time between two polls is the program's, and a rank may lose its core there.

@@ -128,6 +128,15 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     expect(regionsOf(path.join(run, "raw/totals.json")).MPI_Test.calls).toBeGreaterThan(10);
   });
 
+  test.each([
+    ["polling", "wait-in-poll", 0],
+    ["long_broadcast", "late-member", 1],
+  ])("the waiting in %s is %s, and rank %i is its cause", (name, pattern, late) => {
+    const run = record([...mpirun(2), cases(), name]);
+    expectNear(matchedWaits(run).tables.patterns.find((row) => row.pattern === pattern).seconds, 0.3);
+    expect(cliJson(["causes", run]).findings[0].ranks).toEqual([late]);
+  });
+
   test("in a burst of calls the ranks' clocks agree, so no message arrives before it is sent", () => {
     const waits = matchedWaits(record([...mpirun(2), cases(), "swaps", "5000"]));
     expect(codesOf(waits)).not.toContain("clock-violations");

@@ -108,6 +108,33 @@ describe("every large loss is a finding", () => {
   });
 });
 
+test("ranks that take turns at some work are serialized", async () => {
+  const turn = (rank, whose) => [...(rank === whose ? [work(0.2, "write_block")] : []), { collective: "Barrier" }];
+  const { findings } = await summaryOf(4, (rank) => [work(1), ...[0, 1, 2, 3].flatMap((whose) => turn(rank, whose))]);
+  expect(findings).toMatchObject([{ id: "serialization", seconds: expect.closeTo(4 * 20 * 0.6) }]);
+  expect(findings[0].title).toContain("The ranks run write_block one at a time");
+});
+
+describe.each(["callpath", "callpath with samples"])("in a recording at the level %s", (level) => {
+  // Rank 1 has 2.2 s of solve, which is 1.3 s on average, and rank 2 has more chemistry than the others.
+  const findingWith = async (chemistry) => {
+    const step = (rank) => [work(rank === 1 ? 2.2 : 1), work(rank === 2 ? chemistry : 0.5, "chemistry"), allreduce];
+    const run = runOf(4, step);
+    Object.assign(run.metadata, { "recording level": level });
+    return (await run.analyze(summary)).findings[0];
+  };
+
+  test("a fix saves only as much as the next slowest rank allows", async () => {
+    expect(await findingWith(1.1)).toMatchObject({ ranks: [1], gainSeconds: expect.closeTo(20 * (2.7 - 2.4)) });
+  });
+
+  test("a fix that saves nothing alone says what to fix with it", async () => {
+    const { advice, gainSeconds } = await findingWith(1.5);
+    expect(advice).toContain("Even out chemistry on rank 2 with it");
+    expect(gainSeconds).toBeCloseTo(20 * (2.7 - 2.05));
+  });
+});
+
 describe("one cause is one finding", () => {
   test.each([1, 10, 40])("under %i callers", async (callers) => {
     const step = (rank) =>

@@ -33,6 +33,13 @@ static void polling(void) {
   for (int is_done = 0; !is_done;) MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
 }
 
+/* No library buffers this much, so the root waits for its late receiver. */
+static void long_broadcast(void) {
+  static char bytes[1 << 20];
+  if (rank == 1) work(0.3);
+  MPI_Bcast(bytes, sizeof bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
 /* Rank 0 runs ahead of rank 1 by up to 10 messages, each with its step as its size. */
 static void pipeline(void) {
   static char bytes[4096];
@@ -119,7 +126,7 @@ int main(int argc, char **argv) {
 #define CASE(name) if (!strcmp(argv[1], #name)) name()
   CASE(threads); CASE(polling); CASE(pipeline); CASE(deadlock); CASE(phases);
   CASE(throttle); CASE(touch_pages); CASE(locks); CASE(echo); CASE(send_first); CASE(refused);
-  CASE(usage);
+  CASE(usage); CASE(long_broadcast);
   if (!strcmp(argv[1], "swaps")) swap_often(NULL);
   MPI_Finalize();
   return strcmp(argv[1], "echo") ? 0 : number;

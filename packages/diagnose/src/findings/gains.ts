@@ -64,7 +64,7 @@ export async function withGains(run: Run, suspects: readonly Suspect[], ranks: n
     const least = (MIN_YIELD * (finding.seconds ?? 0)) / ranks;
     const gain = finding.remedy && replays++ < MAX_REPLAYS ? await gainOf(suspect) : null;
     if (gain === null) kept.push(suspect);
-    else if (gain + hiddenSeconds > least) {
+    else if (Math.min(gain + hiddenSeconds, maxGainSeconds) > least) {
       const among = (finding.remedy?.kind === "balance" && finding.remedy.ranks?.length) || ranks;
       // With samples the replay evens out all computation, and so removes other findings' waiting too.
       const own =

@@ -54,7 +54,7 @@ export function chainSuspect(diagnosis: Diagnosis, chain: Chain, causes: readonl
       id: "pipeline-fill",
       title: `Up to ${formatCount(chain.ranks.length)} ranks in a row compute on what the one before sends, and wait in ${where} while that pipeline fills and drains.`,
       advice:
-        "The algorithm needs this order. Pass smaller blocks on sooner, or run several sweeps at once, to keep the pipeline full.",
+        "Pass smaller blocks on sooner, or run several sweeps at once, to keep the pipeline full. If a message only passes the turn on, let the ranks work at the same time.",
       evidence: [`That waiting is ${stake.share}. Each rank in the pipeline starts ${link} after the one before it.`],
       ...common,
     };

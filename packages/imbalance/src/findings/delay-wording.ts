@@ -9,7 +9,7 @@ import type { Symptom } from "./symptom.js";
 // Which kind of finding some extra work is, and how it reads.
 
 /** Ranks work alone if the others have less than this share of their time in that work, or nearly alone. */
-const [ALONE, NEARLY_ALONE] = [0.05, 0.25];
+export const [ALONE, NEARLY_ALONE] = [0.05, 0.25];
 
 export interface Case extends Culprit {
   readonly imbalance: Imbalance;
@@ -20,6 +20,8 @@ export interface Case extends Culprit {
   readonly seconds: Float64Array;
   /** The waiting that it causes, as a mean over `among`. */
   readonly secondsPerRank: number;
+  /** The ranks do the work one at a time. */
+  readonly isInTurn: boolean;
 }
 
 interface Wording {
@@ -90,6 +92,13 @@ export function ofRanks(diagnosis: Diagnosis, one: Case): Wording {
   const waits = `${others} for ${ranks.length === 1 ? "it" : "them"} ${symptom.where}`;
   const pattern = PATTERNS[symptom.pattern];
   const trend = development(imbalance, diagnosis.costs.periods.hasSteps);
+  if (one.isInTurn) {
+    return {
+      id: "serialization",
+      title: `The ranks run ${work} one at a time, and the others wait for each ${symptom.where}.`,
+      advice: `Let all ranks run ${name} at the same time, or share each piece of that work among them.`,
+    };
+  }
   if (imbalance.trend === "moving") {
     return {
       id: "load-imbalance",

@@ -1,10 +1,10 @@
-import { CallKind, formatRanks, PATTERNS, type Remedy, ROOT } from "@rankscope/core";
-import { formatList, functionAt, isSampled, OUTSIDE, sourceOf } from "@rankscope/core/internal";
+import { PATTERNS, type Remedy, ROOT } from "@rankscope/core";
+import { isSampled, OUTSIDE, sourceOf, sum } from "@rankscope/core/internal";
 import { Payer } from "../causes/delay.js";
 import { type Diagnosis, groupOf, judge } from "../causes/diagnosis.js";
-import { loadOver } from "../causes/loads.js";
 import type { Imbalance } from "../causes/trend.js";
-import { IS_THREAD, Pattern } from "../patterns.js";
+import { Pattern } from "../patterns.js";
+import { hiddenWaiting, leastSlack, widened } from "./balancing.js";
 import { type Cluster, mainFunctions } from "./clusters.js";
 import { culpritOf } from "./culprit.js";
 import { type Case, evidenceOf, ofRanks, ofThreads } from "./delay-wording.js";
@@ -16,56 +16,21 @@ import { instanceOf } from "./wording.js";
 
 /** Totals this even that explain less than this share of the waiting are chance. */
 const [EVEN, MIN_EXPLAINED] = [1.1, 0.7];
-/** How many further functions are evened out when the first ones gain nothing. */
-const MAX_WIDER = 8;
 
-/** Delay costs name only the last rank. If others are nearly as late for other reasons, their functions must be evened out too. */
-function widened(
-  { run, loads, functions }: Diagnosis,
-  cluster: Cluster,
-  { among }: Case,
-  remedy: Remedy,
-): ReturnType<NonNullable<Suspect["wider"]>> {
-  const { region } = run.callTree;
-  const main = mainFunctions(cluster);
-  const paths = new Map<number, number[]>();
+/** Ranks take turns if the waiting is this share of what it would be with no two at work together. */
+const IN_TURN = 0.75;
+
+/** Work that holds up all other ranks for as long as it lasts is no noise, however equal its totals are. */
+function takeTurns({ run, loads, functions }: Diagnosis, cluster: Cluster, ranks: number): boolean {
+  const seconds = new Map<number, number>();
   for (const node of loads.computing()) {
-    const key = region[functions[node]];
-    if (!main.has(key)) paths.get(key)?.push(node) ?? paths.set(key, [node]);
+    const region = run.callTree.region[functions[node]];
+    seconds.set(region, (seconds.get(region) ?? 0) + loads.total[node]);
   }
-  const uneven = [...paths.values()]
-    .map((nodes) => ({ node: functions[nodes[0]], ...loadOver(loads.byRank(nodes), among) }))
-    .filter(({ max, mean }) => (max - mean) * among.length * run.ticksPerSecond > cluster.ticks / 10)
-    .sort((a, b) => b.max - b.mean - (a.max - a.mean))
-    .slice(0, MAX_WIDER);
-  if (uneven.length === 0 || remedy.kind !== "balance") return undefined;
-  const names = uneven.map(({ node }) => run.definitions.regions[region[node]]?.name ?? OUTSIDE);
-  const list = formatList(
-    uneven.slice(0, 3).map(({ node, standouts }) => `${functionAt(run, node)} on ${formatRanks(standouts)}`),
+  const inTurn = [...cluster.byFunction].filter(
+    ([region, ticks]) => ticks / run.ticksPerSecond >= IN_TURN * (ranks - 1) * (seconds.get(region) ?? ticks),
   );
-  return {
-    remedy: { ...remedy, functions: [...(remedy.functions ?? []), ...names] },
-    advice: `That alone gains nothing, because other ranks are nearly as late. Even out ${list} with it.`,
-  };
-}
-
-/**
- * Many MPI libraries move a message only while both partners are inside MPI. So early ranks also wait where no wait
- * state shows, and their calls take longer than the same calls of the late ranks. This is by how much, for one rank.
- */
-function hiddenWaiting({ run, scope, kinds, loads, totals }: Diagnosis, { ranks, among }: Case): number {
-  const late = new Set(ranks);
-  const early = among.filter((rank) => !late.has(rank));
-  if (early.length === 0 || scope.callPaths || among.some((rank) => scope.ranks[rank] === 0)) return 0;
-  const own = loads.byRank(
-    [...kinds.keys()].filter((node) => kinds[node] >= CallKind.Send && kinds[node] <= CallKind.CommunicatorCreation),
-  );
-  for (const [at, ticks] of totals.byRank.entries()) {
-    const pattern = at % PATTERNS.length;
-    if (!IS_THREAD[pattern] && pattern !== Pattern["wait-at-finalize"])
-      own[Math.floor(at / PATTERNS.length)] -= ticks / run.ticksPerSecond;
-  }
-  return Math.max(0, loadOver(own, early).mean - loadOver(own, ranks).mean);
+  return ranks > 2 && sum(inTurn.map(([, ticks]) => ticks)) > cluster.ticks / 2;
 }
 
 /**
@@ -126,6 +91,7 @@ export function delaySuspect(diagnosis: Diagnosis, cluster: Cluster): Suspect | 
     among,
     seconds: loads.byRank(callPaths),
     secondsPerRank,
+    isInTurn: isMoving && takeTurns(diagnosis, cluster, among.length),
   };
   const { id, title, advice } = isOfThreads ? ofThreads(one) : ofRanks(diagnosis, one);
   const callPath = names(one.callPath);
@@ -164,7 +130,11 @@ export function delaySuspect(diagnosis: Diagnosis, cluster: Cluster): Suspect | 
       ...(remedy && { remedy }),
     },
     // A replay also evens out the noise of each step, which no new split of the work would.
-    maxGainSeconds: load ? (load.max - load.mean) * weight : isSampled(run) ? secondsPerRank * weight : undefined,
+    maxGainSeconds: load
+      ? Math.min(load.max - load.mean, leastSlack(diagnosis, one)) * weight
+      : isSampled(run)
+        ? secondsPerRank * weight
+        : undefined,
     hiddenSeconds: load && part === "steady" ? hiddenWaiting(diagnosis, one) * weight : undefined,
     wider: remedy && (() => widened(diagnosis, cluster, one, remedy)),
   };
