@@ -120,6 +120,17 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expect(cliJson(["phases", cut]).tables.loops.map(({ iterations }) => iterations)).not.toContain(42);
   });
 
+  test("one-sided calls that wait for their target are found, and belong to the step that they begin", () => {
+    const run = record([...mpirun(2, "mpich"), build(program("targets.c"), { mpi: "mpich" })]);
+    const finding = cliJson(["summary", run]).findings.find(({ id }) => id === "late-target");
+    expect(finding.title).toMatch(/in MPI_Win_flush while their target runs integrals/);
+    // After each piece, the rank that had the short one waits 20 ms.
+    expectNear(finding.seconds, 8 * 4 * 0.02);
+    const { instances } = cliJson(["phases", run]).tables;
+    expect(instances).toHaveLength(8);
+    for (const { maxSeconds } of instances) expect(maxSeconds).toBeGreaterThan(0.08);
+  });
+
   test("a function that sleeps is named", () => {
     const run = record([...mpirun(2, "mpich"), build(example("fence.c"), { mpi: "mpich" }), "4"]);
     expectNear(regionsOf(run).refine_boundary.inclusiveSeconds, 0.2);

@@ -22,6 +22,7 @@ export const WAITING_FOR: Readonly<Record<PatternName, string>> = {
   "late-receiver-waitall": "for receives that are not yet posted",
   "late-member": "for late members of the collective",
   "wait-in-poll": "for the partners of its messages",
+  "late-target": "for targets that are outside MPI",
   "wait-at-alltoallv": "for the last rank",
   "wait-at-nonblocking-collective": "for the last rank to start the collective",
   "wait-at-communicator-creation": "for the last rank",

@@ -25,6 +25,7 @@ export const PATTERNS = [
   "late-receiver-waitall",
   "late-member",
   "wait-in-poll",
+  "late-target",
 ] as const;
 export type PatternName = (typeof PATTERNS)[number];
 

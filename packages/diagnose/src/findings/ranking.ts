@@ -24,6 +24,7 @@ const COSTS: Readonly<Record<string, string>> = {
   "idle-threads": "Idle threads",
   "tiny-messages": "Tiny messages",
   "needless-barrier": "Needless barrier",
+  "late-target": "Late target",
   polling: "Polling",
   transfers: "Transfers",
   collectives: "Collectives",

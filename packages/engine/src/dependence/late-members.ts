@@ -5,7 +5,7 @@ import type { InstanceTimes } from "./instances.js";
 import { Dependence, INFERRED, Pattern } from "./rows.js";
 
 /** Among many ranks, some member always enters while another is inside. A shorter wait may be that chance. */
-const SHORTEST_WAIT_SECONDS = 50e-6;
+export const SHORTEST_WAIT_SECONDS = 50e-6;
 
 /**
  * MPI lets most members of a broadcast, a reduction or a scan leave before the others come. A library may hold them

@@ -10,6 +10,7 @@ import { Locks } from "./locks.js";
 import { Meetings } from "./meetings.js";
 import { addFoundPolls, addProbes, addReceives, addSends } from "./messages.js";
 import { DEPENDENCE_ROWS } from "./rows.js";
+import { addLateTargets } from "./targets.js";
 
 export interface RuleSetup {
   readonly communication: Communication;
@@ -67,7 +68,7 @@ export class Rules {
 
   /** A rank at a time, because one thread may complete what another started. */
   private addRank(rank: number): void {
-    const { communication, firstLocation, hasProbes, isPollingProbe } = this.setup;
+    const { communication, firstLocation, hasProbes, isPollingProbe, ticksPerSecond } = this.setup;
     const { entries, locks } = this;
     const [first, end] = [firstLocation[rank], firstLocation[rank + 1]];
     this.devices.addRank(rank);
@@ -78,6 +79,7 @@ export class Rules {
       for (const block of communication.receives.blocksOf(location)) addReceives(entries, communication, block);
       for (const block of communication.sends.blocksOf(location)) addSends(entries, communication, block);
       locks.addRequests(entries, location);
+      addLateTargets(entries, communication, location, firstLocation, ticksPerSecond);
       if (hasProbes) addProbes(entries, communication, location);
       if (isPollingProbe) addFoundPolls(entries, communication, location, isPollingProbe);
     }

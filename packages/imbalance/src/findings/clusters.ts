@@ -12,7 +12,7 @@ const MAX_CLUSTERS = 32;
 const SLIVER = 0.01;
 
 /** Work behind these waits has a remedy of its own, so it stays apart from other work of the same ranks. */
-const OWN_REMEDY: readonly string[] = ["late-broadcast", "wait-at-lock"];
+const OWN_REMEDY: readonly string[] = ["late-broadcast", "wait-at-lock", "late-target"];
 
 /** Delay costs that one change to the program would remove. It is a `Cause` at its costliest call path. */
 export interface Cluster extends Cause {

@@ -92,6 +92,13 @@ export function ofRanks(diagnosis: Diagnosis, one: Case): Wording {
   const waits = `${others} for ${ranks.length === 1 ? "it" : "them"} ${symptom.where}`;
   const pattern = PATTERNS[symptom.pattern];
   const trend = development(imbalance, diagnosis.costs.periods.hasSteps);
+  if (pattern === "late-target" && !computesMore(diagnosis, one)) {
+    return {
+      id: "late-target",
+      title: `One-sided calls wait ${symptom.where} while their target runs ${work}, because this MPI serves them only once the target calls it.`,
+      advice: `Turn on the library's asynchronous progress (for MPICH, MPIR_CVAR_ASYNC_PROGRESS=1, with a spare core), or call MPI_Iprobe now and then in ${name}.`,
+    };
+  }
   if (one.isInTurn) {
     return {
       id: "serialization",

@@ -11,6 +11,7 @@ const IS_FURTHER = patternFlags([
   "late-receiver-sendrecv",
   "wait-at-nonblocking-collective",
   "late-member",
+  "late-target",
 ]);
 /** These count from the member's own record of the collective's start. */
 const IS_COLLECTIVE = patternFlags([

@@ -33,16 +33,33 @@ function parsed(text = ""): z.infer<typeof PROPERTY> | undefined {
   }
 }
 
+function isCounted({ kinds, callPath }: Sequence, at: number): boolean {
+  return kinds[callPath[at]] >= CallKind.Send && kinds[callPath[at]] <= CallKind.File;
+}
+
+/** One-sided calls between two iterations begin the later one if their like come before the loop, and not after it. */
+function withUncounted(sequence: Sequence, starts: Int32Array): Int32Array {
+  const { callPath, length } = sequence;
+  const count = starts.length - 1;
+  const between = new Set<number>();
+  for (let at = starts[count >> 1] - 1; at >= 0 && !isCounted(sequence, at); at--) between.add(callPath[at]);
+  const likeFrom = (from: number, direction: 1 | -1): number => {
+    let at = from;
+    while (at >= 0 && at < length && between.has(callPath[at])) at += direction;
+    return Math.abs(at - from);
+  };
+  const after = likeFrom(starts[count], 1);
+  if (likeFrom(starts[0] - 1, -1) <= after) return starts.with(count, starts[count] + after);
+  return starts.map((start, at) => (at < count ? start - likeFrom(start - 1, -1) : start));
+}
+
 /** Undefined too if the trace no longer has the calls that were counted, as after a cut. */
 export function recordedLoops({ definitions }: Run, sequence: Sequence): RecordedLoops | undefined {
   const property = parsed(definitions.rankProperties?.loopUsage?.[definitions.locations[sequence.location].rank]);
   if (!property) return undefined;
   const counted = new Int32Array(sequence.length);
   let calls = 0;
-  for (let at = 0; at < sequence.length; at++) {
-    const kind = sequence.kinds[sequence.callPath[at]];
-    if (kind >= CallKind.Send && kind <= CallKind.File) counted[calls++] = at;
-  }
+  for (let at = 0; at < sequence.length; at++) if (isCounted(sequence, at)) counted[calls++] = at;
   const numbersOf = (pairs: readonly number[]): number[] => {
     const numbers: number[] = [];
     for (let at = 0, number = 0; at < pairs.length; at += 2) {
@@ -64,7 +81,10 @@ export function recordedLoops({ definitions }: Run, sequence: Sequence): Recorde
     return undefined;
   return {
     rivals: rivals.map((starts) =>
-      Int32Array.from(starts, (call, at) => (at < starts.length - 1 ? counted[call] : counted[call - 1] + 1)),
+      withUncounted(
+        sequence,
+        Int32Array.from(starts, (call, at) => (at < starts.length - 1 ? counted[call] : counted[call - 1] + 1)),
+      ),
     ),
     inner: inner.map((marks, at) => ({
       depth: property.inner[at].depth,
