@@ -126,7 +126,7 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expect(finding.title).toMatch(/in MPI_Win_flush while their target runs integrals/);
     // After each piece, the rank that had the short one waits 20 ms.
     expectNear(finding.seconds, 8 * 4 * 0.02);
-    const { instances } = cliJson(["phases", run]).tables;
+    const { phases: instances } = cliJson(["phases", run]).tables;
     expect(instances).toHaveLength(8);
     for (const { maxSeconds } of instances) expect(maxSeconds).toBeGreaterThan(0.08);
   });

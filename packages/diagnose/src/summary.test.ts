@@ -249,6 +249,10 @@ describe("a small imbalance in samples", () => {
     expect(await idsWith((rank, at) => (at % 2 === rank ? 1.16 : 1))).toEqual(["scattered-waiting"]);
   });
 
+  test("is chance if one rank is slower in all of them by as little as cores differ", async () => {
+    expect(await idsWith((rank) => (rank === 0 ? 1.06 : 1))).toEqual([]);
+  });
+
   test("is real if one rank is the late one, or one function holds it", async () => {
     expect(await idsWith((rank) => (rank === 0 ? 1.16 : 1))).toEqual(["load-imbalance"]);
     expect(await idsWith((rank, at) => (at === rank ? 1.4 : 1))).toEqual(["load-imbalance", "load-imbalance"]);

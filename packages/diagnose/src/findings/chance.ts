@@ -7,6 +7,9 @@ const JITTER = 0.1;
 /** What chance does not do: this ratio to the mean, this share of the waiting for one function, or this many times that for other ranks. */
 const [SLOWDOWN, ONE_FUNCTION, DOMINANCE] = [1.25, 2 / 3, 3];
 
+/** The cores of one machine differ by up to this ratio to their mean, in all that they run. */
+const CORES = 1.05;
+
 const ticksOf = (causes: readonly Cause[]): number => sum(causes.map(({ ticks }) => ticks));
 
 /**
@@ -26,7 +29,7 @@ export function isChance(run: Run, suspect: Suspect, share: number, all: readonl
   if (Math.max(...byFunction.values()) >= ONE_FUNCTION * ticksOf(causes)) return false;
   const late = new Set(finding.ranks);
   const others = run.definitions.ranks - late.size;
-  if (slowdown === undefined || others === 0) return true;
+  if (slowdown === undefined || slowdown < CORES || others === 0) return true;
   const rivals = all.filter(({ part, payer }) => part === causes[0].part && payer === Payer.Ranks);
   const own = sum(rivals.flatMap(({ byRank }) => [...byRank].map(([rank, ticks]) => (late.has(rank) ? ticks : 0))));
   return own / late.size < (DOMINANCE * (ticksOf(rivals) - own)) / others;
