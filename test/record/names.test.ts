@@ -136,6 +136,16 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expectNear(regionsOf(run).refine_boundary.inclusiveSeconds, 0.2);
   });
 
+  test("numbered files are one piece of work, which no rank does alone", () => {
+    const run = record([...mpirun(2, "mpich"), names(), "file_for_each_rank"]);
+    const { findings, tables } = cliJson(["io", run]);
+    expect(tables.paths.map(({ bytesWritten }) => bytesWritten)).toEqual(Array(6).fill(3_000_000));
+    expect(findings).toMatchObject([
+      { ranks: [0, 1], title: expect.stringContaining("write v2_step*_rank*.txt takes") },
+    ]);
+    expect(JSON.stringify(cliJson(["summary", run]).findings)).not.toContain("alone");
+  });
+
   test("a text dump has its bytes, its caller, and the time that the program measured", () => {
     let printed = "";
     const run = recordCase(names(), "files", { onOutput: (text) => (printed = text) });

@@ -88,6 +88,18 @@ NAMED void load(void) {
   fclose(text);
 }
 
+NAMED void file_for_each_rank(void) {
+  int rank;
+  char path[32];
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  for (int step = 0; step < 3; step++) {
+    snprintf(path, sizeof path, "v2_step%d_rank%d.txt", step, rank);
+    FILE *text = fopen(path, "w");
+    for (int line = 0; line < 300000; line++) fprintf(text, "%9.2f\n", (double)line);
+    fclose(text);
+  }
+}
+
 NAMED void files(void) { dump(), load(), state++; }
 
 /* As a program does before it starts others. The timer's signal would now end it. */
@@ -109,7 +121,7 @@ NAMED void puts_in_a_burst(void) {
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
 #define CASE(name) if (!strcmp(argv[1], #name)) name()
-  CASE(exported); CASE(callers); CASE(frames); CASE(one_thread); CASE(files);
+  CASE(exported); CASE(callers); CASE(frames); CASE(one_thread); CASE(files); CASE(file_for_each_rank);
   CASE(far_away); CASE(coroutine); CASE(reset_signals); CASE(puts_in_a_burst);
   MPI_Finalize();
   return 0;

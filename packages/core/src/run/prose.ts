@@ -4,6 +4,7 @@ import { shortName } from "../format.js";
 import { ROOT } from "../model/call-tree.js";
 import type { Region } from "../model/definitions.js";
 import { withoutSignature } from "../model/function-name.js";
+import { fileFamilies } from "./file-families.js";
 import { OUTSIDE, sourceOf } from "./names.js";
 
 /**
@@ -32,7 +33,7 @@ export function plainName(name: string): string {
 
 /**
  * By call path: the call path of the function that its exclusive time counts for. Code without a name and the system's
- * libraries count for their nearest caller that a programmer would know.
+ * libraries count for their nearest caller that a programmer would know, and numbered files for the first of their family.
  */
 export function functionPaths({ callTree, definitions }: Run): Int32Array {
   const isAnonymous = definitions.regions.map(({ name, file = "", paradigm, role }) => {
@@ -40,10 +41,16 @@ export function functionPaths({ callTree, definitions }: Run): Int32Array {
     // In a program without any symbols, an address says more than "main" does.
     return paradigm === "user" && (/^\(.+\)$|\+0x[\da-f]+ under /.test(name) || /\.so(\.\d+)*$/.test(file));
   });
+  const families = fileFamilies(definitions.regions);
+  const firsts = new Map<string, number>();
   const paths = new Int32Array(callTree.length);
   for (let node = ROOT + 1; node < callTree.length; node++) {
     const above = paths[callTree.parent[node]];
     paths[node] = above !== ROOT && isAnonymous[callTree.region[node]] ? above : node;
+    const family = families.get(callTree.region[node]);
+    if (family === undefined) continue;
+    paths[node] = firsts.get(`${above} ${family}`) ?? node;
+    firsts.set(`${above} ${family}`, paths[node]);
   }
   return paths;
 }
@@ -68,7 +75,8 @@ export function functionAt({ callTree, definitions: { regions } }: Run, callPath
       : "code outside the recorded functions";
   }
   const region = regions[callTree.region[callPath]];
-  const [name, source] = [distinctName(regions, region), withSource && sourceOf(region)];
+  const name = fileFamilies(regions).get(callTree.region[callPath]) ?? distinctName(regions, region);
+  const source = withSource && sourceOf(region);
   // A parallel region has its source in its name.
   return source && !name.endsWith(source) ? `${name} (${source})` : name;
 }

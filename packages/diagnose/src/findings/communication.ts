@@ -75,7 +75,7 @@ export async function describeCalls(
   share: (seconds: number) => string,
 ): Promise<{ title: string; advice: string; evidence: string[]; callPath: number }> {
   const total = secondsOf(entries);
-  const [top, ...others] = itemsOf(run, entries, (callPath) => callPath);
+  const [top, ...others] = itemsOf(run, entries, part === "files" ? undefined : (callPath) => callPath);
   const ownOf = (item: Item): number => secondsOf(item.entries.filter(({ isWaiting }) => !isWaiting));
   const waiting = secondsOf(entries.filter(({ isWaiting }) => isWaiting));
   const callPaths = new Set(

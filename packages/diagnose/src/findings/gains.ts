@@ -39,7 +39,7 @@ function withGain({ finding, slowdown = 1 }: Suspect, gainSeconds: number, ranks
 }
 
 /** With --production-steps a finding has no part, but its causes still do. */
-const partOf = ({ causes }: Suspect): Cause["part"] => causes[0]?.part ?? "steady";
+const partOf = ({ causes, finding }: Suspect): Cause["part"] => causes[0]?.part ?? finding.part ?? "steady";
 
 /** Replays the remedies, and drops the suspects whose remedy gains nothing. Their time is left for the account to explain. */
 export async function withGains(run: Run, suspects: readonly Suspect[], ranks: number): Promise<Suspect[]> {

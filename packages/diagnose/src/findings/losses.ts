@@ -1,5 +1,5 @@
 import { type Finding, formatPercent, formatRanks, formatSeconds, type Run } from "@rankscope/core";
-import { formatList, functionAt, minShareOf } from "@rankscope/core/internal";
+import { formatList, functionAt, functionPaths, minShareOf } from "@rankscope/core/internal";
 import { type Cause, DIFFUSE_FACTOR } from "@rankscope/imbalance/internal";
 import { type Account, type Entry, secondsOf } from "../account/account.js";
 import { PHASES, type Phase } from "../account/basis.js";
@@ -140,6 +140,7 @@ export async function lossFindings(
 ): Promise<Finding[]> {
   const least = minShareOf(run) * DIFFUSE_FACTOR;
   const findings: Finding[] = [];
+  const functions = functionPaths(run);
   // A run that loses much, but to no one cause, is told the largest cost that it can act on.
   const isOpen = lostShare(account) > HEALTHY_LOSS && known.every(({ part }) => part);
   const [largest] = [...MPI_PARTS, "files" as const].sort(
@@ -165,7 +166,7 @@ export async function lossFindings(
         // Waiting that hid in other calls has no cause of its own, and is part of the finding that showed it.
         if (cause ? explained.has(cause) : part === "load-imbalance") return false;
         if (claims.length === 0) return true;
-        const names = run.callTree.names(callPath, run.definitions.regions);
+        const names = run.callTree.names(part === "files" ? functions[callPath] : callPath, run.definitions.regions);
         return part !== "polling" && !claimed.has(names.slice(-2, part === "transfers" ? -1 : undefined).join());
       });
       if (open.length < entries.length && !isLarge(secondsOf(open))) continue;

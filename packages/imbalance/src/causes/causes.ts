@@ -1,8 +1,6 @@
 import { PATTERNS, type Run } from "@rankscope/core";
 import { FILINGS, type FiledCharges, Payer } from "./delay.js";
-import { PERIODS, SHUTDOWN, START_UP } from "./periods.js";
-
-export type Part = "start-up" | "steady" | "shutdown";
+import { type Part, PERIODS, partOfPeriod } from "./periods.js";
 
 /** The delay costs of one call path in one part of the run. Times are ticks. */
 export interface Cause {
@@ -27,8 +25,7 @@ const payerOf = (filing: number): Payer => Math.floor(filing / PERIODS);
 /** Groups the delay costs into causes, costliest first. */
 export function causesOf({ definitions }: Run, { charges, symptoms, periods }: FiledCharges): Cause[] {
   const ticksAt = (row: number): number => charges.sums[2 * row] + charges.sums[2 * row + 1];
-  const partOf = (filing: number): Part =>
-    filing % PERIODS === START_UP ? "start-up" : filing % PERIODS === SHUTDOWN ? "shutdown" : "steady";
+  const partOf = (filing: number): Part => partOfPeriod(filing % PERIODS);
   const nameOf = (callPath: number, filing: number, part: Part): string => `${callPath} ${payerOf(filing)} ${part}`;
   const totals = new Map<string, number>();
   const byFiling = new Map<number, number>();

@@ -12,6 +12,7 @@ import { CHARGES } from "../keys.js";
 import { Pattern } from "../patterns.js";
 import { WAITING } from "../waits/keys.js";
 import type { HeldUp } from "./delay.js";
+import { type ByPart, noneByPart, partAt } from "./periods.js";
 
 /** Waits under one caller in which rank after rank is held up by one that was itself held up there. Times are ticks. */
 export interface Chain {
@@ -25,6 +26,7 @@ export interface Chain {
   readonly end: number;
   /** The waiting during which the awaited rank was itself in the chain. */
   readonly ticks: number;
+  readonly byPart: ByPart;
   /** What each further rank adds to the wait of those after it. */
   readonly linkTicks: number;
   /** The computation between being released and releasing the next rank, over all links. */
@@ -53,6 +55,7 @@ class Tally {
   blocking = 0;
   lateSenders = 0;
   deepest = -1;
+  readonly byPart = noneByPart();
   readonly byCallPath = new Map<number, number>();
   readonly byLocation = new Map<number, number>();
 }
@@ -168,7 +171,7 @@ function kindOf(tally: Tally): Chain["kind"] | undefined {
 
 /** The chains in the selected part of a run, costliest first. */
 export async function findChains(run: Run): Promise<Chain[]> {
-  const [communication, { waits }, { heldUp }, scope] = await Promise.all([
+  const [communication, { waits }, { heldUp, periods }, scope] = await Promise.all([
     run.get(COMMUNICATION),
     run.get(WAITING),
     run.get(CHARGES),
@@ -191,6 +194,7 @@ export async function findChains(run: Run): Promise<Chain[]> {
       const tally = tallies.get(finder.callerOf(call)) ?? new Tally();
       tallies.set(finder.callerOf(call), tally);
       finder.tally(tally, row, before, ticks);
+      tally.byPart[partAt(periods, rank, finder.endOf(row))] += ticks;
     }
   }
   const chains = [...tallies.values()].flatMap((tally) => {
@@ -205,6 +209,7 @@ export async function findChains(run: Run): Promise<Chain[]> {
       start,
       end: finder.endOf(tally.deepest),
       ticks: tally.ticks,
+      byPart: tally.byPart,
       linkTicks: tally.linkTicks / tally.links,
       computeTicks: tally.computeTicks,
       times,

@@ -7,6 +7,15 @@ export const PERIODS = MAX_STEADY_PERIODS + 2;
 export const START_UP = 0;
 export const SHUTDOWN = PERIODS - 1;
 
+export type Part = "start-up" | "steady" | "shutdown";
+export type ByPart = Record<Part, number>;
+
+export const noneByPart = (): ByPart => ({ "start-up": 0, steady: 0, shutdown: 0 });
+export const partOfPeriod = (period: number): Part =>
+  period === START_UP ? "start-up" : period === SHUTDOWN ? "shutdown" : "steady";
+export const partAt = (periods: Periods, rank: number, time: number): Part =>
+  partOfPeriod(periodAt(periods, rank, time));
+
 /** Cuts a run into start-up, a few steady periods and shutdown, to tell how a cost develops. */
 export interface Periods {
   /** How long each steady period is, in steps or else in equal shares. */

@@ -1,8 +1,9 @@
 import { CallKind, CollectiveOp, type Finding, formatCount } from "@rankscope/core";
-import { callAt, namedCaller, regionNameAt, sourceOf } from "@rankscope/core/internal";
+import { callAt, namedCaller, regionNameAt, sourceOf, sum } from "@rankscope/core/internal";
 import { PairTable } from "@rankscope/engine";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import { type Suspect, stakeOf } from "./stake.js";
+import { type ByPart, noneByPart, type Part, partAt } from "../causes/periods.js";
+import { mainPart, type Suspect, stakeOf } from "./stake.js";
 
 // Findings about how MPI is called, whoever is late. Each reads the calls only once the totals show time at stake.
 
@@ -27,13 +28,20 @@ function ownTicks({ run, selected, totals }: Diagnosis, accepts: (callPath: numb
   );
 }
 
-export function pollingSuspects(diagnosis: Diagnosis): Suspect[] {
-  const { run, communication, scope, kinds, totals, groups, groupOfRank } = diagnosis;
+/** The selected ticks in loops of tests, by part of the run, call path and rank. */
+function pollingOf({
+  run,
+  communication,
+  waits,
+  scope,
+  costs,
+  groups,
+  groupOfRank,
+}: Diagnosis): Record<Part, PairTable> {
   const { calls, rankOf } = communication;
-  const inTests = ownTicks(diagnosis, (node) => kinds[node] === CallKind.Test);
-  if (!(inTests > 0 && stakeOf(diagnosis, inTests * POLLING_GAPS).isSignificant)) return [];
-  const polling = new PairTable(1);
+  const tables = { "start-up": new PairTable(1), steady: new PairTable(1), shutdown: new PairTable(1) };
   for (const [location, rank] of rankOf.entries()) {
+    let wait = waits.first[location];
     for (let call = calls.first[location]; call < calls.end[location] && !groups[groupOfRank[rank]].isServer; call++) {
       if (calls.kind.get(call) !== CallKind.Test) continue;
       const [enter, callPath] = [calls.enter.get(call), calls.callPath.get(call)];
@@ -42,20 +50,34 @@ export function pollingSuspects(diagnosis: Diagnosis): Suspect[] {
         follows && enter - calls.leave.get(call - 1) < NO_WORK_SECONDS * run.ticksPerSecond
           ? calls.leave.get(call - 1)
           : enter;
-      const at = polling.at(callPath, rank);
-      polling.sums[at] += scope.clip(rank, callPath, start, calls.leave.get(call));
+      let ticks = scope.clip(rank, callPath, start, calls.leave.get(call));
+      // A wait that was found inside a loop of tests has a cause of its own.
+      for (; wait < waits.end[location] && waits.call.get(wait) <= call; wait++) {
+        const from = waits.start.get(wait);
+        if (waits.call.get(wait) === call) ticks -= scope.clip(rank, callPath, from, from + waits.ticks.get(wait));
+      }
+      const table = tables[partAt(costs.periods, rank, enter)];
+      const at = table.at(callPath, rank);
+      table.sums[at] += ticks;
     }
   }
-  // A wait that was found inside a loop of tests has a cause of its own.
-  const waited = totals.symptoms.reduce((sum, one) => sum + (kinds[one.callPath] === CallKind.Test ? one.ticks : 0), 0);
+  return tables;
+}
+
+export function pollingSuspects(diagnosis: Diagnosis): Suspect[] {
+  const { run, kinds } = diagnosis;
+  const inTests = ownTicks(diagnosis, (node) => kinds[node] === CallKind.Test);
+  if (!(inTests > 0 && stakeOf(diagnosis, inTests * POLLING_GAPS).isSignificant)) return [];
+  const tables = pollingOf(diagnosis);
+  const ticksIn = (part: Part): number => sum([...tables[part].sums.subarray(0, tables[part].length)]);
+  const part = mainPart(diagnosis, ticksIn);
+  const [polling, ticks] = [tables[part], ticksIn(part)];
   const [byCallPath, byRank] = [new Map<number, number>(), new Map<number, number>()];
-  let ticks = 0;
   for (let row = 0; row < polling.length; row++) {
-    ticks += polling.sums[row];
     byCallPath.set(polling.first[row], (byCallPath.get(polling.first[row]) ?? 0) + polling.sums[row]);
     byRank.set(polling.second[row], (byRank.get(polling.second[row]) ?? 0) + polling.sums[row]);
   }
-  const stake = stakeOf(diagnosis, ticks - waited);
+  const stake = stakeOf(diagnosis, ticks, { part });
   if (byCallPath.size === 0 || !stake.isSignificant) return [];
   const [callPath, most] = [...byCallPath].reduce((a, b) => (b[1] > a[1] ? b : a));
   const finding = {
@@ -72,7 +94,7 @@ export function pollingSuspects(diagnosis: Diagnosis): Suspect[] {
 
 /** A barrier is needless where, on every member, a collective that synchronises the same ranks follows at once. */
 export function barrierSuspects(diagnosis: Diagnosis): Suspect[] {
-  const { run, communication, times, scope, names } = diagnosis;
+  const { run, communication, times, scope, names, costs } = diagnosis;
   const { calls, collectives, instances, rankOf } = communication;
   // The waiting in a barrier would only move to the next call, so what is at stake is the rest of its time.
   const isBarrier = (node: number): boolean => /^p?mpi_barrier/i.test(regionNameAt(run, node));
@@ -88,7 +110,7 @@ export function barrierSuspects(diagnosis: Diagnosis): Suspect[] {
     const isAtOnce = calls.enter.get(call + 1) - calls.leave.get(call) < NO_WORK_SECONDS * run.ticksPerSecond;
     return isSame && isAtOnce && next >= 0 && times.synchronises(next);
   };
-  const tallies = new Map<number, { ticks: number; needless: number; all: number; next: number }>();
+  const tallies = new Map<number, { ticks: ByPart; needless: number; all: number; next: number }>();
   for (let instance = 0; instance < instances.length; instance++) {
     const first = instances.members[instances.first[instance]];
     if (
@@ -99,7 +121,7 @@ export function barrierSuspects(diagnosis: Diagnosis): Suspect[] {
     if (calls.kind.get(collectives.call.get(first)) !== CallKind.Collective) continue;
     const rows = instances.members.subarray(instances.first[instance], instances.first[instance + 1]);
     const callPath = calls.callPath.get(collectives.call.get(first));
-    const tally = tallies.get(callPath) ?? { ticks: 0, needless: 0, all: 0, next: 0 };
+    const tally = tallies.get(callPath) ?? { ticks: noneByPart(), needless: 0, all: 0, next: 0 };
     tallies.set(callPath, tally);
     tally.all++;
     if (rows.filter(isFollowed).length < rows.length * 0.75) continue;
@@ -108,11 +130,17 @@ export function barrierSuspects(diagnosis: Diagnosis): Suspect[] {
     for (const row of rows) {
       const [rank, call] = [rankOf[collectives.locationOf(row)], collectives.call.get(row)];
       const leave = calls.leave.get(call);
-      tally.ticks += scope.clip(rank, callPath, Math.min(times.last.time[instance], leave), leave);
+      tally.ticks[partAt(costs.periods, rank, calls.enter.get(call))] += scope.clip(
+        rank,
+        callPath,
+        Math.min(times.last.time[instance], leave),
+        leave,
+      );
     }
   }
   return [...tallies].flatMap(([callPath, { ticks, needless, all, next }]) => {
-    const stake = stakeOf(diagnosis, ticks);
+    const part = mainPart(diagnosis, (one) => ticks[one]);
+    const stake = stakeOf(diagnosis, ticks[part], { part });
     if (!stake.isSignificant) return [];
     const mostly = needless >= all * 0.9;
     const finding = {

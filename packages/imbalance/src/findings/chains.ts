@@ -5,14 +5,14 @@ import type { Chain } from "../causes/chains.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";
-import { DIFFUSE_FACTOR, type Suspect, stakeOf, ticksOf } from "./stake.js";
+import { DIFFUSE_FACTOR, mainPart, type Suspect, stakeOf, ticksOf } from "./stake.js";
 import { instanceOf } from "./wording.js";
 
 /** In a pipeline, work that is this even over the ranks delays others only by coming in its turn. */
 const BALANCED = 1.1;
 
 /** Whether a cause's delay costs are the chain's doing. */
-export function explains(
+function explains(
   { run, kinds, loads, groups, groupOfRank }: Diagnosis,
   chain: Chain,
   { callPath, payer }: Cause,
@@ -27,12 +27,14 @@ export function explains(
   return max <= mean * BALANCED;
 }
 
-/** `causes` are the delay costs that the chain explains, which include the waiting for its last rank afterwards. */
-export function chainSuspect(diagnosis: Diagnosis, chain: Chain, causes: readonly Cause[]): Suspect | undefined {
+/** The delay costs that a chain explains include the waiting for its last rank afterwards. */
+export function chainSuspect(diagnosis: Diagnosis, chain: Chain, open: readonly Cause[]): Suspect | undefined {
   const { run, names, communication, kinds } = diagnosis;
+  const part = mainPart(diagnosis, (one) => chain.byPart[one]);
+  const causes = open.filter((cause) => cause.part === part && explains(diagnosis, chain, cause));
   const costs = ticksOf(causes);
   // A chain that only passes on some rank's delay is that delay's symptom.
-  const stake = stakeOf(diagnosis, costs, { factor: chain.ticks < costs / 5 ? DIFFUSE_FACTOR : 1 });
+  const stake = stakeOf(diagnosis, costs, { part, factor: chain.byPart[part] < costs / 5 ? DIFFUSE_FACTOR : 1 });
   if (!stake.isSignificant) return undefined;
   // A rank waits for at most the work of the whole pipeline; far more waiting than that has another cause.
   if (chain.kind === "pipeline" && chain.computeTicks * chain.ranks.length * 3 < costs) return undefined;

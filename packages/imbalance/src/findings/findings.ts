@@ -3,7 +3,7 @@ import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { barrierSuspects, pollingSuspects } from "./calls.js";
-import { chainSuspect, explains } from "./chains.js";
+import { chainSuspect } from "./chains.js";
 import { byFunction, byLateRanks, type Cluster, clustersBy } from "./clusters.js";
 import { couplingSuspects } from "./coupling.js";
 import { delaySuspect } from "./delays.js";
@@ -40,14 +40,7 @@ export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
   take(couplingSuspects(diagnosis, open));
   open = open.filter(({ payer }) => payer !== Payer.OtherGroup);
   take([slowNodeSuspect(diagnosis, open)]);
-  for (const chain of diagnosis.chains)
-    take([
-      chainSuspect(
-        diagnosis,
-        chain,
-        open.filter((cause) => explains(diagnosis, chain, cause)),
-      ),
-    ]);
+  for (const chain of diagnosis.chains) take([chainSuspect(diagnosis, chain, open)]);
   take(tinyMessageSuspects(diagnosis, open));
 
   take(delays(byLateRanks(diagnosis, byFunction(diagnosis, work(Payer.Ranks)))).filter((one) => !one?.isDiffuse));

@@ -3,9 +3,10 @@ import { callAt, capitalised, ROW_MASK } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import { type Diagnosis, groupOf, judge } from "../causes/diagnosis.js";
 import { loadOver } from "../causes/loads.js";
+import { noneByPart, type Part, partAt } from "../causes/periods.js";
 import { located, NO_WORK_SECONDS } from "./calls.js";
 import type { Cluster } from "./clusters.js";
-import { DIFFUSE_FACTOR, type Suspect, stakeOf, ticksOf } from "./stake.js";
+import { DIFFUSE_FACTOR, mainPart, type Suspect, stakeOf, ticksOf } from "./stake.js";
 import { symptomOf } from "./symptom.js";
 
 // Findings about what is sent. Each reads the messages only once the totals show that much time is at stake.
@@ -52,7 +53,7 @@ function transferTicks(diagnosis: Diagnosis): Map<number, number> {
 }
 
 export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause[]): Suspect[] {
-  const { run, communication, scope } = diagnosis;
+  const { run, communication, scope, costs } = diagnosis;
   const { calls, sends, rankOf } = communication;
   const { parent, region } = run.callTree;
   const tallies = new Map(
@@ -60,7 +61,17 @@ export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause
       .filter(([, ticks]) => stakeOf(diagnosis, ticks, { factor: DIFFUSE_FACTOR }).isSignificant)
       .map(([caller, ticks]) => [
         caller,
-        { ticks, messages: 0, bytes: 0, others: 0, asked: 0, joinable: 0, callPath: 0, ranks: [] as number[] },
+        {
+          ticks,
+          byPart: noneByPart(),
+          messages: 0,
+          bytes: 0,
+          others: 0,
+          asked: 0,
+          joinable: 0,
+          callPath: 0,
+          ranks: [] as number[],
+        },
       ]),
   );
   if (tallies.size === 0) return [];
@@ -77,6 +88,7 @@ export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause
           continue;
         }
         tally.messages++;
+        tally.byPart[partAt(costs.periods, rank, time[at])]++;
         tally.bytes += bytes[at];
         tally.callPath = callPath;
         if (tally.ranks.at(-1) !== rank) tally.ranks.push(rank);
@@ -87,25 +99,32 @@ export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause
       }
     }
   }
-  return [...tallies].flatMap(([caller, { ticks, messages, bytes, others, asked, joinable, callPath, ranks }]) => {
-    const isMany = messages > 0 && messages >= MIN_TINY_MESSAGES_PER_RANK * ranks.length && messages >= others;
-    if (!isMany || joinable <= asked * MIN_JOINABLE_SHARE) return [];
-    const own = causes.filter(
-      (cause) => isPointToPoint(diagnosis.kinds[cause.callPath]) && region[parent[cause.callPath]] === caller,
-    );
-    const stake = stakeOf(diagnosis, ticks + ticksOf(own));
-    const finding = {
-      id: "tiny-messages",
-      title: `${formatCount(messages)} messages of ${formatBytes(Math.round(bytes / messages))} on average are sent in ${callAt(run, callPath)}, several in a row to one peer.`,
-      advice:
-        "Each message pays the latency once. Pack those for one peer into one message, or use a derived datatype.",
-      evidence: [`Passing them costs ${stake.share}.`],
-      ...stake.fields,
-      ...located(diagnosis, callPath),
-      ranks,
-    };
-    return { finding, causes: own, isDiffuse: true };
-  });
+  return [...tallies].flatMap(
+    ([caller, { ticks, byPart, messages, bytes, others, asked, joinable, callPath, ranks }]) => {
+      const isMany = messages > 0 && messages >= MIN_TINY_MESSAGES_PER_RANK * ranks.length && messages >= others;
+      if (!isMany || joinable <= asked * MIN_JOINABLE_SHARE) return [];
+      const ticksIn = (part: Part): number => (ticks * byPart[part]) / messages;
+      const part = mainPart(diagnosis, ticksIn);
+      const own = causes.filter(
+        (cause) =>
+          cause.part === part &&
+          isPointToPoint(diagnosis.kinds[cause.callPath]) &&
+          region[parent[cause.callPath]] === caller,
+      );
+      const stake = stakeOf(diagnosis, ticksIn(part) + ticksOf(own), { part });
+      const finding = {
+        id: "tiny-messages",
+        title: `${formatCount(byPart[part])} messages of ${formatBytes(Math.round(bytes / messages))} on average are sent in ${callAt(run, callPath)}, several in a row to one peer.`,
+        advice:
+          "Each message pays the latency once. Pack those for one peer into one message, or use a derived datatype.",
+        evidence: [`Passing them costs ${stake.share}.`],
+        ...stake.fields,
+        ...located(diagnosis, callPath),
+        ranks,
+      };
+      return { finding, causes: own, isDiffuse: true };
+    },
+  );
 }
 
 /** By rank: the bytes that it sends and receives under the callers of some calls, with a message counting as at least a tiny one. */

@@ -1,7 +1,8 @@
 import { type Finding, formatPercent, type Remedy } from "@rankscope/core";
 import { minShareOf } from "@rankscope/core/internal";
-import type { Cause, Part } from "../causes/causes.js";
+import type { Cause } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
+import type { Part } from "../causes/periods.js";
 
 /** A loss that no rank or region stands out for is partly noise, so it must be this much larger to be a finding. */
 export const DIFFUSE_FACTOR = 2.5;
@@ -55,4 +56,10 @@ export function stakeOf(
     share: `${formatPercent(fraction)} of ${what}${ofThreads ? ", over all threads" : ""}`,
     fields: { seconds: weighted / run.ticksPerSecond, ...(part !== "steady" && !isProduction && { part }) },
   };
+}
+
+/** The part of the run that a finding about some loss is about: the steady one if the loss matters there, or else the one with most of it. */
+export function mainPart(diagnosis: Diagnosis, ticksIn: (part: Part) => number): Part {
+  const edge = ticksIn("shutdown") > ticksIn("start-up") ? "shutdown" : "start-up";
+  return ticksIn("steady") >= ticksIn(edge) || stakeOf(diagnosis, ticksIn("steady")).isSignificant ? "steady" : edge;
 }

@@ -1,6 +1,6 @@
 // What only rankscope's own packages need. It may change in any release.
 export { type Explanation, explainWaiting } from "../causes/analysis.js";
-export type { Cause, Part } from "../causes/causes.js";
+export type { Cause } from "../causes/causes.js";
 export { Payer } from "../causes/delay.js";
 export { busiestOnOtherThreads } from "../causes/loads.js";
 export { DIFFUSE_FACTOR, type Suspect } from "../findings/stake.js";

@@ -15,7 +15,7 @@ import {
   type Table,
   table,
 } from "@rankscope/core";
-import { minShareOf, selectedSeconds, shortName, sum } from "@rankscope/core/internal";
+import { functionAt, functionPaths, minShareOf, selectedSeconds, shortName, sum } from "@rankscope/core/internal";
 import { timeBreakdown } from "../breakdown.js";
 import { type FindingsOf, weighBySteps } from "../steps/weigh.js";
 import { TIME_CLASSES, TimeClass } from "../time-classes.js";
@@ -51,7 +51,8 @@ interface Activity {
   maxSeconds: number;
 }
 
-async function activitiesOf(run: Run): Promise<Activity[]> {
+/** With `joinsFamilies`, numbered files are one activity. */
+async function activitiesOf(run: Run, joinsFamilies = false): Promise<Activity[]> {
   const [scope, transfers, { callPaths }, { timeClass, owner }] = await Promise.all([
     run.get(SCOPE),
     run.get(TRANSFERS),
@@ -61,7 +62,9 @@ async function activitiesOf(run: Run): Promise<Activity[]> {
   const { locations } = run.definitions;
   const hasDevices = locations.some(({ kind }) => kind === "device");
   const activities = new Map<string, Activity>();
-  const activityAt = (node: number, kind: Kind): Activity => {
+  const functions = functionPaths(run);
+  const activityAt = (callPath: number, kind: Kind): Activity => {
+    const node = joinsFamilies && accessOf(run, callPath) ? functions[callPath] : callPath;
     const activity = activities.get(`${kind} ${node}`) ?? {
       node,
       kind,
@@ -95,6 +98,7 @@ async function activitiesOf(run: Run): Promise<Activity[]> {
     }
   }
   for (const [location, { rank }] of locations.entries()) {
+    const own = new Map<Activity, number>();
     for (let row = callPaths.first[location]; row < callPaths.first[location + 1]; row++) {
       const node = callPaths.id[row];
       const isFile =
@@ -108,7 +112,8 @@ async function activitiesOf(run: Run): Promise<Activity[]> {
       activity.ranks.add(rank);
       activity.calls += callPaths.calls[row];
       activity.seconds += seconds;
-      activity.maxSeconds = Math.max(activity.maxSeconds, seconds);
+      own.set(activity, (own.get(activity) ?? 0) + seconds);
+      activity.maxSeconds = Math.max(activity.maxSeconds, own.get(activity) ?? 0);
     }
   }
   return [...activities.values()].sort((a, b) => b.seconds - a.seconds || b.bytes - a.bytes);
@@ -212,7 +217,7 @@ async function fileFindings(
     const hint = waiting ? "" : ' "rankscope waits" tells how much of a collective call is waiting.';
     return {
       id: "file-time",
-      title: `${formatCallPath(callPath.slice(-2).map(shortName))} takes ${formatPercent(seconds / runSeconds)} of ${whole}${where}.${moved}`,
+      title: `${formatCallPath([...callPath.slice(-2, -1).map(shortName), functionAt(run, node)])} takes ${formatPercent(seconds / runSeconds)} of ${whole}${where}.${moved}`,
       advice: isSmall
         ? "Gather the data into fewer, larger operations."
         : isSerial
@@ -230,13 +235,13 @@ export async function ioFindings(run: Run): Promise<Outcome> {
   const { classes, seconds } = await timeBreakdown(run);
   if (!(classes[TimeClass.mpiFile].seconds + classes[TimeClass.file].seconds > NEGLIGIBLE_SHARE * seconds))
     return { tables: [] };
-  const activities = await activitiesOf(run);
+  const activities = await activitiesOf(run, true);
   const longest = activities.reduce((most, one) => Math.max(most, one.kind === "file" ? one.maxSeconds : 0), 0);
   // Ranks that end early make a part's ranks times seconds less than it seems, hence the half.
   const findingsOf: FindingsOf = async (part, whole) =>
     longest < (NOTABLE_FILE_SHARE / 2) * (await selectedSeconds(part))
       ? []
-      : fileFindings(part, await activitiesOf(part), whole, true);
+      : fileFindings(part, await activitiesOf(part, true), whole, true);
   const findings = await weighBySteps(run, await fileFindings(run, activities, "the run", true), findingsOf);
   // Every program has to open its files once.
   return { tables: [], findings: findings.filter(({ part, callPath }) => !(part && isBookkeeping(callPath))) };
@@ -266,12 +271,12 @@ export async function ioOf(run: Run): Promise<Outcome> {
   };
   const sentences = [...describe("File I/O", files), ...describe("One-sided MPI", oneSided)];
   if (sentences.length === 0) sentences.push("No file I/O or one-sided MPI was recorded.");
-  const ofRun = await fileFindings(run, files, "the run", false);
+  const ofRun = await fileFindings(run, await activitiesOf(run, true), "the run", false);
   const findings =
     run.settings.productionSteps === undefined
       ? ofRun
       : await weighBySteps(run, ofRun, async (part, whole) =>
-          fileFindings(part, await activitiesOf(part), whole, false),
+          fileFindings(part, await activitiesOf(part, true), whole, false),
         );
   return {
     verdict: sentences.join(" "),
