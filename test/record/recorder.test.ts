@@ -217,6 +217,14 @@ describe.runIf(hasMpi)("what is recorded", SLOW, () => {
     );
   });
 
+  test("threads that take turns in a critical section are told so", () => {
+    const app = build(program("critical.c"), { flags: ["-fopenmp"] });
+    const variables = { OMP_NUM_THREADS: "2", OMP_WAIT_POLICY: "active" };
+    const { findings } = cliJson(["causes", record([...mpirun(1), "--bind-to", "none", app], [], { variables })]);
+    expect(findings.map(({ id }) => id)).toContain("thread-contention");
+    expect(JSON.stringify(findings.map(({ title }) => title))).not.toContain("!$omp idle");
+  });
+
   test("counters are charged to functions, or their absence is explained", () => {
     const app = cases({ flags: ["-finstrument-functions"] });
     const run = record([...mpirun(1), app, "touch_pages", "200"], ["--events", "page-faults"]);

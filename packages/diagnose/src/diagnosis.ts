@@ -17,7 +17,7 @@ import { runSeconds } from "./overview.js";
 
 /** With these shares of the run spent on measuring, that comes first, and its times say little about the program. */
 const [NOTABLE_OVERHEAD, GRAVE_OVERHEAD] = [0.1, 0.25];
-const OF_THREADS = ["thread-imbalance", "idle-threads"];
+const OF_THREADS = ["thread-imbalance", "thread-contention", "idle-threads"];
 /** What a profile's totals suggest about waiting. A disturbed run suggests the same. */
 const GUESSES = ["likely-imbalance", "mpi-share"];
 

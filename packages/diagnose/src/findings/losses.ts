@@ -24,6 +24,7 @@ function partOf({ id }: Finding): Part | undefined {
     polling: "polling",
     "file-time": "files",
     "thread-imbalance": "idle-threads",
+    "thread-contention": "idle-threads",
     "idle-threads": "idle-threads",
     "measurement-overhead": "measurement",
   };

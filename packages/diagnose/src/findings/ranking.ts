@@ -16,6 +16,7 @@ const WAITING: Readonly<Record<string, string>> = {
   "lock-contention": "Lock contention",
   "likely-imbalance": "Likely load imbalance",
   "thread-imbalance": "Uneven threads",
+  "thread-contention": "Threads that take turns",
 };
 
 /** The findings about a cost that a fix can only lower. */

@@ -62,7 +62,8 @@ export async function findGroups(run: Run): Promise<Groups> {
       calls.leave.get(calls.end[location] - 1) -
       (init[rank] < 0 ? locationStart[location] : calls.leave.get(init[rank]));
     group.waitTicks += waiting.reduce((sum, ticks, pattern) => sum + (IS_THREAD[pattern] ? 0 : ticks), 0);
-    group.idleTicks += waiting[Pattern["late-sender"]] + waiting[Pattern["late-sender-probe"]];
+    group.idleTicks +=
+      waiting[Pattern["late-sender"]] + waiting[Pattern["late-sender-probe"]] + waiting[Pattern["wait-in-poll"]];
   }
   const groups = totals.map(({ idleTicks, sent, received, ...group }) => ({
     ...group,

@@ -1,5 +1,6 @@
-import { PROFILE, ROOT, type Run } from "@rankscope/core";
+import { COMMUNICATION, PROFILE, ROOT, type Run } from "@rankscope/core";
 import { functionAt, functionPaths, type Program } from "@rankscope/core/internal";
+import { hubOf } from "./star.js";
 
 /** The share of its time, or of its computation, that a rank must spend in functions that another never enters. */
 const [MIN_OWN_TIME, MIN_OWN_WORK] = [0.5, 0.8];
@@ -61,6 +62,8 @@ export async function rolesOf(run: Run): Promise<Program[]> {
     if (isMpi[node]) owners[node] = owners[callTree.parent[node]];
   for (let node = callTree.length - 1; node > ROOT; node--) communicates[callTree.parent[node]] |= communicates[node];
 
+  const hub = hubOf(await run.get(COMMUNICATION));
+  let [ofHub, ofWorker]: (Repertoire | undefined)[] = [];
   const roles: { model: Repertoire; ranks: number[] }[] = [];
   for (const [location, { rank }] of locations.entries()) {
     if (locations[location - 1]?.rank === rank) continue;
@@ -75,11 +78,23 @@ export async function rolesOf(run: Run): Promise<Program[]> {
       own.sends ||= isSend[node] === 1;
       own.callPaths.set(node, seconds.inclusive[row]);
     }
+    if (rank === hub) ofHub = own;
+    else ofWorker ??= own;
     const role = roles.find(({ model }) => !differ(model, own));
     if (role) role.ranks.push(rank);
     else if (roles.push({ model: own, ranks: [rank] }) > MAX_ROLES) return [];
   }
-  if (roles.length < 2) return [];
+  // A master and its workers may share one function, which leaves nothing to name them after.
+  const isFarm = ofHub && ofWorker && ofWorker.ownShare(ofWorker.work, ofHub) >= MIN_OWN_WORK;
+  const workers = roles.flatMap(({ ranks }) => ranks).filter((rank) => rank !== hub);
+  const farm =
+    isFarm && hub !== undefined
+      ? [
+          { name: "the master", ranks: [hub] },
+          { name: "the pool of workers", ranks: workers },
+        ]
+      : [];
+  if (roles.length < 2) return farm;
 
   const marks = roles.map(({ model }) => {
     const others = roles.map((role) => role.model).filter((other) => other !== model);
@@ -90,6 +105,6 @@ export async function rolesOf(run: Run): Promise<Program[]> {
       others.every((other) => !other.seconds.has(callTree.region[node]));
     return [...model.callPaths].filter(([node]) => isOwn(node)).sort((a, b) => b[1] - a[1] || a[0] - b[0])[0]?.[0];
   });
-  if (marks.some((mark) => mark === undefined)) return [];
+  if (marks.some((mark) => mark === undefined)) return farm;
   return roles.map(({ ranks }, role) => ({ name: functionAt(run, marks[role]), ranks }));
 }

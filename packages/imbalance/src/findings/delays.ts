@@ -2,6 +2,7 @@ import { PATTERNS, type Remedy, ROOT } from "@rankscope/core";
 import { isSampled, OUTSIDE, sourceOf, sum } from "@rankscope/core/internal";
 import { Payer } from "../causes/delay.js";
 import { type Diagnosis, groupOf, judge } from "../causes/diagnosis.js";
+import { hubOf } from "../causes/star.js";
 import type { Imbalance } from "../causes/trend.js";
 import { Pattern } from "../patterns.js";
 import { hiddenWaiting, leastSlack, widened } from "./balancing.js";
@@ -95,8 +96,11 @@ export function delaySuspect(diagnosis: Diagnosis, cluster: Cluster): Suspect | 
   };
   const { id, title, advice } = isOfThreads ? ofThreads(one) : ofRanks(diagnosis, one);
   const callPath = names(one.callPath);
+  // A replay would keep the order in which a master handed the work out.
+  const hub = id === "load-imbalance" && groups.length > 1 ? hubOf(communication) : undefined;
+  const isFarm = hub !== undefined && groups[diagnosis.groupOfRank[hub]].isServer;
   const remedy: Remedy | undefined =
-    id === "load-imbalance" || id === "late-root"
+    (id === "load-imbalance" && !isFarm) || id === "late-root"
       ? {
           kind: "balance",
           callPath,
@@ -117,7 +121,11 @@ export function delaySuspect(diagnosis: Diagnosis, cluster: Cluster): Suspect | 
     finding: {
       id,
       title,
-      advice: one.isUnseen ? `${advice} ${hint}` : advice,
+      advice: [
+        advice,
+        ...(isFarm ? [`If rank ${hub} hands the work out, let it begin with the longest pieces, or split those.`] : []),
+        ...(one.isUnseen ? [hint] : []),
+      ].join(" "),
       ...stake.fields,
       callPath,
       ranks,
@@ -128,6 +136,7 @@ export function delaySuspect(diagnosis: Diagnosis, cluster: Cluster): Suspect | 
       ],
       instance: instanceOf(run, communication, start, start + waits.ticks.get(symptom.worst)),
       ...(remedy && { remedy }),
+      ...(isFarm && load && { gainSeconds: (load.max - load.mean) * weight }),
     },
     // A replay also evens out the noise of each step, which no new split of the work would.
     maxGainSeconds: load

@@ -12,6 +12,7 @@ import { tinyMessageSuspects, unevenTrafficSuspect } from "./messages.js";
 import { slowNodeSuspect } from "./nodes.js";
 import type { Suspect } from "./stake.js";
 import { symptomOf } from "./symptom.js";
+import { contentionSuspect, isInRuntime } from "./threads.js";
 
 /**
  * Each cause gives one finding: the more specific explanations come first, and take their causes off the list. Causes
@@ -33,7 +34,9 @@ export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
   const delays = (clusters: readonly Cluster[]): (Suspect | undefined)[] =>
     clusters.map((cluster) => delaySuspect(diagnosis, cluster));
   const isWork = ({ callPath }: Cause): boolean =>
-    diagnosis.kinds[callPath] === CallKind.None && regions[callTree.region[callPath]]?.paradigm !== "measurement";
+    diagnosis.kinds[callPath] === CallKind.None &&
+    regions[callTree.region[callPath]]?.paradigm !== "measurement" &&
+    !isInRuntime(diagnosis, callPath);
   const work = (payer: Payer): Cause[] => open.filter((cause) => cause.payer === payer && isWork(cause));
 
   take([masterSuspect(diagnosis)]);
@@ -48,6 +51,7 @@ export function suspectsOf(diagnosis: Diagnosis): Suspect[] {
   const rest = byFunction(diagnosis, work(Payer.Ranks)).flatMap(({ members }) => members);
   take(delays(clustersBy(diagnosis, rest, () => "")));
 
+  take([contentionSuspect(diagnosis, open)]);
   // All serial code keeps the threads idle alike, but each uneven loop has its own schedule.
   const ofThreads = byFunction(diagnosis, work(Payer.Threads));
   const isSerial = (cluster: Cluster): boolean =>

@@ -3,28 +3,16 @@ import { formatList, functionAt, sum } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
+import { workersOf } from "../causes/star.js";
 import { located } from "./calls.js";
 import { byFunction, clusterOf } from "./clusters.js";
 import { type Suspect, stakeOf, ticksOf } from "./stake.js";
 import { symptomOf } from "./symptom.js";
 
-const MIN_WORKERS = 4;
 /** A master that waits for more than this share of its time keeps up. */
 const MAX_WAITING = 0.2;
 /** The share of its delays that must lie in passing messages. With less, it is a rank with too much work. */
 const MIN_IN_MESSAGES = 0.3;
-/** Whom a rank talks to shows in its first messages, and in those of a few workers. */
-const [SAMPLED_MESSAGES, SAMPLED_WORKERS] = [4096, 8];
-
-function peersOf({ communication: { sends, receives, rankOf } }: Diagnosis, rank: number): Set<number> {
-  const location = rankOf.indexOf(rank);
-  const peers = new Set<number>();
-  for (const { first, end, peer } of [sends, receives]) {
-    for (let row = first[location]; row < Math.min(end[location], first[location] + SAMPLED_MESSAGES); row++)
-      if (peer.get(row) >= 0) peers.add(peer.get(row));
-  }
-  return peers;
-}
 
 /** One rank that many talk to, and only to it, and that cannot keep up. Its work and its messages are one cause. */
 export function masterSuspect(diagnosis: Diagnosis): Suspect | undefined {
@@ -42,10 +30,9 @@ export function masterSuspect(diagnosis: Diagnosis): Suspect | undefined {
   const waited = sum([...totals.byRank.subarray(master * PATTERNS.length, (master + 1) * PATTERNS.length)]);
   const isBusy = waited <= (MAX_WAITING * totals.rankTicks) / scope.rankCount;
   if (causes.length === 0 || !stake.isSignificant || !isApart || !isBusy) return undefined;
-  const workers = [...peersOf(diagnosis, master)];
-  const isStar = workers.slice(0, SAMPLED_WORKERS).every((worker) => peersOf(diagnosis, worker).size === 1);
+  const workers = workersOf(diagnosis.communication, master);
   const symptom = symptomOf(diagnosis, clusterOf(diagnosis, causes));
-  if (workers.length < MIN_WORKERS || !isStar || !symptom) return undefined;
+  if (workers.length === 0 || !symptom) return undefined;
 
   const parts = byFunction(diagnosis, causes).filter(
     ({ ticks }, at) => at === 0 || (at < 3 && ticks >= ticksOf(causes) / 10),
