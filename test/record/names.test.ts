@@ -126,6 +126,9 @@ describe.runIf(needs("mpicc.mpich", "strip", "python3"))("with no flag", SLOW, (
     expect(finding.title).toMatch(/in MPI_Win_flush while their target runs integrals/);
     // After each piece, the rank that had the short one waits 20 ms.
     expectNear(finding.seconds, 8 * 4 * 0.02);
+    // With pieces of 5 and 15 ms in place of 10 and 30, each step takes four times 15 ms.
+    const flags = ["--speed-up", "integrals=2", "--latency", "1us", "--bandwidth", "10GB/s"];
+    expectNear(cliJson(["predict", run, ...flags]).tables.predictions[0].seconds, 8 * 4 * 0.015);
     const { phases: instances } = cliJson(["phases", run]).tables;
     expect(instances).toHaveLength(8);
     for (const { maxSeconds } of instances) expect(maxSeconds).toBeGreaterThan(0.08);

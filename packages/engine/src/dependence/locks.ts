@@ -1,8 +1,9 @@
 import { CallKind, type Communication } from "@rankscope/core";
 import { Access, firstWhere } from "@rankscope/core/internal";
 import type { Entries } from "./entries.js";
+import { Handovers } from "./handovers.js";
 import type { Joins } from "./joins.js";
-import { Dependence, INFERRED, Pattern } from "./rows.js";
+import { Dependence, Pattern } from "./rows.js";
 
 /** From a window's lock to its release. Both are rows of `calls`. */
 interface Epoch {
@@ -46,13 +47,13 @@ function epochsOf({ calls, accesses }: Communication): Epoch[] {
  * the previous holder starts to release it.
  */
 export class Locks {
-  /** By rank: its releases and its waits, each with the join at which the lock is handed over. */
-  private readonly handovers: { call: number; join: number; isRelease: boolean }[][] = [];
+  readonly handovers: Handovers;
 
   constructor(
     private readonly communication: Communication,
-    private readonly joins: Joins,
+    joins: Joins,
   ) {
+    this.handovers = new Handovers(communication, joins, Pattern["wait-at-lock"]);
     const { calls, rankOf } = communication;
     const rankAt = (call: number): number => rankOf[calls.locationOf(call)];
     const releases = new Map<string, number>();
@@ -64,23 +65,11 @@ export class Locks {
         const call = firstWhere(lock, unlock + 1, (row) => calls.leave.get(row) > released);
         if (call > unlock || calls.kind.get(call) !== CallKind.OneSided) continue;
         if (rankAt(cause) === rankAt(lock) || calls.enter.get(call) >= released) continue;
-        const join = joins.add(1);
-        joins.count(join, cause, released);
-        for (const own of [cause, call]) {
-          this.handovers[rankAt(own)] ??= [];
-          this.handovers[rankAt(own)].push({ call: own, join, isRelease: own === cause });
-        }
+        this.handovers.add(cause, call);
       }
       for (const name of isExclusive ? [`any ${target}`, `exclusive ${target}`, "exclusive -1"] : [`any ${target}`]) {
         releases.set(`${communicator} ${name}`, unlock);
       }
-    }
-  }
-
-  addHandovers(entries: Entries, rank: number): void {
-    for (const { call, join, isRelease } of this.handovers[rank] ?? []) {
-      if (isRelease) entries.add(call, Dependence.Arrive, join);
-      else entries.add(call, Dependence.Join | INFERRED, join, Pattern["wait-at-lock"], this.joins.times[join]);
     }
   }
 

@@ -4,13 +4,14 @@ import type { Band } from "../jobs/by-rank.js";
 import { CollectiveRules } from "./collectives.js";
 import { DeviceRules } from "./devices.js";
 import { Entries } from "./entries.js";
+import type { Handovers } from "./handovers.js";
 import { InstanceTimes } from "./instances.js";
 import { Joins } from "./joins.js";
 import { Locks } from "./locks.js";
 import { Meetings } from "./meetings.js";
 import { addFoundPolls, addProbes, addReceives, addSends } from "./messages.js";
 import { DEPENDENCE_ROWS } from "./rows.js";
-import { addLateTargets } from "./targets.js";
+import { findLateTargets } from "./targets.js";
 
 export interface RuleSetup {
   readonly communication: Communication;
@@ -33,6 +34,7 @@ export class Rules {
   private readonly collectives: CollectiveRules;
   private readonly meetings: Meetings;
   private readonly locks: Locks;
+  private readonly lateTargets: Handovers;
   private readonly devices: DeviceRules;
 
   constructor(private readonly setup: RuleSetup) {
@@ -50,6 +52,7 @@ export class Rules {
     this.firstMeeting = joins.length;
     this.meetings = new Meetings(communication, firstLocation, joins);
     this.locks = new Locks(communication, joins);
+    this.lateTargets = findLateTargets(communication, firstLocation, joins, setup.ticksPerSecond);
     this.devices = new DeviceRules(communication, firstLocation, joins, this.entries, setup.ticksPerSecond);
   }
 
@@ -68,18 +71,18 @@ export class Rules {
 
   /** A rank at a time, because one thread may complete what another started. */
   private addRank(rank: number): void {
-    const { communication, firstLocation, hasProbes, isPollingProbe, ticksPerSecond } = this.setup;
+    const { communication, firstLocation, hasProbes, isPollingProbe } = this.setup;
     const { entries, locks } = this;
     const [first, end] = [firstLocation[rank], firstLocation[rank + 1]];
     this.devices.addRank(rank);
-    locks.addHandovers(entries, rank);
+    this.lateTargets.addTo(entries, rank);
+    locks.handovers.addTo(entries, rank);
     this.meetings.addTo(entries, rank);
     for (let location = first; location < end; location++) {
       this.collectives.addTo(entries, location);
       for (const block of communication.receives.blocksOf(location)) addReceives(entries, communication, block);
       for (const block of communication.sends.blocksOf(location)) addSends(entries, communication, block);
       locks.addRequests(entries, location);
-      addLateTargets(entries, communication, location, firstLocation, ticksPerSecond);
       if (hasProbes) addProbes(entries, communication, location);
       if (isPollingProbe) addFoundPolls(entries, communication, location, isPollingProbe);
     }

@@ -1,8 +1,9 @@
 import { CallKind, type Communication } from "@rankscope/core";
 import { firstWhere, isMpiCall } from "@rankscope/core/internal";
-import type { Entries } from "./entries.js";
+import { Handovers } from "./handovers.js";
+import type { Joins } from "./joins.js";
 import { SHORTEST_WAIT_SECONDS } from "./late-members.js";
-import { Dependence, INFERRED, Pattern } from "./rows.js";
+import { Pattern } from "./rows.js";
 
 /** A call that went on for more than this share of its wait once the target was back had more to do than to wait. */
 const AFTERWARDS = 0.25;
@@ -26,27 +27,29 @@ function returnToMpi({ calls }: Communication, location: number, from: number, t
  *   target  ........B.
  *             ^^^^^^
  */
-export function addLateTargets(
-  entries: Entries,
+export function findLateTargets(
   communication: Communication,
-  location: number,
   firstLocation: Int32Array,
+  joins: Joins,
   ticksPerSecond: number,
-): void {
+): Handovers {
   const { calls, accesses, rankOf } = communication;
+  const found = new Handovers(communication, joins, Pattern["late-target"], true);
   const shortest = SHORTEST_WAIT_SECONDS * ticksPerSecond;
-  for (let row = accesses.first[location]; row < accesses.end[location]; row++) {
-    const target = accesses.peer.get(row);
-    if (target < 0 || target === rankOf[location] || !(firstLocation[target] < firstLocation[target + 1])) continue;
-    const end = row + 1 < accesses.end[location] ? accesses.call.get(row + 1) : calls.end[location];
-    for (let call = accesses.call.get(row); call >= 0 && call < end; call++) {
-      const enter = calls.enter.get(call);
-      const leave = calls.leave.get(call);
-      if (leave - enter <= shortest || calls.kind.get(call) !== CallKind.OneSided) continue;
-      const cause = returnToMpi(communication, firstLocation[target], enter, leave);
-      const back = cause < 0 ? enter : calls.enter.get(cause);
-      if (back - enter > Math.max(shortest, (leave - back) / AFTERWARDS))
-        entries.add(call, Dependence.RecordedCall | INFERRED, cause, Pattern["late-target"], back);
+  for (const [location, rank] of rankOf.entries()) {
+    for (let row = accesses.first[location]; row < accesses.end[location]; row++) {
+      const target = accesses.peer.get(row);
+      if (target < 0 || target === rank || !(firstLocation[target] < firstLocation[target + 1])) continue;
+      const end = row + 1 < accesses.end[location] ? accesses.call.get(row + 1) : calls.end[location];
+      for (let call = accesses.call.get(row); call >= 0 && call < end; call++) {
+        const enter = calls.enter.get(call);
+        const leave = calls.leave.get(call);
+        if (leave - enter <= shortest || calls.kind.get(call) !== CallKind.OneSided) continue;
+        const cause = returnToMpi(communication, firstLocation[target], enter, leave);
+        const back = cause < 0 ? enter : calls.enter.get(cause);
+        if (back - enter > Math.max(shortest, (leave - back) / AFTERWARDS)) found.add(cause, call);
+      }
     }
   }
+  return found;
 }
