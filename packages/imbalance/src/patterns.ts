@@ -23,6 +23,7 @@ export const WAITING_FOR: Readonly<Record<PatternName, string>> = {
   "late-member": "for late members of the collective",
   "wait-in-poll": "for the partners of its messages",
   "late-target": "for targets that are outside MPI",
+  "wait-at-epoch": "for partners to open or close a window's epoch",
   "wait-at-alltoallv": "for the last rank",
   "wait-at-nonblocking-collective": "for the last rank to start the collective",
   "wait-at-communicator-creation": "for the last rank",

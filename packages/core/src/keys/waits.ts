@@ -26,6 +26,7 @@ export const PATTERNS = [
   "late-member",
   "wait-in-poll",
   "late-target",
+  "wait-at-epoch",
 ] as const;
 export type PatternName = (typeof PATTERNS)[number];
 

@@ -3,6 +3,7 @@ import { callKindOf, createTable, firstLocations, type Rows, type Task } from "@
 import { byCallPath, hasCallsOf } from "../call-paths.js";
 import { type Band, bandsOf, buffersOf } from "../jobs/by-rank.js";
 import { quotaFor, runOnTables } from "../jobs/stage-two.js";
+import { epochRoleOf } from "./exposure.js";
 import { DEPENDENCE_ROWS } from "./rows.js";
 import { type RuleSetup, Rules } from "./rules.js";
 import type { Dependences } from "./table.js";
@@ -33,6 +34,7 @@ export async function findDependences(run: Run): Promise<Dependences> {
   const isPollingProbe = byCallPath(run, 0, (region) =>
     Number(callKindOf(region) === CallKind.Test && /probe/i.test(region.name)),
   );
+  const epochRoles = byCallPath(run, 0, epochRoleOf);
   const setup: RuleSetup = {
     communication,
     communicators: definitions.communicators,
@@ -40,6 +42,7 @@ export async function findDependences(run: Run): Promise<Dependences> {
     ticksPerSecond: run.ticksPerSecond,
     hasProbes: hasCallsOf(run, CallKind.Probe),
     isPollingProbe: isPollingProbe.includes(1) ? isPollingProbe : undefined,
+    epochRoles: epochRoles.some(Boolean) ? epochRoles : undefined,
     quota: quotaFor(communication),
   };
   const hasStreams = definitions.locations.some(({ kind }) => kind === "device");

@@ -4,6 +4,7 @@ import type { Band } from "../jobs/by-rank.js";
 import { CollectiveRules } from "./collectives.js";
 import { DeviceRules } from "./devices.js";
 import { Entries } from "./entries.js";
+import { findEpochWaits } from "./exposure.js";
 import type { Handovers } from "./handovers.js";
 import { InstanceTimes } from "./instances.js";
 import { Joins } from "./joins.js";
@@ -21,6 +22,8 @@ export interface RuleSetup {
   readonly hasProbes: boolean;
   /** By call path, if the run has any MPI_Iprobe or MPI_Improbe. */
   readonly isPollingProbe?: Uint8Array;
+  /** By call path, if the run has any post, start, complete or wait on a window. */
+  readonly epochRoles?: Uint8Array;
   readonly quota?: Quota;
 }
 
@@ -34,7 +37,7 @@ export class Rules {
   private readonly collectives: CollectiveRules;
   private readonly meetings: Meetings;
   private readonly locks: Locks;
-  private readonly lateTargets: Handovers;
+  private readonly handovers: readonly Handovers[];
   private readonly devices: DeviceRules;
 
   constructor(private readonly setup: RuleSetup) {
@@ -52,7 +55,11 @@ export class Rules {
     this.firstMeeting = joins.length;
     this.meetings = new Meetings(communication, firstLocation, joins);
     this.locks = new Locks(communication, joins);
-    this.lateTargets = findLateTargets(communication, firstLocation, joins, setup.ticksPerSecond);
+    this.handovers = [
+      findEpochWaits(communication, firstLocation, joins, setup.epochRoles),
+      findLateTargets(communication, firstLocation, joins, setup.ticksPerSecond),
+      this.locks.handovers,
+    ];
     this.devices = new DeviceRules(communication, firstLocation, joins, this.entries, setup.ticksPerSecond);
   }
 
@@ -75,8 +82,7 @@ export class Rules {
     const { entries, locks } = this;
     const [first, end] = [firstLocation[rank], firstLocation[rank + 1]];
     this.devices.addRank(rank);
-    this.lateTargets.addTo(entries, rank);
-    locks.handovers.addTo(entries, rank);
+    for (const handovers of this.handovers) handovers.addTo(entries, rank);
     this.meetings.addTo(entries, rank);
     for (let location = first; location < end; location++) {
       this.collectives.addTo(entries, location);

@@ -1,5 +1,5 @@
-import { rowsOf } from "@rankscope/core";
-import { runFromDiagram } from "@rankscope/core/testing";
+import { EventKind, rowsOf } from "@rankscope/core";
+import { runFromDiagram, TraceBuilder } from "@rankscope/core/testing";
 import { describe, expect, test } from "vitest";
 import { imbalancePlugin, waits } from "../index.js";
 
@@ -121,5 +121,46 @@ describe("narrowing", () => {
     [{ steps: [0, 3] }, /counted from 1/],
   ])("%j is refused", async (selection, message) => {
     await expect(waitsIn(diagram, selection)).rejects.toThrow(message);
+  });
+});
+
+describe("one-sided calls", () => {
+  /** Each rank's calls are `[name, start, end]`. Those that put do so to the other rank. */
+  async function patternsOf(...ranks) {
+    const trace = new TraceBuilder(2, { plugins: [imbalancePlugin] });
+    for (const [rank, calls] of ranks.entries()) {
+      for (const [name, start, end] of calls) {
+        trace.enter(rank, start, `MPI_${name}`);
+        if (name === "Put") trace.add(rank, EventKind.RmaTransfer, start, 0, 1 - rank, 0, 32);
+        trace.leave(rank, end, `MPI_${name}`);
+      }
+    }
+    const rows = rowsOf(await trace.finish().analyze(waits), "ranks");
+    return rows.map(({ pattern, rank, seconds }) => `${pattern} ${rank} ${seconds}`).sort();
+  }
+
+  test("an origin waits for the post, and then the target for the completion", async () => {
+    const origin = [
+      ["Win_start", 0, 4],
+      ["Put", 4, 4],
+      ["Win_complete", 9, 10],
+    ];
+    const target = [
+      ["Win_post", 3, 4],
+      ["Win_wait", 4, 10],
+    ];
+    expect(await patternsOf(origin, target)).toEqual(["wait-at-epoch 0 3", "wait-at-epoch 1 5"]);
+  });
+
+  test.each([
+    ["waits for a target that comes back to MPI just before it ends", [9, 10], ["late-target 0 8"]],
+    ["does not if it goes on long after that", [5, 10], []],
+    ["does not if the target was in MPI already", [0, 10], []],
+  ])("a flush %s", async (_, inMpi, expected) => {
+    const origin = [
+      ["Put", 0, 0],
+      ["Win_flush", 1, 10],
+    ];
+    expect(await patternsOf(origin, [["Win_sync", ...inMpi]])).toEqual(expected);
   });
 });
