@@ -78,7 +78,16 @@ export function createSchedule(
 
 /** Resumes some actors, and says whether more may be left. */
 export function play(actors: i32): bool {
-  for (let actor = 0; actor < actors; actor++) if (!Scheduler.resumeOne()) return false;
+  for (let actor = 0; actor < actors; actor++) if (!Scheduler.resumeOne() && !breakCircle()) return false;
+  return true;
+}
+
+/** Once nothing can go on, the location that has waited longest for a handover does. False if there is none. */
+function breakCircle(): bool {
+  let first = walkers[0];
+  for (let at = 1; at < walkers.length; at++) if (walkers[at].handoverTime < first.handoverTime) first = walkers[at];
+  if (first.handoverTime === Infinity) return false;
+  first.forgoHandover();
   return true;
 }
 

@@ -75,6 +75,17 @@ export class Walker extends Actor {
     return this.step < this.endStep ? changetype<Step>(this.step).call : -1;
   }
 
+  /** Since when it has stood at a handover, or Infinity. */
+  get handoverTime(): f64 {
+    return this.step < this.endStep && changetype<Step>(this.step).action === Action.Handover ? this.time : Infinity;
+  }
+
+  /** Goes on from now as if the handover had come. */
+  forgoHandover(): void {
+    this.time = max(this.time, Scheduler.clock);
+    this.arrive(Join.at(changetype<Step>(this.step).id));
+  }
+
   resume(): void {
     for (; this.step < this.endStep || this.loadSteps(); this.step += offsetof<Step>()) {
       const step = changetype<Step>(this.step);
@@ -130,7 +141,7 @@ export class Walker extends Actor {
     if (action === Action.AwaitSend) return this.awaitSend(step.id);
     if (action === Action.AwaitCollective) return this.awaitCollective(Instance.of(step.id), step.peer);
     if (action === Action.AwaitAccesses) return this.awaitAccesses();
-    if (action === Action.Join) return this.awaitJoin(Join.at(step.id));
+    if (action === Action.Join || action === Action.Handover) return this.awaitJoin(Join.at(step.id));
     if (action === Action.Post) this.messages.get(step.id).post(this.time);
     else if (action === Action.Start) {
       Instance.of(step.id).start(step.peer, step.bytes, this.shares, this.time);

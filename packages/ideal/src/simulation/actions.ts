@@ -25,6 +25,8 @@ export enum Action {
   AwaitCollective = 11,
   /** All the location's puts and gets so far are complete. */
   AwaitAccesses = 12,
+  /** As Join, but only the recording showed that it waits. On another network that can close a circle. */
+  Handover = 13,
   /** id: a message; peer: its receiver; bytes. A `Protocol` is added, and AWAITED if an AwaitSend follows. */
   Send = 16,
 }

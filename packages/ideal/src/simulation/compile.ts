@@ -1,7 +1,7 @@
 import { CallKind, CollectiveOp, type Communication, RowWriter, type Run } from "@rankscope/core";
 import { Access, Arena, createTable, firstSegment } from "@rankscope/core/internal";
 import type { Members } from "@rankscope/engine";
-import { byCallPath, CallOrder, Dependence, INFERRED, Pattern, quotaFor } from "@rankscope/engine";
+import { byCallPath, CallOrder, Dependence, INFERRED, Pattern, patternFlags, quotaFor } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
 import type { Graph } from "../replay/dependence.js";
 import type { Span } from "../replay/span.js";
@@ -12,6 +12,7 @@ import type { Protocols } from "./protocols.js";
 import { type Script, STEPS } from "./script.js";
 
 const PROBE = Pattern["late-sender-probe"];
+const IS_HANDOVER = patternFlags(["wait-at-lock", "late-target", "wait-at-epoch"]);
 const COMPLETING = /^p?mpi_win_(fence|unlock|flush|complete|free)/i;
 
 export interface Sources {
@@ -82,7 +83,11 @@ class Compiler {
       else if ((kind === Dependence.Arrive || kind === Dependence.Join) && on >= firstMeeting)
         this.entries.add(
           rows.call.get(row),
-          kind === Dependence.Arrive ? Action.Arrive : Action.Join,
+          kind === Dependence.Arrive
+            ? Action.Arrive
+            : IS_HANDOVER[rows.pattern.get(row)]
+              ? Action.Handover
+              : Action.Join,
           on - firstMeeting,
         );
     }
@@ -169,7 +174,8 @@ class Compiler {
   private write(location: number, call: number, action: number, value: number): void {
     const { communication, members, collectives: facts } = this.sources;
     const { sends, collectives, shares, accesses, rankOf } = communication;
-    if (action <= Action.Join || action === Action.AwaitAccesses) this.add(call, action, value, 0, 0);
+    if (action <= Action.Join || action === Action.AwaitAccesses || action === Action.Handover)
+      this.add(call, action, value, 0, 0);
     else if (action === Action.Put || action === Action.Get) {
       this.add(call, action, 0, accesses.peer.get(value), accesses.bytes.get(value));
     } else if (action === Action.Start || action === Action.AwaitCollective) {

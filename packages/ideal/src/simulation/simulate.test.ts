@@ -255,3 +255,20 @@ describe("calibration", () => {
     expect(added).toEqual(["0.0100", "0.0200", "0.0500"]);
   });
 });
+
+test("a wait for a late target gives way where it would close a circle", async () => {
+  const trace = new TraceBuilder(2, { plugins, ranksPerNode: 1 });
+  const call = (rank, name, from, to, kind?, ...columns) => {
+    trace.enter(rank, from, name);
+    if (kind) trace.add(rank, kind, from, ...columns);
+    trace.leave(rank, to, name);
+  };
+  call(0, "MPI_Put", 0, 0, EventKind.RmaTransfer, 0, 1, 0, 8);
+  call(0, "MPI_Win_flush", 1, 9);
+  call(0, "MPI_Recv", 9, 9, EventKind.Recv, 0, 1, 0, 8);
+  call(1, "MPI_Send", 0, 0, EventKind.Send, 0, 0, 0, 8);
+  call(1, "MPI_Win_sync", 8.5, 9);
+  // Now the send waits for the receive, which follows the flush. That ends 0.5 s after its start, and rank 1 has 9 s left.
+  const options = { latency: 0, bandwidth: "inf", eagerLimit: 1 };
+  expect(await secondsOf(trace.finish(), options)).toBeCloseTo(1 + 0.5 + 9);
+});
