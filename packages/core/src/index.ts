@@ -54,7 +54,7 @@ export {
   type WaitStates,
 } from "./keys/waits.js";
 export { CallTree, ROOT } from "./model/call-tree.js";
-export { CANCELLED, type Communication } from "./model/communication.js";
+export type { Communication } from "./model/communication.js";
 export {
   type Communicator,
   type Counter,
@@ -67,7 +67,7 @@ export {
 } from "./model/definitions.js";
 export { EventLog, traceFromLogs } from "./model/event-log.js";
 export type { EventBatch } from "./model/events.js";
-export { CallKind, EventKind } from "./model/kinds.js";
+export { CANCELLED, CallKind, EventKind } from "./model/kinds.js";
 export { CollectiveOp } from "./model/mpi.js";
 export type { Dimension, Placement, Topology } from "./model/placement.js";
 export { type Profile, ProfileBuilder, type ProfileTable, type ProfileValues } from "./model/profile.js";

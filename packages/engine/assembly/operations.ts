@@ -1,5 +1,5 @@
 // Turns a location's events into rows of calls, sends, receives and collectives.
-import { CallKind, EventKind, Mark } from "../../core/src/model/kinds";
+import { CANCELLED, CallKind, EventKind, Mark } from "../../core/src/model/kinds";
 import { RequestOf } from "../src/collectors/request-of";
 import { bytes, callPath, kind, mark, peer, received, ref, request, tag, time } from "./batch";
 import { noteCall, noteOpen, noteOrphan, noteRecord } from "./host";
@@ -7,7 +7,6 @@ import { calls, collectives, receives, sends } from "./operation-tables";
 import { Requests } from "./requests";
 
 /** As in core. */
-const CANCELLED: i32 = -2;
 const DESTROY_HANDLE: i32 = 18;
 
 @unmanaged

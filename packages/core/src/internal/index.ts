@@ -57,6 +57,7 @@ export { checkInputCount, flagOf, outputsOf, parseOptions } from "../run/analyze
 export { consistentPart } from "../run/consistent.js";
 export { LACKS_CONTEXT, lacksContext } from "../run/context.js";
 export { type Crowding, crowdingOf } from "../run/crowding.js";
+export { fileOf } from "../run/file-families.js";
 export { OUTSIDE, regionNameAt, sourceOf } from "../run/names.js";
 export {
   checkedOptions,

@@ -3,9 +3,6 @@ import type { RowTable } from "../store/row-table.js";
 /** Every outermost MPI call, and the other kinds of `CallKind`, in time order. The time between two is computation. */
 export const CALLS = { enter: "float64", leave: "float64", callPath: "callPath", kind: "uint8" } as const;
 
-/** The `peer` of an operation that was cancelled, and so takes no part in matching. */
-export const CANCELLED = -2;
-
 /** In the order in which they were started. `completeCall` is -1 if no call completed it, `receive` if none matches. */
 export const SENDS = {
   call: "row:calls",

@@ -1,4 +1,4 @@
-// The WebAssembly kernels import this file too, so it holds only enumerations.
+// The WebAssembly kernels import this file too, so it holds only numbers.
 
 /** The comment on each kind names the columns of `EventBatch` that it fills. */
 export enum EventKind {
@@ -105,3 +105,6 @@ export enum CallKind {
   /** A kernel of NCCL or RCCL. */
   DeviceCollective = 29,
 }
+
+/** The `peer` of an operation that was cancelled, and so takes no part in matching. */
+export const CANCELLED = -2;

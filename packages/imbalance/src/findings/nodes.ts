@@ -2,8 +2,7 @@ import { formatPercent, formatRanks, plural } from "@rankscope/core";
 import { formatList, functionAt } from "@rankscope/core/internal";
 import type { Cause } from "../causes/causes.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import type { Part } from "../causes/periods.js";
-import { mainPart, type Suspect, stakeOf, ticksOf } from "./stake.js";
+import { inMainPart, type Suspect, stakeOf, ticksOf } from "./stake.js";
 
 const MIN_SLOWDOWN = 1.08;
 /** Regions with less of the computation are too noisy to judge a node by. */
@@ -53,9 +52,7 @@ function ticksOn({ ranks }: SlowNode, { byRank }: Cause): number {
 export function slowNodeSuspect(diagnosis: Diagnosis, open: readonly Cause[]): Suspect | undefined {
   const slow = findSlowNodes(diagnosis);
   const onNodes = open.filter((cause) => slow.reduce((sum, node) => sum + ticksOn(node, cause), 0) > cause.ticks / 2);
-  const causesIn = (part: Part): Cause[] => onNodes.filter((cause) => cause.part === part);
-  const part = mainPart(diagnosis, (one) => ticksOf(causesIn(one)));
-  const causes = causesIn(part);
+  const { part, causes } = inMainPart(diagnosis, onNodes);
   const stake = stakeOf(diagnosis, ticksOf(causes), { part });
   if (causes.length === 0 || !stake.isSignificant) return undefined;
   const ranks = slow.flatMap((node) => node.ranks);

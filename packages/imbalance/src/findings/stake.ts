@@ -63,3 +63,10 @@ export function mainPart(diagnosis: Diagnosis, ticksIn: (part: Part) => number):
   const edge = ticksIn("shutdown") > ticksIn("start-up") ? "shutdown" : "start-up";
   return ticksIn("steady") >= ticksIn(edge) || stakeOf(diagnosis, ticksIn("steady")).isSignificant ? "steady" : edge;
 }
+
+/** Those of some causes that lie in their `mainPart`. */
+export function inMainPart(diagnosis: Diagnosis, all: readonly Cause[]): { part: Part; causes: Cause[] } {
+  const causesIn = (part: Part): Cause[] => all.filter((cause) => cause.part === part);
+  const part = mainPart(diagnosis, (one) => ticksOf(causesIn(one)));
+  return { part, causes: causesIn(part) };
+}

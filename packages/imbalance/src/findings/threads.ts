@@ -2,9 +2,8 @@ import { functionAt, namedCaller, regionNameAt, sum } from "@rankscope/core/inte
 import type { Cause } from "../causes/causes.js";
 import { Payer } from "../causes/delay.js";
 import type { Diagnosis } from "../causes/diagnosis.js";
-import type { Part } from "../causes/periods.js";
 import { located } from "./calls.js";
-import { mainPart, type Suspect, stakeOf, ticksOf } from "./stake.js";
+import { inMainPart, type Suspect, stakeOf, ticksOf } from "./stake.js";
 
 /** The recorder's name for samples in which a thread spins or sleeps in the OpenMP runtime. */
 export const isInRuntime = ({ run }: Diagnosis, callPath: number): boolean =>
@@ -17,9 +16,7 @@ export function contentionSuspect(diagnosis: Diagnosis, open: readonly Cause[]):
   const all = open.filter(
     ({ payer, callPath }) => payer === Payer.Threads && isInTeam[callPath] && isInRuntime(diagnosis, callPath),
   );
-  const causesIn = (part: Part): Cause[] => all.filter((cause) => cause.part === part);
-  const part = mainPart(diagnosis, (one) => ticksOf(causesIn(one)));
-  const causes = causesIn(part);
+  const { part, causes } = inMainPart(diagnosis, all);
   if (causes.length === 0) return undefined;
   // The totals do not tell when the threads were held, so that is taken to be when they were late for it.
   const held = sum([...new Set(all.map(({ callPath }) => callPath))].map((callPath) => selected.total[callPath]));

@@ -45,17 +45,17 @@ export function addBlindTicks(
     const callPath = calls.callPath.page(first);
     for (let at = 0, call = first; at < callPath.length; at++, call++) {
       if (blocking[callPath[at]] === 0) continue;
-      let explained = 0;
-      for (; explained === 0 && row < endRow; row++, place++) {
+      let isExplained = false;
+      for (; !isExplained && row < endRow; row++, place++) {
         if (place === owners.length) {
           owners = rows.call.page(row);
           kinds = rows.kind.page(row);
           place = 0;
         }
         if (owners[place] > call) break;
-        if (owners[place] === call && kinds[place] !== Dependence.Unknown) explained = 1;
+        isExplained = owners[place] === call && kinds[place] !== Dependence.Unknown;
       }
-      if (explained === 0) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
+      if (!isExplained) ticks[callPath[at]] += calls.leave.get(call) - calls.enter.get(call);
     }
   }
 }

@@ -1,9 +1,9 @@
 import { type Run, type Table, table } from "@rankscope/core";
+import { fileOf } from "@rankscope/core/internal";
 
-/** Our recorder sums up the calls to one file in a region such as "write dump.txt", so their number is not known. */
+/** The file whose calls are summed up at a call path. Their number is not known. */
 export function accessOf({ callTree, definitions }: Run, callPath: number): { path: string } | undefined {
-  const region = definitions.regions[callTree.region[callPath]];
-  const path = region?.paradigm === "io" ? /^(?:read|write|open|close) (.+)/s.exec(region.name)?.[1] : undefined;
+  const path = fileOf(definitions.regions[callTree.region[callPath]]);
   return path === undefined ? undefined : { path };
 }
 
