@@ -10,6 +10,8 @@ const FLAGS = ["-O3", "--noAssert", "--uncheckedBehavior", "always", "--runtime"
   "--importMemory",
   "--zeroFilledMemory",
   "--noExportMemory",
+  "--enable",
+  "simd",
 ]);
 
 function headingOf(sources) {

@@ -7,6 +7,7 @@ import { idealPlugin } from "@rankscope/ideal";
 import { imbalancePlugin } from "@rankscope/imbalance";
 import { metricsPlugin } from "@rankscope/metrics";
 import { vi } from "vitest";
+import { memoryScratch } from "../scratch.js";
 
 export const TICKS_PER_SECOND = 1e9;
 
@@ -21,15 +22,9 @@ export const SETUPS = {
   },
   "a slice at every collective, and next to nothing in memory": () => {
     slices.calls = 1;
-    return { host: { ...memoryHost(), store: tinyStore() } };
+    return { host: { ...memoryHost(), store: new Store(0, memoryScratch()) } };
   },
 };
-
-function tinyStore() {
-  const disk = new Map();
-  const write = (bytes, at) => disk.set(at, bytes.slice());
-  return new Store(100_000, { write, read: (into, at) => into.set(disk.get(at)) });
-}
 
 function regionOf(name) {
   if (name.startsWith("!$omp"))

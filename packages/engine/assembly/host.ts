@@ -6,9 +6,9 @@ export declare function childOf(parent: i32, region: i32): i32;
 /** The event `at` holds a counter's value, which grew in `callPath`. */
 export declare function count(at: i32, callPath: i32): void;
 
-/** Takes a table's next block. */
-export declare function keepBlock(table: i32, from: usize, rows: i32): void;
-/** Changes a value in a block that the host has taken. */
+/** Takes a table's next page. */
+export declare function keepPage(table: i32, column: i32, from: usize, rows: i32): void;
+/** Changes a value in a page that the host has taken. */
 export declare function patch(table: i32, column: i32, row: i32, value: f64): void;
 
 /** The event `at` opened a call that is no ordinary one, or is a record of such calls. `call` is the last call's row. */

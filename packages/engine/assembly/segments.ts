@@ -4,10 +4,10 @@ import { callPath, mark, time } from "./batch";
 import { PathList, PathSums, ROOT } from "./call-paths";
 import { Table } from "./table";
 
-const segments = new Table(0, 16);
-const segmentTicks = segments.column<f64>();
+const segments = new Table(0);
 const segmentCall = segments.column<i32>();
 const segmentPath = segments.column<i32>();
+const segmentTicks = segments.column<f64>();
 
 @unmanaged
 class State {

@@ -8,9 +8,8 @@ export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags, WI
 export { DEPENDENCES, type Dependences } from "./dependence/table.js";
 export { Gaps } from "./gaps.js";
 export { type Band, bandsOf, buffersOf } from "./jobs/by-rank.js";
-export { quotaFor, runOnTables } from "./jobs/stage-two.js";
+export { runOnTables } from "./jobs/stage-two.js";
 export { BatchKernel, TAIL } from "./kernels/batch-kernel.js";
-export { instantiate } from "./kernels/instantiate.js";
 export { type Heap, withGrowingMemory } from "./kernels/memory.js";
 export { PairTable } from "./pair-table.js";
 export { Prefetcher } from "./prefetch.js";

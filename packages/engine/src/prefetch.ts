@@ -1,4 +1,4 @@
-import type { Column } from "@rankscope/core/internal";
+import type { Column, Page } from "@rankscope/core/internal";
 import { BLOCK_SHIFT, ROW_MASK } from "@rankscope/core/internal";
 
 const STRETCH_SHIFT = 8;
@@ -14,7 +14,7 @@ export class Prefetcher {
   sum = 0.5;
   private readonly fetched = new Int32Array(REMEMBERED).fill(-1);
 
-  constructor(private readonly columns: readonly Column<Float64Array | Int32Array | Uint8Array>[]) {}
+  constructor(private readonly columns: readonly Column<Page>[]) {}
 
   around(row: number): void {
     const stretch = row >> STRETCH_SHIFT;

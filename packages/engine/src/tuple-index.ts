@@ -1,13 +1,14 @@
 import { grown } from "@rankscope/core/internal";
 
 const FIELDS = 4;
+const FIRST_SLOTS = 256;
 
 /** Numbers tuples of up to four integers in the order in which they are first seen. */
 export class TupleIndex {
   length = 0;
   private keys = new Int32Array(64 * FIELDS);
   /** A tuple's number plus one. */
-  private slots = new Int32Array(256);
+  private slots = new Int32Array(FIRST_SLOTS);
 
   /** A new tuple gets the next number. */
   numberOf(a: number, b: number, c: number, d: number): number {
@@ -18,6 +19,11 @@ export class TupleIndex {
   /** -1 for a tuple that has not been seen. */
   find(a: number, b: number, c: number, d: number): number {
     return this.slots[this.slotOf(a, b, c, d)] - 1;
+  }
+
+  clear(): void {
+    this.length = 0;
+    this.slots = this.slots.length > FIRST_SLOTS ? new Int32Array(FIRST_SLOTS) : this.slots.fill(0);
   }
 
   private slotOf(a: number, b: number, c: number, d: number): number {

@@ -61,7 +61,7 @@ function indexWaits(run: Run, { calls }: Communication, rows: WaitStates): WaitT
       writer.add(last, 0);
     }
     const tables = writer.take(callPaths.length * PATTERNS.length);
-    for (const name of ["changes", "nodes", "sums"] as const) track[name].append(tables[name].blocks);
+    for (const name of ["changes", "nodes", "sums"] as const) track[name].append(tables[name]);
   }
   return {
     rows,

@@ -1,5 +1,6 @@
-import { type RowTable, RowWriter } from "@rankscope/core";
-import { grown, ROW_MASK } from "@rankscope/core/internal";
+import type { RowTable } from "@rankscope/core";
+import { grown, type Rows } from "@rankscope/core/internal";
+import { OpenRows } from "./open-rows.js";
 
 /** A location is in `state` from `time` until the next row's. That is one span. State 0 is "nothing". */
 const CHANGES = { time: "float64", state: "callPath" } as const;
@@ -29,9 +30,9 @@ export function leafCount(spans: number): number {
 
 /** Writes the tracks of one location after another. */
 export class TrackWriter {
-  private readonly changes = new RowWriter(CHANGES);
-  private readonly nodes = new RowWriter(NODES);
-  private readonly sums = new RowWriter(SUMS);
+  private readonly changes = new OpenRows(CHANGES);
+  private readonly nodes = new OpenRows(NODES);
+  private readonly sums = new OpenRows(SUMS);
   private ticks = new Float64Array(64);
   private entries = new Int32Array(64);
   private isTouched = new Uint8Array(64);
@@ -40,12 +41,12 @@ export class TrackWriter {
 
   add(time: number, state: number): void {
     const at = this.changes.add();
-    this.changes.last.time[at] = time;
-    this.changes.last.state[at] = state;
+    this.changes.columns.time[at] = time;
+    this.changes.columns.state[at] = state;
   }
 
   /** Hands over this location's tables. All its states are below `states`. */
-  take(states: number): { readonly [Name in keyof TrackLayouts]: ReturnType<RowWriter<TrackLayouts[Name]>["take"]> } {
+  take(states: number): { readonly [Name in keyof TrackLayouts]: Rows } {
     this.ticks = grown(this.ticks, states);
     this.entries = grown(this.entries, states);
     this.isTouched = grown(this.isTouched, states);
@@ -59,36 +60,28 @@ export class TrackWriter {
   }
 
   /** Returns the leaf's last state. */
-  private addLeaf(firstRow: number, before: number): number {
-    const { time, state } = this.changes.blockOf(firstRow);
-    const first = firstRow & ROW_MASK;
-    const last = first + LEAF_SPANS - 1;
-    const end = this.changes.blockOf(firstRow + LEAF_SPANS).time[(last + 1) & ROW_MASK];
+  private addLeaf(first: number, before: number): number {
+    const { time, state } = this.changes.columns;
+    const end = first + LEAF_SPANS;
     let previous = before;
     let longest = 0;
-    for (let at = first; at <= last; at++) {
-      const ticks = (at < last ? time[at + 1] : end) - time[at];
+    for (let at = first; at < end; at++) {
+      const ticks = time[at + 1] - time[at];
       if (ticks > longest) longest = ticks;
       this.count(state[at], ticks, +(state[at] > previous));
       previous = state[at];
     }
-    this.addNode(time[first], end, longest);
+    this.addNode(time[first], time[end], longest);
     return previous;
   }
 
   private addParent(firstChild: number): void {
     const lastChild = firstChild + FAN_OUT - 1;
-    const first = this.nodes.blockOf(firstChild);
-    const last = this.nodes.blockOf(lastChild);
-    for (let row = first.firstSum[firstChild & ROW_MASK]; row < last.endSum[lastChild & ROW_MASK]; row++) {
-      const { state, ticks, entries } = this.sums.blockOf(row);
-      this.count(state[row & ROW_MASK], ticks[row & ROW_MASK], entries[row & ROW_MASK]);
-    }
-    let longest = 0;
-    for (let child = firstChild; child <= lastChild; child++) {
-      longest = Math.max(longest, this.nodes.blockOf(child).longest[child & ROW_MASK]);
-    }
-    this.addNode(first.start[firstChild & ROW_MASK], last.finish[lastChild & ROW_MASK], longest);
+    const { start, finish, longest, firstSum, endSum } = this.nodes.columns;
+    const { state, ticks, entries } = this.sums.columns;
+    for (let row = firstSum[firstChild]; row < endSum[lastChild]; row++)
+      this.count(state[row], ticks[row], entries[row]);
+    this.addNode(start[firstChild], finish[lastChild], Math.max(...longest.subarray(firstChild, lastChild + 1)));
   }
 
   private count(state: number, ticks: number, entries: number): void {
@@ -103,19 +96,19 @@ export class TrackWriter {
   private addNode(start: number, end: number, longest: number): void {
     const { nodes, sums, ticks, entries } = this;
     const node = nodes.add();
-    nodes.last.start[node] = start;
-    nodes.last.finish[node] = end;
-    nodes.last.longest[node] = longest;
-    nodes.last.firstSum[node] = sums.length;
+    nodes.columns.start[node] = start;
+    nodes.columns.finish[node] = end;
+    nodes.columns.longest[node] = longest;
+    nodes.columns.firstSum[node] = sums.length;
     for (let index = 0; index < this.touchedCount; index++) {
       const state = this.touched[index];
       const row = sums.add();
-      sums.last.state[row] = state;
-      sums.last.ticks[row] = ticks[state];
-      sums.last.entries[row] = entries[state];
+      sums.columns.state[row] = state;
+      sums.columns.ticks[row] = ticks[state];
+      sums.columns.entries[row] = entries[state];
       ticks[state] = entries[state] = this.isTouched[state] = 0;
     }
-    nodes.last.endSum[node] = sums.length;
+    nodes.columns.endSum[node] = sums.length;
     this.touchedCount = 0;
   }
 }

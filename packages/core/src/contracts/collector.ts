@@ -1,10 +1,8 @@
 import type { CallTree } from "../model/call-tree.js";
 import type { Counter, Region } from "../model/definitions.js";
 import type { EventBatch } from "../model/events.js";
-import type { Arena } from "../store/arena.js";
-import type { Layout } from "../store/block.js";
+import type { Layout, Rows } from "../store/block.js";
 import type { RowTable } from "../store/row-table.js";
-import type { Rows } from "../store/row-writer.js";
 
 /** Takes the events of one location after another, in the order of the run's locations. */
 export interface EventVisitor<Output = void> {
@@ -18,8 +16,6 @@ export interface CollectorContext {
   readonly callTree: CallTree;
   readonly regions: readonly Region[];
   readonly counters: readonly Counter[];
-  /** For a `RowWriter` that never comes back to a row: other threads may read its rows, or they may go to disk. */
-  readonly arena?: Arena;
 }
 
 export type Layouts = Readonly<Record<string, Layout>>;

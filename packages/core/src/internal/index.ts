@@ -6,6 +6,7 @@ export { loadPortable } from "../contracts/portable.js";
 export { rowAt } from "../contracts/table.js";
 export { messageOf } from "../errors.js";
 export { capitalised, formatList, shellWord, shortName } from "../format.js";
+export { createMemory, instantiate } from "../kernel.js";
 export { COUNTER_COVERAGE, COUNTER_RULES, type CounterQuantity, type CounterRule } from "../keys/counters.js";
 export {
   CALL_PATH_DETAIL,
@@ -73,12 +74,20 @@ export { findRegions, resolveScope, selectedSeconds, selectedWindow } from "../r
 export { productionViews, type SteadyPart, steadyPart } from "../run/steady.js";
 export { firstNear, firstWhere } from "../search.js";
 export { median, orderedPairs, sum } from "../statistics.js";
-export { Arena, createQuota, isShared } from "../store/arena.js";
-export { BLOCK_SHIFT, type Block, BlockShape, type Layout, ROW_MASK } from "../store/block.js";
+export {
+  BLOCK_ROWS,
+  BLOCK_SHIFT,
+  type BlockColumns,
+  type Layout,
+  type Page,
+  pageTypeOf,
+  ROW_MASK,
+  type Rows,
+} from "../store/block.js";
 export { Column, IntColumn } from "../store/column.js";
 export { grown } from "../store/grown.js";
-export type { SharedTable } from "../store/row-table.js";
-export { createTable, PagedTable } from "../store/row-table.js";
-export type { Rows } from "../store/row-writer.js";
-export { Overflow, type Quota, Store } from "../store/store.js";
+export { PageCache } from "../store/page-cache.js";
+export { createTable, PagedTable, type Revisions, type SharedTable } from "../store/row-table.js";
+export { RowPacker } from "../store/row-writer.js";
+export { type Scratch, type SharedStore, Store } from "../store/store.js";
 export { suggestion } from "../suggest.js";

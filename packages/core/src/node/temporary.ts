@@ -91,6 +91,9 @@ export function scratchFile(parent: string = os.tmpdir()): Scratch {
     return opened;
   };
   return {
+    get descriptor() {
+      return descriptor;
+    },
     write(bytes, position) {
       onFile(`${parent} (scratch space; --scratch chooses another)`, () => {
         descriptor ??= open();

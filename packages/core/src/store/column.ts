@@ -1,40 +1,112 @@
 import { firstNear } from "../search.js";
-import { BLOCK_SHIFT, ROW_MASK } from "./block.js";
+import { BLOCK_SHIFT, type ColumnType, type Page, pageTypeOf, ROW_MASK } from "./block.js";
+import { packPage, unpackPage } from "./packing.js";
+import type { Tenant } from "./page-cache.js";
+import { NOWHERE, type Store } from "./store.js";
 
 /** How far a search looks row by row. */
 const NEAR_ROWS = 8;
+/** A sweep in time order comes back to a page before it has needed this many others for each location. */
+const PAGES_IN_A_ROUND = 32;
+/** Unpacking a page this often costs about as much as new memory for it. */
+const MAX_UNPACKINGS = 24;
 
 /** What a column needs from its table. */
-export interface Pager {
-  /** Brings a block into memory, which fills in every column's page. */
-  load(block: number): void;
-  /** 1 for each block that was written to since it came into memory. */
-  readonly dirty: number[];
+export interface Blocks {
+  readonly store: Store;
+  /** By block. */
+  readonly rowsOfBlock: readonly number[];
+  /** By location. */
+  readonly first: readonly number[];
 }
 
-export abstract class Column<Page> {
-  readonly pages: (Page | undefined)[] = [];
+/** Its pages lie packed in the store, and are unpacked into the thread's cache when they are used. */
+export abstract class Column<Values extends Page> implements Tenant {
+  /** By block: the page if it is unpacked, and its place in the store. */
+  readonly pages: (Values | undefined)[] = [];
+  readonly places: number[] = [];
+  /** By block: 1 if the page was written to since it was unpacked, how often it was unpacked, and when last. */
+  protected readonly dirty: number[] = [];
+  private readonly unpackings: number[] = [];
+  private readonly unpackedAt: number[] = [];
+  /** The last two blocks that `page` was asked for. */
+  private lent = -1;
+  private lentBefore = -1;
 
-  constructor(protected readonly pager: Pager) {}
+  constructor(
+    private readonly blocks: Blocks,
+    readonly type: ColumnType,
+  ) {}
 
-  /** The values of the block that holds `row`, at `row & ROW_MASK`. For reading in a hot loop. */
-  abstract page(row: number): Page;
+  /**
+   * The values of the block that holds `row`, at `row & ROW_MASK`. For reading in a hot loop. It is valid until two
+   * other pages of this column have been asked for.
+   */
+  abstract page(row: number): Values;
 
-  /** As `page`, for writing. It is valid only until another block of any table is touched. */
-  writablePage(row: number): Page {
+  /** As `page`, for writing. It is valid only until another page of any column is touched. */
+  writablePage(row: number): Values {
     const page = this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
-    this.pager.dirty[row >>> BLOCK_SHIFT] = 1;
+    this.dirty[row >>> BLOCK_SHIFT] = 1;
     return page;
   }
 
-  protected fault(row: number): Page {
-    this.pager.load(row >>> BLOCK_SHIFT);
-    return this.pages[row >>> BLOCK_SHIFT] as Page;
+  addBlock(place: number): void {
+    this.pages.push(undefined);
+    this.places.push(place);
+    this.dirty.push(0);
+    this.unpackings.push(0);
+    this.unpackedAt.push(0);
+  }
+
+  /** Replaces a block's values, or without any lets it start afresh. */
+  replace(block: number, packed?: Uint8Array): void {
+    const { store } = this.blocks;
+    store.free(this.places[block]);
+    this.places[block] = packed ? store.put(packed) : NOWHERE;
+    this.pages[block] = undefined;
+    this.dirty[block] = 0;
+  }
+
+  /** Brings the store up to date with a page. */
+  save(block: number): void {
+    if (this.dirty[block] === 0) return;
+    this.places[block] = this.blocks.store.put(packPage(this.pages[block] as Values), this.places[block]);
+    this.dirty[block] = 0;
+  }
+
+  evict(block: number, buffer: ArrayBuffer): boolean {
+    if (this.pages[block]?.buffer !== buffer) return false;
+    this.save(block);
+    this.pages[block] = undefined;
+    return block === this.lent || block === this.lentBefore;
+  }
+
+  protected lend(row: number): void {
+    if (row >>> BLOCK_SHIFT === this.lent) return;
+    this.lentBefore = this.lent;
+    this.lent = row >>> BLOCK_SHIFT;
+  }
+
+  protected fault(row: number): Values {
+    const block = row >>> BLOCK_SHIFT;
+    const { store, rowsOfBlock, first } = this.blocks;
+    if (!(block < rowsOfBlock.length)) throw new RangeError(`There is no block ${block}.`);
+    const { cache } = store;
+    const Type = pageTypeOf(this.type);
+    const before = this.unpackings[block]++;
+    const isRecent = cache.clock - this.unpackedAt[block] < PAGES_IN_A_ROUND * first.length;
+    const page = cache.allocate(this, block, Type, rowsOfBlock[block], before > (isRecent ? 0 : MAX_UNPACKINGS));
+    this.unpackedAt[block] = cache.clock;
+    if (this.places[block] === NOWHERE) page.fill(this.type.startsWith("row:") ? -1 : 0);
+    else page.set(unpackPage(store.get(this.places[block]), Type, page.length));
+    this.pages[block] = page as Values;
+    return page as Values;
   }
 
   /** For an id that no row has. A look just past a location's last row is harmless, but a loop that goes on is lost. */
   protected unused(row: number): number {
-    if ((row & ROW_MASK) === (this.page(row) as ArrayLike<number>).length) return Number.NaN;
+    if ((row & ROW_MASK) === this.blocks.rowsOfBlock[row >>> BLOCK_SHIFT]) return Number.NaN;
     throw new RangeError(
       `There is no row ${row}: row ids have gaps, so a loop cannot run up to a table's length. ` +
         "For each location, go from first[location] up to end[location].",
@@ -46,6 +118,7 @@ export abstract class Column<Page> {
 
 export class FloatColumn extends Column<Float64Array> {
   page(row: number): Float64Array {
+    this.lend(row);
     return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
   }
 
@@ -64,12 +137,13 @@ export class FloatColumn extends Column<Float64Array> {
 
   set(row: number, value: number): void {
     (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] = value;
-    this.pager.dirty[row >>> BLOCK_SHIFT] = 1;
+    this.dirty[row >>> BLOCK_SHIFT] = 1;
   }
 }
 
 export class IntColumn extends Column<Int32Array> {
   page(row: number): Int32Array {
+    this.lend(row);
     return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
   }
 
@@ -104,12 +178,13 @@ export class IntColumn extends Column<Int32Array> {
 
   set(row: number, value: number): void {
     (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] = value;
-    this.pager.dirty[row >>> BLOCK_SHIFT] = 1;
+    this.dirty[row >>> BLOCK_SHIFT] = 1;
   }
 }
 
 export class ByteColumn extends Column<Uint8Array> {
   page(row: number): Uint8Array {
+    this.lend(row);
     return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
   }
 
@@ -119,6 +194,6 @@ export class ByteColumn extends Column<Uint8Array> {
 
   set(row: number, value: number): void {
     (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] = value;
-    this.pager.dirty[row >>> BLOCK_SHIFT] = 1;
+    this.dirty[row >>> BLOCK_SHIFT] = 1;
   }
 }

@@ -1,10 +1,91 @@
-import type { Arena } from "./arena.js";
-import { BLOCK_ROWS, BLOCK_SHIFT, type Block, type BlockColumns, BlockShape, type Layout, ROW_MASK } from "./block.js";
+import {
+  BLOCK_ROWS,
+  BLOCK_SHIFT,
+  type BlockColumns,
+  type Layout,
+  type Page,
+  type PageType,
+  pageTypeOf,
+  ROW_MASK,
+  type Rows,
+} from "./block.js";
+import { grown } from "./grown.js";
+import { packedPageAt, packPage, unpackPage } from "./packing.js";
 
-/** One location's rows of a table, as plain data. */
-export interface Rows {
-  readonly layout: Layout;
-  readonly blocks: readonly Block[];
+/** With thousands of ranks most have few rows, and a buffer for each would cost more than filling it. */
+const MAX_POOLED_BYTES = 4 << 10;
+const POOL_BYTES = 32 << 10;
+
+/** Packs the pages of one location after another. They must come in the order that `Rows` has them in. */
+export class RowPacker {
+  private bytes = new Uint8Array(1024);
+  private used = 0;
+  private pool = new Uint8Array(0);
+  private pooled = 0;
+  /** By the number of a page: pairs of a place in it and the value that belongs there. */
+  private readonly patches = new Map<number, number[]>();
+  private readonly types: PageType[];
+
+  constructor(readonly layout: Layout) {
+    this.types = Object.values(layout).map(pageTypeOf);
+  }
+
+  add(page: Page): void {
+    this.addPacked(packPage(page));
+  }
+
+  /** Adds the first `length` values of whole columns. */
+  addColumns(columns: readonly Page[], length: number): void {
+    for (let start = 0; start < length; start += BLOCK_ROWS)
+      for (const column of columns) this.add(column.subarray(start, Math.min(length, start + BLOCK_ROWS)));
+  }
+
+  /** Changes a value that is packed already. `column` is its place in the layout. */
+  patch(column: number, row: number, value: number): void {
+    const page = (row >>> BLOCK_SHIFT) * this.types.length + column;
+    this.patches.get(page)?.push(row & ROW_MASK, value) ?? this.patches.set(page, [row & ROW_MASK, value]);
+  }
+
+  take(length: number): Rows {
+    if (this.patches.size > 0) this.applyPatches(length);
+    const { layout, used } = this;
+    this.used = 0;
+    if (used > MAX_POOLED_BYTES) return { layout, length, bytes: this.bytes.slice(0, used) };
+    // A pool that went to another thread has no bytes left.
+    if (this.pooled + used >= this.pool.length) {
+      this.pool = new Uint8Array(Math.min(POOL_BYTES, 16 * used + 8));
+      this.pooled = 0;
+    }
+    this.pool.set(this.bytes.subarray(0, used), this.pooled);
+    this.pooled += used;
+    return { layout, length, bytes: this.pool.subarray(this.pooled - used, this.pooled) };
+  }
+
+  private applyPatches(length: number): void {
+    const { types } = this;
+    const bytes = this.bytes.slice(0, this.used);
+    this.used = 0;
+    for (let number = 0, start = 0; start < bytes.length; number++) {
+      const packed = packedPageAt(bytes, start);
+      start += packed.length;
+      const patches = this.patches.get(number);
+      if (!patches) {
+        this.addPacked(packed);
+        continue;
+      }
+      const rows = Math.min(BLOCK_ROWS, length - Math.floor(number / types.length) * BLOCK_ROWS);
+      const page = unpackPage(packed, types[number % types.length], rows);
+      for (let at = 0; at < patches.length; at += 2) page[patches[at]] = patches[at + 1];
+      this.add(page);
+    }
+    this.patches.clear();
+  }
+
+  private addPacked(packed: Uint8Array): void {
+    this.bytes = grown(this.bytes, this.used + packed.length);
+    this.bytes.set(packed, this.used);
+    this.used += packed.length;
+  }
 }
 
 /** Appends rows for one location after another. Set every column of a new row: its memory is not cleared. */
@@ -12,53 +93,29 @@ export class RowWriter<L extends Layout> {
   /** Rows of the present location so far. */
   length = 0;
   /** The block that holds the newest row. */
-  last: BlockColumns<L>;
-  private readonly shape: BlockShape<L>;
-  private blocks: Block[];
-  private views: (BlockColumns<L> | undefined)[];
+  readonly last: BlockColumns<L>;
+  private readonly packer: RowPacker;
+  private readonly pages: Page[];
 
-  constructor(
-    private readonly layout: L,
-    private readonly arena?: Arena,
-  ) {
-    this.shape = new BlockShape(layout, arena);
-    this.blocks = [this.shape.allocate(BLOCK_ROWS)];
-    this.last = this.shape.view(this.blocks[0]);
-    this.views = [this.last];
+  constructor(layout: L) {
+    const columns = Object.entries(layout).map(([name, type]) => [name, new (pageTypeOf(type))(BLOCK_ROWS)]);
+    this.last = Object.fromEntries(columns);
+    this.pages = Object.values(this.last);
+    this.packer = new RowPacker(layout);
   }
 
   /** Adds a row and returns its place in `last`. */
   add(): number {
     const at = this.length++ & ROW_MASK;
-    if (at === 0 && this.length > 1) this.addBlock();
+    if (at === 0 && this.length > 1) this.packer.addColumns(this.pages, BLOCK_ROWS);
     return at;
-  }
-
-  /** The block that holds an earlier row, at `row & ROW_MASK`. Not for a writer with an arena. */
-  blockOf(row: number): BlockColumns<L> {
-    if (this.arena)
-      throw new TypeError("Earlier rows may have gone to disk. To come back to them, give the RowWriter no arena.");
-    return this.views[row >>> BLOCK_SHIFT] as BlockColumns<L>;
   }
 
   /** Hands over this location's rows and starts on the next location. */
   take(): Rows {
-    const { blocks, length } = this;
-    const open = blocks.pop() as Block;
-    if (length > 0) blocks.push(this.shape.shrink(open, length - blocks.length * BLOCK_ROWS));
-    this.blocks = [open];
-    this.views = [this.last];
+    const { length } = this;
     this.length = 0;
-    return { layout: this.layout, blocks };
-  }
-
-  private addBlock(): void {
-    const full = this.blocks.length - 1;
-    this.blocks[full] = this.shape.setAside(this.blocks[full]);
-    if (this.blocks[full].position !== undefined) this.views[full] = undefined;
-    const block = this.shape.allocate(BLOCK_ROWS);
-    this.last = this.shape.view(block);
-    this.blocks.push(block);
-    this.views.push(this.last);
+    if (length > 0) this.packer.addColumns(this.pages, ((length - 1) & ROW_MASK) + 1);
+    return this.packer.take(length);
   }
 }

@@ -1,80 +1,134 @@
-/** How many more chunks the arenas of all threads may take. */
-export type Quota = Int32Array<SharedArrayBuffer>;
+import { PageCache } from "./page-cache.js";
 
-/** A file for the blocks that do not fit in memory. */
+/** A file for the pages that do not fit in memory. */
 export interface Scratch {
   write(bytes: Uint8Array, position: number): void;
   read(into: Uint8Array, position: number): void;
+  /** With this, other threads can read the file. */
+  readonly descriptor?: number;
 }
 
-interface Evictable {
-  evict(block: number): void;
+/** A stretch of the store's addresses: its memory, or its position in the scratch file. */
+type Chunk = Uint8Array | number;
+
+/** What another thread needs to read a store. */
+export interface SharedStore {
+  readonly chunks: readonly Chunk[];
+  readonly descriptor?: number;
+  readonly cacheBytes: number;
 }
 
-/** Keeps the blocks of all tables within a budget. Analyses sweep through time, so the oldest block goes first. */
+/** Handing memory to another thread has a fixed cost, so many pages lie in one chunk. */
+const CHUNK_BYTES = 1 << 20;
+/** A place is an address times this, plus a length. Both are multiples of 8 and count in those. */
+const PLACE_SCALE = 1 << 14;
+/** Of the budget, for the unpacked pages of the store's own thread. The other threads together may take as much. */
+const CACHE_SHARE = 0.6;
+
+export const NOWHERE = -1;
+const lengthOf = (place: number): number => 8 * (place % PLACE_SCALE);
+const addressOf = (place: number): number => 8 * Math.floor(place / PLACE_SCALE);
+
+/** Holds the packed pages of all tables: in memory up to a budget, and then in the scratch file. Any thread may read it. */
 export class Store {
-  private residentBytes = 0;
+  private chunks: Chunk[] = [];
+  /** By chunk: the bytes that are in use. */
+  private live: number[] = [];
+  private readonly empty: number[] = [];
+  private open = -1;
+  private used = CHUNK_BYTES;
+  private memoryBytes = 0;
   private scratchBytes = 0;
-  private queue: { table: Evictable; block: number }[] = [];
-  private head = 0;
+  private readonly fromFile = new Uint8Array(8 * PLACE_SCALE);
 
   /** Without a scratch file, everything stays in memory. */
   constructor(
     readonly budgetBytes: number = Number.POSITIVE_INFINITY,
     private readonly scratch?: Scratch,
-    /** With this, the tables that stage 2 reads may lie in memory that other threads share. */
-    readonly quota?: Quota,
+    /** How many may read it. */
+    readonly threads = 1,
+    readonly cache: PageCache = new PageCache(CACHE_SHARE * budgetBytes),
   ) {}
 
-  get canSpill(): boolean {
-    return this.scratch !== undefined;
+  /** Another thread's store, to which this thread adds in memory of its own. */
+  static fromShared({ chunks }: SharedStore, read: Scratch["read"], cache: PageCache): Store {
+    const write = (): never => {
+      throw new TypeError("Only the thread that made a table may change it.");
+    };
+    const store = new Store(Number.POSITIVE_INFINITY, { read, write }, 1, cache);
+    store.chunks = [...chunks];
+    store.live = chunks.map(() => Number.POSITIVE_INFINITY);
+    return store;
   }
 
-  hasRoomFor(bytes: number): boolean {
-    return this.residentBytes + bytes <= this.budgetBytes;
+  get hasSpilled(): boolean {
+    return this.scratchBytes > 0;
   }
 
-  entered(table: Evictable, block: number, bytes: number, mayLeave: boolean): void {
-    this.residentBytes += bytes;
-    if (!this.scratch) return;
-    while (this.residentBytes > this.budgetBytes && this.head < this.queue.length) {
-      const oldest = this.queue[this.head++];
-      oldest.table.evict(oldest.block);
+  /** What each of the other threads may keep unpacked. */
+  get helperCacheBytes(): number {
+    return this.cache.limitBytes / Math.max(1, this.threads - 1);
+  }
+
+  toShared(): SharedStore {
+    return { chunks: [...this.chunks], descriptor: this.scratch?.descriptor, cacheBytes: this.helperCacheBytes };
+  }
+
+  /** Keeps a packed page instead of the one at `former`, and returns its place. */
+  put(packed: Uint8Array, former: number = NOWHERE): number {
+    let place = former;
+    if (former === NOWHERE || packed.length > lengthOf(former)) {
+      // A page that keeps changing would else leave a gap each time.
+      place = this.allocate(former === NOWHERE ? packed.length : Math.max(packed.length, 2 * lengthOf(former)));
+      this.free(former);
     }
-    if (this.head * 2 > this.queue.length) {
-      this.queue = this.queue.slice(this.head);
-      this.head = 0;
-    }
-    if (mayLeave) this.queue.push({ table, block });
-  }
-
-  left(bytes: number): void {
-    this.residentBytes -= bytes;
-  }
-
-  /** Writes a block to `position`, or to a new place if that is -1, and returns where it lies. */
-  save(bytes: Uint8Array, position: number): number {
-    const place = position < 0 ? this.scratchBytes : position;
-    if (position < 0) this.scratchBytes += bytes.length;
-    this.scratch?.write(bytes, place);
+    const address = addressOf(place);
+    const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
+    if (typeof chunk === "number") this.scratch?.write(packed, chunk + (address % CHUNK_BYTES));
+    else chunk.set(packed, address % CHUNK_BYTES);
     return place;
   }
 
-  restore(into: Uint8Array, position: number): void {
-    this.scratch?.read(into, position);
+  /** Valid until the next call. Bytes of no meaning may follow the page. */
+  get(place: number): Uint8Array {
+    const address = addressOf(place);
+    const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
+    const start = address % CHUNK_BYTES;
+    if (typeof chunk !== "number") return chunk.subarray(start, start + lengthOf(place));
+    const bytes = this.fromFile.subarray(0, lengthOf(place));
+    this.scratch?.read(bytes, chunk + start);
+    return bytes;
   }
-}
 
-/** Counts the blocks that are written and are in no table yet, and moves those that the store has no room for to disk. */
-export class Overflow {
-  heldBytes = 0;
+  free(place: number): void {
+    if (place === NOWHERE) return;
+    const index = Math.floor(addressOf(place) / CHUNK_BYTES);
+    this.live[index] -= lengthOf(place);
+    if (this.live[index] > 0) return;
+    if (index === this.open) this.used = 0;
+    // Memory is taken again before the file is.
+    else if (typeof this.chunks[index] === "number") this.empty.unshift(index);
+    else this.empty.push(index);
+  }
 
-  constructor(readonly store: Store) {}
+  private allocate(bytes: number): number {
+    if (this.used + bytes > CHUNK_BYTES) {
+      this.open = this.empty.pop() ?? this.addChunk();
+      this.used = 0;
+    }
+    const address = this.open * CHUNK_BYTES + this.used;
+    this.used += bytes;
+    this.live[this.open] += bytes;
+    return (address / 8) * PLACE_SCALE + bytes / 8;
+  }
 
-  /** Where it has put the bytes, or -1. */
-  take(bytes: Uint8Array): number {
-    if (this.store.canSpill && !this.store.hasRoomFor(this.heldBytes + bytes.length)) return this.store.save(bytes, -1);
-    this.heldBytes += bytes.length;
-    return -1;
+  private addChunk(): number {
+    this.live.push(0);
+    if (this.scratch && this.memoryBytes + CHUNK_BYTES > this.budgetBytes) {
+      this.scratchBytes += CHUNK_BYTES;
+      return this.chunks.push(this.scratchBytes - CHUNK_BYTES) - 1;
+    }
+    this.memoryBytes += CHUNK_BYTES;
+    return this.chunks.push(new Uint8Array(new (this.threads > 1 ? SharedArrayBuffer : ArrayBuffer)(CHUNK_BYTES))) - 1;
   }
 }

@@ -3,22 +3,14 @@ import { COMMUNICATION, EventKind, PROFILE } from "@rankscope/core";
 import { SEGMENTS, Store } from "@rankscope/core/internal";
 import { memoryHost, TraceBuilder } from "@rankscope/core/testing";
 import { expect, test } from "vitest";
+import { memoryScratch } from "../../../../test/scratch.js";
 
 const rowsOf = (table, column) => Array.from({ length: table.end[0] }, (_, row) => table[column].get(row));
-
-function hostWithLittleMemory() {
-  const disk = new Uint8Array(1 << 24);
-  const scratch = {
-    write: (bytes, at) => disk.set(bytes, at),
-    read: (into, at) => into.set(disk.subarray(at, at + into.length)),
-  };
-  return { ...memoryHost(), store: new Store(300_000, scratch) };
-}
 
 test.each([
   ["ids are counters", (k) => k, memoryHost()],
   ["ids are addresses that share their low bits", (k) => (k % 8) * 2 ** 32 + 64 * (k >> 3), memoryHost()],
-  ["rows have gone to disk", (k) => k, hostWithLittleMemory()],
+  ["rows have gone to disk", (k) => k, { ...memoryHost(), store: new Store(0, memoryScratch()) }],
 ])("30,000 open requests whose %s are each completed by the right call", async (_, idOf, host) => {
   const count = 30_000;
   const trace = new TraceBuilder(2, { host });

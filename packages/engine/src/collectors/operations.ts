@@ -1,6 +1,5 @@
 import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
 import { CallKind, type EventBatch, EventKind, portable, RowWriter } from "@rankscope/core";
-import type { Arena } from "@rankscope/core/internal";
 import {
   ACCESSES,
   Access,
@@ -73,12 +72,12 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   private loose = noLooseEnds();
   private teams: number[] = [];
 
-  constructor(arena?: Arena) {
-    this.rows = new KernelRows([CALLS, SENDS, RECEIVES, COLLECTIVES], arena, () => this.kernel.buffer);
-    this.shares = new RowWriter(SHARES, arena);
-    this.teamSyncs = new RowWriter(TEAM_SYNCS, arena);
-    this.accesses = new RowWriter(ACCESSES, arena);
-    this.launches = new RowWriter(LAUNCHES, arena);
+  constructor() {
+    this.rows = new KernelRows([CALLS, SENDS, RECEIVES, COLLECTIVES], () => this.kernel.buffer);
+    this.shares = new RowWriter(SHARES);
+    this.teamSyncs = new RowWriter(TEAM_SYNCS);
+    this.accesses = new RowWriter(ACCESSES);
+    this.launches = new RowWriter(LAUNCHES);
     const host = {
       ...this.rows.host,
       noteCall: (at: number, call: number, callKind: number) => this.noteCall(at, call, callKind),
@@ -191,5 +190,5 @@ function noLooseEnds(): LooseEnds {
 export const operationCollector = portable<Collector<null, OperationLayouts, LooseEnds>>(
   import.meta.url,
   "engine/operations",
-  (_, { arena }) => new OperationCollector(arena),
+  () => new OperationCollector(),
 );

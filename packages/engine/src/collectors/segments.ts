@@ -17,8 +17,8 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
   private readonly rows: KernelRows;
   private readonly kernel: PathKernel<Kernel>;
 
-  constructor({ callTree, arena }: CollectorContext) {
-    this.rows = new KernelRows([SEGMENT_ROWS], arena, () => this.kernel.buffer);
+  constructor({ callTree }: CollectorContext) {
+    this.rows = new KernelRows([SEGMENT_ROWS], () => this.kernel.buffer);
     this.kernel = new PathKernel(callTree, this.rows.host);
   }
 

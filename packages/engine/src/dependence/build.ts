@@ -2,7 +2,7 @@ import { CallKind, COMMUNICATION, portable, type Run } from "@rankscope/core";
 import { callKindOf, createTable, firstLocations, type Rows, type Task } from "@rankscope/core/internal";
 import { byCallPath, hasCallsOf } from "../call-paths.js";
 import { type Band, bandsOf, buffersOf } from "../jobs/by-rank.js";
-import { quotaFor, runOnTables } from "../jobs/stage-two.js";
+import { runOnTables } from "../jobs/stage-two.js";
 import { epochRoleOf } from "./exposure.js";
 import { DEPENDENCE_ROWS } from "./rows.js";
 import { type RuleSetup, Rules } from "./rules.js";
@@ -43,7 +43,6 @@ export async function findDependences(run: Run): Promise<Dependences> {
     hasProbes: hasCallsOf(run, CallKind.Probe),
     isPollingProbe: isPollingProbe.includes(1) ? isPollingProbe : undefined,
     epochRoles: epochRoles.some(Boolean) ? epochRoles : undefined,
-    quota: quotaFor(communication),
   };
   const hasStreams = definitions.locations.some(({ kind }) => kind === "device");
   const rows = createTable(host.store, DEPENDENCE_ROWS);
@@ -53,7 +52,7 @@ export async function findDependences(run: Run): Promise<Dependences> {
     inputs: bandsOf(communication),
     estimatedSeconds: hasStreams ? 0 : communication.calls.length * SECONDS_PER_CALL,
     onOutput(locations) {
-      for (const { blocks } of locations) rows.append(blocks);
+      for (const own of locations) rows.append(own);
     },
   });
   const { joins, firstMeeting, instances } = rulesOf(setup);

@@ -32,14 +32,13 @@ export class Entries {
   write(endCall: number, writer: RowWriter<typeof DEPENDENCE_ROWS>): void {
     const { sorted, until, pattern } = this;
     const { call, kind, value } = this.order;
-    let { call: calls, on: ons, until: untils, kind: kinds, pattern: patterns } = writer.last;
+    const { call: calls, on: ons, until: untils, kind: kinds, pattern: patterns } = writer.last;
     let index = this.written;
     for (let previous = -1; index < sorted.length; index++) {
       const entry = sorted[index];
       if (call[entry] >= endCall) break;
       if (kind[entry] === Dependence.None && call[entry] === previous) continue;
       const at = writer.add();
-      if (at === 0) ({ call: calls, on: ons, until: untils, kind: kinds, pattern: patterns } = writer.last);
       calls[at] = previous = call[entry];
       ons[at] = value[entry];
       untils[at] = until[entry];

@@ -1,5 +1,5 @@
 import { type Communication, type Communicator, RowWriter } from "@rankscope/core";
-import { Arena, type Quota, type Rows } from "@rankscope/core/internal";
+import type { Rows } from "@rankscope/core/internal";
 import type { Band } from "../jobs/by-rank.js";
 import { CollectiveRules } from "./collectives.js";
 import { DeviceRules } from "./devices.js";
@@ -24,7 +24,6 @@ export interface RuleSetup {
   readonly isPollingProbe?: Uint8Array;
   /** By call path, if the run has any post, start, complete or wait on a window. */
   readonly epochRoles?: Uint8Array;
-  readonly quota?: Quota;
 }
 
 /** Every rule. The joins come out the same on each thread, unless streams add theirs rank by rank. */
@@ -43,7 +42,7 @@ export class Rules {
   constructor(private readonly setup: RuleSetup) {
     const { communication, firstLocation } = setup;
     const { joins } = this;
-    this.writer = new RowWriter(DEPENDENCE_ROWS, new Arena(setup.quota));
+    this.writer = new RowWriter(DEPENDENCE_ROWS);
     this.instances = new InstanceTimes(communication);
     this.collectives = new CollectiveRules(
       communication,

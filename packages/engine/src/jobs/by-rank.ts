@@ -1,5 +1,5 @@
 import type { Communication } from "@rankscope/core";
-import { isShared, type Rows } from "@rankscope/core/internal";
+import type { Rows } from "@rankscope/core/internal";
 
 /** The locations from `first` up to `end`, which are all those of some ranks. */
 export interface Band {
@@ -28,6 +28,5 @@ export function bandsOf(
 
 /** The buffers that must move to another thread with these rows. */
 export function buffersOf(rows: readonly Rows[]): ArrayBufferLike[] {
-  const buffers = new Set(rows.flatMap(({ blocks }) => blocks.map(({ buffer }) => buffer)));
-  return [...buffers].filter((buffer) => !isShared(buffer));
+  return [...new Set(rows.map(({ bytes }) => bytes.buffer))];
 }

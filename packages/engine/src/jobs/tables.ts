@@ -1,5 +1,5 @@
 // How the tables in a job's shared data reach other threads.
-import { Overflow, PagedTable, type SharedTable, Store } from "@rankscope/core/internal";
+import { PagedTable, type SharedStore, type SharedTable, type Store } from "@rankscope/core/internal";
 
 type Tree = Readonly<Record<string, unknown>>;
 
@@ -18,15 +18,27 @@ export function tablesIn(value: unknown): PagedTable[] {
   return isTree(value) ? Object.values(value).flatMap(tablesIn) : [];
 }
 
-export function pack(value: unknown): unknown {
-  // The scratch file belongs to this thread.
-  if (value instanceof Overflow) return undefined;
-  if (isTable(value)) return { sharedTable: value.toShared() };
-  return isTree(value) ? mapTree(value, pack) : value;
+/** A job's shared data as plain data. All its tables lie in one store. */
+export interface Sent {
+  readonly value: unknown;
+  readonly store?: SharedStore;
 }
 
-export function unpack(value: unknown, store: Store = new Store()): unknown {
-  if (!isTree(value)) return value;
-  if (value.sharedTable) return PagedTable.fromShared(store, value.sharedTable as SharedTable);
-  return mapTree(value, (part) => unpack(part, store));
+export function toSent(shared: unknown): Sent {
+  const replace = (value: unknown): unknown => {
+    if (isTable(value)) return { sharedTable: value.toShared() };
+    return isTree(value) ? mapTree(value, replace) : value;
+  };
+  // In this order, because sharing a table may add to the store.
+  return { value: replace(shared), store: tablesIn(shared)[0]?.store.toShared() };
+}
+
+export function fromSent({ value: shared, store: sent }: Sent, open: (store: SharedStore) => Store): unknown {
+  if (!sent) return shared;
+  const store = open(sent);
+  const replace = (value: unknown): unknown => {
+    if (!isTree(value)) return value;
+    return value.sharedTable ? PagedTable.fromShared(store, value.sharedTable as SharedTable) : mapTree(value, replace);
+  };
+  return replace(shared);
 }

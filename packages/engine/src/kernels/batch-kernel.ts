@@ -1,7 +1,5 @@
 import type { EventBatch } from "@rankscope/core";
-import { BATCH_CAPACITY } from "@rankscope/core/internal";
-import { instantiate } from "./instantiate.js";
-import { createMemory } from "./memory.js";
+import { BATCH_CAPACITY, createMemory, instantiate } from "@rankscope/core/internal";
 
 export type BatchColumn = Exclude<keyof EventBatch, "length">;
 

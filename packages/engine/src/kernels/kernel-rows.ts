@@ -1,34 +1,35 @@
-import type { Arena, Block, Layout, Rows } from "@rankscope/core/internal";
-import { BLOCK_SHIFT, BlockShape, ROW_MASK } from "@rankscope/core/internal";
+import { type Layout, pageTypeOf, RowPacker, type Rows } from "@rankscope/core/internal";
 
-/** The host of a kernel's tables, as assembly/table.ts numbers them. It takes their blocks as they fill. */
+/** The host of a kernel's tables, as assembly/table.ts numbers them. It packs their pages as they fill. */
 export class KernelRows {
-  private readonly shapes: BlockShape<Layout>[];
-  private readonly blocks: Block[][];
+  private readonly tables;
 
   constructor(
     layouts: readonly Layout[],
-    arena: Arena | undefined,
     private readonly memory: () => ArrayBuffer,
   ) {
-    this.shapes = layouts.map((layout) => new BlockShape(layout, arena));
-    this.blocks = layouts.map(() => []);
+    this.tables = layouts.map((layout) => ({
+      packer: new RowPacker(layout),
+      types: Object.values(layout).map(pageTypeOf),
+      length: 0,
+    }));
   }
 
   readonly host = {
-    keepBlock: (table: number, from: number, rows: number): void => {
-      const shape = this.shapes[table];
-      const block = shape.allocate(rows);
-      shape.bytes(block).set(new Uint8Array(this.memory(), from, rows * shape.rowBytes));
-      this.blocks[table].push(rows > ROW_MASK ? shape.setAside(block) : block);
+    keepPage: (index: number, column: number, from: number, rows: number): void => {
+      const table = this.tables[index];
+      table.packer.add(new table.types[column](this.memory(), from, rows));
+      if (column === 0) table.length += rows;
     },
-    patch: (table: number, column: number, row: number, value: number): void => {
-      this.shapes[table].patch(this.blocks[table][row >>> BLOCK_SHIFT], column, row & ROW_MASK, value);
-    },
+    patch: (table: number, column: number, row: number, value: number): void =>
+      this.tables[table].packer.patch(column, row, value),
   };
 
   /** A location's rows, once the kernel has ended that table. */
-  take(table: number): Rows {
-    return { layout: this.shapes[table].layout, blocks: this.blocks[table].splice(0) };
+  take(index: number): Rows {
+    const table = this.tables[index];
+    const rows = table.packer.take(table.length);
+    table.length = 0;
+    return rows;
   }
 }

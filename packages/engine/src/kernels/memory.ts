@@ -1,7 +1,6 @@
-// Under `ulimit -v`, a memory that may grow without bound takes all the address space that is left. So each has a bound.
 import { InputError } from "@rankscope/core";
+import { createMemory } from "@rankscope/core/internal";
 
-const PAGE_BYTES = 64 << 10;
 const MAX_BYTES = 4 * 2 ** 30;
 
 /** A kernel's memory. */
@@ -14,21 +13,6 @@ const tooWide = (): InputError =>
   new InputError(
     "This run has too many ranks, or pairs of ranks that communicate: they take more than 4 GiB, which is the limit.",
   );
-
-export function createMemory(bytes: number, maxBytes: number = bytes): WebAssembly.Memory {
-  if (maxBytes > MAX_BYTES) throw tooWide();
-  try {
-    return new WebAssembly.Memory({
-      initial: Math.ceil(bytes / PAGE_BYTES),
-      maximum: Math.ceil(maxBytes / PAGE_BYTES),
-    });
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    throw new InputError(
-      'There is no address space left for WebAssembly. Under "ulimit -v", start Node 20.15 or later with --disable-wasm-trap-handler.',
-    );
-  }
-}
 
 let bound = MAX_BYTES / 8;
 let spare: WeakRef<WebAssembly.Memory> | undefined;
@@ -46,7 +30,7 @@ function heapOf(memory: WebAssembly.Memory): () => Heap {
 /** Lends this thread's memory, cleared, to a kernel that cannot tell its size. If that runs out, `work` begins again. */
 export function withGrowingMemory<T>(work: (memory: WebAssembly.Memory, heap: () => Heap) => T): T {
   for (; ; bound *= 2) {
-    const memory = spare?.deref() ?? createMemory(PAGE_BYTES, bound);
+    const memory = spare?.deref() ?? createMemory(1, bound);
     new Uint8Array(memory.buffer).fill(0);
     spare = new WeakRef(memory);
     try {

@@ -33,7 +33,7 @@ async function join(
   joinRequests(tables, values, firstLocation);
   const { calls, sends, receives } = tables;
   const matching = matchMessages(run.host, {
-    tables: { calls, sends, receives },
+    messages: { calls, sends, receives },
     firstLocation,
     rankOf,
     measurementOff,

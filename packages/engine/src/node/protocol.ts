@@ -1,9 +1,10 @@
 import type { Portable } from "@rankscope/core";
 import type { Task } from "@rankscope/core/internal";
+import type { Sent } from "../jobs/tables.js";
 
 /** A thread gets a job's task, then some of its inputs, and then hears that the job has ended. */
 export type ToWorker = { readonly job: number } & (
-  | { readonly task: Portable<Task<unknown, unknown, unknown>>; readonly shared: unknown }
+  | { readonly task: Portable<Task<unknown, unknown, unknown>>; readonly shared: Sent }
   | { readonly index: number; readonly input: unknown }
   | { readonly hasEnded: true }
 );

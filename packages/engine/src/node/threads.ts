@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { type Executor, type Job, loadPortable } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
-import { pack } from "../jobs/tables.js";
+import { type Sent, toSent } from "../jobs/tables.js";
 import { type Client, Helper } from "./helper.js";
 import type { FromWorker, ToWorker } from "./protocol.js";
 
@@ -18,7 +18,7 @@ class Dispatch<Shared, Input, Output> implements Client {
   readonly isSolo: boolean;
   private readonly finished = new Map<number, Output>();
   private taken = 0;
-  private packed?: unknown;
+  private sent?: Sent;
   private failure?: unknown;
   private wake = (): void => undefined;
 
@@ -35,8 +35,8 @@ class Dispatch<Shared, Input, Output> implements Client {
   }
 
   setup(): ToWorker {
-    this.packed ??= pack(this.job.shared);
-    return { job: this.id, task: this.job.task, shared: this.packed } as ToWorker;
+    this.sent ??= toSent(this.job.shared);
+    return { job: this.id, task: this.job.task, shared: this.sent } as ToWorker;
   }
 
   next(): ToWorker {

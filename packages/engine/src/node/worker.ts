@@ -8,8 +8,8 @@ import "../collectors/profile.js";
 import "../collectors/segments.js";
 import "../scan/shard.js";
 import { diskFiles } from "@rankscope/core/node";
-import { unpack } from "../jobs/tables.js";
 import type { FromWorker, ToWorker } from "./protocol.js";
+import { receive } from "./receive.js";
 
 const port = parentPort as MessagePort;
 const reply = (message: FromWorker, transfer: readonly ArrayBufferLike[] = []): void =>
@@ -24,7 +24,7 @@ let queue = Promise.resolve();
 async function handle(message: ToWorker): Promise<void> {
   const { job } = message;
   if ("task" in message)
-    jobs.set(job, { setUp: async () => (await loadPortable(message.task))(unpack(message.shared), diskFiles) });
+    jobs.set(job, { setUp: async () => (await loadPortable(message.task))(receive(message.shared), diskFiles) });
   if ("hasEnded" in message) jobs.delete(job);
   const known = jobs.get(job);
   if (!("input" in message) || !known) return;

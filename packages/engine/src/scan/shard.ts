@@ -1,6 +1,6 @@
 import { CallTree, type Collector, type CollectorOutput, type Counter, type Portable, portable } from "@rankscope/core";
 import type { Extent, Layouts } from "@rankscope/core/internal";
-import { Arena, loadPortable, type Overflow, type Quota, type Task } from "@rankscope/core/internal";
+import { loadPortable, type Task } from "@rankscope/core/internal";
 import { buffersOf } from "../jobs/by-rank.js";
 import { createScanner, type ScanSetup, type ScanTarget } from "./scanner.js";
 
@@ -12,9 +12,6 @@ export interface CollectorRequest {
 export interface ShardSetup extends ScanSetup {
   readonly counters: readonly Counter[];
   readonly requests: readonly CollectorRequest[];
-  readonly quota?: Quota;
-  /** Only for a shard that is read on the thread which has the store. */
-  readonly overflow?: Overflow;
 }
 
 export interface ShardOutput {
@@ -31,18 +28,12 @@ export interface ShardOutput {
 const collectShard: Task<ShardSetup, readonly ScanTarget[], ShardOutput> = async (setup, files) => {
   const callTree = new CallTree();
   const scan = await createScanner(setup, callTree, files);
-  const context = {
-    callTree,
-    regions: setup.regions,
-    counters: setup.counters,
-    arena: new Arena(setup.quota, setup.overflow),
-  };
+  const context = { callTree, regions: setup.regions, counters: setup.counters };
   const collectors = await Promise.all(
     setup.requests.map(async ({ collector, options }) => (await loadPortable(collector))(options as never, context)),
   );
 
   return async (targets) => {
-    if (setup.overflow) setup.overflow.heldBytes = 0;
     const locations = [];
     for (const target of targets) {
       const extent = await scan(target, collectors);

@@ -1,6 +1,13 @@
 import type { CallTree, Collected, Definitions, Host, RowTable, Trace } from "@rankscope/core";
 import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
-import { createTable, type Layout, Overflow, type Store, sum, type TimeMap } from "@rankscope/core/internal";
+import {
+  createTable,
+  type Layout,
+  type Page,
+  type Revisions,
+  type Store,
+  type TimeMap,
+} from "@rankscope/core/internal";
 import { inlineExecutor } from "../jobs/inline.js";
 import { deviceRoleOf } from "./device-marks.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";
@@ -11,10 +18,6 @@ const SHARD_BYTES = 2 << 20;
 const OPENING_BYTES = 16 << 10;
 const SHARDS_IN_MEMORY = 64;
 const BYTES_PER_SECOND = 400e6;
-/** Stage 2 of a smaller trace is over before threads could help. */
-const MIN_SHARED_BYTES = 4 << 20;
-/** With less, handing each location's tables to a thread costs more than that thread saves. */
-const MIN_SHARED_BYTES_PER_LOCATION = 32 << 10;
 
 /** A trace, and the timeline on which to read it. */
 export interface EventSource {
@@ -68,11 +71,11 @@ function mergeCallTree(into: CallTree, { parent, region }: ShardOutput["callTree
   return ids.every((id, node) => id === node) ? null : ids;
 }
 
-function translate(column: Int32Array, ids: Int32Array): void {
+function translate(column: Page, ids: Int32Array): void {
   for (let at = 0; at < column.length; at++) column[at] = ids[column[at]];
 }
 
-function rebase(column: Int32Array, base: number): void {
+function rebase(column: Page, base: number): void {
   for (let at = 0; at < column.length; at++) if (column[at] >= 0) column[at] += base;
 }
 
@@ -84,32 +87,27 @@ class Joiner implements Collected<Layouts, unknown> {
   constructor(private readonly store: Store) {}
 
   add(tables: Readonly<Record<string, Rows>>, value: unknown, callPaths: Int32Array | null): void {
-    for (const name in tables) {
-      this.tables[name] ??= createTable(this.store, tables[name].layout);
-      this.tables[name].append(tables[name].blocks);
-    }
-    for (const name in tables)
-      if (tables[name].blocks.length > 0) this.renumber(this.tables[name], tables[name].layout, callPaths);
+    for (const name in tables) this.tables[name] ??= createTable(this.store, tables[name].layout);
+    // One table may refer to another, so all are asked for their next row before any gets it.
+    const parts = Object.entries(tables).map(([name, rows]) => ({
+      name,
+      rows,
+      revisions: this.renumbering(rows, callPaths),
+    }));
+    for (const { name, rows, revisions } of parts) this.tables[name].append(rows, revisions);
     this.values.push(value);
   }
 
-  private renumber(table: RowTable<Layout>, layout: Layout, callPaths: Int32Array | null): void {
-    const location = this.values.length;
-    for (const block of table.blocksOf(location)) {
-      for (const name in layout) {
-        const type = layout[name];
-        if (type === "callPath" && callPaths) translate(table[name].writablePage(block) as Int32Array, callPaths);
-        const base = type.startsWith("row:") ? this.tables[type.slice(4)].first[location] : 0;
-        if (base > 0) rebase(table[name].writablePage(block) as Int32Array, base);
-      }
+  private renumbering({ layout, length }: Rows, callPaths: Int32Array | null): Revisions {
+    const revisions: Record<string, (page: Page) => void> = {};
+    for (const name in length > 0 ? layout : {}) {
+      const type = layout[name];
+      if (type === "callPath" && callPaths) revisions[name] = (page) => translate(page, callPaths);
+      const base = type.startsWith("row:") ? this.tables[type.slice(4)].nextRow : 0;
+      if (base > 0) revisions[name] = (page) => rebase(page, base);
     }
+    return revisions;
   }
-}
-
-/** What is shared cannot go to disk, so the tables must be likely to fit. */
-function isWorthSharing({ bytes }: Trace, { budgetBytes }: Store): boolean {
-  const total = sum(bytes);
-  return total > Math.max(MIN_SHARED_BYTES, MIN_SHARED_BYTES_PER_LOCATION * bytes.length) && total < budgetBytes / 2;
 }
 
 /** Reads every location once and feeds it to all the requested collectors. */
@@ -125,13 +123,7 @@ export async function runStageOne(
   const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
   await execute({
     task: shardTask,
-    shared: {
-      ...scanSetup(source),
-      counters: source.definitions.counters,
-      requests,
-      quota: execute === host.executor && isWorthSharing(source.trace, host.store) ? host.store.quota : undefined,
-      overflow: execute === host.shardExecutor ? undefined : new Overflow(host.store),
-    },
+    shared: { ...scanSetup(source), counters: source.definitions.counters, requests },
     inputs: shards,
     bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),
     estimatedSeconds: bytes / BYTES_PER_SECOND,

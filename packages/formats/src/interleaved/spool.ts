@@ -1,8 +1,9 @@
 import type { RowTable } from "@rankscope/core";
-import { createTable, grown, ROW_MASK, type Store } from "@rankscope/core/internal";
+import { createTable, grown, ROW_MASK, RowPacker, type Store } from "@rankscope/core/internal";
 
 const LAYOUT = { value: "float64" } as const;
 const BLOCK_VALUES = ROW_MASK + 1;
+const packer = new RowPacker(LAYOUT);
 const NO_VALUES = new Float64Array(0);
 
 export type SpoolTable = RowTable<typeof LAYOUT>;
@@ -27,8 +28,8 @@ export class Spool {
     this.open[at] = value;
     if (at < BLOCK_VALUES - 1) return;
     this.blocks.push(this.table.nextRow);
-    this.table.append([{ rows: BLOCK_VALUES, buffer: this.open.buffer, start: 0 }]);
-    this.open = new Float64Array(BLOCK_VALUES);
+    packer.add(this.open);
+    this.table.append(packer.take(BLOCK_VALUES));
   }
 
   get(index: number): number {
@@ -36,9 +37,14 @@ export class Spool {
     return block < this.blocks.length ? this.table.value.get(this.blocks[block] + at) : this.open[at];
   }
 
-  /** All its numbers, block by block. Each block but the last holds a multiple of 4. */
+  /** All its numbers, block by block. Each block but the last holds a multiple of 4, and is valid until the next. */
   *pieces(): Generator<Float64Array> {
-    for (const row of this.blocks) yield this.table.value.page(row);
+    // A page would last only until other spools have been read.
+    const piece = new Float64Array(this.blocks.length > 0 ? BLOCK_VALUES : 0);
+    for (const row of this.blocks) {
+      piece.set(this.table.value.page(row));
+      yield piece;
+    }
     yield this.open.subarray(0, this.length % BLOCK_VALUES);
   }
 

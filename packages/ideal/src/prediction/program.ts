@@ -1,5 +1,3 @@
-import { Arena } from "@rankscope/core/internal";
-import { quotaFor } from "@rankscope/engine";
 import { type Calibration, DEADLOCK_ADVICE, spanTicks } from "../calibration/calibrate.js";
 import type { Graph } from "../replay/dependence.js";
 import { replayTimeline } from "../replay/engine.js";
@@ -32,8 +30,7 @@ function secondsIn(timeline: Timeline, measure: Measure, { sources }: Calibratio
 /** For any network. */
 export function simulatedProgram(calibration: Calibration, script: Script, work: Work, measure?: Measure): Program {
   const { sources, habits } = calibration;
-  const quota = quotaFor(sources.communication);
-  const delays: Times = delaysOf(sources.communication, script, work, quota && new Arena(quota));
+  const delays: Times = delaysOf(sources.communication, script, work);
   const timeline = (setup: Setup): Timeline => {
     const after = script.steps.alongside(TIMES);
     spanTicks(sources, simulate(script, setup, habits, { delays }, after), DEADLOCK_ADVICE);

@@ -1,6 +1,6 @@
 import type { Communication } from "@rankscope/core";
-import { ROW_MASK } from "@rankscope/core/internal";
-import { instantiate, withGrowingMemory } from "@rankscope/engine";
+import { instantiate, ROW_MASK } from "@rankscope/core/internal";
+import { withGrowingMemory } from "@rankscope/engine";
 import { kernel } from "../kernel.generated.js";
 import type { Changes } from "../what-if/changes.js";
 import { Agenda } from "./agenda.js";
@@ -44,7 +44,7 @@ class Engine {
   ) {
     const { calls } = communication;
     const { rows, joins } = graph;
-    this.kept = calls.sparselyAlongside(TIMES);
+    this.kept = calls.alongside(TIMES);
     const kept = this.kept.ticks;
     const pacer = new Pacer(communication, graph, costs, changes, communication.start);
     this.kernel = instantiate<Kernel>(kernel, memory, {

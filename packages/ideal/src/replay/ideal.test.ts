@@ -3,6 +3,7 @@ import { Store } from "@rankscope/core/internal";
 import { memoryHost, randomPrograms, runFromDiagram, runFromPrograms, TraceBuilder } from "@rankscope/core/testing";
 import { readRun } from "@rankscope/engine";
 import { describe, expect, test } from "vitest";
+import { memoryScratch } from "../../../../test/scratch.js";
 import { eventsOf, messagesOf } from "../../../formats/src/export/test-views.js";
 import { formatsPlugin } from "../../../formats/src/plugin.js";
 import { imbalancePlugin, waits } from "../../../imbalance/src/plugin.js";
@@ -178,12 +179,8 @@ test("a long run has the same replays when its tables do not fit in memory", asy
     [{ call: "Recv", from: 0, tag: 1 }, ...repeated({ call: "Recv", from: 0 }, { call: "Ssend", to: 2 })],
     repeated({ call: "Recv", from: 1 }, { compute: "use", seconds: 0.001 }),
   ];
-  const disk = new Uint8Array(1 << 24);
-  const scratch = {
-    write: (bytes, at) => disk.set(bytes, at),
-    read: (into, at) => into.set(disk.subarray(at, at + into.length)),
-  };
-  for (const store of [new Store(), new Store(600_000, scratch)]) {
+  const scratch = memoryScratch();
+  for (const store of [new Store(), new Store(0, scratch)]) {
     const run = runFromPrograms(programs, { plugins, latency: 0.0005, host: { ...memoryHost(), store } });
     expect((await efficiencyOf(run)).idealSeconds).toBeCloseTo(12 + 6, 6);
     expect(rowsOf(await idealInBrief(run), "efficiency")[0].idealSeconds).toBeCloseTo(12 + 6, 6);
@@ -192,5 +189,5 @@ test("a long run has the same replays when its tables do not fit in memory", asy
       expect(rowsOf(result, "predictions")[0].gainSeconds).toBeCloseTo(6, 6);
     }
   }
-  expect(disk.some((byte) => byte !== 0)).toBe(true);
+  expect(scratch.bytes()).toBeGreaterThan(0);
 });

@@ -51,7 +51,7 @@ export async function replaySomeCalls(
   });
   const [times] = outputs;
   if ("stuck" in times) return times;
-  const enters = communication.calls.sparselyAlongside(TIMES);
+  const enters = communication.calls.alongside(TIMES);
   for (const [at, call] of wanted.entries()) enters.ticks.writablePage(call)[call & ROW_MASK] = times[at];
   return new Timeline(communication, communication.start, enters, { gaps: changes.gaps });
 }

@@ -1,7 +1,7 @@
 import { CallKind, CollectiveOp, type Communication, RowWriter, type Run } from "@rankscope/core";
-import { Access, Arena, createTable, firstSegment } from "@rankscope/core/internal";
+import { Access, createTable, firstSegment } from "@rankscope/core/internal";
 import type { Members } from "@rankscope/engine";
-import { byCallPath, CallOrder, Dependence, INFERRED, Pattern, patternFlags, quotaFor } from "@rankscope/engine";
+import { byCallPath, CallOrder, Dependence, INFERRED, Pattern, patternFlags } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
 import type { Graph } from "../replay/dependence.js";
 import type { Span } from "../replay/span.js";
@@ -40,7 +40,7 @@ class Compiler {
   ) {
     const { run, communication, span } = sources;
     const { calls, sends } = communication;
-    this.writer = new RowWriter(STEPS, new Arena(quotaFor(communication)));
+    this.writer = new RowWriter(STEPS);
     this.completesAccesses = byCallPath(run, 0, ({ name }) => Number(COMPLETING.test(name)));
     for (const call of span.lastCalls) this.lastCalls.set(calls.locationOf(call), call);
     this.firstMessage = new Int32Array(sends.first.length + 1);
@@ -225,7 +225,7 @@ export function compileScript(sources: Sources, deferred?: Changes["deferred"]):
   const { communicator, operation, root, bytes, ranksOf } = sources.collectives;
   const compiler = new Compiler(sources, deferred);
   const steps = createTable(run.host.store, STEPS);
-  for (const location of communication.rankOf.keys()) steps.append(compiler.compile(location).blocks);
+  for (const location of communication.rankOf.keys()) steps.append(compiler.compile(location));
   const { joins, firstMeeting } = sources.dependences;
   return {
     steps,

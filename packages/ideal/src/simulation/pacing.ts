@@ -1,5 +1,5 @@
 import { CallKind, type Communication, type RowTable } from "@rankscope/core";
-import { type Arena, isMpiCall, ROW_MASK } from "@rankscope/core/internal";
+import { isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { type Polls, waitingSince } from "../replay/spins.js";
 import { TIMES, Timeline, type Times } from "../replay/timeline.js";
 import type { Gaps } from "../what-if/changes.js";
@@ -149,8 +149,8 @@ function walk(communication: Communication, script: Script, work: Work, output: 
 }
 
 /** Alongside the steps: the CPU time before each. */
-export function delaysOf(communication: Communication, script: Script, work: Work, arena?: Arena): Times {
-  const delays = script.steps.alongside(TIMES, arena);
+export function delaysOf(communication: Communication, script: Script, work: Work): Times {
+  const delays = script.steps.alongside(TIMES);
   for (const location of script.rankOf.keys()) walk(communication, script, work, { delays }, location);
   return delays;
 }

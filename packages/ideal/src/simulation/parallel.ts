@@ -1,5 +1,6 @@
 import { portable, type Run } from "@rankscope/core";
 import type { Task } from "@rankscope/core/internal";
+import { runOnTables } from "@rankscope/engine";
 import type { Times } from "../replay/timeline.js";
 import type { Script } from "./script.js";
 import type { Habits, Setup } from "./setup.js";
@@ -12,8 +13,6 @@ interface Shared {
 }
 
 const SECONDS_PER_STEP = 1e-7;
-/** A step's row and its delay. */
-const BYTES_PER_STEP = 29;
 
 const simulation = portable<Task<Shared, Setup, Simulated>>(
   import.meta.url,
@@ -22,7 +21,7 @@ const simulation = portable<Task<Shared, Setup, Simulated>>(
     async (setup) => ({ value: simulate(script, setup, habits, { delays }) }),
 );
 
-/** Plays one script on many networks, on all cores if a second copy of it fits in memory. */
+/** Plays one script on many networks, on all cores. */
 export async function simulateAll(
   { host }: Run,
   script: Script,
@@ -36,12 +35,11 @@ export async function simulateAll(
     results.push(result);
     if (setups.length > 1) host.onProgress?.("Replaying", results.length / setups.length);
   };
-  const fits = steps.length * BYTES_PER_STEP < host.store.budgetBytes / 2;
-  if (!host.executor || !fits || setups.length < 2 || setups.some(({ topology }) => topology)) {
+  if (setups.length < 2 || setups.some(({ topology }) => topology)) {
     for (const setup of setups) note(simulate(script, setup, habits, { delays }));
     return results;
   }
-  await host.executor({
+  await runOnTables(host, {
     task: simulation,
     shared: { script, habits, delays },
     inputs: setups,

@@ -1,4 +1,5 @@
-import { type Heap, instantiate, withGrowingMemory } from "@rankscope/engine";
+import { instantiate } from "@rankscope/core/internal";
+import { type Heap, withGrowingMemory } from "@rankscope/engine";
 import { kernel } from "../kernel.generated.js";
 import type { Times } from "../replay/timeline.js";
 import { Collectives } from "./collectives.js";

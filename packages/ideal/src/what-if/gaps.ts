@@ -25,7 +25,7 @@ export function writeGaps(
   };
   for (let location = 0; location < run.definitions.locations.length; location++) {
     fill(location, add);
-    gaps.append(writer.take().blocks);
+    gaps.append(writer.take());
   }
   return gaps;
 }

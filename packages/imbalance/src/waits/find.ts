@@ -1,15 +1,6 @@
 import { COMMUNICATION, type Communication, portable, RowWriter, type Run } from "@rankscope/core";
-import { Arena, createTable, type Quota, type Rows, type Task, WAITS } from "@rankscope/core/internal";
-import {
-  type Band,
-  bandsOf,
-  buffersOf,
-  DEPENDENCES,
-  NO_PATTERN,
-  quotaFor,
-  runOnTables,
-  WITHIN_RANK,
-} from "@rankscope/engine";
+import { createTable, type Rows, type Task, WAITS } from "@rankscope/core/internal";
+import { type Band, bandsOf, buffersOf, DEPENDENCES, NO_PATTERN, runOnTables, WITHIN_RANK } from "@rankscope/engine";
 import { addBlindTicks, blockingOf, warnOfBlindTime } from "./blind.js";
 import { type Links, WaitFinder } from "./finder.js";
 import type { Waiting } from "./keys.js";
@@ -19,7 +10,6 @@ interface Setup {
   readonly communication: Communication;
   readonly links: Links;
   readonly blocking: Uint8Array;
-  readonly quota?: Quota;
 }
 
 /** The rows are by location. Only a run with streams has stalls of its own. */
@@ -34,9 +24,9 @@ const SECONDS_PER_CALL = 30e-9;
 const task = portable<Task<Setup, Band, Found>>(
   import.meta.url,
   "imbalance/waits",
-  async ({ communication, links, blocking, quota }) => {
+  async ({ communication, links, blocking }) => {
     const streams = Streams.of(communication);
-    const writer = new RowWriter(WAITS, new Arena(quota));
+    const writer = new RowWriter(WAITS);
     const finder = new WaitFinder(communication, links, writer, WITHIN_RANK, streams);
     const all = streams && new WaitFinder(communication, links, writer, NO_PATTERN);
     return async ({ first, end }) => {
@@ -58,12 +48,12 @@ export async function findWaiting(run: Run): Promise<Waiting> {
   const blindTicks = new Float64Array(blocking.length);
   await runOnTables(run.host, {
     task,
-    shared: { communication, links: { rows, lastCalls: joins.lastCalls }, blocking, quota: quotaFor(communication) },
+    shared: { communication, links: { rows, lastCalls: joins.lastCalls }, blocking },
     inputs: bandsOf(communication),
     estimatedSeconds: communication.calls.length * SECONDS_PER_CALL,
     onOutput(found) {
-      for (const { blocks } of found.waits) waits.append(blocks);
-      for (const { blocks } of found.stalls) stalls.append(blocks);
+      for (const rows of found.waits) waits.append(rows);
+      for (const rows of found.stalls) stalls.append(rows);
       for (const [callPath, ticks] of found.blindTicks.entries()) blindTicks[callPath] += ticks;
     },
   });

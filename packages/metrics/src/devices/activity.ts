@@ -40,11 +40,11 @@ class ActivityCollector implements EventVisitor<CollectorOutput<Layouts, undefin
 
   constructor(
     private readonly roles: Uint8Array,
-    { regions, arena }: CollectorContext,
+    { regions }: CollectorContext,
   ) {
-    this.work = new RowWriter(WORK, arena);
-    this.host = new RowWriter(HOST, arena);
-    this.launches = new RowWriter(LAUNCHES, arena);
+    this.work = new RowWriter(WORK);
+    this.host = new RowWriter(HOST);
+    this.launches = new RowWriter(LAUNCHES);
     this.isWork = Uint8Array.from(regions, (region) => Number(streamWorkOf(region) !== undefined));
   }
 

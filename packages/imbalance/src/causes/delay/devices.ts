@@ -53,7 +53,7 @@ export function withKernels(
       }
       copyUpTo(Number.POSITIVE_INFINITY);
     }
-    table.append(writer.take().blocks);
+    table.append(writer.take());
   }
   return table;
 }

@@ -1,7 +1,7 @@
 // Runs the kernel in ../../../assembly, which shares each wait among its causes.
 import { type Communication, PATTERNS } from "@rankscope/core";
-import { firstSegment } from "@rankscope/core/internal";
-import { type Heap, instantiate, withGrowingMemory } from "@rankscope/engine";
+import { firstSegment, instantiate } from "@rankscope/core/internal";
+import { type Heap, withGrowingMemory } from "@rankscope/engine";
 import { kernel } from "../../kernel.generated.js";
 import { PERIODS, type Periods, periodAt } from "../periods.js";
 import { type FeedData, feedsOf } from "./feeds.js";

@@ -1,6 +1,6 @@
-import { type Host, portable, type RowTable } from "@rankscope/core";
-import { Arena, type Task } from "@rankscope/core/internal";
-import { PairTable, quotaFor, runOnTables } from "@rankscope/engine";
+import { type Host, portable, type RowTable, RowWriter } from "@rankscope/core";
+import { createTable, type Rows, type Task } from "@rankscope/core/internal";
+import { PairTable, runOnTables } from "@rankscope/engine";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
 import { feedDataOf, type Sources } from "./feeds.js";
@@ -28,14 +28,29 @@ export interface Charges {
 
 const SECONDS_PER_WAIT = 400e-9;
 
-const task = portable<Task<KernelSetup & { heldUp: HeldUp }, Slice, SliceCharges>>(
+/** The rows of `HeldUp` that one slice sets. */
+const LINKS = { wait: "int32", by: "int32" } as const;
+
+const task = portable<Task<KernelSetup, Slice, SliceCharges & { links: Rows }>>(
   import.meta.url,
   "imbalance/delay-costs",
-  async ({ heldUp, ...setup }) => {
-    const sweepSlice = createSweeper(setup, (row, by) => heldUp.by.set(row, by));
-    return async (slice) => ({ value: sweepSlice(slice) });
+  async (setup) => {
+    const links = new RowWriter(LINKS);
+    const sweepSlice = createSweeper(setup, (wait, by) => {
+      const at = links.add();
+      links.last.wait[at] = wait;
+      links.last.by[at] = by;
+    });
+    return async (slice) => ({ value: { ...sweepSlice(slice), links: links.take() } });
   },
 );
+
+function addLinks(heldUp: HeldUp, rows: Rows): void {
+  const links = createTable(heldUp.store, LINKS);
+  links.append(rows);
+  for (let row = 0; row < links.length; row++) heldUp.by.set(links.wait.get(row), links.by.get(row));
+  links.release();
+}
 
 function addRows(table: PairTable, rows: readonly number[]): void {
   for (let row = 0; row < rows.length; row += 2 + table.width) {
@@ -61,20 +76,18 @@ export async function sweep(
 ): Promise<Charges> {
   const data = feedDataOf(sources);
   const [charges, symptoms, betweenGroups] = [new PairTable(2), new PairTable(3), new PairTable(1)];
-  const quota = quotaFor(data.communication);
-  const heldUp = data.waits.alongside(HELD_UP, quota && new Arena(quota));
-  // Other threads write into `heldUp`, so a copy of it would not do.
-  const mayLeaveThread = !data.scope && heldUp.byteCounts.unshared === 0;
+  const heldUp = data.waits.alongside(HELD_UP);
   let serverTicks = 0;
   await runOnTables(host, {
     task,
-    shared: { data, periods, groupOfRank, isServer: groups.map(({ isServer }) => isServer), heldUp },
+    shared: { data, periods, groupOfRank, isServer: groups.map(({ isServer }) => isServer) },
     inputs: slicesOf(data),
-    estimatedSeconds: mayLeaveThread ? data.waits.length * SECONDS_PER_WAIT : 0,
+    estimatedSeconds: data.scope ? 0 : data.waits.length * SECONDS_PER_WAIT,
     onOutput(found) {
       addRows(charges, found.charges);
       addSymptoms(symptoms, found.symptoms);
       addRows(betweenGroups, found.betweenGroups);
+      addLinks(heldUp, found.links);
       serverTicks += found.serverTicks;
     },
   });

@@ -1,0 +1,16 @@
+import fs from "node:fs";
+import { PageCache, Store } from "@rankscope/core/internal";
+import { fromSent, type Sent } from "../jobs/tables.js";
+
+/** One for all jobs of this thread. */
+let cache: PageCache | undefined;
+
+/** A job's shared data, on a thread that does not own the tables in it. */
+export function receive(sent: Sent): unknown {
+  return fromSent(sent, (store) => {
+    cache ??= new PageCache(store.cacheBytes);
+    const read = (into: Uint8Array, position: number): void =>
+      void fs.readSync(store.descriptor as number, into, 0, into.length, position);
+    return Store.fromShared(store, read, cache);
+  });
+}
