@@ -4,7 +4,6 @@ import { EXTENTS, SEGMENTS } from "../../packages/core/dist/internal/index.js";
 import { diagnosisPlugins as plugins, summary } from "../../packages/diagnose/dist/index.js";
 import { DEPENDENCES } from "../../packages/engine/dist/index.js";
 import { openRun } from "../../packages/formats/dist/node/index.js";
-import { ideal } from "../../packages/ideal/dist/index.js";
 import { cProfile, printTable, runOnce, trace } from "../measure.mjs";
 
 export default async function stages() {
@@ -25,14 +24,13 @@ export default async function stages() {
     Dependences: [DEPENDENCES],
     "Wait states": [WAIT_STATES],
     "Delay costs": [DELAY_COSTS],
-    "The ideal replay": ideal.summary.needs,
   };
   for (const [stage, keys] of Object.entries(STAGES)) {
     await Promise.all(keys.map((key) => run.get(key)));
     note(stage);
   }
   await run.analyze(summary);
-  note("The critical path, the findings and one remedy's replay");
+  note("The critical path, the findings, the ideal replay and that of one remedy");
 
   const events = locations.reduce((sum, { records }) => sum + records, 0);
   printTable(

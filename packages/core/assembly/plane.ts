@@ -49,7 +49,7 @@ function bestLag(plane: usize, length: usize): usize {
   const trial = min(TRIAL, length - middle);
   let best: usize = 0;
   let fewest = bitsFor(plane + middle, zeros, trial);
-  for (let lag = length > GROUP ? MIN_LAG : VECTOR; lag <= min(MAX_LAG, length >> 2) && fewest > 0; lag += VECTOR) {
+  for (let lag = MIN_LAG; lag <= min(MAX_LAG, length >> 2) && fewest > 0; lag += VECTOR) {
     const bits = bitsFor(plane + middle, plane + middle - lag, trial);
     if (bits >= fewest) continue;
     fewest = bits;

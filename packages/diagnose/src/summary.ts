@@ -10,6 +10,7 @@ import {
   type Warning,
 } from "@rankscope/core";
 import { consistentPart, messageOf, parseOptions } from "@rankscope/core/internal";
+import { ideal } from "@rankscope/ideal";
 import { causes, waits } from "@rankscope/imbalance";
 import { type Explanation, explainWaiting } from "@rankscope/imbalance/internal";
 import {
@@ -96,9 +97,15 @@ export async function summaryOf(
       return explanation.outcome;
     },
   };
-  const outcomes = new Map<Analysis, Outcome>();
-  for (const part of [...builtIn, ...foreign])
-    outcomes.set(part, await runPart(part === causes ? explaining : part, run, options, context));
+  const outcomes = new Map<Analysis, Outcome>([...builtIn, ...foreign].map((part) => [part, { tables: [] }]));
+  const take = async (part: Analysis): Promise<void> =>
+    void outcomes.set(part, await runPart(part === causes ? explaining : part, run, options, context));
+  // The ideal replay has no findings and takes one thread, so it runs beside the replays of the remedies.
+  let replayed: Promise<void> | undefined;
+  for (const part of outcomes.keys()) {
+    if (part === ideal) replayed = take(part);
+    else await take(part);
+  }
   const findingsOf = (parts: readonly Analysis[]): Finding[] =>
     parts.flatMap((part) => outcomes.get(part)?.findings ?? []);
   // Those of `waits` are symptoms, whose causes are shown instead.
@@ -108,6 +115,7 @@ export async function summaryOf(
     { explanation, builtIn: findingsOf(others), foreign: findingsOf(foreign) },
     true,
   );
+  await replayed;
 
   const phases = phasesOverview(run, account.basis);
   const isTimed = breakdown.seconds > 0;

@@ -5,5 +5,3 @@ import type { Timeline } from "./replay/timeline.js";
 export const GRAPH = key<Graph>("ideal/graph");
 /** The run on the ideal network. */
 export const IDEAL_TIMELINE = key<Timeline>("ideal/timeline");
-/** Its length from the first event to the last, or null if only a part of the run is selected. */
-export const IDEAL_TICKS = key<number | null>("ideal/ticks");

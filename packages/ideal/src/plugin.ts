@@ -3,7 +3,7 @@ import { COMMUNICATION, defineAnalysis, type Plugin, PROFILE, type Provider, REP
 import { consistentPart, SEGMENTS } from "@rankscope/core/internal";
 import { DEPENDENCES } from "@rankscope/engine";
 import * as z from "zod";
-import { GRAPH, IDEAL_TICKS, IDEAL_TIMELINE } from "./keys.js";
+import { GRAPH, IDEAL_TIMELINE } from "./keys.js";
 import { predictOptions, wholeRun } from "./prediction/options.js";
 
 // Every command loads this file, so the work itself is imported only when it is asked for.
@@ -14,12 +14,6 @@ const providers: Provider[] = [
     key: IDEAL_TIMELINE,
     needs: [GRAPH],
     compute: async (run) => (await import("./replay/ideal.js")).idealTimeline(run),
-  },
-  {
-    key: IDEAL_TICKS,
-    needs: [GRAPH],
-    narrowed: true,
-    compute: async (run) => (await import("./replay/ideal.js")).idealTicksOfWhole(run),
   },
   {
     key: REPLAY,
@@ -44,7 +38,6 @@ export const ideal = defineAnalysis({
     write: z.string().min(1).optional().meta({ placeholder: "DIR" }).describe("save the idealized trace as OTF2"),
   }),
   summary: {
-    needs: [IDEAL_TICKS],
     when: ({ definitions }) => definitions.ranks > 1 && definitions.regions.some(({ paradigm }) => paradigm === "mpi"),
   },
   run: async ([run], options, { isSummary }) => {

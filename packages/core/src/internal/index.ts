@@ -49,6 +49,7 @@ export { comparableName, withoutSignature } from "../model/function-name.js";
 export { Mark } from "../model/kinds.js";
 export { callKindOf, isMpiCall, isMpiName } from "../model/mpi.js";
 export { ProfileTableBuilder } from "../model/profile.js";
+export { Scope } from "../model/scope.js";
 export { callerOf, firstSegment, SEGMENT_ROWS, type Segments } from "../model/segments.js";
 export { minShareOf } from "../model/settings.js";
 export type { TimeMap, TimeMaps } from "../model/time-map.js";

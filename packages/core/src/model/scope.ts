@@ -28,6 +28,11 @@ export class Scope {
     this.isWhole = !window && !callPaths && this.rankCount === ranks.length;
   }
 
+  /** One that has come from another thread has lost its methods. */
+  static revived({ ranks, window, callPaths }: Scope): Scope {
+    return new Scope(ranks, window, callPaths);
+  }
+
   /** How much of an interval is selected, in ticks. */
   clip(rank: number, callPath: number, start: number, end: number): number {
     if (this.ranks[rank] === 0 || this.callPaths?.[callPath] === 0) return 0;

@@ -1,6 +1,7 @@
 import { firstNear } from "../search.js";
-import { BLOCK_SHIFT, type ColumnType, type Page, pageTypeOf, ROW_MASK } from "./block.js";
-import { packPage, unpackPage } from "./packing.js";
+import { BLOCK_SHIFT, type ColumnType, type Page, type PageType, pageTypeOf, ROW_MASK } from "./block.js";
+import { grown } from "./grown.js";
+import { isPlain, packPage, unpackPage } from "./packing.js";
 import type { Tenant } from "./page-cache.js";
 import { NOWHERE, type Store } from "./store.js";
 
@@ -8,14 +9,19 @@ import { NOWHERE, type Store } from "./store.js";
 const NEAR_ROWS = 8;
 /** A sweep in time order comes back to a page before it has needed this many others for each location. */
 const PAGES_IN_A_ROUND = 32;
+/** A sweep along a location goes on to its next page before it has needed this many others. */
+const PAGES_IN_PASSING = 32;
 /** Unpacking a page this often costs about as much as new memory for it. */
 const MAX_UNPACKINGS = 24;
+
+const [NO_BYTES, NO_TIMES] = [new Uint8Array(0), new Float64Array(0)];
 
 /** What a column needs from its table. */
 export interface Blocks {
   readonly store: Store;
   /** By block. */
   readonly rowsOfBlock: readonly number[];
+  readonly locationOfBlock: readonly number[];
   /** By location. */
   readonly first: readonly number[];
 }
@@ -25,10 +31,12 @@ export abstract class Column<Values extends Page> implements Tenant {
   /** By block: the page if it is unpacked, and its place in the store. */
   readonly pages: (Values | undefined)[] = [];
   readonly places: number[] = [];
-  /** By block: 1 if the page was written to since it was unpacked, how often it was unpacked, and when last. */
-  protected readonly dirty: number[] = [];
-  private readonly unpackings: number[] = [];
-  private readonly unpackedAt: number[] = [];
+  /** By block: 1 if the page was written to since it was unpacked. */
+  protected dirty = NO_BYTES;
+  /** By block: how often the page was unpacked, when last by the cache's clock, and 1 if it was to stay then. */
+  private unpackings = NO_BYTES;
+  private unpackedAt = NO_TIMES;
+  private hasStayed = NO_BYTES;
   /** The last two blocks that `page` was asked for. */
   private lent = -1;
   private lentBefore = -1;
@@ -54,9 +62,6 @@ export abstract class Column<Values extends Page> implements Tenant {
   addBlock(place: number): void {
     this.pages.push(undefined);
     this.places.push(place);
-    this.dirty.push(0);
-    this.unpackings.push(0);
-    this.unpackedAt.push(0);
   }
 
   /** Replaces a block's values, or without any lets it start afresh. */
@@ -64,13 +69,14 @@ export abstract class Column<Values extends Page> implements Tenant {
     const { store } = this.blocks;
     store.free(this.places[block]);
     this.places[block] = packed ? store.put(packed) : NOWHERE;
+    if (!this.pages[block]) return;
     this.pages[block] = undefined;
     this.dirty[block] = 0;
   }
 
   /** Brings the store up to date with a page. */
   save(block: number): void {
-    if (this.dirty[block] === 0) return;
+    if (this.dirty[block] !== 1) return;
     this.places[block] = this.blocks.store.put(packPage(this.pages[block] as Values), this.places[block]);
     this.dirty[block] = 0;
   }
@@ -90,18 +96,43 @@ export abstract class Column<Values extends Page> implements Tenant {
 
   protected fault(row: number): Values {
     const block = row >>> BLOCK_SHIFT;
-    const { store, rowsOfBlock, first } = this.blocks;
+    const { store, rowsOfBlock } = this.blocks;
     if (!(block < rowsOfBlock.length)) throw new RangeError(`There is no block ${block}.`);
-    const { cache } = store;
     const Type = pageTypeOf(this.type);
-    const before = this.unpackings[block]++;
-    const isRecent = cache.clock - this.unpackedAt[block] < PAGES_IN_A_ROUND * first.length;
-    const page = cache.allocate(this, block, Type, rowsOfBlock[block], before > (isRecent ? 0 : MAX_UNPACKINGS));
-    this.unpackedAt[block] = cache.clock;
-    if (this.places[block] === NOWHERE) page.fill(this.type.startsWith("row:") ? -1 : 0);
-    else page.set(unpackPage(store.get(this.places[block]), Type, page.length));
+    const place = this.places[block];
+    const rows = rowsOfBlock[block];
+    if (block >= this.dirty.length) this.dirty = grown(this.dirty, rowsOfBlock.length);
+    // A plain page needs no copy.
+    const isInPlace = isPlain(rows) && store.isInMemory(place);
+    const page = isInPlace ? unpackPage(store.get(place), Type, rows) : this.allocate(block, Type, rows);
+    if (place === NOWHERE) page.fill(this.type.startsWith("row:") ? -1 : 0);
+    else if (!isInPlace) page.set(unpackPage(store.get(place), Type, rows));
     this.pages[block] = page as Values;
     return page as Values;
+  }
+
+  /** How long a page will be needed is judged by how long its neighbour was. */
+  private allocate(block: number, Type: PageType, rows: number): Page {
+    const { store, locationOfBlock, first } = this.blocks;
+    const { cache } = store;
+    if (block >= this.unpackings.length) {
+      const { length } = locationOfBlock;
+      this.unpackings = grown(this.unpackings, length);
+      this.unpackedAt = grown(this.unpackedAt, length);
+      this.hasStayed = grown(this.hasStayed, length);
+    }
+    const { unpackedAt } = this;
+    const now = ++cache.clock;
+    const isPopular = this.unpackings[block] === MAX_UNPACKINGS;
+    const follows = (other: number): boolean =>
+      locationOfBlock[other] === locationOfBlock[block] && now - unpackedAt[other] <= PAGES_IN_PASSING;
+    const isPassing = !isPopular && ((block > 0 && follows(block - 1)) || follows(block + 1));
+    if (this.hasStayed[block] === 1 && (isPopular || now - unpackedAt[block] < PAGES_IN_A_ROUND * first.length))
+      cache.staying.grow(isPassing ? 0 : rows * Type.BYTES_PER_ELEMENT);
+    if (!isPopular) this.unpackings[block]++;
+    unpackedAt[block] = now;
+    this.hasStayed[block] = Number(!isPassing);
+    return (isPassing ? cache.passing : cache.staying).allocate(this, block, Type, rows);
   }
 
   /** For an id that no row has. A look just past a location's last row is harmless, but a loop that goes on is lost. */

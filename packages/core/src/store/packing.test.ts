@@ -9,7 +9,11 @@ const roundTrip = (page) => unpackPage(packPage(page).slice(), page.constructor,
 const pageOf = (Type, value) =>
   fc
     .record({
-      rows: fc.oneof(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 1, max: BLOCK_ROWS }), fc.constant(BLOCK_ROWS)),
+      rows: fc.oneof(
+        fc.integer({ min: 250, max: 270 }),
+        fc.integer({ min: 1, max: BLOCK_ROWS }),
+        fc.constant(BLOCK_ROWS),
+      ),
       motif: fc.array(value, { minLength: 1, maxLength: 40 }),
       rise: fc.constantFrom(0, 1, -7, 1e6),
       noise: fc.constantFrom(0, 1, 2, 1000, 2 ** 31, 2 ** 40),

@@ -16,13 +16,25 @@ class Codec {
   readonly packed: Uint8Array;
   /** By the bytes of a value. */
   private readonly pages: Page[] = [];
+  private readonly plainPages: Page[] = [];
 
   constructor() {
     const memory = createMemory(192 << 10);
     this.exports = instantiate<Kernel>(kernel, memory, {});
     this.packed = new Uint8Array(memory.buffer, this.exports.packed.value);
-    for (const Type of [Float64Array, Int32Array, Uint8Array])
+    for (const Type of [Float64Array, Int32Array, Uint8Array]) {
       this.pages[Type.BYTES_PER_ELEMENT] = new Type(memory.buffer, this.exports.values.value, BLOCK_ROWS);
+      this.plainPages[Type.BYTES_PER_ELEMENT] = new Type(memory.buffer, this.packed.byteOffset + HEADER_BYTES);
+    }
+  }
+
+  plain(page: Page): Uint8Array {
+    const { packed } = this;
+    const length = (HEADER_BYTES + page.byteLength + 7) & ~7;
+    packed[0] = length;
+    packed[1] = length >> 8;
+    this.plainPages[page.BYTES_PER_ELEMENT].set(page);
+    return packed.subarray(0, length);
   }
 
   values(width: number, rows: number = BLOCK_ROWS): Page {
@@ -32,13 +44,23 @@ class Codec {
 
 let codec: Codec | undefined;
 
+/** With thousands of ranks most pages are short. Packing those would cost more than it saves, so they stay as they are. */
+const MAX_PLAIN_ROWS = 256;
+/** Before a plain page's values, for its length. */
+const HEADER_BYTES = 8;
+
+export const isPlain = (rows: number): boolean => rows <= MAX_PLAIN_ROWS;
+
 export function packPage(page: Page): Uint8Array {
   codec ??= new Codec();
+  if (isPlain(page.length)) return codec.plain(page);
   codec.values(page.BYTES_PER_ELEMENT).set(page);
   return codec.packed.subarray(0, codec.exports.pack(page.length, page.BYTES_PER_ELEMENT));
 }
 
+/** A plain page is a view of `packed`. */
 export function unpackPage(packed: Uint8Array, Type: PageType, rows: number): Page {
+  if (isPlain(rows)) return new Type(packed.buffer as ArrayBuffer, packed.byteOffset + HEADER_BYTES, rows);
   codec ??= new Codec();
   codec.packed.set(packed);
   codec.exports.unpack(rows, Type.BYTES_PER_ELEMENT);

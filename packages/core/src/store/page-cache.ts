@@ -13,29 +13,26 @@ interface Segment {
 }
 
 const SEGMENT_BYTES = 128 << 10;
-/** A sweep of one location after another needs no more, and this much stays in the processor's cache. */
-const FIRST_BYTES = 4 << 20;
 
-/**
- * The memory of one thread's unpacked pages. New memory costs more than unpacking does, so the oldest pages give up
- * theirs. The cache grows only for pages that it has dropped too soon.
- */
-export class PageCache {
-  /** How many pages have been given memory. */
-  clock = 0;
+/** Memory for unpacked pages, in which the oldest make room for new ones. */
+class Ring {
   /** A queue, from `oldest` on. The last is being filled. */
   private segments: Segment[] = [];
   private oldest = 0;
   private used = SEGMENT_BYTES;
-  private wantedBytes = FIRST_BYTES;
 
-  constructor(readonly limitBytes: number) {}
+  constructor(
+    private bytes: number,
+    private readonly limitBytes: number,
+  ) {}
 
-  /** Memory for a page, not cleared. `isMissed` says that the cache should have kept that page. */
-  allocate(tenant: Tenant, block: number, Type: PageType, rows: number, isMissed: boolean): Page {
+  grow(bytes: number): void {
+    this.bytes += bytes;
+  }
+
+  /** The page is not cleared. */
+  allocate(tenant: Tenant, block: number, Type: PageType, rows: number): Page {
     const bytes = (rows * Type.BYTES_PER_ELEMENT + 7) & ~7;
-    this.clock++;
-    if (isMissed) this.wantedBytes += bytes;
     if (this.used + bytes > SEGMENT_BYTES) this.openSegment();
     const segment = this.segments[this.segments.length - 1];
     segment.tenants.push(tenant);
@@ -46,7 +43,7 @@ export class PageCache {
 
   private openSegment(): void {
     const count = this.segments.length - this.oldest;
-    const mayGrow = count < 2 || count * SEGMENT_BYTES < Math.min(this.wantedBytes, this.limitBytes);
+    const mayGrow = count < 2 || count * SEGMENT_BYTES < Math.min(this.bytes, this.limitBytes);
     const segment = mayGrow ? { buffer: new ArrayBuffer(SEGMENT_BYTES), tenants: [], blocks: [] } : this.emptyOldest();
     this.segments.push(segment);
     this.used = 0;
@@ -64,5 +61,20 @@ export class PageCache {
       this.oldest = 0;
     }
     return segment;
+  }
+}
+
+/** One thread's unpacked pages. New memory costs more than unpacking does, and so does memory that has gone cold. */
+export class PageCache {
+  /** How many pages have been unpacked. */
+  clock = 0;
+  /** For a sweep along a location. It stays in the processor's cache. */
+  readonly passing: Ring;
+  /** For one that hops between locations. It grows by each page that it has dropped too soon. */
+  readonly staying: Ring;
+
+  constructor(readonly limitBytes: number) {
+    this.passing = new Ring(2 << 20, limitBytes);
+    this.staying = new Ring(4 << 20, limitBytes);
   }
 }

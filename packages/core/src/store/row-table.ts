@@ -49,7 +49,7 @@ export class PagedTable {
   ) {
     const { locations } = this;
     this.locationOf = (row) => locations[row >>> BLOCK_SHIFT];
-    const blocks: Blocks = { store, rowsOfBlock: this.rows, first: this.first };
+    const blocks: Blocks = { store, rowsOfBlock: this.rows, locationOfBlock: locations, first: this.first };
     for (const [name, type] of Object.entries(layout)) this.columns.set(name, createColumn(blocks, type));
     const taken = Object.keys(layout).find((name) => name in this);
     if (taken) throw new TypeError(`A column cannot be named "${taken}", because the table uses that name.`);

@@ -70,6 +70,11 @@ export class Store {
     return this.cache.limitBytes / Math.max(1, this.threads - 1);
   }
 
+  /** A long array that other threads read without a copy of their own. */
+  integers(length: number): Int32Array {
+    return new Int32Array(this.buffer(4 * length));
+  }
+
   toShared(): SharedStore {
     return { chunks: [...this.chunks], descriptor: this.scratch?.descriptor, cacheBytes: this.helperCacheBytes };
   }
@@ -87,6 +92,10 @@ export class Store {
     if (typeof chunk === "number") this.scratch?.write(packed, chunk + (address % CHUNK_BYTES));
     else chunk.set(packed, address % CHUNK_BYTES);
     return place;
+  }
+
+  isInMemory(place: number): boolean {
+    return typeof this.chunks[Math.floor(addressOf(place) / CHUNK_BYTES)] === "object";
   }
 
   /** Valid until the next call. Bytes of no meaning may follow the page. */
@@ -122,6 +131,10 @@ export class Store {
     return (address / 8) * PLACE_SCALE + bytes / 8;
   }
 
+  private buffer(bytes: number): ArrayBufferLike {
+    return this.threads > 1 ? new SharedArrayBuffer(bytes) : new ArrayBuffer(bytes);
+  }
+
   private addChunk(): number {
     this.live.push(0);
     if (this.scratch && this.memoryBytes + CHUNK_BYTES > this.budgetBytes) {
@@ -129,6 +142,6 @@ export class Store {
       return this.chunks.push(this.scratchBytes - CHUNK_BYTES) - 1;
     }
     this.memoryBytes += CHUNK_BYTES;
-    return this.chunks.push(new Uint8Array(new (this.threads > 1 ? SharedArrayBuffer : ArrayBuffer)(CHUNK_BYTES))) - 1;
+    return this.chunks.push(new Uint8Array(this.buffer(CHUNK_BYTES))) - 1;
   }
 }

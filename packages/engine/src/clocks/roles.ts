@@ -44,21 +44,25 @@ export function takes(flow: number, isRoot: boolean, received: number): boolean 
 export function collectivesMayViolate({ collectives, instances, rankOf }: Communication): boolean {
   const lastBegin = new Float64Array(instances.length).fill(Number.NEGATIVE_INFINITY);
   const firstFinish = new Float64Array(instances.length).fill(Number.POSITIVE_INFINITY);
-  for (const [location, rank] of rankOf.entries()) {
-    for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
-      const instance = collectives.instance.get(row);
-      const flow = FLOWS[collectives.operation.get(row)];
+  const isScanViolated = (block: number, rank: number): boolean => {
+    const [instances, operation] = [collectives.instance.page(block), collectives.operation.page(block)];
+    const [sent, received] = [collectives.sent.page(block), collectives.received.page(block)];
+    const [begin, finish] = [collectives.begin.page(block), collectives.finish.page(block)];
+    const root = collectives.root.page(block);
+    for (let at = 0; at < instances.length; at++) {
+      const instance = instances[at];
+      const flow = FLOWS[operation[at]];
       if (instance < 0 || flow === Flow.Unknown) continue;
-      const isRoot = collectives.root.get(row) === rank;
-      if (gives(flow, isRoot, collectives.sent.get(row))) {
-        lastBegin[instance] = Math.max(lastBegin[instance], collectives.begin.get(row));
-      }
-      if (!takes(flow, isRoot, collectives.received.get(row))) continue;
-      const finish = collectives.finish.get(row);
+      const isRoot = root[at] === rank;
+      if (gives(flow, isRoot, sent[at])) lastBegin[instance] = Math.max(lastBegin[instance], begin[at]);
+      if (!takes(flow, isRoot, received[at])) continue;
       // In a scan on a communicator in world order, only the members seen so far count.
-      if (flow !== Flow.Prefix) firstFinish[instance] = Math.min(firstFinish[instance], finish);
-      else if (finish < lastBegin[instance]) return true;
+      if (flow !== Flow.Prefix) firstFinish[instance] = Math.min(firstFinish[instance], finish[at]);
+      else if (finish[at] < lastBegin[instance]) return true;
     }
-  }
+    return false;
+  };
+  for (const [location, rank] of rankOf.entries())
+    if (collectives.blocksOf(location).some((block) => isScanViolated(block, rank))) return true;
   return lastBegin.some((begin, instance) => firstFinish[instance] < begin);
 }

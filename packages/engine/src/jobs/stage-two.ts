@@ -5,12 +5,18 @@ import { tablesIn } from "./tables.js";
 
 /** A job reads about this share of its tables' columns. */
 const USED_SHARE = 0.5;
+/** With fewer, handing each location's tables to a thread costs more than that thread saves. */
+const MIN_ROWS_PER_LOCATION = 512;
 
-/** Runs a job over the run's tables: on all cores, unless their caches would be too small for a run of this width. */
+/** Runs a job over the run's tables: on all cores, unless the run is too wide for that. */
 export function runOnTables<Shared, Input, Output>(host: Host, job: Job<Shared, Input, Output>): Promise<void> {
   const { store, executor } = host;
-  const bytes = USED_SHARE * sum(tablesIn(job.shared).map(({ frontBytes }) => frontBytes));
-  // Nothing that another thread writes can go to disk, and a job of one input may write much.
-  const mayLeave = store.threads > 1 && bytes <= store.helperCacheBytes && (job.inputs.length > 1 || !store.hasSpilled);
+  const tables = tablesIn(job.shared);
+  const mayLeave =
+    store.threads > 1 &&
+    tables.some(({ length, first }) => length >= MIN_ROWS_PER_LOCATION * first.length) &&
+    USED_SHARE * sum(tables.map(({ frontBytes }) => frontBytes)) <= store.helperCacheBytes &&
+    // Nothing that another thread writes can go to disk, and a job of one input may write much.
+    (job.inputs.length > 1 || !store.hasSpilled);
   return ((mayLeave && executor) || inlineExecutor(host.files))(job);
 }

@@ -7,6 +7,8 @@ import type { FromWorker, ToWorker } from "./protocol.js";
 
 /** A thread takes about this long to start and warm up, so it needs at least as much work. */
 const SECONDS_PER_THREAD = 0.06;
+/** One that is there already needs only this much. */
+const SECONDS_PER_WARM_THREAD = 0.015;
 /** One input in hand and more waiting, so that a helper is not idle while this thread does its own share. */
 const INPUTS_IN_HAND = 3;
 
@@ -76,14 +78,14 @@ class Dispatch<Shared, Input, Output> implements Client {
 export function threadExecutor(jobs: number): Executor {
   let pool: Helper[] = [];
   return async (job) => {
-    const worth = Math.floor(job.estimatedSeconds / SECONDS_PER_THREAD);
-    const wanted = Math.min(worth, Math.max(2, job.inputs.length)) - 1;
+    const helpersFor = (seconds: number): number =>
+      Math.min(Math.floor(job.estimatedSeconds / seconds), Math.max(2, job.inputs.length)) - 1;
     pool = pool.filter(({ hasEnded }) => !hasEnded);
     const free = (): Helper[] => pool.filter(({ hasSolo }) => !hasSolo);
-    while (free().length < wanted && pool.length < jobs - 1) pool.push(new Helper());
+    while (free().length < helpersFor(SECONDS_PER_THREAD) && pool.length < jobs - 1) pool.push(new Helper());
     // A helper that is busy with a solo joins in when that is done.
     const later = job.inputs.length > 1 ? pool.filter(({ hasSolo }) => hasSolo) : [];
-    const helpers = [...free(), ...later].slice(0, Math.max(0, wanted));
+    const helpers = [...free(), ...later].slice(0, Math.max(0, helpersFor(SECONDS_PER_WARM_THREAD)));
     const dispatch = new Dispatch(job, helpers.length + 1);
     try {
       for (const helper of helpers) helper.join(dispatch);

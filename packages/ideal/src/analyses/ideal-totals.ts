@@ -1,9 +1,10 @@
 import { CallKind, COMMUNICATION, PROFILE, type ProfileTable, ROOT, type Run, SCOPE } from "@rankscope/core";
 import { callKindOf, EXTENTS, firstLocations } from "@rankscope/core/internal";
 import { byCallPath } from "@rankscope/engine";
-import { GRAPH, IDEAL_TICKS, IDEAL_TIMELINE } from "../keys.js";
+import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { Accounts, outsideMpiPaths, secondsOn } from "../replay/accounts.js";
 import { Keeps } from "../replay/dependence.js";
+import { idealTicks } from "../replay/ideal.js";
 import { replayedTicks, spanOf } from "../replay/span.js";
 import { type Efficiency, RankTimes } from "./efficiency.js";
 
@@ -149,6 +150,6 @@ export async function wholeRunEfficiency(run: Run): Promise<Efficiency> {
   return ranks.efficiency(
     rankCount,
     span.ticks / run.ticksPerSecond,
-    ((await run.get(IDEAL_TICKS)) as number) / run.ticksPerSecond,
+    (await idealTicks(run, span)) / run.ticksPerSecond,
   );
 }

@@ -1,4 +1,4 @@
-import { COMMUNICATION, type Replay, type Run, SCOPE } from "@rankscope/core";
+import { COMMUNICATION, type Replay, type Run } from "@rankscope/core";
 import { GRAPH, IDEAL_TIMELINE } from "../keys.js";
 import { replayTimeline } from "./engine.js";
 import { replaySomeCalls } from "./some-calls.js";
@@ -20,10 +20,6 @@ export async function idealTicks(run: Run, span: Span): Promise<number> {
   const ticks = replayedTicks(span, outcome);
   outcome.release();
   return ticks;
-}
-
-export async function idealTicksOfWhole(run: Run): Promise<number | null> {
-  return (await run.get(SCOPE)).isWhole ? idealTicks(run, await spanOf(run, true)) : null;
 }
 
 export async function idealReplay(run: Run): Promise<Replay> {

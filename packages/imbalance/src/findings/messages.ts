@@ -52,6 +52,15 @@ function transferTicks(diagnosis: Diagnosis): Map<number, number> {
   return ticks;
 }
 
+function hasTinyMessages({ sends }: Diagnosis["communication"]): boolean {
+  const isAnyTiny = (bytes: Float64Array): boolean => {
+    for (let at = 0; at < bytes.length; at++) if (bytes[at] <= TINY_BYTES) return true;
+    return false;
+  };
+  for (let block = 0; block < sends.nextRow; block += ROW_MASK + 1) if (isAnyTiny(sends.bytes.page(block))) return true;
+  return false;
+}
+
 export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause[]): Suspect[] {
   const { run, communication, scope, costs } = diagnosis;
   const { calls, sends, rankOf } = communication;
@@ -74,7 +83,7 @@ export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause
         },
       ]),
   );
-  if (tallies.size === 0) return [];
+  if (tallies.size === 0 || !hasTinyMessages(communication)) return [];
   const tallyAt = Array.from(parent.subarray(0, run.callTree.length), (caller) => tallies.get(region[caller]));
   for (const [location, rank] of rankOf.entries()) {
     for (let first = sends.first[location]; first < sends.end[location]; first += ROW_MASK + 1) {

@@ -1,5 +1,4 @@
 import {
-  CallKind,
   COMMUNICATION,
   callPathNamer,
   type Finding,
@@ -8,18 +7,16 @@ import {
   type Outcome,
   PATTERNS,
   type Run,
-  SCOPE,
   type Table,
   table,
 } from "@rankscope/core";
 import { minShareOf } from "@rankscope/core/internal";
-import { completionOf } from "@rankscope/engine";
 import { instanceOf, place } from "../findings/wording.js";
 import { CLASSIC_PATTERNS, IS_THREAD, Pattern, WAITING_FOR } from "../patterns.js";
 import { WAIT_TOTALS, WAITING } from "./keys.js";
+import { relatedTables } from "./related.js";
 import type { WaitTotals } from "./totals.js";
 import { mayBeUnseen } from "./unknown.js";
-import { wrongOrder } from "./wrong-order.js";
 
 const shareOf = ({ rankTicks, threadTicks }: WaitTotals, pattern: number, ticks: number): number =>
   Math.min(1, ticks / (IS_THREAD[pattern] ? threadTicks : rankTicks));
@@ -96,64 +93,6 @@ function callPathsTable(run: Run, { symptoms }: WaitTotals): Table {
     })),
     { topRows: 8 },
   );
-}
-
-/** Figures that Scalasca gives beside the patterns, and that are no further waiting. */
-async function relatedTables(run: Run): Promise<Table[]> {
-  const [communication, { waits, times }, scope] = await Promise.all([
-    run.get(COMMUNICATION),
-    run.get(WAITING),
-    run.get(SCOPE),
-  ]);
-  const { calls, collectives, rankOf } = communication;
-  const order = [];
-  const completion = [];
-  for (const [location, rank] of rankOf.entries()) {
-    if (scope.ranks[rank] === 0) continue;
-    const { sameSource, differentSource } = wrongOrder(communication, waits, scope, location);
-    if (sameSource + differentSource > 0) {
-      order.push({
-        rank,
-        sameSourceSeconds: sameSource / run.ticksPerSecond,
-        differentSourceSeconds: differentSource / run.ticksPerSecond,
-      });
-    }
-    const ticks = new Float64Array(2);
-    for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
-      const which = times.pattern[collectives.instance.get(row)] - Pattern["wait-at-barrier"];
-      const call = collectives.call.get(row);
-      if (!(which === 0 || which === 1) || calls.kind.get(call) !== CallKind.Collective) continue;
-      const finish = collectives.finish.get(row);
-      ticks[which] += scope.clip(
-        rank,
-        calls.callPath.get(call),
-        finish - completionOf(communication, times, row),
-        finish,
-      );
-    }
-    if (ticks[0] + ticks[1] > 0)
-      completion.push({
-        rank,
-        barrierSeconds: ticks[0] / run.ticksPerSecond,
-        nxnSeconds: ticks[1] / run.ticksPerSecond,
-      });
-  }
-  return [
-    table(
-      "wrongOrder",
-      "Late senders while an older message was there",
-      { rank: "rank", sameSourceSeconds: "seconds", differentSourceSeconds: "seconds" },
-      order,
-      { detail: true },
-    ),
-    table(
-      "completion",
-      "Time in a collective after its first member left",
-      { rank: "rank", barrierSeconds: "seconds", nxnSeconds: { unit: "seconds", label: "N×N" } },
-      completion,
-      { detail: true },
-    ),
-  ];
 }
 
 async function symptomFindings(run: Run, totals: WaitTotals): Promise<Finding[]> {

@@ -131,7 +131,7 @@ export interface Sources {
   readonly scope: Scope;
 }
 
-/** What the feeds read. Unless it has a scope, it can go to another thread. */
+/** What the feeds read. */
 export interface FeedData extends Pick<Sources, "communication" | "segments" | "waits"> {
   /** By call path. */
   readonly callers: Int32Array;

@@ -1,5 +1,5 @@
 import { type Host, portable, type RowTable, RowWriter } from "@rankscope/core";
-import { createTable, type Rows, type Task } from "@rankscope/core/internal";
+import { createTable, type Rows, Scope, type Task } from "@rankscope/core/internal";
 import { PairTable, runOnTables } from "@rankscope/engine";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
@@ -34,13 +34,16 @@ const LINKS = { wait: "int32", by: "int32" } as const;
 const task = portable<Task<KernelSetup, Slice, SliceCharges & { links: Rows }>>(
   import.meta.url,
   "imbalance/delay-costs",
-  async (setup) => {
+  async ({ data, ...setup }) => {
     const links = new RowWriter(LINKS);
-    const sweepSlice = createSweeper(setup, (wait, by) => {
-      const at = links.add();
-      links.last.wait[at] = wait;
-      links.last.by[at] = by;
-    });
+    const sweepSlice = createSweeper(
+      { ...setup, data: { ...data, scope: data.scope && Scope.revived(data.scope) } },
+      (wait, by) => {
+        const at = links.add();
+        links.last.wait[at] = wait;
+        links.last.by[at] = by;
+      },
+    );
     return async (slice) => ({ value: { ...sweepSlice(slice), links: links.take() } });
   },
 );
@@ -82,7 +85,7 @@ export async function sweep(
     task,
     shared: { data, periods, groupOfRank, isServer: groups.map(({ isServer }) => isServer) },
     inputs: slicesOf(data),
-    estimatedSeconds: data.scope ? 0 : data.waits.length * SECONDS_PER_WAIT,
+    estimatedSeconds: data.waits.length * SECONDS_PER_WAIT,
     onOutput(found) {
       addRows(charges, found.charges);
       addSymptoms(symptoms, found.symptoms);
