@@ -1,6 +1,5 @@
 export { byCallPath, hasCallsOf } from "./call-paths.js";
 export { criticalPathProfile } from "./critical-profile.js";
-export { CallOrder } from "./dependence/call-order.js";
 export { completionOf, type InstanceEnds, type InstanceTimes } from "./dependence/instances.js";
 export { Members } from "./dependence/members.js";
 export { isBuffered, isSynchronous, lastsUntil } from "./dependence/messages.js";

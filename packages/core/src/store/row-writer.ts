@@ -111,6 +111,17 @@ export class RowWriter<L extends Layout> {
     return at;
   }
 
+  /** Adds the values from `start` up to `stop` of each of these columns. */
+  addAll(columns: BlockColumns<L>, start: number, stop: number): void {
+    for (let done = start; done < stop; ) {
+      const at = this.add();
+      const end = Math.min(stop, done + BLOCK_ROWS - at);
+      for (const name in this.last) this.last[name].set(columns[name].subarray(done, end), at);
+      this.length += end - done - 1;
+      done = end;
+    }
+  }
+
   /** Hands over this location's rows and starts on the next location. */
   take(): Rows {
     const { length } = this;

@@ -25,18 +25,33 @@ const PLACE_SCALE = 1 << 14;
 /** Of the budget, for the unpacked pages of the store's own thread. The other threads together may take as much. */
 const CACHE_SHARE = 0.6;
 
+/**
+ * Long pages beyond this go to the scratch file even within the budget. The system keeps that in memory while it has
+ * some to spare, and can take it back.
+ */
+const RESIDENT_BYTES = 128 << 20;
+/** A shorter page is not worth a read from the file. */
+const LONG_PAGE_BYTES = 2100;
+
+/** The chunk that is being filled. */
+interface Open {
+  chunk: number;
+  used: number;
+}
+
 export const NOWHERE = -1;
 const lengthOf = (place: number): number => 8 * (place % PLACE_SCALE);
 const addressOf = (place: number): number => 8 * Math.floor(place / PLACE_SCALE);
 
-/** Holds the packed pages of all tables: in memory up to a budget, and then in the scratch file. Any thread may read it. */
+/** Holds the packed pages of all tables, in memory or in the scratch file. Any thread may read it. */
 export class Store {
   private chunks: Chunk[] = [];
   /** By chunk: the bytes that are in use. */
   private live: number[] = [];
-  private readonly empty: number[] = [];
-  private open = -1;
-  private used = CHUNK_BYTES;
+  private readonly empty = { inMemory: [] as number[], inFile: [] as number[] };
+  private readonly short: Open = { chunk: -1, used: CHUNK_BYTES };
+  private readonly long: Open = { chunk: -1, used: CHUNK_BYTES };
+  private residentBytes = RESIDENT_BYTES;
   private memoryBytes = 0;
   private scratchBytes = 0;
   private readonly fromFile = new Uint8Array(8 * PLACE_SCALE);
@@ -61,8 +76,8 @@ export class Store {
     return store;
   }
 
-  get hasSpilled(): boolean {
-    return this.scratchBytes > 0;
+  get isOverBudget(): boolean {
+    return this.memoryBytes + this.scratchBytes > this.budgetBytes;
   }
 
   /** What each of the other threads may keep unpacked. */
@@ -81,16 +96,20 @@ export class Store {
 
   /** Keeps a packed page instead of the one at `former`, and returns its place. */
   put(packed: Uint8Array, former: number = NOWHERE): number {
-    let place = former;
-    if (former === NOWHERE || packed.length > lengthOf(former)) {
-      // A page that keeps changing would else leave a gap each time.
-      place = this.allocate(former === NOWHERE ? packed.length : Math.max(packed.length, 2 * lengthOf(former)));
-      this.free(former);
+    if (former !== NOWHERE && packed.length <= lengthOf(former)) return this.write(packed, former);
+    // A page that keeps changing would else leave a gap each time.
+    const bytes = former === NOWHERE ? packed.length : Math.max(packed.length, 2 * lengthOf(former));
+    const place = this.allocate(bytes);
+    try {
+      this.write(packed, place);
+    } catch (error) {
+      // A scratch folder that is full or absent matters only to a run that needs it.
+      if (this.residentBytes > RESIDENT_BYTES || this.memoryBytes + CHUNK_BYTES > this.budgetBytes) throw error;
+      this.residentBytes = Number.POSITIVE_INFINITY;
+      this.long.used = CHUNK_BYTES;
+      return this.put(packed, former);
     }
-    const address = addressOf(place);
-    const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
-    if (typeof chunk === "number") this.scratch?.write(packed, chunk + (address % CHUNK_BYTES));
-    else chunk.set(packed, address % CHUNK_BYTES);
+    this.free(former);
     return place;
   }
 
@@ -114,34 +133,43 @@ export class Store {
     const index = Math.floor(addressOf(place) / CHUNK_BYTES);
     this.live[index] -= lengthOf(place);
     if (this.live[index] > 0) return;
-    if (index === this.open) this.used = 0;
-    // Memory is taken again before the file is.
-    else if (typeof this.chunks[index] === "number") this.empty.unshift(index);
-    else this.empty.push(index);
+    const open = [this.short, this.long].find(({ chunk }) => chunk === index);
+    if (open) open.used = 0;
+    else this.empty[this.isInMemory(place) ? "inMemory" : "inFile"].push(index);
+  }
+
+  private write(packed: Uint8Array, place: number): number {
+    const address = addressOf(place);
+    const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
+    if (typeof chunk === "number") this.scratch?.write(packed, chunk + (address % CHUNK_BYTES));
+    else chunk.set(packed, address % CHUNK_BYTES);
+    return place;
   }
 
   private allocate(bytes: number): number {
-    if (this.used + bytes > CHUNK_BYTES) {
-      this.open = this.empty.pop() ?? this.addChunk();
-      this.used = 0;
+    const open = bytes < LONG_PAGE_BYTES ? this.short : this.long;
+    if (open.used + bytes > CHUNK_BYTES) {
+      const room = Math.min(this.budgetBytes, open === this.long ? this.residentBytes : Number.POSITIVE_INFINITY);
+      open.chunk = this.empty.inMemory.pop() ?? this.addChunk(room);
+      open.used = 0;
     }
-    const address = this.open * CHUNK_BYTES + this.used;
-    this.used += bytes;
-    this.live[this.open] += bytes;
+    const address = open.chunk * CHUNK_BYTES + open.used;
+    open.used += bytes;
+    this.live[open.chunk] += bytes;
     return (address / 8) * PLACE_SCALE + bytes / 8;
+  }
+
+  private addChunk(room: number): number {
+    const isInFile = this.scratch && this.memoryBytes + CHUNK_BYTES > room;
+    const known = isInFile ? this.empty.inFile.pop() : undefined;
+    if (known !== undefined) return known;
+    this.live.push(0);
+    if (isInFile) this.scratchBytes += CHUNK_BYTES;
+    else this.memoryBytes += CHUNK_BYTES;
+    return this.chunks.push(isInFile ? this.scratchBytes - CHUNK_BYTES : new Uint8Array(this.buffer(CHUNK_BYTES))) - 1;
   }
 
   private buffer(bytes: number): ArrayBufferLike {
     return this.threads > 1 ? new SharedArrayBuffer(bytes) : new ArrayBuffer(bytes);
-  }
-
-  private addChunk(): number {
-    this.live.push(0);
-    if (this.scratch && this.memoryBytes + CHUNK_BYTES > this.budgetBytes) {
-      this.scratchBytes += CHUNK_BYTES;
-      return this.chunks.push(this.scratchBytes - CHUNK_BYTES) - 1;
-    }
-    this.memoryBytes += CHUNK_BYTES;
-    return this.chunks.push(new Uint8Array(this.buffer(CHUNK_BYTES))) - 1;
   }
 }

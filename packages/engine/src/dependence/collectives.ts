@@ -66,9 +66,9 @@ export class CollectiveRules {
     }
   }
 
-  addTo(entries: Entries, location: number): void {
+  addTo(entries: Entries, location: number, block: number): void {
     const { collectives, rankOf } = this.communication;
-    for (let row = collectives.first[location]; row < collectives.end[location]; row++) {
+    for (let row = block, end = Math.min(collectives.end[location], block + ROW_MASK + 1); row < end; row++) {
       const instance = collectives.instance.get(row);
       const call = collectives.completeCall.get(row);
       const communicator = this.communicators[collectives.communicator.get(row)];

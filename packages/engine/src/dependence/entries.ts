@@ -1,50 +1,123 @@
 import type { RowWriter } from "@rankscope/core";
-import { grown } from "@rankscope/core/internal";
-import { CallOrder } from "./call-order.js";
+import { firstWhere, grown } from "@rankscope/core/internal";
 import { type DEPENDENCE_ROWS, Dependence, NO_PATTERN } from "./rows.js";
 
-/** Gathers one rank's rows of the dependence table in any order, and writes them by call. */
+const FIRST_ROOM = 1024;
+
+/** Rows of the dependence table that have yet to be written, in any order of calls. */
 export class Entries {
-  private readonly order = new CallOrder();
-  private until = new Float64Array(1024);
-  private pattern = new Uint8Array(1024);
-  private sorted: Int32Array = new Int32Array(0);
-  private written = 0;
+  length = 0;
+  call = new Int32Array(FIRST_ROOM);
+  on = new Int32Array(FIRST_ROOM);
+  until = new Float64Array(FIRST_ROOM);
+  kind = new Uint8Array(FIRST_ROOM);
+  pattern = new Uint8Array(FIRST_ROOM);
 
   add(call: number, kind: number, on = 0, pattern: number = NO_PATTERN, until = 0): void {
-    const at = this.order.length;
-    this.order.add(call, kind, on);
-    if (at === this.until.length) {
-      this.until = grown(this.until, at + 1);
-      this.pattern = grown(this.pattern, at + 1);
-    }
+    const at = this.length++;
+    if (at === this.call.length) this.reserve(at + 1);
+    this.call[at] = call;
+    this.on[at] = on;
     this.until[at] = until;
+    this.kind[at] = kind;
     this.pattern[at] = pattern;
   }
 
-  /** Ends a rank, whose calls are those from `firstCall` up to `endCall`. */
+  reserve(length: number): void {
+    this.call = grown(this.call, length);
+    this.on = grown(this.on, length);
+    this.until = grown(this.until, length);
+    this.kind = grown(this.kind, length);
+    this.pattern = grown(this.pattern, length);
+  }
+
+  /** Counts each call's entries, one place after the call's own. */
+  count(firstCall: number, endCall: number, counts: Int32Array): void {
+    const { call, length } = this;
+    for (let at = 0; at < length; at++) if (call[at] < endCall) counts[call[at] - firstCall + 1]++;
+  }
+
+  /** Moves the entries of some calls to `sorted`, at the next of their call's `places`, and keeps the later ones. */
+  moveTo(sorted: Entries, firstCall: number, endCall: number, places: Int32Array): void {
+    const { call, on, until, kind, pattern, length } = this;
+    const { call: calls, on: ons, until: untils, kind: kinds, pattern: patterns } = sorted;
+    let kept = 0;
+    for (let at = 0; at < length; at++) {
+      const own = call[at];
+      if (own < endCall) {
+        const place = places[own - firstCall]++;
+        calls[place] = own;
+        ons[place] = on[at];
+        untils[place] = until[at];
+        kinds[place] = kind[at];
+        patterns[place] = pattern[at];
+      } else {
+        call[kept] = own;
+        on[kept] = on[at];
+        until[kept] = until[at];
+        kind[kept] = kind[at];
+        pattern[kept++] = pattern[at];
+      }
+    }
+    this.length = kept;
+  }
+}
+
+/** Writes entries by call, a slab of calls at a time. Those of one call keep the order of their lists, and that within each. */
+export class EntryWriter {
+  private readonly sorted = new Entries();
+  private places = new Int32Array(0);
+  private written = 0;
+
+  constructor(
+    private readonly lists: readonly Entries[],
+    private readonly writer: RowWriter<typeof DEPENDENCE_ROWS>,
+  ) {}
+
+  /** The entries that are carried over to later slabs. */
+  get waiting(): number {
+    return this.lists.reduce((sum, { length }) => sum + length, 0);
+  }
+
+  /** Begins a slab. No entry may be of a call before `firstCall`. */
   sort(firstCall: number, endCall: number): void {
-    this.sorted = this.order.take(firstCall, endCall);
+    const calls = endCall - firstCall;
+    this.places = grown(this.places, calls + 1).fill(0, 0, calls + 1);
+    const { places, sorted } = this;
+    for (const list of this.lists) list.count(firstCall, endCall, places);
+    addUp(places, calls);
+    sorted.length = places[calls];
+    sorted.reserve(sorted.length);
+    for (const list of this.lists) list.moveTo(sorted, firstCall, endCall, places);
+    dropNeedless(sorted);
     this.written = 0;
   }
 
-  /** Writes the rows of the rank's next location. That a call waits for nothing is said only if nothing else is. */
-  write(endCall: number, writer: RowWriter<typeof DEPENDENCE_ROWS>): void {
-    const { sorted, until, pattern } = this;
-    const { call, kind, value } = this.order;
-    const { call: calls, on: ons, until: untils, kind: kinds, pattern: patterns } = writer.last;
-    let index = this.written;
-    for (let previous = -1; index < sorted.length; index++) {
-      const entry = sorted[index];
-      if (call[entry] >= endCall) break;
-      if (kind[entry] === Dependence.None && call[entry] === previous) continue;
-      const at = writer.add();
-      calls[at] = previous = call[entry];
-      ons[at] = value[entry];
-      untils[at] = until[entry];
-      kinds[at] = kind[entry];
-      patterns[at] = pattern[entry];
-    }
-    this.written = index;
+  /** Writes the slab's next rows, up to some call. */
+  write(endCall: number): void {
+    const { sorted, written } = this;
+    this.written = firstWhere(written, sorted.length, (at) => sorted.call[at] >= endCall);
+    this.writer.addAll(sorted, written, this.written);
   }
+}
+
+function addUp(counts: Int32Array, last: number): void {
+  for (let at = 1, sum = 0; at <= last; at++) counts[at] = sum += counts[at];
+}
+
+/** That a call waits for nothing is said only if nothing else is. */
+function dropNeedless(entries: Entries): void {
+  const { call, on, until, kind, pattern, length } = entries;
+  let kept = 0;
+  for (let at = 0, previous = -1; at < length; at++) {
+    const own = call[at];
+    const isNeeded = kind[at] !== Dependence.None || own !== previous;
+    call[kept] = previous = own;
+    on[kept] = on[at];
+    until[kept] = until[at];
+    kind[kept] = kind[at];
+    pattern[kept] = pattern[at];
+    kept += +isNeeded;
+  }
+  entries.length = kept;
 }

@@ -17,6 +17,6 @@ export function runOnTables<Shared, Input, Output>(host: Host, job: Job<Shared, 
     tables.some(({ length, first }) => length >= MIN_ROWS_PER_LOCATION * first.length) &&
     USED_SHARE * sum(tables.map(({ frontBytes }) => frontBytes)) <= store.helperCacheBytes &&
     // Nothing that another thread writes can go to disk, and a job of one input may write much.
-    (job.inputs.length > 1 || !store.hasSpilled);
+    (job.inputs.length > 1 || !store.isOverBudget);
   return ((mayLeave && executor) || inlineExecutor(host.files))(job);
 }

@@ -1,12 +1,13 @@
 import { CallKind, CollectiveOp, type Communication, RowWriter, type Run } from "@rankscope/core";
 import { Access, createTable, firstSegment } from "@rankscope/core/internal";
 import type { Members } from "@rankscope/engine";
-import { byCallPath, CallOrder, Dependence, INFERRED, Pattern, patternFlags } from "@rankscope/engine";
+import { byCallPath, Dependence, INFERRED, Pattern, patternFlags } from "@rankscope/engine";
 import { collectiveOf } from "../network/collectives.js";
 import type { Graph } from "../replay/dependence.js";
 import type { Span } from "../replay/span.js";
 import { type Changes, lastOfExchange } from "../what-if/changes.js";
 import { Action, AWAITED, Protocol } from "./actions.js";
+import { CallOrder } from "./call-order.js";
 import { type CollectiveFacts, ownBytes } from "./collective-table.js";
 import type { Protocols } from "./protocols.js";
 import { type Script, STEPS } from "./script.js";
