@@ -105,6 +105,16 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     expect((await spied("--jobs=1")).stderr).toContain("events read");
   });
 
+  test("matching, wait states and delay costs run in tasks too, with the same answer", async () => {
+    const place = workplace();
+    const command = ["salloc", "--quiet", "--nodes=2", "--ntasks=2", ...rankscope("--slurm-all", "--memory=8MiB")];
+    const { stdout, stderr } = await start(command, place.cwd).ended;
+    expect(stdout).toBe(expected);
+    // Two steps of matching, the dependences, the wait states and the delay costs.
+    expect(stderr.match(/Analysing \d+ shards in 2 tasks/g)).toHaveLength(5);
+    expect(place.leftovers()).toEqual([]);
+  });
+
   test("a task that is killed halfway is tried again, from the shard that it was at", async () => {
     const place = workplace({ at: 7, action: "kill", once: true });
     const { stdout, stderr } = await start(rankscope("--slurm-tasks=2"), place.cwd).ended;

@@ -95,7 +95,7 @@ export function startSession({ plugins, config }: App, flags: Flags): Session {
     if (process.env.RANKSCOPE_DEBUG)
       tell(`A pass over the events collects: ${collectors.join(", ") || "their extent"}.`);
   };
-  const host = nodeHost({ ...limits, shardExecutor: slurm?.executor, onPass, onProgress: showProgress });
+  const host = nodeHost({ ...limits, cluster: slurm?.cluster, onPass, onProgress: showProgress });
   // An archive must be unpacked where the tasks can see it.
   const scratch = slurm?.folder ?? limits.scratch;
   return {

@@ -18,6 +18,7 @@ const PAYERS: i32 = 4;
 /** A call path with less than this share of a wait is not named as a cause of it. */
 const MIN_SYMPTOM_SHARE: f64 = 0.02;
 
+@unmanaged
 class Sum {
   direct: f64 = 0;
   indirect: f64 = 0;

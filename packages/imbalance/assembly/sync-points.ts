@@ -4,6 +4,7 @@ import { Totals } from "./totals";
 import { Mark } from "./walk";
 
 /** The last wait of one location for another. */
+@unmanaged
 class LastWait {
   constructor(
     readonly waiter: Mark,

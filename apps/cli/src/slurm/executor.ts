@@ -2,14 +2,16 @@ import fs from "node:fs";
 import path from "node:path";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { formatCount, InputError, plural } from "@rankscope/core";
-import type { Executor, Job } from "@rankscope/core/internal";
+import type { Cluster, Job } from "@rankscope/core/internal";
 import { onFile, removeOnExit } from "@rankscope/core/node";
+import { toSent } from "@rankscope/engine/node";
 import { tell, warn } from "../terminal.js";
 import { allocationLauncher } from "./allocation.js";
 import { balance } from "./balance.js";
 import { jobArrayLauncher } from "./job-array.js";
 import type { Launch, Launcher } from "./launcher.js";
 import { shardFile } from "./layout.js";
+import { Mirror } from "./mirror.js";
 import type { SlurmOptions } from "./options.js";
 import { readRecords } from "./records.js";
 import { errorOf, whyUnfinished, writeRound } from "./round.js";
@@ -19,19 +21,26 @@ import { discard, finishedShards, keepShardFolder, openShardFolder } from "./sha
 const MAX_FRUITLESS_ROUNDS = 3;
 const FIRST_LOOK_MS = 100;
 const SLOWEST_LOOK_MS = 2000;
+/** Tasks are counted by the bytes of trace that they read, of which they take about so many a second. */
+const BYTES_PER_SECOND = 400e6;
 const INTERRUPTED = 130;
 
 type AnyJob = Job<unknown, unknown, unknown>;
 
-/** One pass over the events: rounds of tasks, until every shard has been handed on in order. */
+/** One job: rounds of tasks, until every shard has been handed on in order. */
 class Pass {
   readonly folder: string;
+  /** From the first launch to the first output. */
+  startSeconds = Number.POSITIVE_INFINITY;
+  private launched = Number.NEGATIVE_INFINITY;
   private delivered = 0;
   private stopRound?: () => void;
 
   constructor(
     private readonly job: AnyJob,
     parent: string,
+    /** Whether it reads the trace, and not tables that are gone with this process. */
+    readonly readsEvents: boolean,
   ) {
     this.folder = openShardFolder(parent, job);
   }
@@ -41,7 +50,8 @@ class Pass {
   }
 
   async run(launcher: Launcher, askedTasks: number | undefined): Promise<void> {
-    const bytesOf = (shard: number): number => this.job.bytes?.[shard] ?? 1;
+    const bytesOf = (shard: number): number =>
+      this.job.bytes?.[shard] ?? (BYTES_PER_SECOND * this.job.estimatedSeconds) / this.job.inputs.length;
     let missing = this.missing();
     const reused = this.job.inputs.length - missing.length;
     if (reused > 0) tell(`Reusing ${formatCount(reused)} of ${plural(this.job.inputs.length, "shard")}.`);
@@ -76,6 +86,7 @@ class Pass {
 
   private async deliver(): Promise<void> {
     for (; !this.isDone && fs.existsSync(shardFile(this.folder, this.delivered)); this.delivered++) {
+      if (this.delivered === 0) this.startSeconds = (performance.now() - this.launched) / 1000;
       const [, output] = readRecords(shardFile(this.folder, this.delivered));
       this.job.onOutput(output, this.delivered);
       // Lets a Ctrl-C in.
@@ -98,8 +109,9 @@ class Pass {
       onFile(this.folder, () => writeRound(round, this.job, shares));
       const started = launcher.launch(round, shares.length);
       launch = started;
+      if (this.delivered === 0) this.launched = performance.now();
       tell(
-        `Reading ${plural(shares.flat().length, "shard")} in ${plural(shares.length, "task")} of Slurm ${launch.name}.`,
+        `${this.readsEvents ? "Reading" : "Analysing"} ${plural(shares.flat().length, "shard")} in ${plural(shares.length, "task")} of Slurm ${launch.name}.`,
       );
       for (let pause = FIRST_LOOK_MS; !this.isDone && (await started.isActive()); pause *= 1.1) {
         await sleep(Math.min(pause, SLOWEST_LOOK_MS));
@@ -130,23 +142,33 @@ async function chooseLauncher(options: SlurmOptions): Promise<Launcher> {
 }
 
 /** Runs jobs as Slurm tasks that leave their outputs on the shared file system. */
-export async function slurmExecutor(options: SlurmOptions): Promise<Executor> {
+export async function slurmCluster(options: SlurmOptions): Promise<Cluster> {
   const launcher = await chooseLauncher(options);
   const parent = path.resolve(options.slurmDir ?? ".");
+  const mirror = new Mirror(parent);
   const passes: Pass[] = [];
   process.prependListener("exit", (code) => {
     for (const pass of passes) pass.stop();
+    mirror.remove();
     // Ctrl-C is how `view` ends.
-    if ((code <= 1 || code === INTERRUPTED) && passes.every(({ isDone }) => isDone)) {
-      for (const { folder } of passes) discard(folder);
-      return;
+    const isOver = (code <= 1 || code === INTERRUPTED) && passes.every(({ isDone }) => isDone);
+    let kept = 0;
+    for (const { folder, readsEvents } of passes) {
+      if (isOver || !readsEvents) discard(folder);
+      else kept += keepShardFolder(folder);
     }
-    const kept = passes.reduce((sum, { folder }) => sum + keepShardFolder(folder), 0);
     if (kept > 0) tell(`Kept ${plural(kept, "finished shard")} for the next attempt, in ${parent}/.rankscope-*.`);
   });
-  return (job) => {
-    const pass = new Pass(job as AnyJob, parent);
-    passes.push(pass);
-    return pass.run(launcher, options.slurmTasks);
+  return {
+    get startSeconds() {
+      return options.slurmAll ? 0 : (passes.findLast(({ isDone }) => isDone)?.startSeconds ?? Number.POSITIVE_INFINITY);
+    },
+    async execute(job) {
+      const shared = toSent(job.shared, (store) => mirror.update(store));
+      const pass = new Pass({ ...job, shared } as AnyJob, parent, shared.store === undefined);
+      passes.push(pass);
+      await pass.run(launcher, options.slurmTasks);
+      if (!pass.readsEvents) discard(pass.folder);
+    },
   };
 }

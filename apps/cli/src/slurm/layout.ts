@@ -1,4 +1,4 @@
-// What the coordinator and the tasks agree on: the files in the folder of one pass over the events.
+// What the coordinator and the tasks agree on: the files in the folder of one job.
 import fs from "node:fs";
 import type { Job } from "@rankscope/core/internal";
 

@@ -4,7 +4,8 @@ import * as z from "zod";
 const text = (placeholder: string) => z.string().meta({ placeholder }).optional();
 
 export const slurmFlags = z.object({
-  slurm: z.boolean().optional().describe("read the events in Slurm tasks; the flags below imply it"),
+  slurm: z.boolean().optional().describe("share the work among Slurm tasks; the flags below imply it"),
+  slurmAll: z.boolean().optional().describe("also the steps that are shorter than the queue"),
   slurmPartition: text("NAME").describe("the partition to submit to"),
   slurmAccount: text("NAME").describe("the account to charge"),
   slurmTime: text("LIMIT").describe("each task's time limit, as in 10 or 1:00:00"),

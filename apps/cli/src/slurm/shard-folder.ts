@@ -1,4 +1,4 @@
-// The folder of one pass's finished shards. Its name says what they are of, and which process has them.
+// The folder of one job's finished shards. Its name says what they are of, and which process has them.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";

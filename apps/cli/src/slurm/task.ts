@@ -7,6 +7,7 @@ import path from "node:path";
 import type { Files } from "@rankscope/core";
 import { loadPortable, messageOf } from "@rankscope/core/internal";
 import { diskFiles } from "@rankscope/core/node";
+import { receive, type Sent } from "@rankscope/engine/node";
 import {
   type Assignment,
   assignmentsFile,
@@ -48,7 +49,7 @@ async function doShards(): Promise<void> {
   const [setup] = readRecords(inputsFile(round)) as Iterable<Setup>;
   const assignments: Assignment[] = JSON.parse(fs.readFileSync(assignmentsFile(round, task), "utf8"));
   process.chdir(setup.workingFolder);
-  const run = await (await loadPortable(setup.task))(setup.shared, watchedFiles);
+  const run = await (await loadPortable(setup.task))(receive(setup.shared as Sent), watchedFiles);
   for (const { shard, position } of assignments) {
     const file = shardFile(path.dirname(round), shard);
     if (fs.existsSync(file)) continue;

@@ -28,3 +28,10 @@ export interface Job<Shared, Input, Output> {
 
 /** Runs a job's inputs here, on threads or on a cluster. */
 export type Executor = <Shared, Input, Output>(job: Job<Shared, Input, Output>) => Promise<void>;
+
+/** Other machines. They take all of stage 1, and the jobs of stage 2 that repay the wait for them. */
+export interface Cluster {
+  readonly execute: Executor;
+  /** How long its tasks took to deliver their first output. It is infinite before any has. */
+  readonly startSeconds: number;
+}

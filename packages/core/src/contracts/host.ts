@@ -1,5 +1,5 @@
 import type { Store } from "../store/store.js";
-import type { Executor } from "./executor.js";
+import type { Cluster, Executor } from "./executor.js";
 import type { Files } from "./files.js";
 
 /** Appends to a file. It has taken a copy when it returns, so the bytes may be reused. */
@@ -20,8 +20,7 @@ export interface Host {
   readonly outputs?: Outputs;
   /** Runs jobs on several cores. Without it they run on this thread. */
   readonly executor?: Executor;
-  /** Runs stage 1 instead of `executor`, as on a cluster. */
-  readonly shardExecutor?: Executor;
+  readonly cluster?: Cluster;
   /** Told what a pass will collect, before it reads any event. */
   readonly onPass?: (collectors: readonly string[]) => void;
   readonly onProgress?: (label: string, fraction: number) => void;

@@ -1,6 +1,6 @@
 // What only rankscope's own packages need. It may change in any release.
 export type { Layouts } from "../contracts/collector.js";
-export type { Executor, Job, Task, TaskOutput } from "../contracts/executor.js";
+export type { Cluster, Executor, Job, Task, TaskOutput } from "../contracts/executor.js";
 export { folderOf, joinPath, nameOf } from "../contracts/files.js";
 export { loadPortable } from "../contracts/portable.js";
 export { rowAt } from "../contracts/table.js";

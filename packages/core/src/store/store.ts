@@ -14,7 +14,8 @@ type Chunk = Uint8Array | number;
 /** What another thread needs to read a store. */
 export interface SharedStore {
   readonly chunks: readonly Chunk[];
-  readonly descriptor?: number;
+  /** Of the scratch file. Other processes are given a path. */
+  readonly file?: number | string;
   readonly cacheBytes: number;
 }
 
@@ -29,7 +30,7 @@ const CACHE_SHARE = 0.6;
  * Long pages beyond this go to the scratch file even within the budget. The system keeps that in memory while it has
  * some to spare, and can take it back.
  */
-const RESIDENT_BYTES = 128 << 20;
+const RESIDENT_BYTES = 64 << 20;
 /** A shorter page is not worth a read from the file. */
 const LONG_PAGE_BYTES = 2100;
 
@@ -51,6 +52,7 @@ export class Store {
   private readonly empty = { inMemory: [] as number[], inFile: [] as number[] };
   private readonly short: Open = { chunk: -1, used: CHUNK_BYTES };
   private readonly long: Open = { chunk: -1, used: CHUNK_BYTES };
+  private readonly unmirrored = new Set<number>();
   private residentBytes = RESIDENT_BYTES;
   private memoryBytes = 0;
   private scratchBytes = 0;
@@ -71,6 +73,7 @@ export class Store {
       throw new TypeError("Only the thread that made a table may change it.");
     };
     const store = new Store(Number.POSITIVE_INFINITY, { read, write }, 1, cache);
+    store.residentBytes = Number.POSITIVE_INFINITY;
     store.chunks = [...chunks];
     store.live = chunks.map(() => Number.POSITIVE_INFINITY);
     return store;
@@ -91,7 +94,20 @@ export class Store {
   }
 
   toShared(): SharedStore {
-    return { chunks: [...this.chunks], descriptor: this.scratch?.descriptor, cacheBytes: this.helperCacheBytes };
+    return { chunks: [...this.chunks], file: this.scratch?.descriptor, cacheBytes: this.helperCacheBytes };
+  }
+
+  /** Brings a copy of the store up to date, for other processes to read. A store can have only one. */
+  mirror(file: string, write: Scratch["write"]): SharedStore {
+    const fromFile = new Uint8Array(CHUNK_BYTES);
+    for (const index of this.unmirrored) {
+      const chunk = this.chunks[index];
+      if (this.live[index] === 0) continue;
+      if (typeof chunk === "number") this.scratch?.read(fromFile, chunk);
+      write(typeof chunk === "number" ? fromFile : chunk, index * CHUNK_BYTES);
+    }
+    this.unmirrored.clear();
+    return { chunks: this.chunks.map((_, index) => index * CHUNK_BYTES), file, cacheBytes: this.cache.limitBytes };
   }
 
   /** Keeps a packed page instead of the one at `former`, and returns its place. */
@@ -143,6 +159,7 @@ export class Store {
     const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
     if (typeof chunk === "number") this.scratch?.write(packed, chunk + (address % CHUNK_BYTES));
     else chunk.set(packed, address % CHUNK_BYTES);
+    this.unmirrored.add(Math.floor(address / CHUNK_BYTES));
     return place;
   }
 

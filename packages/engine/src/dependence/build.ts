@@ -8,7 +8,7 @@ import { DEPENDENCE_ROWS } from "./rows.js";
 import { type RuleSetup, Rules } from "./rules.js";
 import type { Dependences } from "./table.js";
 
-const SECONDS_PER_CALL = 60e-9;
+const SECONDS_PER_CALL = 100e-9;
 
 /** So that this thread keeps the joins of the rules that it applied. */
 const known = new WeakMap<RuleSetup, Rules>();

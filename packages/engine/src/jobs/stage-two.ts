@@ -8,9 +8,10 @@ const USED_SHARE = 0.5;
 /** With fewer, handing each location's tables to a thread costs more than that thread saves. */
 const MIN_ROWS_PER_LOCATION = 512;
 
-/** Runs a job over the run's tables: on all cores, unless the run is too wide for that. */
+/** Runs a job over the run's tables: on the cluster, or on all cores unless the run is too wide for that. */
 export function runOnTables<Shared, Input, Output>(host: Host, job: Job<Shared, Input, Output>): Promise<void> {
-  const { store, executor } = host;
+  const { store, executor, cluster } = host;
+  if (cluster && job.inputs.length > 1 && job.estimatedSeconds > cluster.startSeconds) return cluster.execute(job);
   const tables = tablesIn(job.shared);
   const mayLeave =
     store.threads > 1 &&

@@ -1,4 +1,4 @@
-// How the tables in a job's shared data reach other threads.
+// How the tables in a job's shared data reach other threads and processes.
 import { PagedTable, type SharedStore, type SharedTable, type Store } from "@rankscope/core/internal";
 
 type Tree = Readonly<Record<string, unknown>>;
@@ -24,13 +24,16 @@ export interface Sent {
   readonly store?: SharedStore;
 }
 
-export function toSent(shared: unknown): Sent {
+/** With `mirror` it is for other processes, which share no memory with this one. */
+export function toSent(shared: unknown, mirror?: (store: Store) => SharedStore): Sent {
   const replace = (value: unknown): unknown => {
     if (isTable(value)) return { sharedTable: value.toShared() };
+    if (mirror && value instanceof Int32Array) return value.slice();
     return isTree(value) ? mapTree(value, replace) : value;
   };
   // In this order, because sharing a table may add to the store.
-  return { value: replace(shared), store: tablesIn(shared)[0]?.store.toShared() };
+  const [value, store] = [replace(shared), tablesIn(shared)[0]?.store];
+  return { value, store: store && (mirror?.(store) ?? store.toShared()) };
 }
 
 export function fromSent({ value: shared, store: sent }: Sent, open: (store: SharedStore) => Store): unknown {

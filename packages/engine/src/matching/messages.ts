@@ -49,7 +49,7 @@ const pairing = portable<Task<PairingSetup, Ranks, Paired[]>>(import.meta.url, "
   };
 });
 
-const SECONDS_PER_MESSAGE = 40e-9;
+const SECONDS_PER_MESSAGE = 60e-9;
 
 /** Fills `sends.receive` and `receives.send`. */
 export async function matchMessages(host: Host, setup: MatchingSetup): Promise<MessageMatching> {

@@ -6,7 +6,7 @@ import { freeAddressSpace } from "./address-space.js";
 import { THREAD_ADDRESS_BYTES } from "./helper.js";
 import { threadExecutor } from "./threads.js";
 
-export interface HostOptions extends Pick<Host, "onProgress" | "onPass" | "shardExecutor"> {
+export interface HostOptions extends Pick<Host, "onProgress" | "onPass" | "cluster"> {
   /** Threads to use at most. */
   readonly jobs?: number;
   /** Bytes of memory to stay within. */
@@ -39,7 +39,7 @@ export function nodeHost(options: HostOptions = {}): Host {
     outputs: diskOutputs(options.force),
     store: new Store(storeBudget(memory), scratchFile(options.scratch), threads),
     executor: threadExecutor(threads),
-    shardExecutor: options.shardExecutor,
+    cluster: options.cluster,
     onPass: options.onPass,
     onProgress: options.onProgress,
   };

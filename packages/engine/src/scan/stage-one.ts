@@ -120,7 +120,7 @@ export async function runStageOne(
   const { shards, bytes } = planShards(source);
   const extents: Extent[] = [];
   const collected = requests.map(() => new Joiner(host.store));
-  const execute = (bytes > 0 && (host.shardExecutor ?? host.executor)) || inlineExecutor(host.files);
+  const execute = (bytes > 0 && (host.cluster?.execute ?? host.executor)) || inlineExecutor(host.files);
   await execute({
     task: shardTask,
     shared: { ...scanSetup(source), counters: source.definitions.counters, requests },

@@ -23,7 +23,7 @@ const OPTION_RULES: OptionRules<OpenRunOptions> = {
   force: RULES.flag,
   onProgress: RULES.function,
   onPass: RULES.function,
-  shardExecutor: RULES.function,
+  cluster: RULES.object,
 };
 
 function withDefaults(options: OpenRunOptions): OpenOptions {

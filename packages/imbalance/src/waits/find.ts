@@ -19,7 +19,7 @@ interface Found {
   readonly blindTicks: Float64Array;
 }
 
-const SECONDS_PER_CALL = 30e-9;
+const SECONDS_PER_CALL = 45e-9;
 
 const task = portable<Task<Setup, Band, Found>>(
   import.meta.url,

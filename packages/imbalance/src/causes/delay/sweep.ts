@@ -26,7 +26,7 @@ export interface Charges {
   readonly heldUp: HeldUp;
 }
 
-const SECONDS_PER_WAIT = 400e-9;
+const SECONDS_PER_WAIT = 1e-6;
 
 /** The rows of `HeldUp` that one slice sets. */
 const LINKS = { wait: "int32", by: "int32" } as const;
