@@ -110,8 +110,8 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     const command = ["salloc", "--quiet", "--nodes=2", "--ntasks=2", ...rankscope("--slurm-all", "--memory=8MiB")];
     const { stdout, stderr } = await start(command, place.cwd).ended;
     expect(stdout).toBe(expected);
-    // Two steps of matching, the dependences, the wait states and the delay costs.
-    expect(stderr.match(/Analysing \d+ shards in 2 tasks/g)).toHaveLength(5);
+    // Two steps of matching, the dependences, the wait states, their sums and the delay costs.
+    expect(stderr.match(/Analysing \d+ shards in 2 tasks/g)).toHaveLength(6);
     expect(place.leftovers()).toEqual([]);
   });
 

@@ -11,7 +11,6 @@ export { runOnTables } from "./jobs/stage-two.js";
 export { BatchKernel, TAIL } from "./kernels/batch-kernel.js";
 export { type Heap, withGrowingMemory } from "./kernels/memory.js";
 export { PairTable } from "./pair-table.js";
-export { Prefetcher } from "./prefetch.js";
 export { findRuns, type OpenOptions, readFound, readRun } from "./run/open.js";
 export { createRun } from "./run/run.js";
 export { TupleIndex } from "./tuple-index.js";

@@ -38,6 +38,7 @@ export const ideal = defineAnalysis({
     write: z.string().min(1).optional().meta({ placeholder: "DIR" }).describe("save the idealized trace as OTF2"),
   }),
   summary: {
+    needs: [GRAPH],
     when: ({ definitions }) => definitions.ranks > 1 && definitions.regions.some(({ paradigm }) => paradigm === "mpi"),
   },
   run: async ([run], options, { isSummary }) => {

@@ -1,6 +1,6 @@
 import type { Communication } from "@rankscope/core";
 import { ROW_MASK } from "@rankscope/core/internal";
-import { Dependence, INFERRED, Pattern, Prefetcher } from "@rankscope/engine";
+import { Dependence, INFERRED, Pattern } from "@rankscope/engine";
 import { type Changes, type Deferred, type Gaps, lastOfExchange } from "../what-if/changes.js";
 import { type Course, Keeps } from "./dependence.js";
 import { CHUNK_CALLS } from "./sizes.js";
@@ -50,7 +50,6 @@ export class Pacer {
   /** A `Keeps` for each call path. */
   private readonly keeps: Uint8Array;
   private readonly dropsCalls: boolean;
-  private readonly prefetcher: Prefetcher;
   /** For one block of rows: when what each waits for happened. */
   private readonly awaited = new Float64Array(ROW_MASK + 1);
   /** For each call of the chunk and the one after it: how much later it begins than the call before it implies. */
@@ -76,8 +75,6 @@ export class Pacer {
       changes.removed?.[path] ? Keeps.Nothing : costs === "ideal" ? keeps : Keeps.OwnTime,
     );
     this.dropsCalls = this.keeps.some((keeps) => keeps !== Keeps.OwnTime);
-    const { enter, leave, callPath } = communication.calls;
-    this.prefetcher = new Prefetcher(this.dropsCalls ? [enter, leave, callPath] : [enter, leave]);
     this.row = Int32Array.from(graph.rows.first);
     this.change = Int32Array.from(changes.gaps?.first ?? graph.rows.first);
     this.offset = new Float64Array(locations).fill(-origin);
@@ -91,8 +88,6 @@ export class Pacer {
 
   /** Writes the times of a location's next `count` calls, from `first`, into `times` at `place`. */
   fill(location: number, first: number, count: number, times: Float64Array, place: number): void {
-    this.prefetcher.around(first);
-    this.prefetcher.around(first + count - 1);
     if (!this.dropsCalls || this.dropCalls(first, count)) this.dropWaiting(location, first, count);
     if (this.graph.polls) this.dropSpins(this.graph.polls, first, count);
     this.settle(location, first, first + count);

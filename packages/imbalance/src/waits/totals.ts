@@ -1,6 +1,7 @@
-import { COMMUNICATION, PATTERNS, type Run, SCOPE, WAIT_STATES } from "@rankscope/core";
-import { EXTENTS, ROW_MASK } from "@rankscope/core/internal";
-import { PairTable } from "@rankscope/engine";
+import type { Communication, Run, WaitStates } from "@rankscope/core";
+import { COMMUNICATION, PATTERNS, portable, SCOPE, WAIT_STATES } from "@rankscope/core";
+import { EXTENTS, ROW_MASK, Scope, type Task } from "@rankscope/core/internal";
+import { type Band, bandsOf, PairTable, runOnTables } from "@rankscope/engine";
 
 /** The waiting of one pattern at one call path. */
 export interface Symptom {
@@ -24,6 +25,74 @@ export interface WaitTotals {
   readonly threadTicks: number;
 }
 
+interface Setup {
+  readonly waits: WaitStates;
+  readonly calls: Communication["calls"];
+  readonly rankOf: Int32Array;
+  readonly scope: Scope;
+}
+
+/** Sums by call path and pattern. */
+class Symptoms {
+  private readonly pairs = new PairTable(4);
+
+  add(callPath: number, pattern: number, ticks: number, count: number, longest: number, longestTicks: number): void {
+    const place = this.pairs.at(callPath, pattern);
+    const { sums } = this.pairs;
+    sums[place] += ticks;
+    sums[place + 1] += count;
+    if (longestTicks <= sums[place + 3]) return;
+    sums[place + 2] = longest;
+    sums[place + 3] = longestTicks;
+  }
+
+  list(): Symptom[] {
+    const { length, sums, first, second } = this.pairs;
+    return Array.from({ length }, (_, row) => {
+      const [ticks, count, longest, longestTicks] = sums.subarray(row * 4, row * 4 + 4);
+      return { callPath: first[row], pattern: second[row], ticks, count, longest, longestTicks };
+    });
+  }
+}
+
+const callPaths = new Int32Array(ROW_MASK + 1);
+
+function addBlock({ waits, calls, scope }: Setup, rank: number, block: number, own: Float64Array, to: Symptoms): void {
+  const call = waits.call.page(block);
+  const pattern = waits.pattern.page(block);
+  const from = waits.start.page(block);
+  const length = waits.ticks.page(block);
+  calls.callPath.gather(call, call.length, callPaths);
+  for (let at = 0; at < call.length; at++) {
+    const ticks = scope.isWhole ? length[at] : scope.clip(rank, callPaths[at], from[at], from[at] + length[at]);
+    if (ticks === 0) continue;
+    own[pattern[at]] += ticks;
+    to.add(callPaths[at], pattern[at], ticks, 1, block + at, ticks);
+  }
+}
+
+/** `byRank` begins with the band's first rank. */
+const task = portable<Task<Setup, Band, Pick<WaitTotals, "byRank" | "symptoms">>>(
+  import.meta.url,
+  "imbalance/wait-totals",
+  async (sent) => {
+    const setup = { ...sent, scope: Scope.revived(sent.scope) };
+    const { waits, rankOf } = setup;
+    return async ({ first, end }) => {
+      const placeOf = (location: number): number => (rankOf[location] - rankOf[first]) * PATTERNS.length;
+      const byRank = new Float64Array(placeOf(end - 1) + PATTERNS.length);
+      const symptoms = new Symptoms();
+      for (let location = first; location < end; location++) {
+        for (const block of waits.blocksOf(location))
+          addBlock(setup, rankOf[location], block, byRank.subarray(placeOf(location)), symptoms);
+      }
+      return { value: { byRank, symptoms: symptoms.list() } };
+    };
+  },
+);
+
+const SECONDS_PER_WAIT = 40e-9;
+
 /** Sums the selected part of the wait states. */
 export async function sumWaits(run: Run): Promise<WaitTotals> {
   const [waits, { calls, rankOf }, scope, extents] = await Promise.all([
@@ -33,27 +102,19 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
     run.get(EXTENTS),
   ]);
   const byRank = new Float64Array(run.definitions.ranks * PATTERNS.length);
-  const pairs = new PairTable(4);
-  const callPaths = new Int32Array(ROW_MASK + 1);
-  const addBlock = (rank: number, block: number): void => {
-    const call = waits.call.page(block);
-    const pattern = waits.pattern.page(block);
-    const from = waits.start.page(block);
-    const length = waits.ticks.page(block);
-    calls.callPath.gather(call, call.length, callPaths);
-    for (let at = 0; at < call.length; at++) {
-      const ticks = scope.isWhole ? length[at] : scope.clip(rank, callPaths[at], from[at], from[at] + length[at]);
-      if (ticks === 0) continue;
-      byRank[rank * PATTERNS.length + pattern[at]] += ticks;
-      const place = pairs.at(callPaths[at], pattern[at]);
-      const { sums } = pairs;
-      sums[place] += ticks;
-      sums[place + 1]++;
-      if (ticks <= sums[place + 3]) continue;
-      sums[place + 2] = block + at;
-      sums[place + 3] = ticks;
-    }
-  };
+  const all = new Symptoms();
+  const inputs = bandsOf({ calls, rankOf });
+  await runOnTables(run.host, {
+    task,
+    shared: { waits, calls, rankOf, scope },
+    inputs,
+    estimatedSeconds: waits.length * SECONDS_PER_WAIT,
+    onOutput(band, index) {
+      byRank.set(band.byRank, rankOf[inputs[index].first] * PATTERNS.length);
+      for (const { callPath, pattern, ticks, count, longest, longestTicks } of band.symptoms)
+        all.add(callPath, pattern, ticks, count, longest, longestTicks);
+    },
+  });
   let rankTicks = 0;
   let threadTicks = 0;
   for (const [location, rank] of rankOf.entries()) {
@@ -65,11 +126,7 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
       0;
     if (kind === "thread") threadTicks += lifetime;
     if (kind === "thread" && rankOf[location - 1] !== rank) rankTicks += lifetime;
-    for (const block of waits.blocksOf(location)) addBlock(rank, block);
   }
-  const symptoms = Array.from({ length: pairs.length }, (_, row) => {
-    const [ticks, count, longest, longestTicks] = pairs.sums.subarray(row * 4, row * 4 + 4);
-    return { callPath: pairs.first[row], pattern: pairs.second[row], ticks, count, longest, longestTicks };
-  }).sort((a, b) => b.ticks - a.ticks);
+  const symptoms = all.list().sort((a, b) => b.ticks - a.ticks);
   return { ticks: symptoms.reduce((sum, { ticks }) => sum + ticks, 0), byRank, symptoms, rankTicks, threadTicks };
 }

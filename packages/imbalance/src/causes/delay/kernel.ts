@@ -36,7 +36,7 @@ interface Kernel {
 /** Of the run's last tick: a difference of running totals below this is rounding. */
 const ROUNDING = 2 ** -46;
 /** The chunks of all locations together should stay in the processor's cache. */
-const chunkShiftFor = (locations: number): number => Math.max(3, Math.min(8, 15 - Math.ceil(Math.log2(locations))));
+const chunkShiftFor = (locations: number): number => Math.max(3, Math.min(7, 13 - Math.ceil(Math.log2(locations))));
 /** The engine swaps in optimised code only between calls. */
 const WAITS_IN_A_CALL = 1024;
 

@@ -1,2 +1,3 @@
-/** A few hundredths of a second of work, and enough for each location to repay setting it up. */
-export const callsInSlice = (locations: number): number => Math.max(1 << 18, 512 * locations);
+/** Enough slices for threads to end together, each long enough to repay setting up every location. */
+export const callsInSlice = (calls: number, locations: number): number =>
+  Math.max(1 << 18, 512 * locations, Math.min(calls / 32, 1 << 20));

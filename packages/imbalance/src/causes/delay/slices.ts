@@ -14,7 +14,7 @@ export interface Slice {
 export function slicesOf({ communication, held, ends }: FeedData): Slice[] {
   const { calls, collectives, instances, rankOf, init } = communication;
   const cuts = [-1];
-  const wanted = (callsInSlice(rankOf.length) * (calls.end[0] - calls.first[0])) / calls.length;
+  const wanted = (callsInSlice(calls.length, rankOf.length) * (calls.end[0] - calls.first[0])) / calls.length;
   let last = Int32Array.from(calls.first);
   // Other threads do not stop at a collective.
   for (let row = collectives.first[0]; rankOf.length === init.length && row < collectives.end[0]; row++) {
