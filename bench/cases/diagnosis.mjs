@@ -9,10 +9,6 @@ export default async function diagnosis() {
   const [usual, long, wide] = ["usual", "long", "wide"].map(trace);
   besideC("usual", usual, each(usual, "profile", "waits", "causes", "summary"));
   const predict = "predict --bandwidth 10Gb/s";
-  besideC(
-    "long",
-    long,
-    each(long, "profile", "waits", "summary", "summary --jobs 1", "summary --memory 512MiB", predict),
-  );
+  besideC("long", long, each(long, "profile", "waits", "summary", "summary --jobs 1", predict));
   besideC("wide, 256 open files", wide, { summary: withFewFiles(rankscope("summary", wide)) });
 }

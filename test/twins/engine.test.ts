@@ -57,6 +57,17 @@ const SHAPES = {
   },
   "many ranks": { seeds: 2, ranks: [40, 70], operations: [400, 400], subCommunicators: true },
   "long stretches without a collective": { seeds: 1, ...LONG },
+  "enough calls for several slabs of dependences": {
+    seeds: 1,
+    ...TANGLED,
+    ranks: [3, 3],
+    operations: [50_000, 50_000],
+    messages: 60,
+    halves: 30,
+    collectives: 1,
+    // Among so many calls some tests follow each other like a spin, which the twin of the replay does not know.
+    without: ["the critical path", "the tables of waits", "the ideal replay", "the table of efficiencies"],
+  },
 };
 
 /** The rows of one of the engine's tables, as `{ location, row }`. */

@@ -11,17 +11,22 @@ import { memoryScratch } from "../scratch.js";
 
 export const TICKS_PER_SECOND = 1e9;
 
-const slices = vi.hoisted(() => ({ calls: Number.POSITIVE_INFINITY }));
-vi.mock("../../packages/imbalance/src/causes/delay/slice-size.ts", () => ({ callsInSlice: () => slices.calls }));
+const slabs = vi.hoisted(() => ({ calls: Number.POSITIVE_INFINITY }));
+vi.mock("../../packages/imbalance/src/causes/delay/slab-size.ts", () => ({
+  // A long program gets slabs with enough waits to be charged at a collective.
+  callsInSlab: (calls) => (calls > 10_000 ? slabs.calls * 250 : slabs.calls),
+  // Low enough that slabs look for pairs, and not only for the last collective.
+  LOOK_BACK: 4,
+}));
 
 /** Every comparison is made once for each of these. Results must not depend on them. */
 export const SETUPS = {
-  "one slice, all in memory": () => {
-    slices.calls = Number.POSITIVE_INFINITY;
+  "one slab, all in memory": () => {
+    slabs.calls = Number.POSITIVE_INFINITY;
     return { host: memoryHost() };
   },
-  "a slice at every collective, and next to nothing in memory": () => {
-    slices.calls = 1;
+  "slabs of a few calls, and next to nothing in memory": () => {
+    slabs.calls = 30;
     return { host: { ...memoryHost(), store: new Store(0, memoryScratch()) } };
   },
 };

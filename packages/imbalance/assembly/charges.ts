@@ -44,7 +44,7 @@ export class Charges {
   private readonly ofRanks: Rates;
   private readonly ofThreads: Rates;
   /** By location: its first wait in the log. */
-  private readonly firstLogged: StaticArray<i32>;
+  readonly firstLogged: StaticArray<i32>;
   private readonly wait: Logged = new Logged();
   private readonly shares: Gains;
 
@@ -52,6 +52,8 @@ export class Charges {
     private readonly locations: Location[],
     callPaths: i32,
     private readonly periods: i32,
+    /** Whether cost may pass from the log to waits before the slab. */
+    public isOpen: bool,
   ) {
     const rows = locations[locations.length - 1].walk.waits.end;
     this.ofRanks = new Rates(rows, locations.length);
@@ -64,7 +66,16 @@ export class Charges {
   /** Charges all that is logged. No later wait can pass cost on to that. */
   settle(): void {
     for (; this.length > 0; this.length--) this.settleLast();
+    if (this.isOpen) {
+      this.ofRanks.report(false);
+      this.ofThreads.report(true);
+    }
+    this.isOpen = false;
     this.beginLog();
+  }
+
+  inherit(ofThreads: bool, row: i32, rate: f64): void {
+    (ofThreads ? this.ofThreads : this.ofRanks).add(row, rate);
   }
 
   report(): void {
@@ -79,7 +90,8 @@ export class Charges {
   }
 
   private beginLog(): void {
-    for (let id = 0; id < this.locations.length; id++) this.firstLogged[id] = this.locations[id].nextWait;
+    for (let id = 0; id < this.locations.length; id++)
+      this.firstLogged[id] = max(this.locations[id].nextWait, this.locations[id].firstWait);
   }
 
   private settleLast(): void {
@@ -102,7 +114,9 @@ export class Charges {
 
   private charge(rates: Rates, selected: f64, payer: Payer): void {
     const wait = this.wait;
-    const inherited = wait.ticks * rates.take(wait.location, wait.row, wait.row === this.firstLogged[wait.location]);
+    const isLowest = wait.row === this.lowest(wait.location);
+    const inherited = wait.ticks * rates.take(wait.location, wait.row, isLowest);
+    if (!isLowest && wait.row === this.firstLogged[wait.location]) rates.leave(wait.location, wait.row - 1);
     if (wait.total === 0 || selected + inherited === 0) return;
     const direct = selected / (wait.flags & WaitFlag.Message ? max(wait.total, wait.ticks) : wait.total);
     const indirect = inherited / wait.total;
@@ -126,12 +140,17 @@ export class Charges {
     this.passOn(rates, wait.firstHeld - wait.openingWaits, min(wait.firstHeld, wait.endHeld), rate * wait.openingShare);
   }
 
+  /** A location's earliest wait that cost may reach. */
+  @inline private lowest(location: i32): i32 {
+    return this.isOpen ? this.locations[location].walk.waits.first : this.firstLogged[location];
+  }
+
   /** To some waits of the location that the present wait is for. */
   @inline private passOn(rates: Rates, first: i32, end: i32, rate: f64): void {
-    const firstLogged = this.firstLogged[this.wait.other];
-    if (end <= max(first, firstLogged)) return;
+    const lowest = this.lowest(this.wait.other);
+    if (end <= max(first, lowest)) return;
     rates.add(end - 1, rate);
-    if (first > firstLogged) rates.add(first - 1, -rate);
+    if (first > lowest) rates.add(first - 1, -rate);
   }
 
   private noteSymptom(cause: i32, ticks: f64): void {

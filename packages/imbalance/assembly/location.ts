@@ -8,11 +8,14 @@ const RECENT: i32 = 32;
 
 /** A thread on its way through the run, with marks where it synchronised with whoever may wait for it. */
 export class Location {
-  /** Its next wait that has yet to be shared, and the end of those. */
+  /** Its next wait to take, and its waits of the slab. Earlier ones only say where it synchronised. */
   nextWait: i32 = 0;
+  firstWait: i32 = 0;
   endWait: i32 = 0;
-  /** How many collectives of all ranks it has passed. */
-  epoch: i32 = 0;
+  /** The call from which its waits count, or -1 if all do. */
+  waitsFrom: i32 = -1;
+  /** When the last member came to the last collective of all ranks that it has passed. */
+  epoch: f64 = -Infinity;
   readonly init: Mark;
   /** Its last meeting with the other threads of its rank. */
   readonly meeting: Mark;
@@ -45,6 +48,10 @@ export class Location {
     this.teamSync = teamSyncs.start;
     this.init = new Mark(zero);
     this.meeting = new Mark(zero);
+  }
+
+  @inline get startsLate(): bool {
+    return this.walk.calls.start > this.walk.calls.first;
   }
 
   moveTo(call: i32): void {
@@ -88,7 +95,7 @@ export class Location {
     const recent = this.recent;
     let at = 0;
     if (sync.communicator < 0) {
-      this.epoch++;
+      this.epoch = sync.lastArrival;
       while (this.recentCount > 1) recent[--this.recentCount].clear(this.zero);
     } else while (at < this.recentCount && recent[at].communicator !== sync.communicator) at++;
     if (at === RECENT) at--;

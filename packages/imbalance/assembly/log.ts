@@ -39,12 +39,14 @@ export class Log {
   private bytes: i32 = 0;
 
   @inline push<Record>(): Record {
-    if (this.bytes + offsetof<Record>() > PIECE_BYTES) {
-      pushPiece(this.piece, this.bytes);
-      this.bytes = 0;
-    }
+    if (this.bytes + offsetof<Record>() > PIECE_BYTES) this.flush();
     this.bytes += offsetof<Record>();
     return changetype<Record>(this.piece + this.bytes - offsetof<Record>());
+  }
+
+  flush(): void {
+    if (this.bytes > 0) pushPiece(this.piece, this.bytes);
+    this.bytes = 0;
   }
 
   /** Valid until the next call. */

@@ -1,3 +1,5 @@
+import { reportRate } from "./host";
+
 const SHIFT: i32 = 6;
 const ROWS: i32 = 1 << SHIFT;
 
@@ -39,5 +41,22 @@ export class Rates {
     this.sums[location] = isLast ? 0 : rate;
     // Rounding leaves traces of rates that were added and taken away again.
     return rate > 1e-9 ? rate : 0;
+  }
+
+  /** Ends a location's waits here. Their rate goes to `row`, which is the one before them. */
+  leave(location: i32, row: i32): void {
+    this.add(row, this.sums[location]);
+    this.sums[location] = 0;
+  }
+
+  /** Tells the host of the changes that no wait has taken, and forgets them. */
+  report(ofThreads: bool): void {
+    for (let index = 0; index < this.chunks.length; index++) {
+      const chunk = this.chunks[index];
+      if (!chunk) continue;
+      for (let at = 0; at < ROWS; at++) if (chunk[at] !== 0) reportRate(ofThreads, (index << SHIFT) + at, chunk[at]);
+      this.spare.push(chunk.fill(0));
+      this.chunks[index] = null;
+    }
   }
 }

@@ -54,6 +54,7 @@ export enum WaitFlag {
 @unmanaged
 export class Sync {
   completion: f64;
+  lastArrival: f64;
   call: i32;
   /** -1 if it synchronises nobody. */
   instance: i32;

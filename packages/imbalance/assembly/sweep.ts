@@ -1,5 +1,5 @@
 import { Charges } from "./charges";
-import { noteLink } from "./host";
+import { noteDoubt, noteLink } from "./host";
 import { Location } from "./location";
 import { Logged, Share } from "./log";
 import { Wait, WaitFlag } from "./rows";
@@ -27,8 +27,6 @@ export class Sweep {
   readonly charges: Charges;
   private readonly order: WaitOrder;
   private readonly points: SyncPoints;
-  /** The most collectives of all ranks that a location has passed. */
-  private epoch: i32 = 0;
   /** The interval from `lateMark` to the call `lateCall`. All members of a collective wait for the same one. */
   private readonly late: Gains;
   private lateMark: Mark | null = null;
@@ -45,8 +43,10 @@ export class Sweep {
     private readonly rounding: f64,
     /** Whether every location that waits takes part in the collectives of all ranks. */
     private readonly meetsWhole: bool,
+    /** The latest `epoch` of a location, or the slab's start. */
+    private epoch: f64,
   ) {
-    this.charges = new Charges(locations, callPaths, periods);
+    this.charges = new Charges(locations, callPaths, periods, Number.isFinite(epoch));
     this.order = new WaitOrder(locations);
     this.points = new SyncPoints(zero);
     this.late = new Gains(callPaths);
@@ -58,8 +58,25 @@ export class Sweep {
     if (!waiter) return false;
     const wait = waiter.walk.waits.at(waiter.nextWait);
     const cause = this.locations[wait.other];
-    const causeCall = wait.cause;
-    waiter.moveTo(wait.call);
+    if (waiter.nextWait >= waiter.firstWait) this.take(waiter, wait.call, cause, wait.cause);
+    else if (wait.flags & WaitFlag.Pairs && waiter !== cause && wait.cause >= cause.waitsFrom) {
+      const causeCall = wait.cause;
+      waiter.moveTo(wait.call);
+      cause.moveTo(causeCall);
+      this.markWait(waiter, cause);
+    }
+    waiter.nextWait++;
+    this.order.schedule(waiter);
+    return true;
+  }
+
+  private markWait(waiter: Location, cause: Location): void {
+    this.points.markWait(waiter, cause);
+    this.lateCall = -1;
+  }
+
+  private take(waiter: Location, call: i32, cause: Location, causeCall: i32): void {
+    waiter.moveTo(call);
     cause.moveTo(causeCall);
     // No cost passes a collective of all ranks.
     const epoch = max(waiter.epoch, cause.epoch);
@@ -69,9 +86,6 @@ export class Sweep {
     }
     this.epoch = max(this.epoch, epoch);
     this.share(waiter, cause);
-    waiter.nextWait++;
-    this.order.schedule(waiter);
-    return true;
   }
 
   private share(waiter: Location, cause: Location): void {
@@ -80,6 +94,8 @@ export class Sweep {
     this.points.find(waiter, cause, (wait.flags & WaitFlag.Thread) !== 0);
     const own = this.points.waiterMark;
     const theirs = this.points.causeMark;
+    if (own.call < waiter.waitsFrom || theirs.call < cause.waitsFrom)
+      noteDoubt(waiter.id, cause.id, (own.call < 0 && waiter.startsLate) || (theirs.call < 0 && cause.startsLate));
     if (this.lateCall !== cause.walk.call || this.lateMark !== theirs) this.measureLate(cause, theirs);
 
     let total = cause.walk.waited - theirs.waited;
@@ -118,10 +134,7 @@ export class Sweep {
     const before = logged.endHeld - 1;
     if (before >= logged.firstHeld && waiter !== cause && isLink(wait, cause.walk.waits.at(before)))
       noteLink(row, before);
-    if (wait.flags & WaitFlag.Pairs && waiter !== cause) {
-      this.points.markWait(waiter, cause);
-      this.lateCall = -1;
-    }
+    if (wait.flags & WaitFlag.Pairs && waiter !== cause) this.markWait(waiter, cause);
   }
 
   private measureLate(cause: Location, mark: Mark): void {

@@ -90,7 +90,8 @@ test("the cache grows to hold what a sweep in time order needs, and not for one 
   expect(pagesRead(() => table.first.map((first) => table.value.get(first) + table.value.get(first + 4096)))).toBe(
     1200,
   );
-  expect(held()).toBeLessThan(300);
+  // Both rings together begin with 6 MiB.
+  expect(held() * 4 * 4096).toBeLessThanOrEqual(6 << 20);
   const inTimeOrder = () => {
     for (let row = 0; row < 100; row++) for (const first of table.first) table.value.get(first + row);
   };

@@ -1,10 +1,9 @@
-import { COMMUNICATION, CollectiveOp, type Run } from "@rankscope/core";
+import { COMMUNICATION, type Run } from "@rankscope/core";
 import { communicatorSize } from "@rankscope/core/internal";
+import { ownBytes } from "@rankscope/ideal/internal";
 
 /** A sample keeps the cost independent of the trace's size: some locations, and a few stretches of rows of each. */
 const [LOCATIONS, STRETCHES, STRETCH_ROWS] = [8, 4, 1024];
-
-const SENT_ONCE: readonly number[] = [CollectiveOp.Reduce, CollectiveOp.Gather, CollectiveOp.Gatherv];
 
 function eachSampled(
   { first, end }: { first: ArrayLike<number>; end: ArrayLike<number> },
@@ -20,7 +19,8 @@ function eachSampled(
 /** The mean size of the messages that the calls at some call paths start or complete. For a collective, that for one partner. */
 export async function meanBytes(run: Run, callPaths: ReadonlySet<number>): Promise<number | undefined> {
   if (!run.trace) return undefined;
-  const { calls, sends, receives, collectives } = await run.get(COMMUNICATION);
+  const communication = await run.get(COMMUNICATION);
+  const { calls, sends, receives, collectives, rankOf } = communication;
   let [count, bytes] = [0, 0];
   const isAt = ({ call, completeCall }: typeof sends | typeof receives | typeof collectives, row: number): boolean =>
     [call.get(row), completeCall.get(row)].some((one) => one >= 0 && callPaths.has(calls.callPath.get(one)));
@@ -35,11 +35,9 @@ export async function meanBytes(run: Run, callPaths: ReadonlySet<number>): Promi
   );
   eachSampled(collectives, (row) => {
     const communicator = run.definitions.communicators[collectives.communicator.get(row)];
-    if (!communicator || !(collectives.sent.get(row) > 0) || !isAt(collectives, row)) return;
-    add(
-      collectives.sent.get(row) /
-        (SENT_ONCE.includes(collectives.operation.get(row)) ? 1 : communicatorSize(communicator)),
-    );
+    if (!communicator || !isAt(collectives, row)) return;
+    const size = ownBytes(communication, row, rankOf[collectives.locationOf(row)], communicatorSize(communicator));
+    if (size > 0) add(size);
   });
   return count > 0 ? bytes / count : undefined;
 }

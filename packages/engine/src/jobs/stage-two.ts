@@ -5,6 +5,8 @@ import { tablesIn } from "./tables.js";
 
 /** A job reads about this share of its tables' columns. */
 const USED_SHARE = 0.5;
+/** Where memory leaves a thread less than this for pages, it has no room for the rest of its work either. */
+const LEAST_BYTES = 32 << 20;
 /** With fewer, handing each location's tables to a thread costs more than that thread saves. */
 const MIN_ROWS_PER_LOCATION = 512;
 
@@ -16,7 +18,7 @@ export function runOnTables<Shared, Input, Output>(host: Host, job: Job<Shared, 
   const mayLeave =
     store.threads > 1 &&
     tables.some(({ length, first }) => length >= MIN_ROWS_PER_LOCATION * first.length) &&
-    USED_SHARE * sum(tables.map(({ frontBytes }) => frontBytes)) <= store.helperCacheBytes &&
+    Math.max(LEAST_BYTES, USED_SHARE * sum(tables.map(({ frontBytes }) => frontBytes))) <= store.helperCacheBytes &&
     // Nothing that another thread writes can go to disk, and a job of one input may write much.
     (job.inputs.length > 1 || !store.isOverBudget);
   return ((mayLeave && executor) || inlineExecutor(host.files))(job);

@@ -2,6 +2,7 @@ import { InputError } from "@rankscope/core";
 import { createMemory } from "@rankscope/core/internal";
 
 const MAX_BYTES = 4 * 2 ** 30;
+const SMALL_BYTES = 64 << 20;
 
 /** A kernel's memory. */
 export interface Heap {
@@ -16,6 +17,11 @@ const tooWide = (): InputError =>
 
 let bound = MAX_BYTES / 8;
 let spare: WeakRef<WebAssembly.Memory> | undefined;
+
+/** For a thread that shares a limited address space with others. Few runs need more, and those begin again. */
+export function beginWithSmallMemory(): void {
+  bound = SMALL_BYTES;
+}
 
 function heapOf(memory: WebAssembly.Memory): () => Heap {
   let views: Heap = { floats: new Float64Array(0), ints: new Int32Array(0) };

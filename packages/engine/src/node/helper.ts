@@ -3,8 +3,8 @@ import type { FromWorker, ToWorker } from "./protocol.js";
 
 /** V8 would reserve half a gigabyte for each thread's machine code, which `ulimit -v` counts. */
 const resourceLimits = { codeRangeSizeMb: 32 };
-/** What a thread reserves with that limit, its heap and the C library's arenas included. */
-export const THREAD_ADDRESS_BYTES = 256 << 20;
+/** What a thread reserves with that limit, its heap, its kernels and the C library's arenas included. */
+export const THREAD_ADDRESS_BYTES = 384 << 20;
 /** A thread waits this long for another job, which then finds its code compiled. */
 const IDLE_MILLISECONDS = 3000;
 

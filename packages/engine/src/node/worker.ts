@@ -8,8 +8,12 @@ import "../collectors/profile.js";
 import "../collectors/segments.js";
 import "../scan/shard.js";
 import { diskFiles } from "@rankscope/core/node";
+import { beginWithSmallMemory } from "../kernels/memory.js";
+import { freeAddressSpace } from "./address-space.js";
 import type { FromWorker, ToWorker } from "./protocol.js";
 import { receive } from "./receive.js";
+
+if (Number.isFinite(freeAddressSpace())) beginWithSmallMemory();
 
 const port = parentPort as MessagePort;
 const reply = (message: FromWorker, transfer: readonly ArrayBufferLike[] = []): void =>

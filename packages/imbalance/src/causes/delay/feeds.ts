@@ -104,12 +104,13 @@ function collectiveFeed({ communication, held, ends }: FeedData): Feed {
     const instance = collectives.instance.page(row);
     const communicator = collectives.communicator.page(row);
     const block = row & ~ROW_MASK;
-    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 3) {
+    for (let at = row & ROW_MASK, end = at + count, word = into >>> 3; at < end; at++, word += 4) {
       const members = instance[at] >= 0 && call[at] === completeCall[at] ? held[instance[at]] : 0;
       floats[word] = members > 0 ? completionOf(communication, ends, block + at) : 0;
-      ints[2 * word + 2] = call[at];
-      ints[2 * word + 3] = members > 0 ? instance[at] : -1;
-      ints[2 * word + 4] = members === init.length ? -1 : communicator[at];
+      floats[word + 1] = members > 0 ? ends.lastArrival[instance[at]] : 0;
+      ints[2 * word + 4] = call[at];
+      ints[2 * word + 5] = members > 0 ? instance[at] : -1;
+      ints[2 * word + 6] = members === init.length ? -1 : communicator[at];
     }
   };
   return { table: collectives, write };
@@ -117,7 +118,7 @@ function collectiveFeed({ communication, held, ends }: FeedData): Feed {
 
 function teamSyncFeed({ teamSyncs }: Communication): Feed {
   const write: Write = ({ ints }, into, row, count) => {
-    for (let at = 0; at < count; at++) ints[(into >>> 2) + 6 * at + 2] = teamSyncs.call.get(row + at);
+    for (let at = 0; at < count; at++) ints[(into >>> 2) + 8 * at + 4] = teamSyncs.call.get(row + at);
   };
   return { table: teamSyncs, write };
 }

@@ -4,8 +4,9 @@ import { PairTable, runOnTables } from "@rankscope/engine";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
 import { feedDataOf, type Sources } from "./feeds.js";
-import { createSweeper, type KernelSetup, type SliceCharges } from "./kernel.js";
-import { type Slice, slicesOf } from "./slices.js";
+import { type KernelSetup, type Settled, Sweeper, type Swept } from "./kernel.js";
+import { pairKey } from "./look-back.js";
+import { type Slab, slabsOf } from "./slabs.js";
 
 const HELD_UP = { by: "row:waits" } as const;
 /** For each wait for a message: the wait, in the same place of the program, that held up its cause. Or -1. */
@@ -28,23 +29,40 @@ export interface Charges {
 
 const SECONDS_PER_WAIT = 1e-6;
 
-/** The rows of `HeldUp` that one slice sets. */
+/** The rows of `HeldUp` that one slab sets. */
 const LINKS = { wait: "int32", by: "int32" } as const;
 
-const task = portable<Task<KernelSetup, Slice, SliceCharges & { links: Rows }>>(
+const task = portable<Task<KernelSetup, Slab, Swept & { links: Rows }>>(
   import.meta.url,
   "imbalance/delay-costs",
   async ({ data, ...setup }) => {
-    const links = new RowWriter(LINKS);
-    const sweepSlice = createSweeper(
-      { ...setup, data: { ...data, scope: data.scope && Scope.revived(data.scope) } },
-      (wait, by) => {
-        const at = links.add();
-        links.last.wait[at] = wait;
-        links.last.by[at] = by;
-      },
-    );
-    return async (slice) => ({ value: { ...sweepSlice(slice), links: links.take() } });
+    const sweeper = new Sweeper({ ...setup, data: { ...data, scope: data.scope && Scope.revived(data.scope) } });
+    const writer = new RowWriter(LINKS);
+    const noteLink = (wait: number, by: number): void => {
+      const at = writer.add();
+      writer.last.wait[at] = wait;
+      writer.last.by[at] = by;
+    };
+    return async (slab) => {
+      // Two locations that did not look far enough back are followed from the last collective, and then from the start.
+      for (let { past } = slab; ; ) {
+        const further = { ...past, timeFrom: past.timeFrom.slice(), waitsFrom: past.waitsFrom.slice() };
+        let isSure = true;
+        const noteDoubt = (waiter: number, cause: number, isLost: number): void => {
+          if (!isLost && further.silent.has(pairKey(waiter, cause))) return;
+          const isLate = [waiter, cause].some((at) => past.waitsFrom[at] > past.common[at]);
+          for (const at of [waiter, cause]) {
+            const call = isLate ? past.common[at] : data.communication.calls.first[at];
+            further.timeFrom[at] = Math.min(further.timeFrom[at], call);
+            further.waitsFrom[at] = Math.min(further.waitsFrom[at], call);
+          }
+          isSure = false;
+        };
+        const value = { ...sweeper.sweep({ ...slab, past }, { noteLink, noteDoubt }), links: writer.take() };
+        if (isSure) return { value, transfer: value.tail.pieces.map(({ buffer }) => buffer) };
+        past = further;
+      }
+    };
   },
 );
 
@@ -80,18 +98,25 @@ export async function sweep(
   const data = feedDataOf(sources);
   const [charges, symptoms, betweenGroups] = [new PairTable(2), new PairTable(3), new PairTable(1)];
   const heldUp = data.waits.alongside(HELD_UP);
+  const setup = { data, periods, groupOfRank, isServer: groups.map(({ isServer }) => isServer) };
+  const sweeper = new Sweeper(setup);
+  const add = (settled: Settled): number[] => {
+    addRows(charges, settled.charges);
+    addSymptoms(symptoms, settled.symptoms);
+    addRows(betweenGroups, settled.betweenGroups);
+    return settled.carried;
+  };
   let serverTicks = 0;
+  let carried: number[] = [];
   await runOnTables(host, {
     task,
-    shared: { data, periods, groupOfRank, isServer: groups.map(({ isServer }) => isServer) },
-    inputs: slicesOf(data),
+    shared: setup,
+    inputs: slabsOf(data),
     estimatedSeconds: data.waits.length * SECONDS_PER_WAIT,
-    onOutput(found) {
-      addRows(charges, found.charges);
-      addSymptoms(symptoms, found.symptoms);
-      addRows(betweenGroups, found.betweenGroups);
-      addLinks(heldUp, found.links);
-      serverTicks += found.serverTicks;
+    onOutput({ tail, links, ...swept }) {
+      carried = (tail.length + carried.length > 0 ? add(sweeper.settle(tail, carried)) : []).concat(add(swept));
+      addLinks(heldUp, links);
+      serverTicks += swept.serverTicks;
     },
   });
   return { charges, symptoms, betweenGroups, heldUp, serverTicks };
