@@ -46,7 +46,7 @@ const reading = z.object({
 const resources = z.object({
   jobs: count().optional().describe("threads to use (default: the cores, up to 8)"),
   memory: bytes().optional().describe("memory to stay within (default: half of the machine's or the job's)"),
-  scratch: z.string().meta({ placeholder: "DIR" }).optional().describe("folder for what does not fit in memory"),
+  scratch: z.string().meta({ placeholder: "DIR" }).optional().describe("folder for the tables of a large trace"),
   force: z.boolean().optional().describe("replace an existing output file"),
 });
 

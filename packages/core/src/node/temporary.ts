@@ -81,6 +81,9 @@ export function scratchFolder(parent: string = os.tmpdir()): string {
   return folder;
 }
 
+/** A program that opens one run after another gets the disk space of those back that it has let go. */
+const openScratch = new FinalizationRegistry((descriptor: number) => fs.closeSync(descriptor));
+
 /** The file loses its name as soon as it is open, so not even SIGKILL leaves it behind. */
 export function scratchFile(parent: string = os.tmpdir()): Scratch {
   let descriptor: number | undefined;
@@ -88,9 +91,10 @@ export function scratchFile(parent: string = os.tmpdir()): Scratch {
     const file = path.join(parent, `rankscope-${process.pid}-${Math.random().toString(36).slice(2)}`);
     const opened = fs.openSync(file, "wx+", 0o600);
     fs.unlinkSync(file);
+    openScratch.register(scratch, opened);
     return opened;
   };
-  return {
+  const scratch: Scratch = {
     get descriptor() {
       return descriptor;
     },
@@ -106,4 +110,5 @@ export function scratchFile(parent: string = os.tmpdir()): Scratch {
       onFile(parent, () => fs.readSync(descriptor as number, into, 0, into.length, position));
     },
   };
+  return scratch;
 }

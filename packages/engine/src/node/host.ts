@@ -24,7 +24,7 @@ const DEFAULT_MEMORY_SHARE = 0.5;
 const BASE_BYTES = 192 << 20;
 
 /** For the packed pages. The caches of unpacked ones take about as much, and the rest is for what never spills. */
-const storeBudget = (memory: number): number => Math.max(memory / 8, (memory - BASE_BYTES) * 0.35);
+const storeBudget = (memory: number): number => Math.max(memory / 8, (memory - BASE_BYTES) * 0.4);
 
 /** A host with the disk, worker threads and a scratch file. */
 export function nodeHost(options: HostOptions = {}): Host {

@@ -19,7 +19,7 @@ export interface Past {
   readonly waitsFrom: Int32Array;
   /** By location: its call in the last collective of all ranks, or else its first call. */
   readonly common: Int32Array;
-  /** The `pairKey`s of locations that have no wait in between those two which could matter. */
+  /** The `pairKey`s of the locations whose last synchronisation is no wait, so that their earlier time alone counts. */
   readonly silent: ReadonlySet<number>;
   /** In calls of the slab itself. */
   readonly cost: number;
@@ -82,12 +82,16 @@ class Wanted {
 }
 
 export class LookBack {
-  /** The instances of the collectives that hold all ranks together, in time order. */
+  /** The instances of the blocking collectives that hold all ranks together, in time order. */
   private readonly barriers: Int32Array;
 
   constructor(private readonly data: FeedData) {
     const { held, ends, communication } = data;
-    const all = Int32Array.from(held.keys()).filter((instance) => held[instance] === communication.init.length);
+    const { collectives, instances, init } = communication;
+    const isBlocking = (row: number): boolean => collectives.call.get(row) === collectives.completeCall.get(row);
+    const all = Int32Array.from(held.keys()).filter(
+      (instance) => held[instance] === init.length && isBlocking(instances.members[instances.first[instance]]),
+    );
     this.barriers = all.sort((a, b) => ends.lastArrival[a] - ends.lastArrival[b]);
   }
 
@@ -112,11 +116,8 @@ export class LookBack {
     if (pairs.cost > most) return undefined;
     // By location: its waits from here on have been looked at.
     const seen = cut.waits.slice();
-    for (
-      let back = 1 + (FIRST_CALLS_BACK * (end - start) * rankOf.length) / calls.length, isOpen = true;
-      isOpen;
-      back *= 4
-    ) {
+    const firstBack = 1 + (FIRST_CALLS_BACK * (end - start) * rankOf.length) / calls.length;
+    for (let back = firstBack, isOpen = true; isOpen; back *= 4) {
       const searched = new Set<number>();
       pairs.eachOpen((one, other) => {
         for (const at of [one, other]) if (this.reach(seen, at) >= floorsOf(one, other)[at]) searched.add(at);
@@ -140,9 +141,8 @@ export class LookBack {
     const { calls, collectives, instances } = communication;
     const starts = Int32Array.from(calls.first);
     const last = barriers[firstWhere(0, barriers.length, (at) => ends.lastArrival[barriers[at]] >= cut.time) - 1];
-    for (const row of last === undefined
-      ? []
-      : instances.members.subarray(instances.first[last], instances.first[last + 1])) {
+    if (last === undefined) return starts;
+    for (const row of instances.members.subarray(instances.first[last], instances.first[last + 1])) {
       const location = collectives.locationOf(row);
       starts[location] = Math.min(collectives.call.get(row), cut.calls[location]);
     }
