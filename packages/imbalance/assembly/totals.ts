@@ -35,8 +35,11 @@ export class Totals {
     return this;
   }
 
-  release(level: i32): void {
-    if (--this.references > 0) return;
+  @inline release(level: i32): void {
+    if (--this.references === 0) this.free(level);
+  }
+
+  private free(level: i32): void {
     if (level > 0) for (let at = 0; at < WIDTH; at++) this.child(at).release(level - 1);
     this.nextFree = Totals.firstFree;
     Totals.firstFree = this;
@@ -67,10 +70,10 @@ export class Totals {
 
   /** Lists each call path that has gained since an earlier version. */
   listGains(earlier: Totals, into: Gains, level: i32, block: i32): void {
-    if (earlier === this) return;
     for (let at = 0; at < WIDTH; at++) {
-      if (level > 0) this.child(at).listGains(earlier.child(at), into, level - 1, (block << BITS) + at);
-      else into.offer((block << BITS) + at, load<f64>(this.slot(at)) - load<f64>(earlier.slot(at)));
+      if (level === 0) into.offer((block << BITS) + at, load<f64>(this.slot(at)) - load<f64>(earlier.slot(at)));
+      else if (this.child(at) !== earlier.child(at))
+        this.child(at).listGains(earlier.child(at), into, level - 1, (block << BITS) + at);
     }
   }
 

@@ -12,17 +12,17 @@ const fullDisk = {
   },
 };
 
-test("however large the budget, a long run keeps 64 MiB of its pages in memory", () => {
+test("however large the budget, a long run keeps 96 MiB of its pages in memory", () => {
   const scratch = memoryScratch();
   const store = new Store(4096 * MIB, scratch);
-  const places = fill(store, 70);
+  const places = fill(store, 102);
   expect(scratch.bytes()).toBe(6 * MIB);
   expect(holdsAll(store, places)).toBe(true);
 });
 
 test("a scratch file that cannot be written is an error only past the budget", () => {
-  const store = new Store(72 * MIB, fullDisk);
-  expect(holdsAll(store, fill(store, 70))).toBe(true);
+  const store = new Store(104 * MIB, fullDisk);
+  expect(holdsAll(store, fill(store, 102))).toBe(true);
   expect(() => fill(store, 3)).toThrow("no space left");
 });
 

@@ -30,7 +30,7 @@ const CACHE_SHARE = 0.6;
  * Long pages beyond this go to the scratch file even within the budget. The system keeps that in memory while it has
  * some to spare, and can take it back.
  */
-const RESIDENT_BYTES = 64 << 20;
+const RESIDENT_BYTES = 96 << 20;
 /** A shorter page is not worth a read from the file. */
 const LONG_PAGE_BYTES = 2100;
 

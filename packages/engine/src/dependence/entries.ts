@@ -3,6 +3,7 @@ import { firstWhere, grown } from "@rankscope/core/internal";
 import { type DEPENDENCE_ROWS, Dependence, NO_PATTERN } from "./rows.js";
 
 const FIRST_ROOM = 1024;
+const DROPPED = -1;
 
 /** Rows of the dependence table that have yet to be written, in any order of calls. */
 export class Entries {
@@ -31,10 +32,15 @@ export class Entries {
     this.pattern = grown(this.pattern, length);
   }
 
-  /** Counts each call's entries, one place after the call's own. */
+  /** Counts each call's entries, one place after the call's own. That it waits for nothing is said only if nothing else is. */
   count(firstCall: number, endCall: number, counts: Int32Array): void {
-    const { call, length } = this;
-    for (let at = 0; at < length; at++) if (call[at] < endCall) counts[call[at] - firstCall + 1]++;
+    const { call, kind, length } = this;
+    for (let at = 0; at < length; at++) {
+      if (call[at] >= endCall) continue;
+      const place = call[at] - firstCall + 1;
+      if (kind[at] === Dependence.None && counts[place] > 0) call[at] = DROPPED;
+      else counts[place]++;
+    }
   }
 
   /** Moves the entries of some calls to `sorted`, at the next of their call's `places`, and keeps the later ones. */
@@ -44,6 +50,7 @@ export class Entries {
     let kept = 0;
     for (let at = 0; at < length; at++) {
       const own = call[at];
+      if (own === DROPPED) continue;
       if (own < endCall) {
         const place = places[own - firstCall]++;
         calls[place] = own;
@@ -89,7 +96,6 @@ export class EntryWriter {
     sorted.length = places[calls];
     sorted.reserve(sorted.length);
     for (const list of this.lists) list.moveTo(sorted, firstCall, endCall, places);
-    dropNeedless(sorted);
     this.written = 0;
   }
 
@@ -103,21 +109,4 @@ export class EntryWriter {
 
 function addUp(counts: Int32Array, last: number): void {
   for (let at = 1, sum = 0; at <= last; at++) counts[at] = sum += counts[at];
-}
-
-/** That a call waits for nothing is said only if nothing else is. */
-function dropNeedless(entries: Entries): void {
-  const { call, on, until, kind, pattern, length } = entries;
-  let kept = 0;
-  for (let at = 0, previous = -1; at < length; at++) {
-    const own = call[at];
-    const isNeeded = kind[at] !== Dependence.None || own !== previous;
-    call[kept] = previous = own;
-    on[kept] = on[at];
-    until[kept] = until[at];
-    kind[kept] = kind[at];
-    pattern[kept] = pattern[at];
-    kept += +isNeeded;
-  }
-  entries.length = kept;
 }

@@ -59,7 +59,8 @@ export class MailSorter {
     const { places } = this;
     for (const [start, end] of stretches) this.count(table.peer.page(start), start & ROW_MASK, end - start);
     let length = 0;
-    for (const partner of Int32Array.from(this.partners).sort()) {
+    const partners = new Int32Array(this.partners.splice(0)).sort();
+    for (const partner of partners) {
       const count = places[partner];
       places[partner] = length;
       length += count;
@@ -68,7 +69,11 @@ export class MailSorter {
     this.columns = this.columns.map((column) => grown(column, length));
     if (hasTimes) this.times = grown(this.times, length);
     for (const [start, end] of stretches) this.place(table, start, end, hasTimes);
-    for (const partner of this.partners.splice(0)) places[partner] = 0;
+    for (let at = 0, start = 0; at < partners.length; at++) {
+      this.columns[0].fill(partners[at], start, places[partners[at]]);
+      start = places[partners[at]];
+      places[partners[at]] = 0;
+    }
     packer.addColumns(hasTimes ? [...this.columns, this.times] : this.columns, length);
     return packer.take(length);
   }
@@ -83,7 +88,7 @@ export class MailSorter {
 
   private place(table: Messages["sends" | "receives"], start: number, end: number, hasTimes: boolean): void {
     const { places, times } = this;
-    const [peers, communicators, tags, rows] = this.columns;
+    const [, communicators, tags, rows] = this.columns;
     const peer = table.peer.page(start);
     const communicator = table.communicator.page(start);
     const tag = table.tag.page(start);
@@ -92,7 +97,6 @@ export class MailSorter {
       const partner = Math.min(peer[at], places.length - 1);
       if (partner < 0) continue;
       const place = places[partner]++;
-      peers[place] = partner;
       communicators[place] = communicator[at];
       tags[place] = tag[at];
       rows[place] = row;
