@@ -85,10 +85,10 @@ export {
   ROW_MASK,
   type Rows,
 } from "../store/block.js";
-export { Column, IntColumn } from "../store/column.js";
+export { IntColumn } from "../store/column.js";
 export { grown } from "../store/grown.js";
 export { PageCache } from "../store/page-cache.js";
 export { createTable, PagedTable, type Revisions, type SharedTable } from "../store/row-table.js";
 export { RowPacker } from "../store/row-writer.js";
-export { type Scratch, type SharedStore, Store } from "../store/store.js";
+export { type SharedStore, Store } from "../store/store.js";
 export { suggestion } from "../suggest.js";

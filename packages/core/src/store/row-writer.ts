@@ -24,7 +24,8 @@ export class RowPacker {
   private pooled = 0;
   /** By the number of a page: pairs of a place in it and the value that belongs there. */
   private readonly patches = new Map<number, number[]>();
-  private readonly types: PageType[];
+  /** By column. */
+  readonly types: readonly PageType[];
 
   constructor(readonly layout: Layout) {
     this.types = Object.values(layout).map(pageTypeOf);

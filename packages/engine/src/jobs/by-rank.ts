@@ -11,15 +11,11 @@ export interface Band {
 const BAND_CALLS = 1 << 18;
 
 /** Cuts a run into bands. They do not depend on the number of threads, so neither do sums over them. */
-export function bandsOf(
-  { calls, rankOf }: Pick<Communication, "calls" | "rankOf">,
-  most: number = Number.POSITIVE_INFINITY,
-): Band[] {
-  const size = Math.max(BAND_CALLS, (calls.length + 1) / most);
+export function bandsOf({ calls, rankOf }: Pick<Communication, "calls" | "rankOf">): Band[] {
   const bands: Band[] = [];
   for (let first = 0, end = 1, count = 0; end <= rankOf.length; end++) {
     count += calls.end[end - 1] - calls.first[end - 1];
-    if (end < rankOf.length && (count < size || rankOf[end] === rankOf[end - 1])) continue;
+    if (end < rankOf.length && (count < BAND_CALLS || rankOf[end] === rankOf[end - 1])) continue;
     bands.push({ first, end });
     [first, count] = [end, 0];
   }

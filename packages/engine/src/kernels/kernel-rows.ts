@@ -1,4 +1,4 @@
-import { type Layout, pageTypeOf, RowPacker, type Rows } from "@rankscope/core/internal";
+import { type Layout, RowPacker, type Rows } from "@rankscope/core/internal";
 
 /** The host of a kernel's tables, as assembly/table.ts numbers them. It packs their pages as they fill. */
 export class KernelRows {
@@ -8,17 +8,13 @@ export class KernelRows {
     layouts: readonly Layout[],
     private readonly memory: () => ArrayBuffer,
   ) {
-    this.tables = layouts.map((layout) => ({
-      packer: new RowPacker(layout),
-      types: Object.values(layout).map(pageTypeOf),
-      length: 0,
-    }));
+    this.tables = layouts.map((layout) => ({ packer: new RowPacker(layout), length: 0 }));
   }
 
   readonly host = {
     keepPage: (index: number, column: number, from: number, rows: number): void => {
       const table = this.tables[index];
-      table.packer.add(new table.types[column](this.memory(), from, rows));
+      table.packer.add(new table.packer.types[column](this.memory(), from, rows));
       if (column === 0) table.length += rows;
     },
     patch: (table: number, column: number, row: number, value: number): void =>
