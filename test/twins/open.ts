@@ -11,22 +11,19 @@ import { memoryScratch } from "../scratch.js";
 
 export const TICKS_PER_SECOND = 1e9;
 
-const slabs = vi.hoisted(() => ({ calls: Number.POSITIVE_INFINITY }));
+const slabs = vi.hoisted(() => ({ waits: Number.POSITIVE_INFINITY }));
 vi.mock("../../packages/imbalance/src/causes/delay/slab-size.ts", () => ({
-  // A long program gets slabs with enough waits to be charged at a collective.
-  callsInSlab: (calls) => (calls > 10_000 ? slabs.calls * 250 : slabs.calls),
-  // Low enough that slabs look for pairs, and not only for the last collective.
-  LOOK_BACK: 4,
+  waitsInSlab: () => slabs.waits,
 }));
 
 /** Every comparison is made once for each of these. Results must not depend on them. */
 export const SETUPS = {
   "one slab, all in memory": () => {
-    slabs.calls = Number.POSITIVE_INFINITY;
+    slabs.waits = Number.POSITIVE_INFINITY;
     return { host: memoryHost() };
   },
-  "slabs of a few calls, and next to nothing in memory": () => {
-    slabs.calls = 30;
+  "slabs of a few waits, and next to nothing in memory": (events) => {
+    slabs.waits = Math.max(5, events / 500);
     return { host: { ...memoryHost(), store: new Store(0, memoryScratch()) } };
   },
 };
@@ -65,6 +62,6 @@ export function openRecording({ communicators, locations }, setup) {
     format: "fixture",
     data: { definitions, trace: traceFromLogs(logs, TICKS_PER_SECOND) },
     plugins: [metricsPlugin, imbalancePlugin, idealPlugin],
-    ...setup(),
+    ...setup(locations.reduce((count, { events }) => count + events.length, 0)),
   });
 }

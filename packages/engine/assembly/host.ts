@@ -6,14 +6,13 @@ export declare function childOf(parent: i32, region: i32): i32;
 /** The event `at` holds a counter's value, which grew in `callPath`. */
 export declare function count(at: i32, callPath: i32): void;
 
-/** Takes a table's next page. */
-export declare function keepPage(table: i32, column: i32, from: usize, rows: i32): void;
-/** Changes a value in a page that the host has taken. */
-export declare function patch(table: i32, column: i32, row: i32, value: f64): void;
-
 /** The event `at` opened a call that is no ordinary one, or is a record of such calls. `call` is the last call's row. */
 export declare function noteCall(at: i32, call: i32, callKind: i32): void;
 export declare function noteRecord(at: i32, call: i32, callKind: i32): void;
 /** A request that this location does not complete, and a completion of one that it did not start. */
 export declare function noteOpen(id: f64, handle: i32): void;
 export declare function noteOrphan(id: f64, handle: i32): void;
+
+/** Makes the entries of at least the collectives that a block of calls starts, and returns how many those are. */
+export declare function applyCollectiveRules(location: i32, block: i32): i32;
+export declare function copyEntries(into: usize): void;

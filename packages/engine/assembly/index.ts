@@ -1,5 +1,8 @@
-// The kernels of stage 1. The walk and each collector have an instance of their own.
+// Each job has an instance of its own: in stage 1 the walk and each collector, in stage 2 matching and dependences.
 export * from "./batch";
+export * from "./dependence/build";
+export * from "./matching/mailbox";
+export * from "./matching/pairing";
 export * from "./operations";
 export * from "./profile";
 export * from "./segments";

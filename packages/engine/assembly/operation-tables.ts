@@ -1,51 +1,44 @@
-// The tables of core's `Operations` that nearly every event adds to, in the order of src/collectors/operations.ts.
-import { Column, Table } from "./table";
+// The tables of core's `Operations` that nearly every event adds to.
+import { BLOCK_ROWS } from "../../core/src/store/page-format";
+import { Writer } from "./tables/writer";
+import { Values } from "./values";
+
+/** A request is mostly completed soon after its start, so the last rows stay when a block is handed over. */
+export const ROOM: i32 = BLOCK_ROWS + 1024;
 
 @unmanaged
-class Calls extends Table {
-  readonly enter: Column<f64> = this.column<f64>();
-  readonly leave: Column<f64> = this.column<f64>();
-  readonly callPath: Column<i32> = this.column<i32>();
-  readonly kind: Column<u8> = this.column<u8>();
+export class Calls extends Writer {
+  readonly enter: Values<f64> = this.column<f64>("enter");
+  readonly leave: Values<f64> = this.column<f64>("leave");
+  readonly callPath: Values<i32> = this.column<i32>("callPath");
+  readonly kind: Values<u8> = this.column<u8>("kind");
 }
-export const calls = new Calls(0);
 
 @unmanaged
-class Sends extends Table {
-  readonly call: Column<i32> = this.column<i32>();
-  readonly completeCall: Column<i32> = this.column<i32>();
-  readonly peer: Column<i32> = this.column<i32>();
-  readonly communicator: Column<i32> = this.column<i32>();
-  readonly tag: Column<i32> = this.column<i32>();
-  readonly bytes: Column<f64> = this.column<f64>();
-  readonly time: Column<f64> = this.column<f64>();
-  readonly receive: Column<i32> = this.column<i32>();
+export class Receives extends Writer {
+  readonly call: Values<i32> = this.column<i32>("call");
+  readonly completeCall: Values<i32> = this.column<i32>("completeCall");
+  readonly peer: Values<i32> = this.column<i32>("peer");
+  readonly communicator: Values<i32> = this.column<i32>("communicator");
+  readonly tag: Values<i32> = this.column<i32>("tag");
+  readonly time: Values<f64> = this.column<f64>("time");
 }
-export const sends = new Sends(1);
 
 @unmanaged
-class Receives extends Table {
-  readonly call: Column<i32> = this.column<i32>();
-  readonly completeCall: Column<i32> = this.column<i32>();
-  readonly peer: Column<i32> = this.column<i32>();
-  readonly communicator: Column<i32> = this.column<i32>();
-  readonly tag: Column<i32> = this.column<i32>();
-  readonly time: Column<f64> = this.column<f64>();
-  readonly send: Column<i32> = this.column<i32>();
+export class Sends extends Receives {
+  readonly bytes: Values<f64> = this.column<f64>("bytes");
 }
-export const receives = new Receives(2);
 
 @unmanaged
-class Collectives extends Table {
-  readonly call: Column<i32> = this.column<i32>();
-  readonly completeCall: Column<i32> = this.column<i32>();
-  readonly communicator: Column<i32> = this.column<i32>();
-  readonly operation: Column<u8> = this.column<u8>();
-  readonly root: Column<i32> = this.column<i32>();
-  readonly sent: Column<f64> = this.column<f64>();
-  readonly received: Column<f64> = this.column<f64>();
-  readonly begin: Column<f64> = this.column<f64>();
-  readonly finish: Column<f64> = this.column<f64>();
-  readonly instance: Column<i32> = this.column<i32>();
+export class Collectives extends Writer {
+  readonly call: Values<i32> = this.column<i32>("call");
+  readonly completeCall: Values<i32> = this.column<i32>("completeCall");
+  readonly communicator: Values<i32> = this.column<i32>("communicator");
+  readonly operation: Values<u8> = this.column<u8>("operation");
+  readonly root: Values<i32> = this.column<i32>("root");
+  readonly sent: Values<f64> = this.column<f64>("sent");
+  readonly received: Values<f64> = this.column<f64>("received");
+  readonly begin: Values<f64> = this.column<f64>("begin");
+  readonly finish: Values<f64> = this.column<f64>("finish");
+  readonly instance: Values<i32> = this.column<i32>("instance");
 }
-export const collectives = new Collectives(3);

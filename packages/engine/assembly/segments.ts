@@ -2,16 +2,20 @@
 import { Mark } from "../../core/src/model/kinds";
 import { callPath, mark, time } from "./batch";
 import { PathList, PathSums, ROOT } from "./call-paths";
-import { Table } from "./table";
+import { Writer } from "./tables/writer";
+import { Values } from "./values";
 
-const segments = new Table(0);
-const segmentCall = segments.column<i32>();
-const segmentPath = segments.column<i32>();
-const segmentTicks = segments.column<f64>();
+@unmanaged
+class Segments extends Writer {
+  readonly call: Values<i32> = this.column<i32>("call");
+  readonly callPath: Values<i32> = this.column<i32>("callPath");
+  readonly ticks: Values<f64> = this.column<f64>("ticks");
+}
 
 @unmanaged
 class State {
   last: f64;
+  segments: Segments;
   call: i32;
   current: i32;
   isInCall: bool;
@@ -20,6 +24,10 @@ class State {
 const state = changetype<State>(memory.data(offsetof<State>(), 8));
 /** The call paths with time in the present gap. */
 const touched = changetype<PathList>(memory.data(offsetof<PathList>(), 8));
+
+export function createSegments(): void {
+  state.segments = new Segments("segments");
+}
 
 export function beginSegments(): void {
   state.last = f64.NaN;
@@ -57,15 +65,16 @@ export function addSegments(length: i32): void {
 }
 
 export function endSegments(): void {
-  segments.end();
+  state.segments.end();
 }
 
 function addRow(path: i32, implicit: i32): void {
   if (path !== implicit) {
+    const segments = state.segments;
     const row = segments.add();
-    segmentCall[row] = state.call;
-    segmentPath[row] = path;
-    segmentTicks[row] = PathSums.of(path).ticks;
+    segments.call[row] = state.call;
+    segments.callPath[row] = path;
+    segments.ticks[row] = PathSums.of(path).ticks;
   }
   PathSums.of(path).ticks = 0;
 }

@@ -1,5 +1,6 @@
 import type { PatternName } from "@rankscope/core";
-import { patternFlags } from "@rankscope/engine";
+import { IS_MESSAGE, patternFlags } from "@rankscope/engine";
+import { Trait } from "./pattern-traits.js";
 
 export { IS_MESSAGE, Pattern } from "@rankscope/engine";
 
@@ -7,6 +8,46 @@ export { IS_MESSAGE, Pattern } from "@rankscope/engine";
 export const CLASSIC_PATTERNS = 7;
 
 export const IS_THREAD = patternFlags(["wait-at-omp-barrier", "idle-threads"]);
+
+const IS_FURTHER = patternFlags([
+  "late-sender-probe",
+  "late-receiver-sendrecv",
+  "wait-at-nonblocking-collective",
+  "late-member",
+  "late-target",
+]);
+const IS_COLLECTIVE = patternFlags([
+  "wait-at-barrier",
+  "wait-at-nxn",
+  "late-broadcast",
+  "early-reduce",
+  "early-scan",
+  "wait-at-alltoallv",
+  "wait-at-communicator-creation",
+  "wait-at-file-collective",
+  "wait-at-fence",
+]);
+/** These synchronise nobody, or all members of their collective anyway. */
+const LEAVES_NO_MARK = patternFlags([
+  "wait-at-barrier",
+  "wait-at-nxn",
+  "early-scan",
+  "wait-at-omp-barrier",
+  "idle-threads",
+  "wait-at-device-collective",
+]);
+const IS_ON_DEVICE = patternFlags(["wait-at-device-collective"]);
+
+/** By pattern: its flags of `Trait`. */
+export const TRAITS = IS_MESSAGE.map(
+  (isMessage, pattern) =>
+    isMessage * Trait.Message +
+    IS_THREAD[pattern] * Trait.Thread +
+    (1 - LEAVES_NO_MARK[pattern]) * Trait.Pairs +
+    IS_FURTHER[pattern] * Trait.Further +
+    IS_COLLECTIVE[pattern] * Trait.Collective +
+    IS_ON_DEVICE[pattern] * Trait.OnDevice,
+);
 
 /** Completes "… is spent waiting". */
 export const WAITING_FOR: Readonly<Record<PatternName, string>> = {

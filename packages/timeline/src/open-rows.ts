@@ -24,7 +24,7 @@ export class OpenRows<L extends Layout> {
     const { length } = this;
     this.length = 0;
     this.packer.addColumns(Object.values(this.columns), length);
-    return this.packer.take(length);
+    return this.packer.end(length).take();
   }
 
   private grow(): void {

@@ -1,8 +1,9 @@
 import type { CallTree } from "../model/call-tree.js";
 import type { Counter, Region } from "../model/definitions.js";
 import type { EventBatch } from "../model/events.js";
-import type { Layout, Rows } from "../store/block.js";
+import type { Layout } from "../store/block.js";
 import type { RowTable } from "../store/row-table.js";
+import type { Rows } from "../store/rows.js";
 
 /** Takes the events of one location after another, in the order of the run's locations. */
 export interface EventVisitor<Output = void> {

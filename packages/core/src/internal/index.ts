@@ -30,6 +30,8 @@ export {
   COLLECTIVES,
   type Instances,
   LAUNCHES,
+  MATCHED_RECEIVES,
+  MATCHED_SENDS,
   type Operations,
   RECEIVES,
   SENDS,
@@ -46,7 +48,7 @@ export {
 } from "../model/devices.js";
 export { BATCH_CAPACITY, createBatch, sliceBatch } from "../model/events.js";
 export { comparableName, withoutSignature } from "../model/function-name.js";
-export { Mark } from "../model/kinds.js";
+export { isBuffered, isSynchronous, Mark } from "../model/kinds.js";
 export { callKindOf, isMpiCall, isMpiName } from "../model/mpi.js";
 export { ProfileTableBuilder } from "../model/profile.js";
 export { Scope } from "../model/scope.js";
@@ -75,20 +77,13 @@ export { findRegions, resolveScope, selectedSeconds, selectedWindow } from "../r
 export { productionViews, type SteadyPart, steadyPart } from "../run/steady.js";
 export { firstNear, firstWhere } from "../search.js";
 export { median, orderedPairs, sum } from "../statistics.js";
-export {
-  BLOCK_ROWS,
-  BLOCK_SHIFT,
-  type BlockColumns,
-  type Layout,
-  type Page,
-  pageTypeOf,
-  ROW_MASK,
-  type Rows,
-} from "../store/block.js";
-export { IntColumn } from "../store/column.js";
+export { type BlockColumns, type ColumnType, type Layout, type Page, pageTypeOf } from "../store/block.js";
+export { type Column, IntColumn } from "../store/column.js";
 export { grown } from "../store/grown.js";
 export { PageCache } from "../store/page-cache.js";
-export { createTable, PagedTable, type Revisions, type SharedTable } from "../store/row-table.js";
+export { BLOCK_ROWS, BLOCK_SHIFT, ROW_MASK } from "../store/page-format.js";
+export { createTable, PagedTable, type SharedTable } from "../store/row-table.js";
 export { RowPacker } from "../store/row-writer.js";
+export { joinRows, type Rows, rebaseRows } from "../store/rows.js";
 export { type SharedStore, Store } from "../store/store.js";
 export { suggestion } from "../suggest.js";

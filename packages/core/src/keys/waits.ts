@@ -31,9 +31,17 @@ export const PATTERNS = [
 export type PatternName = (typeof PATTERNS)[number];
 
 /** `call` waits from `start` for `ticks`, until the call `cause` begins. Both are rows of `Communication.calls`. */
-export const WAITS = { call: "int32", cause: "int32", pattern: "uint8", start: "float64", ticks: "float64" } as const;
+export const WAITS = {
+  call: "int32",
+  cause: "int32",
+  /** That of `call`. */
+  callPath: "int32",
+  pattern: "uint8",
+  start: "float64",
+  ticks: "float64",
+} as const;
 
-/** Sorted by call. No two rows of a location overlap in time. */
+/** Sorted by call, with at most two rows for each. No two rows of a location overlap in time. */
 export type WaitStates = RowTable<typeof WAITS>;
 
 /** Provided by @rankscope/imbalance. */

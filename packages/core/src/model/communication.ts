@@ -3,7 +3,7 @@ import type { RowTable } from "../store/row-table.js";
 /** Every outermost MPI call, and the other kinds of `CallKind`, in time order. The time between two is computation. */
 export const CALLS = { enter: "float64", leave: "float64", callPath: "callPath", kind: "uint8" } as const;
 
-/** In the order in which they were started. `completeCall` is -1 if no call completed it, `receive` if none matches. */
+/** In the order in which they were started. `completeCall` is -1 if no call completed it. */
 export const SENDS = {
   call: "row:calls",
   completeCall: "row:calls",
@@ -13,7 +13,6 @@ export const SENDS = {
   bytes: "float64",
   /** Of the send record. */
   time: "float64",
-  receive: "int32",
 } as const;
 
 /** In the order in which `call` posted them. One that never completed has a `completeCall` and a `peer` of -1. */
@@ -25,8 +24,13 @@ export const RECEIVES = {
   tag: "int32",
   /** Of the receive record. */
   time: "float64",
-  send: "int32",
 } as const;
+
+/** The call that started the other end of a message, and when it was entered. */
+const PARTNER = { partnerCall: "int32", partnerEnter: "float64" } as const;
+/** What matching adds. Without a partner, `receive`, `send` and `partnerCall` are -1. */
+export const MATCHED_SENDS = { receive: "int32", ...PARTNER } as const;
+export const MATCHED_RECEIVES = { send: "int32", ...PARTNER } as const;
 
 /** One member's part in a collective, in the order of their starts. It is blocking if `completeCall` is `call`. */
 export const COLLECTIVES = {
@@ -99,6 +103,8 @@ export interface Instances {
 
 /** A run's communication, matched and with clocks corrected. Times are in ticks, and ranks are world ranks. */
 export interface Communication extends Operations {
+  readonly sends: RowTable<typeof SENDS & typeof MATCHED_SENDS>;
+  readonly receives: RowTable<typeof RECEIVES & typeof MATCHED_RECEIVES>;
   /** Of rows of `collectives`. An instance that some member never reached is empty. */
   readonly instances: Instances;
   /** Of rows of `calls`: a fork with the Idle calls that it ends, or an OpenMP barrier's calls. */

@@ -1,4 +1,4 @@
-// The WebAssembly kernels import this file too, so it holds only numbers.
+// The WebAssembly kernels import this file too, so it holds only what is also AssemblyScript.
 
 /** The comment on each kind names the columns of `EventBatch` that it fills. */
 export enum EventKind {
@@ -108,3 +108,11 @@ export enum CallKind {
 
 /** The `peer` of an operation that was cancelled, and so takes no part in matching. */
 export const CANCELLED = -2;
+
+export function isSynchronous(kind: CallKind): boolean {
+  return kind === CallKind.Ssend || kind === CallKind.Issend;
+}
+
+export function isBuffered(kind: CallKind): boolean {
+  return kind === CallKind.Bsend || kind === CallKind.Ibsend;
+}

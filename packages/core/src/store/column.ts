@@ -1,8 +1,9 @@
 import { firstNear } from "../search.js";
-import { BLOCK_SHIFT, type ColumnType, type Page, type PageType, pageTypeOf, ROW_MASK } from "./block.js";
+import { type ColumnType, type Page, type PageType, pageTypeOf } from "./block.js";
 import { grown } from "./grown.js";
-import { isPlain, packPage, unpackPage } from "./packing.js";
+import { blankPage, isPlain, packPage, unpackPage } from "./packing.js";
 import type { Tenant } from "./page-cache.js";
+import { BLOCK_SHIFT, ROW_MASK } from "./page-format.js";
 import { NOWHERE, type Store } from "./store.js";
 
 /** How far a search looks row by row. */
@@ -15,6 +16,7 @@ const PAGES_IN_PASSING = 32;
 const MAX_UNPACKINGS = 24;
 
 const [NO_BYTES, NO_TIMES] = [new Uint8Array(0), new Float64Array(0)];
+const [NO_ROWS, ZEROS] = [blankPage(-1), blankPage(0)];
 
 /** What a column needs from its table. */
 export interface Blocks {
@@ -28,9 +30,9 @@ export interface Blocks {
 
 /** Its pages lie packed in the store, and are unpacked into the thread's cache when they are used. */
 export abstract class Column<Values extends Page> implements Tenant {
-  /** By block: the page if it is unpacked, and its place in the store. */
+  /** By block: the page if it is unpacked, and its place in the store. Both may end before the last block. */
   readonly pages: (Values | undefined)[] = [];
-  readonly places: number[] = [];
+  places: Float64Array = NO_TIMES;
   /** By block: 1 if the page was written to since it was unpacked. */
   protected dirty = NO_BYTES;
   /** By block: how often the page was unpacked, when last by the cache's clock, and 1 if it was to stay then. */
@@ -59,17 +61,19 @@ export abstract class Column<Values extends Page> implements Tenant {
     return page;
   }
 
-  addBlock(place: number): void {
-    this.pages.push(undefined);
-    this.places.push(place);
+  /** Copies a block's packed page to `into`, from the byte `at` on. */
+  copyPacked(block: number, into: Uint8Array, at: number): void {
+    if (block < this.dirty.length) this.save(block);
+    const place = this.placeOf(block);
+    if (place === NOWHERE) into.set(this.type.startsWith("row:") ? NO_ROWS : ZEROS, at);
+    else this.blocks.store.copy(place, into, at);
   }
 
-  /** Replaces a block's values, or without any lets it start afresh. */
-  replace(block: number, packed?: Uint8Array): void {
-    const { store } = this.blocks;
-    store.free(this.places[block]);
-    this.places[block] = packed ? store.put(packed) : NOWHERE;
-    if (!this.pages[block]) return;
+  /** Replaces a block's values by those at a place in the store, or lets it start afresh. */
+  replace(block: number, place: number = NOWHERE): void {
+    this.blocks.store.free(this.placeOf(block));
+    this.moveTo(block, place);
+    if (block >= this.pages.length || !this.pages[block]) return;
     this.pages[block] = undefined;
     this.dirty[block] = 0;
   }
@@ -77,8 +81,22 @@ export abstract class Column<Values extends Page> implements Tenant {
   /** Brings the store up to date with a page. */
   save(block: number): void {
     if (this.dirty[block] !== 1) return;
-    this.places[block] = this.blocks.store.put(packPage(this.pages[block] as Values), this.places[block]);
+    this.moveTo(block, this.blocks.store.put(packPage(this.pages[block] as Values), this.placeOf(block)));
     this.dirty[block] = 0;
+  }
+
+  saveAll(): void {
+    for (let block = this.dirty.indexOf(1); block >= 0; block = this.dirty.indexOf(1, block)) this.save(block);
+  }
+
+  private placeOf(block: number): number {
+    return block < this.places.length ? this.places[block] : NOWHERE;
+  }
+
+  private moveTo(block: number, place: number): void {
+    if (place === this.placeOf(block)) return;
+    if (block >= this.places.length) this.places = grown(this.places, this.blocks.rowsOfBlock.length);
+    this.places[block] = place;
   }
 
   evict(block: number, buffer: ArrayBuffer): boolean {
@@ -99,11 +117,12 @@ export abstract class Column<Values extends Page> implements Tenant {
     const { store, rowsOfBlock } = this.blocks;
     if (!(block < rowsOfBlock.length)) throw new RangeError(`There is no block ${block}.`);
     const Type = pageTypeOf(this.type);
-    const place = this.places[block];
+    const place = this.placeOf(block);
     const rows = rowsOfBlock[block];
     if (block >= this.dirty.length) this.dirty = grown(this.dirty, rowsOfBlock.length);
+    while (this.pages.length < rowsOfBlock.length) this.pages.push(undefined);
     // A plain page needs no copy.
-    const isInPlace = isPlain(rows) && store.isInMemory(place);
+    const isInPlace = isPlain(rows) && place !== NOWHERE && store.isInMemory(place);
     const page = isInPlace ? unpackPage(store.get(place), Type, rows) : this.allocate(block, Type, rows);
     if (place === NOWHERE) page.fill(this.type.startsWith("row:") ? -1 : 0);
     else if (!isInPlace) page.set(unpackPage(store.get(place), Type, rows));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BLOCK_ROWS } from "./block.js";
 import { packPage, unpackPage } from "./packing.js";
+import { BLOCK_ROWS } from "./page-format.js";
 
 const roundTrip = (page) => unpackPage(packPage(page).slice(), page.constructor, page.length).slice();
 

@@ -1,8 +1,9 @@
 import { InputError } from "../errors.js";
-import { BLOCK_ROWS, BLOCK_SHIFT, type ColumnType, type Layout, type Page, pageTypeOf, type Rows } from "./block.js";
+import { type ColumnType, type Layout, type Page, pageTypeOf } from "./block.js";
 import { type Blocks, ByteColumn, type Column, FloatColumn, IntColumn } from "./column.js";
-import { packedPageAt, packPage, unpackPage } from "./packing.js";
-import { NOWHERE, type Store } from "./store.js";
+import { BLOCK_ROWS, BLOCK_SHIFT } from "./page-format.js";
+import type { Rows } from "./rows.js";
+import type { Store } from "./store.js";
 
 type ColumnOf<T extends ColumnType> = T extends "float64" ? FloatColumn : T extends "uint8" ? ByteColumn : IntColumn;
 
@@ -16,9 +17,6 @@ export interface SharedTable {
   /** By column and block. */
   readonly places: readonly Float64Array[];
 }
-
-/** For each of some columns: what changes its pages on their way into a table. */
-export type Revisions = Readonly<Record<string, ((page: Page) => void) | undefined>>;
 
 /** Row ids are 31 bits. */
 const MAX_BLOCKS = 2 ** (31 - BLOCK_SHIFT) - 1;
@@ -40,25 +38,21 @@ export class PagedTable {
   /** Not a method: tables differ in shape, so code that they share would be slow. */
   readonly locationOf: (row: number) => number;
   private readonly columns = new Map<string, Column<Page>>();
-  private readonly locations: number[] = [];
-  private readonly rows: number[] = [];
+  private readonly blocks: Blocks & { readonly rowsOfBlock: number[]; readonly locationOfBlock: number[] };
 
   constructor(
     readonly store: Store,
     layout: Layout,
   ) {
-    const { locations } = this;
-    this.locationOf = (row) => locations[row >>> BLOCK_SHIFT];
-    const blocks: Blocks = { store, rowsOfBlock: this.rows, locationOfBlock: locations, first: this.first };
-    for (const [name, type] of Object.entries(layout)) this.columns.set(name, createColumn(blocks, type));
-    const taken = Object.keys(layout).find((name) => name in this);
-    if (taken) throw new TypeError(`A column cannot be named "${taken}", because the table uses that name.`);
-    Object.assign(this, Object.fromEntries(this.columns));
+    const locationOfBlock: number[] = [];
+    this.locationOf = (row) => locationOfBlock[row >>> BLOCK_SHIFT];
+    this.blocks = { store, rowsOfBlock: [], locationOfBlock, first: this.first };
+    this.widen(layout);
   }
 
   /** The id that the next appended location's first row will have. */
   get nextRow(): number {
-    return this.rows.length << BLOCK_SHIFT;
+    return this.blocks.rowsOfBlock.length << BLOCK_SHIFT;
   }
 
   /** The unpacked bytes of one block of each location, which a sweep in time order needs at once. */
@@ -75,32 +69,35 @@ export class PagedTable {
     return blocks;
   }
 
-  /** Adds the next location's rows. */
-  append(rows: Rows, revisions?: Revisions): void {
-    this.reserve(rows.length);
-    this.fill(this.first.length - 1, rows, revisions);
+  rowsIn(block: number): number {
+    return this.blocks.rowsOfBlock[block];
   }
 
-  /** Sets all of a location's values in the columns that `rows` has. */
-  fill(location: number, { layout, length, bytes }: Rows, revisions?: Revisions): void {
-    const first = this.first[location] >>> BLOCK_SHIFT;
-    for (let block = first, start = 0; block < first + length / BLOCK_ROWS; block++) {
-      for (const name in layout) {
-        const column = this.columns.get(name) as Column<Page>;
-        let packed = packedPageAt(bytes, start);
-        start += packed.length;
-        const revise = revisions?.[name];
-        if (revise) {
-          const page = unpackPage(packed, pageTypeOf(column.type), this.rows[block]);
-          revise(page);
-          packed = packPage(page);
-        }
-        column.replace(block, packed);
-      }
+  /** Adds the rows of the next locations. */
+  append(rows: Rows): void {
+    const location = this.first.length;
+    for (const length of rows.lengths) this.reserve(length);
+    this.fill(location, rows);
+  }
+
+  /** Sets the columns that `rows` has, from some location on. */
+  fill(location: number, { layout, bytes }: Rows): void {
+    const columns = Object.keys(layout).map((name) => this.columns.get(name) as Column<Page>);
+    const places = this.store.putAll(bytes);
+    for (let at = 0, block = this.first[location] >>> BLOCK_SHIFT; at < places.length; block++)
+      for (const column of columns) column.replace(block, places[at++]);
+  }
+
+  /** Gives the table more columns. They start as 0, or as -1 where they refer to a row, and take no memory so. */
+  widen<L extends Layout>(layout: L): this & RowTable<L> {
+    for (const [name, type] of Object.entries(layout)) {
+      if (name in this) throw new TypeError(`A column cannot be named "${name}", because the table uses that name.`);
+      this.columns.set(name, createColumn(this.blocks, type));
     }
+    return Object.assign(this, Object.fromEntries(this.columns)) as this & RowTable<L>;
   }
 
-  /** More columns for the same rows. They start as 0, or as -1 where they refer to a row, and take no memory so. */
+  /** As `widen`, but in a table of their own. */
   alongside<L extends Layout>(layout: L): RowTable<L> {
     const table = createTable(this.store, layout);
     for (const [location, first] of this.first.entries()) table.reserve(this.end[location] - first);
@@ -109,40 +106,40 @@ export class PagedTable {
 
   toShared(): SharedTable {
     const columns = [...this.columns];
-    for (const [, column] of columns) for (let block = 0; block < this.rows.length; block++) column.save(block);
+    for (const [, column] of columns) column.saveAll();
     return {
       layout: Object.fromEntries(columns.map(([name, { type }]) => [name, type])),
       rowsByLocation: new Int32Array(this.end.map((end, location) => end - this.first[location])),
-      places: columns.map(([, { places }]) => new Float64Array(places)),
+      places: columns.map(([, { places }]) => places.slice(0, this.nextRow >>> BLOCK_SHIFT)),
     };
   }
 
   /** It must not be written to. */
   static fromShared(store: Store, { layout, rowsByLocation, places }: SharedTable): PagedTable {
     const table = new PagedTable(store, layout);
-    for (const rows of rowsByLocation) table.reserve(rows, places);
+    for (const rows of rowsByLocation) table.reserve(rows);
+    for (const [index, column] of [...table.columns.values()].entries()) column.places = places[index];
     return table;
   }
 
   /** Frees a table that is no longer needed. */
   release(): void {
     for (const column of this.columns.values())
-      for (let block = 0; block < this.rows.length; block++) column.replace(block);
+      for (let block = 0; block < this.nextRow >>> BLOCK_SHIFT; block++) column.replace(block);
   }
 
-  private reserve(rows: number, places?: SharedTable["places"]): void {
+  private reserve(rows: number): void {
+    const { rowsOfBlock, locationOfBlock } = this.blocks;
     const location = this.first.length;
-    if (this.rows.length + rows / BLOCK_ROWS > MAX_BLOCKS) {
+    if (rowsOfBlock.length + rows / BLOCK_ROWS > MAX_BLOCKS) {
       throw new InputError("This run has more than 2 billion MPI calls, which is the limit. Record a shorter run.");
     }
     this.first.push(this.nextRow);
     this.end.push(this.nextRow + rows);
     this.length += rows;
     for (let left = rows; left > 0; left -= BLOCK_ROWS) {
-      let index = 0;
-      for (const column of this.columns.values()) column.addBlock(places ? places[index++][this.rows.length] : NOWHERE);
-      this.locations.push(location);
-      this.rows.push(Math.min(left, BLOCK_ROWS));
+      locationOfBlock.push(location);
+      rowsOfBlock.push(Math.min(left, BLOCK_ROWS));
     }
   }
 }

@@ -1,31 +1,27 @@
-import {
-  BLOCK_ROWS,
-  BLOCK_SHIFT,
-  type BlockColumns,
-  type Layout,
-  type Page,
-  type PageType,
-  pageTypeOf,
-  ROW_MASK,
-  type Rows,
-} from "./block.js";
+import { type BlockColumns, type Layout, type Page, type PageType, pageTypeOf } from "./block.js";
 import { grown } from "./grown.js";
-import { packedPageAt, packPage, unpackPage } from "./packing.js";
+import { packedLength, packPage, unpackPage } from "./packing.js";
+import { BLOCK_ROWS, BLOCK_SHIFT, ROW_MASK } from "./page-format.js";
+import type { Rows } from "./rows.js";
 
 /** With thousands of ranks most have few rows, and a buffer for each would cost more than filling it. */
 const MAX_POOLED_BYTES = 4 << 10;
 const POOL_BYTES = 32 << 10;
+const NO_BYTES = new Uint8Array(0);
 
 /** Packs the pages of one location after another. They must come in the order that `Rows` has them in. */
 export class RowPacker {
   private bytes = new Uint8Array(1024);
   private used = 0;
+  /** The locations that have ended, and where the present one's bytes begin. */
+  private lengths: number[] = [];
+  private start = 0;
   private pool = new Uint8Array(0);
   private pooled = 0;
   /** By the number of a page: pairs of a place in it and the value that belongs there. */
   private readonly patches = new Map<number, number[]>();
   /** By column. */
-  readonly types: readonly PageType[];
+  private readonly types: readonly PageType[];
 
   constructor(readonly layout: Layout) {
     this.types = Object.values(layout).map(pageTypeOf);
@@ -41,17 +37,33 @@ export class RowPacker {
       for (const column of columns) this.add(column.subarray(start, Math.min(length, start + BLOCK_ROWS)));
   }
 
-  /** Changes a value that is packed already. `column` is its place in the layout. */
+  addPacked(packed: Uint8Array): void {
+    this.bytes = grown(this.bytes, this.used + packed.length);
+    this.bytes.set(packed, this.used);
+    this.used += packed.length;
+  }
+
+  /** Changes a value of the present location that is packed already. `column` is its place in the layout. */
   patch(column: number, row: number, value: number): void {
     const page = (row >>> BLOCK_SHIFT) * this.types.length + column;
     this.patches.get(page)?.push(row & ROW_MASK, value) ?? this.patches.set(page, [row & ROW_MASK, value]);
   }
 
-  take(length: number): Rows {
+  /** Ends a location of so many rows. */
+  end(length: number): this {
     if (this.patches.size > 0) this.applyPatches(length);
-    const { layout, used } = this;
-    this.used = 0;
-    if (used > MAX_POOLED_BYTES) return { layout, length, bytes: this.bytes.slice(0, used) };
+    this.lengths.push(length);
+    this.start = this.used;
+    return this;
+  }
+
+  /** Hands over the locations that have ended. */
+  take(): Rows {
+    const { layout, lengths, used } = this;
+    this.used = this.start = 0;
+    this.lengths = [];
+    if (used === 0) return { layout, lengths, bytes: NO_BYTES };
+    if (used > MAX_POOLED_BYTES) return { layout, lengths, bytes: this.bytes.slice(0, used) };
     // A pool that went to another thread has no bytes left.
     if (this.pooled + used >= this.pool.length) {
       this.pool = new Uint8Array(Math.min(POOL_BYTES, 16 * used + 8));
@@ -59,15 +71,15 @@ export class RowPacker {
     }
     this.pool.set(this.bytes.subarray(0, used), this.pooled);
     this.pooled += used;
-    return { layout, length, bytes: this.pool.subarray(this.pooled - used, this.pooled) };
+    return { layout, lengths, bytes: this.pool.subarray(this.pooled - used, this.pooled) };
   }
 
   private applyPatches(length: number): void {
     const { types } = this;
-    const bytes = this.bytes.slice(0, this.used);
-    this.used = 0;
+    const bytes = this.bytes.slice(this.start, this.used);
+    this.used = this.start;
     for (let number = 0, start = 0; start < bytes.length; number++) {
-      const packed = packedPageAt(bytes, start);
+      const packed = bytes.subarray(start, start + packedLength(bytes, start));
       start += packed.length;
       const patches = this.patches.get(number);
       if (!patches) {
@@ -80,12 +92,6 @@ export class RowPacker {
       this.add(page);
     }
     this.patches.clear();
-  }
-
-  private addPacked(packed: Uint8Array): void {
-    this.bytes = grown(this.bytes, this.used + packed.length);
-    this.bytes.set(packed, this.used);
-    this.used += packed.length;
   }
 }
 
@@ -112,22 +118,11 @@ export class RowWriter<L extends Layout> {
     return at;
   }
 
-  /** Adds the values from `start` up to `stop` of each of these columns. */
-  addAll(columns: BlockColumns<L>, start: number, stop: number): void {
-    for (let done = start; done < stop; ) {
-      const at = this.add();
-      const end = Math.min(stop, done + BLOCK_ROWS - at);
-      for (const name in this.last) this.last[name].set(columns[name].subarray(done, end), at);
-      this.length += end - done - 1;
-      done = end;
-    }
-  }
-
   /** Hands over this location's rows and starts on the next location. */
   take(): Rows {
     const { length } = this;
     this.length = 0;
     if (length > 0) this.packer.addColumns(this.pages, ((length - 1) & ROW_MASK) + 1);
-    return this.packer.take(length);
+    return this.packer.end(length).take();
   }
 }

@@ -1,3 +1,4 @@
+import { packedLength } from "./packing.js";
 import { PageCache } from "./page-cache.js";
 
 /** A file for the pages that do not fit in memory. */
@@ -40,8 +41,10 @@ interface Open {
   used: number;
 }
 
-export const NOWHERE = -1;
+/** No page has this place, because each has a length. */
+export const NOWHERE = 0;
 const lengthOf = (place: number): number => 8 * (place % PLACE_SCALE);
+const placeAt = (address: number, bytes: number): number => (address / 8) * PLACE_SCALE + bytes / 8;
 const addressOf = (place: number): number => 8 * Math.floor(place / PLACE_SCALE);
 
 /** Holds the packed pages of all tables, in memory or in the scratch file. Any thread may read it. */
@@ -112,21 +115,34 @@ export class Store {
 
   /** Keeps a packed page instead of the one at `former`, and returns its place. */
   put(packed: Uint8Array, former: number = NOWHERE): number {
-    if (former !== NOWHERE && packed.length <= lengthOf(former)) return this.write(packed, former);
-    // A page that keeps changing would else leave a gap each time.
-    const bytes = former === NOWHERE ? packed.length : Math.max(packed.length, 2 * lengthOf(former));
-    const place = this.allocate(bytes);
-    try {
-      this.write(packed, place);
-    } catch (error) {
-      // A scratch folder that is full or absent matters only to a run that needs it.
-      if (this.residentBytes > RESIDENT_BYTES || this.memoryBytes + CHUNK_BYTES > this.budgetBytes) throw error;
-      this.residentBytes = Number.POSITIVE_INFINITY;
-      this.long.used = CHUNK_BYTES;
-      return this.put(packed, former);
+    if (packed.length <= lengthOf(former)) {
+      this.write(packed, addressOf(former));
+      return former;
     }
+    // A page that keeps changing would else leave a gap each time.
+    const bytes = Math.max(packed.length, 2 * lengthOf(former));
+    const place = placeAt(this.add(packed, bytes, this.openFor(bytes)), bytes);
     this.free(former);
     return place;
+  }
+
+  /** Keeps packed pages that lie one after the other, and returns their places. Neighbours are copied together. */
+  putAll(pages: Uint8Array): number[] {
+    const places: number[] = [];
+    for (let start = 0, end = 0; start < pages.length; start = end) {
+      const open = this.openFor(packedLength(pages, start));
+      const room = CHUNK_BYTES - open.used;
+      do end += packedLength(pages, end);
+      while (
+        end < pages.length &&
+        this.openFor(packedLength(pages, end)) === open &&
+        end + packedLength(pages, end) - start <= room
+      );
+      const shift = this.add(pages.subarray(start, end), end - start, open) - start;
+      for (let at = start; at < end; at += packedLength(pages, at))
+        places.push(placeAt(at + shift, packedLength(pages, at)));
+    }
+    return places;
   }
 
   isInMemory(place: number): boolean {
@@ -144,6 +160,15 @@ export class Store {
     return bytes;
   }
 
+  /** As `get`, to `into` from the byte `at` on. */
+  copy(place: number, into: Uint8Array, at: number): void {
+    const address = addressOf(place);
+    const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
+    const start = address % CHUNK_BYTES;
+    if (typeof chunk === "number") this.scratch?.read(into.subarray(at, at + lengthOf(place)), chunk + start);
+    else into.set(chunk.subarray(start, start + lengthOf(place)), at);
+  }
+
   free(place: number): void {
     if (place === NOWHERE) return;
     const index = Math.floor(addressOf(place) / CHUNK_BYTES);
@@ -154,26 +179,41 @@ export class Store {
     else this.empty[this.isInMemory(place) ? "inMemory" : "inFile"].push(index);
   }
 
-  private write(packed: Uint8Array, place: number): number {
-    const address = addressOf(place);
+  private openFor(pageBytes: number): Open {
+    return pageBytes < LONG_PAGE_BYTES ? this.short : this.long;
+  }
+
+  /** Writes to `bytes` new addresses, and returns the first. */
+  private add(packed: Uint8Array, bytes: number, open: Open): number {
+    const address = this.allocate(bytes, open);
+    try {
+      this.write(packed, address);
+      return address;
+    } catch (error) {
+      // A scratch folder that is full or absent matters only to a run that needs it.
+      if (this.residentBytes > RESIDENT_BYTES || this.memoryBytes + CHUNK_BYTES > this.budgetBytes) throw error;
+      this.residentBytes = Number.POSITIVE_INFINITY;
+      this.long.used = CHUNK_BYTES;
+      return this.add(packed, bytes, open);
+    }
+  }
+
+  private write(packed: Uint8Array, address: number): void {
     const chunk = this.chunks[Math.floor(address / CHUNK_BYTES)];
     if (typeof chunk === "number") this.scratch?.write(packed, chunk + (address % CHUNK_BYTES));
     else chunk.set(packed, address % CHUNK_BYTES);
     this.unmirrored.add(Math.floor(address / CHUNK_BYTES));
-    return place;
   }
 
-  private allocate(bytes: number): number {
-    const open = bytes < LONG_PAGE_BYTES ? this.short : this.long;
+  private allocate(bytes: number, open: Open): number {
     if (open.used + bytes > CHUNK_BYTES) {
       const room = Math.min(this.budgetBytes, open === this.long ? this.residentBytes : Number.POSITIVE_INFINITY);
       open.chunk = this.empty.inMemory.pop() ?? this.addChunk(room);
       open.used = 0;
     }
-    const address = open.chunk * CHUNK_BYTES + open.used;
     open.used += bytes;
     this.live[open.chunk] += bytes;
-    return (address / 8) * PLACE_SCALE + bytes / 8;
+    return open.chunk * CHUNK_BYTES + open.used - bytes;
   }
 
   private addChunk(room: number): number {

@@ -14,7 +14,7 @@ import {
 } from "@rankscope/core/internal";
 import { kernel } from "../kernel.generated.js";
 import { type BatchColumn, BatchKernel, copyColumns } from "../kernels/batch-kernel.js";
-import { KernelRows } from "../kernels/kernel-rows.js";
+import { Outputs } from "../kernels/outputs.js";
 
 export type OperationLayouts = {
   calls: typeof CALLS;
@@ -41,10 +41,10 @@ export interface LooseEnds {
 
 /** As in assembly/operations.ts. */
 interface Kernel {
-  beginOperations(): void;
-  bytesForRequests(): number;
-  addOperations(length: number): void;
-  endOperations(): void;
+  createOperations(): number;
+  bytesForRequests(operations: number): number;
+  addOperations(operations: number, length: number): void;
+  endOperations(operations: number): void;
 }
 
 const COLUMNS: BatchColumn[] = [
@@ -64,7 +64,9 @@ const FIRST_REQUEST_BYTES = 1 << 20;
 /** The kernel writes the calls, the messages and the collectives, and leaves the rarer records to this class. */
 class OperationCollector implements EventVisitor<CollectorOutput<OperationLayouts, LooseEnds>> {
   private readonly kernel: BatchKernel<Kernel>;
-  private readonly rows: KernelRows;
+  private readonly rows: Outputs;
+  /** The kernel's state. */
+  private readonly operations: number;
   private readonly shares: RowWriter<typeof SHARES>;
   private readonly teamSyncs: RowWriter<typeof TEAM_SYNCS>;
   private readonly accesses: RowWriter<typeof ACCESSES>;
@@ -73,7 +75,8 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   private teams: number[] = [];
 
   constructor() {
-    this.rows = new KernelRows([CALLS, SENDS, RECEIVES, COLLECTIVES], () => this.kernel.buffer);
+    const layouts = { calls: CALLS, sends: SENDS, receives: RECEIVES, collectives: COLLECTIVES };
+    this.rows = new Outputs(layouts, () => this.kernel.heap());
     this.shares = new RowWriter(SHARES);
     this.teamSyncs = new RowWriter(TEAM_SYNCS);
     this.accesses = new RowWriter(ACCESSES);
@@ -86,30 +89,30 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
       noteOrphan: (id: number, handle: number) => this.loose.orphans.push(id, handle),
     };
     this.kernel = new BatchKernel(kernel, host, FIRST_REQUEST_BYTES);
+    this.operations = this.kernel.exports.createOperations();
   }
 
   begin(): void {
     this.loose = noLooseEnds();
     this.teams = [];
-    this.kernel.exports.beginOperations();
   }
 
   consume(events: EventBatch): void {
     const { kernel } = this;
-    kernel.reserve(kernel.exports.bytesForRequests());
+    kernel.reserve(kernel.exports.bytesForRequests(this.operations));
     copyColumns(events, kernel.batch, COLUMNS);
-    kernel.exports.addOperations(events.length);
+    kernel.exports.addOperations(this.operations, events.length);
   }
 
   end(): CollectorOutput<OperationLayouts, LooseEnds> {
     const { rows } = this;
-    this.kernel.exports.endOperations();
+    this.kernel.exports.endOperations(this.operations);
     return {
       tables: {
-        calls: rows.take(0),
-        sends: rows.take(1),
-        receives: rows.take(2),
-        collectives: rows.take(3),
+        calls: rows.take("calls"),
+        sends: rows.take("sends"),
+        receives: rows.take("receives"),
+        collectives: rows.take("collectives"),
         shares: this.shares.take(),
         teamSyncs: this.teamSyncs.take(),
         accesses: this.accesses.take(),

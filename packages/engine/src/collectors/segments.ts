@@ -1,25 +1,27 @@
 import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from "@rankscope/core";
 import { type EventBatch, portable } from "@rankscope/core";
 import { SEGMENT_ROWS } from "@rankscope/core/internal";
-import { KernelRows } from "../kernels/kernel-rows.js";
+import { Outputs } from "../kernels/outputs.js";
 import { PathKernel } from "./path-kernel.js";
 
 export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };
 
 /** As in assembly/segments.ts. */
 interface Kernel {
+  createSegments(): void;
   beginSegments(): void;
   addSegments(length: number): void;
   endSegments(): void;
 }
 
 class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, undefined>> {
-  private readonly rows: KernelRows;
+  private readonly rows: Outputs;
   private readonly kernel: PathKernel<Kernel>;
 
   constructor({ callTree }: CollectorContext) {
-    this.rows = new KernelRows([SEGMENT_ROWS], () => this.kernel.buffer);
+    this.rows = new Outputs({ segments: SEGMENT_ROWS }, () => this.kernel.heap());
     this.kernel = new PathKernel(callTree, this.rows.host);
+    this.kernel.exports.createSegments();
   }
 
   begin(): void {
@@ -33,7 +35,7 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
 
   end(): CollectorOutput<SegmentLayouts, undefined> {
     this.kernel.exports.endSegments();
-    return { tables: { segments: this.rows.take(0) }, value: undefined };
+    return { tables: { segments: this.rows.take("segments") }, value: undefined };
   }
 }
 

@@ -8,7 +8,7 @@ import { DEPENDENCE_ROWS } from "./rows.js";
 import { type RuleSetup, Rules } from "./rules.js";
 import type { Dependences } from "./table.js";
 
-const SECONDS_PER_CALL = 100e-9;
+const SECONDS_PER_CALL = 50e-9;
 
 /** So that this thread keeps the joins of the rules that it applied. */
 const known = new WeakMap<RuleSetup, Rules>();
@@ -19,12 +19,12 @@ function rulesOf(setup: RuleSetup): Rules {
   return rules;
 }
 
-const task = portable<Task<RuleSetup, Band, Rows[]>>(
+const task = portable<Task<RuleSetup, Band, Rows>>(
   import.meta.url,
   "engine/dependences",
   async (setup) => async (band) => {
     const value = rulesOf(setup).apply(band);
-    return { value, transfer: buffersOf(value) };
+    return { value, transfer: buffersOf([value]) };
   },
 );
 
@@ -51,9 +51,7 @@ export async function findDependences(run: Run): Promise<Dependences> {
     shared: setup,
     inputs: bandsOf(communication),
     estimatedSeconds: hasStreams ? 0 : communication.calls.length * SECONDS_PER_CALL,
-    onOutput(locations) {
-      for (const own of locations) rows.append(own);
-    },
+    onOutput: (own) => rows.append(own),
   });
   const { joins, firstMeeting, instances } = rulesOf(setup);
   return { rows, joins, firstMeeting, instances };

@@ -1,4 +1,4 @@
-// The replay's kernel imports this file too.
+// The kernels import this file too.
 
 /** What a row of the dependence table says about its call. A join is a point that several calls arrive at. */
 export enum Dependence {
@@ -22,3 +22,8 @@ export enum Dependence {
 
 /** Added to a kind that was read off the times. Equal times can make a cycle of those, and then one may be dropped. */
 export const INFERRED = 16;
+
+/** The pattern of a row whose waiting is no wait state, as in MPI_Init. */
+export const NO_PATTERN = 255;
+/** That of a row between a rank's host and its streams. The critical path follows it, but it is no wait state. */
+export const WITHIN_RANK = 254;

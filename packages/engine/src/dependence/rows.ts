@@ -1,6 +1,8 @@
 import { PATTERNS, type PatternName } from "@rankscope/core";
 
-export { Dependence, INFERRED } from "./kinds.js";
+import { NO_PATTERN } from "./kinds.js";
+
+export { Dependence, INFERRED, NO_PATTERN, WITHIN_RANK } from "./kinds.js";
 
 /**
  * `until` is when the awaited event happened in the recording, and `pattern` what waiting for it is called. For a
@@ -16,10 +18,6 @@ export const DEPENDENCE_ROWS = {
 
 /** Indices into `PATTERNS`. */
 export const Pattern = Object.fromEntries(PATTERNS.map((name, index) => [name, index])) as Record<PatternName, number>;
-/** For a row whose waiting is no wait state, as in MPI_Init. */
-export const NO_PATTERN = 255;
-/** For a row between a rank's host and its streams. The critical path follows it, but it is no wait state. */
-export const WITHIN_RANK = 254;
 
 /** By pattern: 1 for those named. */
 export function patternFlags(names: readonly PatternName[]): Uint8Array {

@@ -1,17 +1,20 @@
-import { type Communication, type Communicator, RowWriter } from "@rankscope/core";
+import type { Communication, Communicator } from "@rankscope/core";
 import { BLOCK_ROWS, type Rows } from "@rankscope/core/internal";
 import type { Band } from "../jobs/by-rank.js";
+import { kernel } from "../kernel.generated.js";
+import type { Heap } from "../kernels/heap.js";
+import { runKernel } from "../kernels/table-kernel.js";
 import { CollectiveRules } from "./collectives.js";
 import { DeviceRules } from "./devices.js";
-import { Entries, EntryWriter } from "./entries.js";
+import { Entries } from "./entries.js";
 import { findEpochWaits } from "./exposure.js";
 import type { Handovers } from "./handovers.js";
 import { InstanceTimes } from "./instances.js";
 import { Joins } from "./joins.js";
 import { Locks } from "./locks.js";
 import { Meetings } from "./meetings.js";
-import { addFoundPolls, addProbes, addReceives, addSends } from "./messages.js";
-import { DEPENDENCE_ROWS } from "./rows.js";
+import { addFoundPolls, addProbes } from "./probes.js";
+import { DEPENDENCE_ROWS, Pattern } from "./rows.js";
 import { findLateTargets } from "./targets.js";
 
 export interface RuleSetup {
@@ -26,24 +29,17 @@ export interface RuleSetup {
   readonly epochRoles?: Uint8Array;
 }
 
-/** The entries of so many calls stay in the processor's cache. */
-const SLAB_CALLS = 1 << 14;
+/** As in assembly/dependence/build.ts, which has the rules for messages. */
+interface Kernel {
+  buildDependences(firstLocation: number, endLocation: number): void;
+}
 
 /** Every rule. The joins come out the same on each thread, unless streams add theirs rank by rank. */
 export class Rules {
   readonly joins = new Joins();
   readonly instances: InstanceTimes;
   readonly firstMeeting: number;
-  /** Within a call, rows come in this order. */
-  private readonly entries = {
-    meetings: new Entries(),
-    collectives: new Entries(),
-    receives: new Entries(),
-    sends: new Entries(),
-    probes: new Entries(),
-  };
-  private readonly writer = new RowWriter(DEPENDENCE_ROWS);
-  private readonly sorter = new EntryWriter(Object.values(this.entries), this.writer);
+  private readonly entries = { meetings: new Entries(), probes: new Entries() };
   private readonly collectives: CollectiveRules;
   private readonly meetings: Meetings;
   private readonly locks: Locks;
@@ -72,39 +68,22 @@ export class Rules {
     this.devices = new DeviceRules(communication, firstLocation, joins, this.entries.meetings, setup.ticksPerSecond);
   }
 
-  /** Each location's rows. Bands must come in order. */
-  apply({ first, end }: Band): Rows[] {
-    const { communication, firstLocation } = this.setup;
-    const rows: Rows[] = [];
-    for (let location = first; location < end; location = firstLocation[communication.rankOf[location] + 1])
-      rows.push(...this.rowsOf(communication.rankOf[location]));
-    return rows;
-  }
-
-  private rowsOf(rank: number): Rows[] {
-    const { communication, firstLocation } = this.setup;
-    const { calls } = communication;
-    const [first, end] = [firstLocation[rank], firstLocation[rank + 1]];
-    this.addRare(rank);
-    const { sorter, writer } = this;
-    if (end - first > 1) {
-      // One thread may complete what another started, at any time, so such a rank is one slab.
-      for (let location = first; location < end; location++) this.feedOf(location)(Number.POSITIVE_INFINITY);
-      sorter.sort(calls.first[first], calls.end[end - 1]);
-      return calls.end.slice(first, end).map((endCall) => {
-        sorter.write(endCall);
-        return writer.take();
-      });
-    }
-    const feed = this.feedOf(first);
-    for (let call = calls.first[first], next = call; call < calls.end[first]; call = next) {
-      // Each slab goes through all that is carried over, so it is no shorter than that.
-      next = Math.min(calls.end[first], call + Math.max(SLAB_CALLS, sorter.waiting));
-      feed(next);
-      sorter.sort(call, next);
-      sorter.write(next);
-    }
-    return [writer.take()];
+  /** Bands must come in order. */
+  apply({ first, end }: Band): Rows {
+    const { communication } = this.setup;
+    const { rankOf } = communication;
+    for (let rank = rankOf[first]; rank <= rankOf[end - 1]; rank++) this.addRare(rank);
+    const { meetings, probes } = this.entries;
+    const inputs = { ...communication, ...Pattern, meetings: meetings.take(), probes: probes.take() };
+    const wiring = {
+      inputs,
+      layouts: { rows: DEPENDENCE_ROWS },
+      host: (heap: () => Heap) => this.collectiveHost(heap),
+    };
+    return runKernel(kernel, wiring, (exports: Kernel, outputs) => {
+      exports.buildDependences(first, end);
+      return outputs.take("rows");
+    });
   }
 
   /** The entries that come from no row of sends, receives or collectives. */
@@ -121,19 +100,18 @@ export class Rules {
     }
   }
 
-  /** Adds the entries of at least those operations that a location has started before some call. */
-  private feedOf(location: number): (endCall: number) => void {
-    const { communication } = this.setup;
-    const { collectives, receives, sends } = communication;
-    const { entries } = this;
-    let [collective, receive, send] = [collectives.first[location], receives.first[location], sends.first[location]];
-    return (endCall) => {
-      const isDue = (table: typeof collectives | typeof receives | typeof sends, block: number): boolean =>
-        block < table.end[location] && table.call.get(block) < endCall;
-      for (; isDue(collectives, collective); collective += BLOCK_ROWS)
-        this.collectives.addTo(entries.collectives, location, collective);
-      for (; isDue(receives, receive); receive += BLOCK_ROWS) addReceives(entries.receives, communication, receive);
-      for (; isDue(sends, send); send += BLOCK_ROWS) addSends(entries.sends, communication, send);
+  private collectiveHost(heap: () => Heap): WebAssembly.ModuleImports {
+    const { calls, collectives } = this.setup.communication;
+    const entries = new Entries();
+    let next = 0;
+    return {
+      applyCollectiveRules: (location: number, block: number) => {
+        if (block === calls.first[location]) next = collectives.first[location];
+        for (; next < collectives.end[location] && collectives.call.get(next) < block + BLOCK_ROWS; next += BLOCK_ROWS)
+          this.collectives.addTo(entries, location, next);
+        return entries.length;
+      },
+      copyEntries: (into: number) => heap().bytes.set(entries.take(), into >>> 0),
     };
   }
 }

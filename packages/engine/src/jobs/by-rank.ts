@@ -24,5 +24,5 @@ export function bandsOf({ calls, rankOf }: Pick<Communication, "calls" | "rankOf
 
 /** The buffers that must move to another thread with these rows. */
 export function buffersOf(rows: readonly Rows[]): ArrayBufferLike[] {
-  return [...new Set(rows.map(({ bytes }) => bytes.buffer))];
+  return [...new Set(rows.filter(({ bytes }) => bytes.length > 0).map(({ bytes }) => bytes.buffer))];
 }

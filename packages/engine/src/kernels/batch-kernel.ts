@@ -1,5 +1,6 @@
 import type { EventBatch } from "@rankscope/core";
 import { BATCH_CAPACITY, createMemory, instantiate } from "@rankscope/core/internal";
+import { type Heap, heapOf } from "./heap.js";
 
 export type BatchColumn = Exclude<keyof EventBatch, "length">;
 
@@ -34,10 +35,11 @@ export function copyColumns(from: EventBatch, to: EventBatch, columns: readonly 
 
 /** A kernel that holds a batch of events. All its state is in its memory, so that it can move to a larger one. */
 export class BatchKernel<Exports> {
-  /** `reserve` may replace all three. */
+  /** `reserve` may replace all four. */
   exports!: Exports;
   buffer!: ArrayBuffer;
   batch!: EventBatch;
+  heap!: () => Heap;
 
   constructor(
     private readonly base64: string,
@@ -58,6 +60,7 @@ export class BatchKernel<Exports> {
   private moveTo(tailBytes: number): void {
     const memory = createMemory(TAIL + tailBytes);
     const exports = instantiate<Exports & Record<BatchColumn, WebAssembly.Global>>(this.base64, memory, this.host);
+    this.heap = heapOf(memory);
     [this.exports, this.buffer, this.batch] = [exports, memory.buffer, batchIn(memory.buffer, exports)];
   }
 }

@@ -1,50 +1,53 @@
 import { InputError } from "@rankscope/core";
 import { createMemory } from "@rankscope/core/internal";
+import { type Heap, heapOf } from "./heap.js";
 
-const MAX_BYTES = 4 * 2 ** 30;
-const SMALL_BYTES = 64 << 20;
-
-/** A kernel's memory. */
-export interface Heap {
-  readonly floats: Float64Array;
-  readonly ints: Int32Array;
-}
+/** With more, the end of a kernel's next allocation could wrap around. */
+const MAX_BYTES = 3 * 2 ** 30;
+const SMALL_BYTES = 96 << 20;
+/** A kernel's static data lies in this, and must begin as zeros. */
+const STATIC_BYTES = 640 << 10;
+/** New memory is slow to touch, so the last one is kept this long for the next kernel. */
+const KEPT_MILLISECONDS = 1000;
 
 const tooWide = (): InputError =>
   new InputError(
-    "This run has too many ranks, or pairs of ranks that communicate: they take more than 4 GiB, which is the limit.",
+    "This run has too many ranks, or one rank has too many messages: they take more than 3 GiB, which is the limit.",
   );
 
 let bound = MAX_BYTES / 8;
-let spare: WeakRef<WebAssembly.Memory> | undefined;
+let spare: WebAssembly.Memory | undefined;
+let timer: ReturnType<typeof setTimeout> | undefined;
 
 /** For a thread that shares a limited address space with others. Few runs need more, and those begin again. */
 export function beginWithSmallMemory(): void {
   bound = SMALL_BYTES;
 }
 
-function heapOf(memory: WebAssembly.Memory): () => Heap {
-  let views: Heap = { floats: new Float64Array(0), ints: new Int32Array(0) };
-  return () => {
-    // Memory that grows leaves its old views empty.
-    if (views.ints.length === 0)
-      views = { floats: new Float64Array(memory.buffer), ints: new Int32Array(memory.buffer) };
-    return views;
-  };
+function keep(memory: WebAssembly.Memory): void {
+  spare = memory;
+  clearTimeout(timer);
+  timer = setTimeout(() => (spare = undefined), KEPT_MILLISECONDS);
+  // A browser's timer is a number, and holds nothing open.
+  timer.unref?.();
 }
 
-/** Lends this thread's memory, cleared, to a kernel that cannot tell its size. If that runs out, `work` begins again. */
+/**
+ * Lends this thread's memory to a kernel that cannot tell its size. What the kernel allocates is not cleared. If the
+ * memory runs out, `work` begins again.
+ */
 export function withGrowingMemory<T>(work: (memory: WebAssembly.Memory, heap: () => Heap) => T): T {
   for (; ; bound *= 2) {
-    const memory = spare?.deref() ?? createMemory(1, bound);
-    new Uint8Array(memory.buffer).fill(0);
-    spare = new WeakRef(memory);
+    const memory = spare ?? createMemory(STATIC_BYTES, bound);
+    spare = undefined;
+    new Uint8Array(memory.buffer, 0, STATIC_BYTES).fill(0);
     try {
-      return work(memory, heapOf(memory));
+      const result = work(memory, heapOf(memory));
+      keep(memory);
+      return result;
     } catch (error) {
       // That is how a kernel's allocator gives up.
       if (!(error instanceof WebAssembly.RuntimeError && /unreachable/i.test(error.message))) throw error;
-      spare = undefined;
       if (bound === MAX_BYTES) throw tooWide();
     }
   }

@@ -32,16 +32,13 @@ async function join(
 
   joinRequests(tables, values, firstLocation);
   const { calls, sends, receives } = tables;
-  const matching = matchMessages(run.host, {
-    messages: { calls, sends, receives },
-    firstLocation,
-    rankOf,
-    measurementOff,
-  });
+  const matching = matchMessages(run.host, { calls, sends, receives, rankOf, measurementOff });
   const { instances, unmatched } = matchCollectives(tables, communicators, firstLocation, measurementOff);
   const messages = await matching;
   const communication: Communication = {
     ...tables,
+    sends: messages.sends,
+    receives: messages.receives,
     instances,
     meetings: matchTeams(tables, firstLocation),
     init,

@@ -1,11 +1,19 @@
-import { type Host, portable } from "@rankscope/core";
-import { createTable, type Task } from "@rankscope/core/internal";
+// Runs the kernels in ../../assembly/matching.
+import { type Communication, type Host, portable, type RowTable } from "@rankscope/core";
+import {
+  createTable,
+  MATCHED_RECEIVES,
+  MATCHED_SENDS,
+  type Operations,
+  type Rows,
+  type Task,
+} from "@rankscope/core/internal";
 import { type Band, bandsOf, buffersOf } from "../jobs/by-rank.js";
 import { runOnTables } from "../jobs/stage-two.js";
-import { INBOX, MailSorter, type Messages, OUTBOX, type Sorted } from "./mailboxes.js";
-import { type Paired, Pairing, type PairingSetup } from "./pairing.js";
+import { kernel } from "../kernel.generated.js";
+import { runKernel } from "../kernels/table-kernel.js";
 
-export interface MessageMatching {
+export interface MessageMatching extends Pick<Communication, "sends" | "receives"> {
   readonly unmatchedSends: number;
   /** Receives that completed and have no send. */
   readonly unmatchedReceives: number;
@@ -15,83 +23,141 @@ export interface MessageMatching {
   readonly backwards: number;
 }
 
-export interface MatchingSetup {
-  readonly messages: Messages;
-  readonly firstLocation: Int32Array;
+export interface MatchingSetup extends Pick<Operations, "calls" | "sends" | "receives"> {
   readonly rankOf: Int32Array;
   /** By rank: when its records first have a gap. */
   readonly measurementOff: Float64Array;
 }
 
-/** Ranks from the first up to the second. */
-type Ranks = readonly [number, number];
+interface Kernel {
+  sortMail(isInbox: boolean, firstLocation: number, endLocation: number, ranks: number, bands: number): number;
+  pairMail(isInbox: boolean, band: number, firstLocation: number, endLocation: number): number;
+  receivedBackwards(): number;
+}
 
-const eachOf = <T>([first, end]: Ranks, work: (rank: number) => T): T[] =>
-  Array.from({ length: end - first }, (_, at) => work(first + at));
+/** A band stands for a location in these. */
+const MAILBOX = {
+  mail: { row: "int32", call: "int32", enter: "float64", time: "float64" },
+  channels: { sender: "int32", receiver: "int32", communicator: "int32", tag: "int32", count: "int32", sure: "int32" },
+} as const;
+type Mailbox = { readonly [Name in keyof typeof MAILBOX]: RowTable<(typeof MAILBOX)[Name]> };
 
-const sorting = portable<Task<Pick<MatchingSetup, "messages" | "firstLocation">, Ranks, Sorted[]>>(
+type Side = "sends" | "receives";
+const SIDES: readonly Side[] = ["sends", "receives"];
+const OTHER = { sends: "receives", receives: "sends" } as const;
+
+/** One side of a band. `pieces` are those that the other side's mailbox has for it, as assembly's `Piece`. */
+interface Part extends Band {
+  readonly side: Side;
+  readonly band: number;
+  readonly pieces: number[];
+}
+const PIECE = 4;
+
+interface Sorted {
+  readonly mail: Rows;
+  readonly channels: Rows;
+  readonly pieces: Int32Array;
+  readonly open: number;
+}
+
+const sorting = portable<Task<MatchingSetup & { bandOfRank: Int32Array; bands: number }, Part, Sorted>>(
   import.meta.url,
   "engine/mailboxes",
-  async ({ messages, firstLocation }) => {
-    const sorter = new MailSorter(messages, firstLocation);
-    return async (ranks) => {
-      const value = eachOf(ranks, (rank) => sorter.sort(rank));
-      return { value, transfer: buffersOf(value.flatMap(({ outbox, inbox }) => [outbox, inbox])) };
-    };
-  },
+  async (setup) =>
+    async ({ side, first, end }) =>
+      runKernel(
+        kernel,
+        { inputs: { ...setup, messages: setup[side] }, layouts: MAILBOX },
+        (exports: Kernel, outputs) => {
+          const open = exports.sortMail(side === "receives", first, end, setup.bandOfRank.length, setup.bands);
+          const [mail, channels] = [outputs.take("mail"), outputs.take("channels")];
+          const pieces = new Int32Array(outputs.bytes.pieces.buffer);
+          return { value: { mail, channels, pieces, open }, transfer: buffersOf([mail, channels]) };
+        },
+      ),
 );
 
-const pairing = portable<Task<PairingSetup, Ranks, Paired[]>>(import.meta.url, "engine/pairing", async (setup) => {
-  const pairs = new Pairing(setup);
-  return async (ranks) => {
-    const value = eachOf(ranks, (rank) => pairs.pair(rank));
-    return { value, transfer: buffersOf(value.flatMap(({ sends, receives }) => [...sends, ...receives])) };
-  };
-});
+interface Paired {
+  readonly partners: Rows;
+  readonly matched: number;
+  readonly backwards: number;
+}
 
-const SECONDS_PER_MESSAGE = 60e-9;
+const pairing = portable<Task<Pick<Operations, Side> & { boxes: Record<Side, Mailbox> }, Part, Paired>>(
+  import.meta.url,
+  "engine/pairing",
+  async (setup) =>
+    async ({ side, band, first, end, pieces }) => {
+      const [own, other] = [setup.boxes[side], setup.boxes[OTHER[side]]];
+      const inputs = {
+        messages: setup[side],
+        ownMail: own.mail,
+        ownChannels: own.channels,
+        otherMail: other.mail,
+        otherChannels: other.channels,
+        pieces: new Uint8Array(Int32Array.from(pieces).buffer),
+      };
+      const layouts = { partners: { ...MATCHED_SENDS, ...MATCHED_RECEIVES } };
+      return runKernel(kernel, { inputs, layouts }, (exports: Kernel, outputs) => {
+        const matched = exports.pairMail(side === "receives", band, first, end);
+        const partners = outputs.take("partners");
+        return {
+          value: { partners, matched, backwards: exports.receivedBackwards() },
+          transfer: buffersOf([partners]),
+        };
+      });
+    },
+);
 
-/** Fills `sends.receive` and `receives.send`. */
+const SECONDS_PER_MESSAGE = 40e-9;
+
+/** Gives the sends and the receives the columns that name their partners. */
 export async function matchMessages(host: Host, setup: MatchingSetup): Promise<MessageMatching> {
-  const { messages, firstLocation, rankOf, measurementOff } = setup;
-  const { calls, sends, receives } = messages;
-  const ranksOf = ({ first, end }: Band): Ranks => [first && rankOf[first], rankOf[end] ?? measurementOff.length];
-  const job = { inputs: bandsOf({ calls, rankOf }).map(ranksOf), estimatedSeconds: sends.length * SECONDS_PER_MESSAGE };
-  const [outbox, inbox] = [createTable(host.store, OUTBOX), createTable(host.store, INBOX)];
-  const receivesMissing = measurementOff.slice();
+  const { rankOf, measurementOff } = setup;
+  const bands = bandsOf(setup);
+  const bandOfRank = new Int32Array(measurementOff.length);
+  for (const [band, { first, end }] of bands.entries()) bandOfRank.fill(band, rankOf[first], rankOf[end]);
+  const inputs = bands.flatMap((own, band) => SIDES.map((side): Part => ({ ...own, side, band, pieces: [] })));
+  const job = { inputs, estimatedSeconds: setup.sends.length * SECONDS_PER_MESSAGE };
+  const mailbox = (): Mailbox => ({
+    mail: createTable(host.store, MAILBOX.mail),
+    channels: createTable(host.store, MAILBOX.channels),
+  });
+  const boxes = { sends: mailbox(), receives: mailbox() };
+  const piecesFor = inputs.map((): number[] => []);
   let [openReceives, matched, backwards] = [0, 0, 0];
   await runOnTables(host, {
     ...job,
     task: sorting,
-    shared: { messages, firstLocation },
-    onOutput(ranks) {
-      for (const sorted of ranks) {
-        const rank = inbox.first.length;
-        receivesMissing[rank] = Math.min(receivesMissing[rank], sorted.firstOpen);
-        openReceives += sorted.openReceives;
-        outbox.append(sorted.outbox);
-        inbox.append(sorted.inbox);
+    shared: { ...setup, bandOfRank, bands: bands.length },
+    onOutput({ mail, channels, pieces, open }, index) {
+      const { side, band } = inputs[index];
+      const [firstChannel, firstMessage] = [boxes[side].channels.nextRow, boxes[side].mail.nextRow];
+      boxes[side].mail.append(mail);
+      boxes[side].channels.append(channels);
+      for (let at = 0; at < pieces.length; at += PIECE) {
+        const [to, from, end, message] = pieces.subarray(at, at + PIECE);
+        const reader = SIDES.length * to + SIDES.indexOf(OTHER[side]);
+        piecesFor[reader].push(band, firstChannel + from, firstChannel + end, firstMessage + message);
       }
+      openReceives += open;
     },
   });
-  let location = 0;
+  const tables = { sends: setup.sends.widen(MATCHED_SENDS), receives: setup.receives.widen(MATCHED_RECEIVES) };
   await runOnTables(host, {
     ...job,
+    inputs: inputs.map((part, index) => ({ ...part, pieces: piecesFor[index] })),
     task: pairing,
-    shared: { messages, outbox, inbox, firstLocation, sendsMissing: measurementOff, receivesMissing },
-    onOutput(ranks) {
-      for (const paired of ranks) {
-        for (const [thread, rows] of paired.sends.entries()) {
-          sends.fill(location, rows);
-          receives.fill(location++, paired.receives[thread]);
-        }
-        matched += paired.matched;
-        backwards += paired.backwards;
-      }
+    shared: { ...tables, boxes },
+    onOutput(paired, index) {
+      const { side, first } = inputs[index];
+      tables[side].fill(first, paired.partners);
+      if (side === "receives") matched += paired.matched;
+      backwards += paired.backwards;
     },
   });
-  const unmatched = { unmatchedSends: outbox.length - matched, unmatchedReceives: inbox.length - matched };
-  outbox.release();
-  inbox.release();
-  return { ...unmatched, openReceives, backwards };
+  const [unmatchedSends, unmatchedReceives] = SIDES.map((side) => boxes[side].mail.length - matched);
+  for (const side of SIDES) for (const table of Object.values(boxes[side])) table.release();
+  return { ...tables, unmatchedSends, unmatchedReceives, openReceives, backwards };
 }

@@ -1,6 +1,6 @@
 import { CallTree, type Collector, type CollectorOutput, type Counter, type Portable, portable } from "@rankscope/core";
 import type { Extent, Layouts } from "@rankscope/core/internal";
-import { loadPortable, type Task } from "@rankscope/core/internal";
+import { joinRows, loadPortable, type Rows, type Task } from "@rankscope/core/internal";
 import { buffersOf } from "../jobs/by-rank.js";
 import { createScanner, type ScanSetup, type ScanTarget } from "./scanner.js";
 
@@ -17,11 +17,24 @@ export interface ShardSetup extends ScanSetup {
 export interface ShardOutput {
   /** The call tree that this shard's `callPath` columns refer to. */
   readonly callTree: { readonly parent: Int32Array; readonly region: Int32Array };
-  readonly locations: readonly {
-    readonly extent: Extent;
-    /** One for each request. */
-    readonly outputs: readonly CollectorOutput<Layouts, unknown>[];
-  }[];
+  /** By location. */
+  readonly extents: readonly Extent[];
+  /** One for each request. */
+  readonly outputs: readonly JoinedOutput[];
+}
+
+/** What a collector found on all of a shard's locations. */
+export interface JoinedOutput {
+  readonly tables: Readonly<Record<string, Rows>>;
+  readonly values: readonly unknown[];
+}
+
+function join(outputs: readonly CollectorOutput<Layouts, unknown>[]): JoinedOutput {
+  const rowsOf = (name: string): Rows => joinRows(outputs.map(({ tables }) => tables[name]));
+  return {
+    tables: Object.fromEntries(Object.keys(outputs[0].tables).map((name) => [name, rowsOf(name)])),
+    values: outputs.map(({ value }) => value),
+  };
 }
 
 /** Stage 1 for a shard, which is all locations of some consecutive ranks. */
@@ -34,15 +47,17 @@ const collectShard: Task<ShardSetup, readonly ScanTarget[], ShardOutput> = async
   );
 
   return async (targets) => {
-    const locations = [];
+    const extents = [];
+    const found = collectors.map((): CollectorOutput<Layouts, unknown>[] => []);
     for (const target of targets) {
-      const extent = await scan(target, collectors);
-      locations.push({ extent, outputs: collectors.map((collector) => collector.end()) });
+      extents.push(await scan(target, collectors));
+      for (const [request, collector] of collectors.entries()) found[request].push(collector.end());
     }
     const { length, parent, region } = callTree;
-    const rows = locations.flatMap(({ outputs }) => outputs.flatMap(({ tables }) => Object.values(tables)));
+    const outputs = found.map(join);
+    const rows = outputs.flatMap(({ tables }) => Object.values(tables));
     return {
-      value: { callTree: { parent: parent.slice(0, length), region: region.slice(0, length) }, locations },
+      value: { callTree: { parent: parent.slice(0, length), region: region.slice(0, length) }, extents, outputs },
       transfer: buffersOf(rows),
     };
   };

@@ -1,15 +1,8 @@
-import type { CallTree, Collected, Definitions, Host, RowTable, Trace } from "@rankscope/core";
-import type { Extent, Layouts, Rows } from "@rankscope/core/internal";
-import {
-  createTable,
-  type Layout,
-  type Page,
-  type Revisions,
-  type Store,
-  type TimeMap,
-} from "@rankscope/core/internal";
+import type { CallTree, Collected, Definitions, Host, Trace } from "@rankscope/core";
+import type { Extent, Layouts, TimeMap } from "@rankscope/core/internal";
 import { inlineExecutor } from "../jobs/inline.js";
 import { deviceRoleOf } from "./device-marks.js";
+import { Joiner } from "./joiner.js";
 import type { ScanSetup, ScanTarget } from "./scanner.js";
 import { type CollectorRequest, type ShardOutput, shardTask } from "./shard.js";
 
@@ -71,45 +64,6 @@ function mergeCallTree(into: CallTree, { parent, region }: ShardOutput["callTree
   return ids.every((id, node) => id === node) ? null : ids;
 }
 
-function translate(column: Page, ids: Int32Array): void {
-  for (let at = 0; at < column.length; at++) column[at] = ids[column[at]];
-}
-
-function rebase(column: Page, base: number): void {
-  for (let at = 0; at < column.length; at++) if (column[at] >= 0) column[at] += base;
-}
-
-/** Joins one collector's outputs, location after location. */
-class Joiner implements Collected<Layouts, unknown> {
-  readonly tables: Record<string, RowTable<Layout>> = {};
-  readonly values: unknown[] = [];
-
-  constructor(private readonly store: Store) {}
-
-  add(tables: Readonly<Record<string, Rows>>, value: unknown, callPaths: Int32Array | null): void {
-    for (const name in tables) this.tables[name] ??= createTable(this.store, tables[name].layout);
-    // One table may refer to another, so all are asked for their next row before any gets it.
-    const parts = Object.entries(tables).map(([name, rows]) => ({
-      name,
-      rows,
-      revisions: this.renumbering(rows, callPaths),
-    }));
-    for (const { name, rows, revisions } of parts) this.tables[name].append(rows, revisions);
-    this.values.push(value);
-  }
-
-  private renumbering({ layout, length }: Rows, callPaths: Int32Array | null): Revisions {
-    const revisions: Record<string, (page: Page) => void> = {};
-    for (const name in length > 0 ? layout : {}) {
-      const type = layout[name];
-      if (type === "callPath" && callPaths) revisions[name] = (page) => translate(page, callPaths);
-      const base = type.startsWith("row:") ? this.tables[type.slice(4)].nextRow : 0;
-      if (base > 0) revisions[name] = (page) => rebase(page, base);
-    }
-    return revisions;
-  }
-}
-
 /** Reads every location once and feeds it to all the requested collectors. */
 export async function runStageOne(
   source: EventSource,
@@ -127,12 +81,10 @@ export async function runStageOne(
     inputs: shards,
     bytes: shards.map((shard) => shard.reduce((sum, { location }) => sum + source.trace.bytes[location], 0)),
     estimatedSeconds: bytes / BYTES_PER_SECOND,
-    onOutput({ callTree, locations }, index) {
-      const callPaths = mergeCallTree(source.callTree, callTree);
-      for (const { extent, outputs } of locations) {
-        extents.push(extent);
-        for (const [request, { tables, value }] of outputs.entries()) collected[request].add(tables, value, callPaths);
-      }
+    onOutput(shard, index) {
+      const callPaths = mergeCallTree(source.callTree, shard.callTree);
+      for (const extent of shard.extents) extents.push(extent);
+      for (const [request, output] of shard.outputs.entries()) collected[request].add(output, callPaths);
       host.onProgress?.("Reading events", (index + 1) / shards.length);
     },
   });

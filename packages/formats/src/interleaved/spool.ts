@@ -29,7 +29,7 @@ export class Spool {
     if (at < BLOCK_VALUES - 1) return;
     this.blocks.push(this.table.nextRow);
     packer.add(this.open);
-    this.table.append(packer.take(BLOCK_VALUES));
+    this.table.append(packer.end(BLOCK_VALUES).take());
   }
 
   get(index: number): number {

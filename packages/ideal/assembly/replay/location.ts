@@ -1,6 +1,13 @@
-import { RING_CALLS } from "../../src/replay/sizes";
+import { BLOCK_ROWS } from "../../../core/src/store/page-format";
+import { List, Values } from "../../../engine/assembly/values";
 
-/** A row of the graph, as src/replay/agenda.ts writes it. */
+/** The kinds of the item that ends a location's last block, and any other. */
+export const DONE: i32 = 8;
+export const PACED: i32 = 9;
+/** A location's ring holds the times of its present block of calls, and of the one before. */
+export const RING_CALLS: i32 = 2 * BLOCK_ROWS;
+
+/** A row of the dependence table, as it applies to one replay. */
 @unmanaged
 export class Item {
   call: i32;
@@ -21,8 +28,9 @@ export class Location {
   reached: i32;
   oldest: i32;
   paced: i32;
+  /** The ring, by a call's place in it. */
+  readonly times: Values<f64>;
   item: Item;
-  endItem: Item;
   /** The call that it last found not to have begun. */
   retried: i32 = -1;
   /** The next location in the queue, or else the next that waits for the same join. */
@@ -33,23 +41,46 @@ export class Location {
   private right: Location | null = null;
   private awaited: i32 = 0;
 
+  // Where the pacer is.
+  readonly items: List<Item>;
+  row: i32 = 0;
+  endRow: i32 = 0;
+  gap: i32 = 0;
+  endGap: i32 = 0;
+  /** The own time of an exchange's deferred calls, which its last call spends once it has waited. */
+  owed: f64 = 0;
+  /** When the first and the last poll of its present spin began, or NaN. */
+  spinStart: f64 = Number.NaN;
+  lastPoll: f64 = 0;
+
   constructor(
     readonly id: i32,
     firstCall: i32,
     readonly endCall: i32,
-    private readonly ring: usize,
-    readonly items: Item,
+    /** From a recorded time to the one without waiting. */
+    public offset: f64,
   ) {
+    const calls = endCall - firstCall;
+    const items = new List<Item>();
+    const first = items.push();
+    first.call = firstCall;
+    first.kind = PACED;
     this.reached = firstCall - 1;
     this.oldest = firstCall;
     this.paced = firstCall;
-    this.item = items;
-    this.endItem = items;
+    this.times =
+      calls > BLOCK_ROWS ? Values.of<f64>(RING_CALLS) : Values.of<f64>(calls).from(-(firstCall & BLOCK_ROWS));
+    this.items = items;
+    this.item = first;
   }
 
-  /** Where the time of one of its latest calls lies. */
-  @inline placeOf(call: i32): usize {
-    return this.ring + ((call & (RING_CALLS - 1)) << 3);
+  /** Drops the items that are done, and returns how many are left. */
+  keepOpenItems(): i32 {
+    const items = this.items;
+    const bytes = changetype<usize>(items[items.length - 1]) - changetype<usize>(this.item);
+    memory.copy(changetype<usize>(items.all), changetype<usize>(this.item), bytes);
+    items.length = i32(bytes / offsetof<Item>());
+    return items.length;
   }
 
   addWaiter(waiter: Location, call: i32): void {

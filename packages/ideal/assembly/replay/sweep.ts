@@ -1,9 +1,12 @@
 // The kernel of a replay: a sweep that takes maxima, in which each location runs until it is blocked.
-import { Values } from "../../../engine/assembly/values";
+import { BLOCK_ROWS, BLOCK_SHIFT } from "../../../core/src/store/page-format";
+import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
+import { numberOf } from "../../../engine/assembly/tables/host";
+import { allocateZeros, Values } from "../../../engine/assembly/values";
 import { Dependence, INFERRED } from "../../../engine/src/dependence/kinds";
-import { CHUNK_CALLS, CHUNK_SHIFT, DONE, ITEMS_AHEAD, RING_CALLS } from "../../src/replay/sizes";
-import { blindTicks, keep, keptTime, pace, refill } from "./host";
-import { Item, Location } from "./location";
+import { blindTicks, keep, keptTime } from "./host";
+import { DONE, Item, Location, RING_CALLS } from "./location";
+import { Pacer } from "./pacer";
 
 @unmanaged
 class Join {
@@ -19,33 +22,34 @@ class Join {
 let joins: usize = 0;
 let locations!: Values<Location>;
 let locationCount: i32 = 0;
-/** By chunk of calls: its location, and how many more times it will be read. */
+/** By block of calls: its location, and how many more times it will be read. */
 let owners!: Values<Location>;
 let readers!: Values<i32>;
+let pacer!: Pacer;
 /** A queue, so that no location runs far ahead of those that read its times. */
 let head: Location | null = null;
 let tail: Location | null = null;
 
-/** Returns where to write the readers. */
-export function begin(allLocations: i32, chunks: i32, allJoins: i32): usize {
-  locations = changetype<Values<Location>>(heap.alloc(4 * allLocations));
-  owners = changetype<Values<Location>>(heap.alloc(4 * chunks));
-  readers = changetype<Values<i32>>(heap.alloc(4 * chunks));
-  joins = heap.alloc(allJoins * offsetof<Join>());
-  return changetype<usize>(readers);
-}
-
-export function setJoin(join: i32, size: i32): void {
-  Join.at(join).missing = size;
-}
-
-export function addLocation(firstCall: i32, endCall: i32, rows: i32): void {
-  const ring = heap.alloc(8 * min(RING_CALLS, endCall - firstCall));
-  const items = changetype<Item>(heap.alloc(min(ITEMS_AHEAD, rows + 1) * offsetof<Item>()));
-  const location = new Location(locationCount, firstCall, endCall, ring, items);
-  locations[locationCount++] = location;
-  for (let call = firstCall; call < endCall; call += CHUNK_CALLS) owners[call >> CHUNK_SHIFT] = location;
-  wake(location);
+export function beginReplay(): void {
+  const joinCount = integerOf("joinCount");
+  const sizes = arrayOf<i32>("joinSizes");
+  joins = allocateZeros(joinCount, offsetof<Join>());
+  for (let join = 0; join < joinCount; join++) Join.at(join).missing = sizes[join];
+  readers = arrayOf<i32>("wanted");
+  owners = Values.of<Location>(integerOf("blocks"));
+  pacer = new Pacer(readers);
+  locationCount = integerOf("locations");
+  locations = Values.of<Location>(locationCount);
+  const links = Pacer.links();
+  const origin = numberOf("origin");
+  for (let id = 0; id < locationCount; id++) {
+    const location = new Location(id, pacer.calls.first(id), pacer.calls.end(id), -origin);
+    locations[id] = location;
+    for (let call = location.paced; call < location.endCall; call += BLOCK_ROWS) owners[call >> BLOCK_SHIFT] = location;
+    pacer.begin(location, links);
+    if (location.paced < location.endCall) wake(location);
+    else location.item.kind = DONE;
+  }
 }
 
 /** Gives some locations their turn, and says whether any is left that can go on. */
@@ -74,7 +78,7 @@ export function unblock(id: i32, dropsItem: bool): void {
   const location = locations[id];
   const item = location.item;
   if ((item.kind & ~INFERRED) === Dependence.Join) Join.at(item.on).waiters = null;
-  else owners[item.on >> CHUNK_SHIFT].forgetWaiters();
+  else owners[item.on >> BLOCK_SHIFT].forgetWaiters();
   if (dropsItem) location.item = item.plus(1);
   wake(location);
 }
@@ -90,26 +94,23 @@ function wake(location: Location): void {
   tail = location;
 }
 
-/** Goes on until the location is blocked, done, or has begun a new chunk. */
+/** Goes on until the location is blocked, done, or has begun a new block. */
 function advance(location: Location): void {
   let call = location.reached;
   let waited = location.waited;
   let time = location.time;
   let item = location.item;
+  const times = location.times;
   for (; ; item = item.plus(1)) {
-    if (item === location.endItem) {
-      item = location.items;
-      location.endItem = item.plus(refill(location.id, changetype<usize>(item)));
-    }
     if (item.call > call) {
       for (const last = min(item.call, location.paced - 1); call < last; ) {
-        const place = location.placeOf(++call);
-        time = load<f64>(place) + waited;
-        store<f64>(place, time);
+        const place = ++call & (RING_CALLS - 1);
+        times[place] = time = times[place] + waited;
       }
       location.reached = call;
       if (call < item.call) {
-        paceNextChunk(location);
+        location.item = item;
+        item = paceNextBlock(location);
         break;
       }
     }
@@ -117,7 +118,7 @@ function advance(location: Location): void {
     const on = item.on;
     let until = time;
     if (kind === Dependence.Call) {
-      const partner = owners[on >> CHUNK_SHIFT];
+      const partner = owners[on >> BLOCK_SHIFT];
       if (on > partner.reached) {
         // Most often the partner only has yet to take its turn, and a second try costs less than its list.
         if (location.retried === on) partner.addWaiter(location, on);
@@ -125,8 +126,8 @@ function advance(location: Location): void {
         location.retried = on;
         break;
       }
-      until = on < partner.oldest ? keptTime(on) : load<f64>(partner.placeOf(on));
-      readers[on >> CHUNK_SHIFT] -= 1;
+      until = on < partner.oldest ? keptTime(on) : partner.times[on & (RING_CALLS - 1)];
+      readers[on >> BLOCK_SHIFT] -= 1;
     } else if (kind === Dependence.Arrive) arrive(Join.at(on), time);
     else if (kind === Dependence.Join || kind === Dependence.Meet) {
       const join = Join.at(on);
@@ -138,7 +139,7 @@ function advance(location: Location): void {
         break;
       }
       until = join.time;
-    } else if (kind === Dependence.Unknown) until = load<f64>(location.placeOf(call)) + blindTicks(call);
+    } else if (kind === Dependence.Unknown) until = times[call & (RING_CALLS - 1)] + blindTicks(call);
     else if (kind === DONE) break;
     if (until > time) {
       waited += until - time;
@@ -150,21 +151,21 @@ function advance(location: Location): void {
   location.time = time;
 }
 
-function paceNextChunk(location: Location): void {
-  const first = location.paced;
-  if (first - location.oldest === RING_CALLS) retire(location);
-  const count = min(CHUNK_CALLS, location.endCall - first);
-  pace(location.id, first, count, location.placeOf(first));
-  location.paced += count;
+/** Returns the location's next item. */
+function paceNextBlock(location: Location): Item {
+  if (location.paced - location.oldest === RING_CALLS) retire(location);
+  pacer.pace(location);
   wake(location);
+  return location.item;
 }
 
-/** Moves a location's oldest chunk out of its ring. */
+/** Moves a location's oldest block out of its ring. */
 function retire(location: Location): void {
   const first = location.oldest;
-  const count = min(CHUNK_CALLS, location.paced - first);
+  const count = min(BLOCK_ROWS, location.paced - first);
   location.oldest += count;
-  if (readers[first >> CHUNK_SHIFT] !== 0) keep(first, count, location.placeOf(first));
+  if (readers[first >> BLOCK_SHIFT] !== 0)
+    keep(first, count, changetype<usize>(location.times.from(first & (RING_CALLS - 1))));
 }
 
 function arrive(join: Join, time: f64): void {

@@ -1,4 +1,4 @@
-import { Pairs } from "../../../engine/assembly/pairs";
+import { Key, Keyed } from "../../../engine/assembly/keyed";
 import { HEADER_BYTES } from "../../src/simulation/actions";
 import { isHeld, latencyBetween, linksBetween, ticksPerByteBetween } from "./host";
 import { Flow, Link } from "./link";
@@ -8,12 +8,17 @@ import { Settings, UNKNOWN } from "./settings";
 /** Gets are timed by their receiver, so they cannot queue with what the sender times. */
 const GETS: i32 = 1;
 
+@unmanaged
+class Known<Value> extends Key {
+  value: Value | null;
+}
+
 /** The way from one rank to another. Its messages go one after the other. */
 export class Way {
   /** Where the host writes a route. */
   static route: usize = 0;
-  private static readonly known: Pairs<Way> = new Pairs<Way>();
-  private static readonly allLinks: Pairs<Link> = new Pairs<Link>();
+  private static readonly known: Keyed<Known<Way>> = new Keyed<Known<Way>>();
+  private static readonly allLinks: Keyed<Known<Link>> = new Keyed<Known<Link>>();
 
   /** The last message on its links or queued for them. */
   last: Message | null = null;
@@ -34,18 +39,19 @@ export class Way {
   }
 
   @inline static between(source: i32, target: i32, channel: i32): Way {
-    const number = Way.known.find(source, 2 * target + channel);
-    return number >= 0 ? Way.known.values[number] : Way.add(source, target, channel);
+    const known = Way.known.at(source, target, channel);
+    if (!known.value) known.value = Way.create(source, target);
+    return changetype<Way>(known.value);
   }
 
-  private static add(source: i32, target: i32, channel: i32): Way {
+  private static create(source: i32, target: i32): Way {
     const links = new StaticArray<Link>(linksBetween(source, target, Way.route));
     for (let hop = 0; hop < links.length; hop++) {
-      const link = load<i32>(Way.route + 4 * hop);
-      const number = Way.allLinks.find(link, 0);
-      links[hop] = number >= 0 ? Way.allLinks.values[number] : Way.allLinks.add(link, 0, new Link());
+      const known = Way.allLinks.at(load<i32>(Way.route + 4 * hop), 0);
+      if (!known.value) known.value = new Link();
+      links[hop] = changetype<Link>(known.value);
     }
-    return Way.known.add(source, 2 * target + channel, new Way(source, target, links));
+    return new Way(source, target, links);
   }
 }
 

@@ -1,5 +1,5 @@
 // The kernel of a simulation, in discrete events. Its host sets it up, adds the locations, and plays until it ends.
-import { Values } from "../../../engine/assembly/values";
+import { allocateZeros, Values } from "../../../engine/assembly/values";
 import { Instance, Schedule, Shares } from "./collectives";
 import { Way } from "./message";
 import { OpenMessages } from "./open-messages";
@@ -45,7 +45,7 @@ export function setCast(
   messages = new OpenMessages(allMessages);
   shares = new Shares(ranks);
   Instance.underWay = new StaticArray<Instance | null>(instances);
-  Join.all = heap.alloc(joins * offsetof<Join>());
+  Join.all = allocateZeros(joins, offsetof<Join>());
 }
 
 export function setMeeting(join: i32, size: i32): void {

@@ -1,7 +1,7 @@
 import type { Communication, ProfileTable, Run, Scope } from "@rankscope/core";
 import { isMpiCall, ROW_MASK } from "@rankscope/core/internal";
 import { type Graph, Keeps } from "./dependence.js";
-import { recordedWaiting } from "./pacer.js";
+import { recordedWaiting } from "./recorded-waiting.js";
 import type { Timeline } from "./timeline.js";
 
 /** Adds up the selected part of one location's calls, as recorded and as replayed. Times are in ticks. */

@@ -1,18 +1,17 @@
 import type { Dependences } from "@rankscope/engine";
 import type { Polls } from "./spins.js";
 
-/** What is left of a call on the ideal network, apart from its waiting. */
-export enum Keeps {
-  Nothing = 0,
-  AllIfNoRows = 1,
-  OwnTime = 2,
-}
+export { Keeps } from "./keeps.js";
+
+/**
+ * What a call costs once its partners are there: nothing on the `ideal` network, or what it did when `recorded`.
+ * Neither depends on other traffic, so locations need not advance in time order: each runs until it is blocked.
+ */
+export type Costs = "ideal" | "recorded";
 
 /** The dependence table, with what every replay of it needs to know. */
 export interface Graph extends Dependences {
-  /** By chunk of calls: how many rows wait for one of them. */
-  readonly readers: Int32Array;
-  /** A `Keeps` for each call path. */
+  /** For each call path, what it `Keeps` on the ideal network. */
   readonly keeps: Uint8Array;
   readonly polls?: Polls;
   /** False if every call that communicates is known to have its partners in the trace. */
@@ -20,6 +19,6 @@ export interface Graph extends Dependences {
 }
 
 /** What a replay reads of the graph. It is plain data and tables, so it can go to another thread. */
-export interface Course extends Pick<Graph, "rows" | "readers" | "keeps" | "polls"> {
+export interface Course extends Pick<Graph, "rows" | "keeps" | "polls"> {
   readonly joins: Pick<Graph["joins"], "length" | "sizes" | "times">;
 }

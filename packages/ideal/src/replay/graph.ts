@@ -1,8 +1,7 @@
 import { CallKind, COMMUNICATION, type Communication, type Region, type Run } from "@rankscope/core";
-import { callKindOf, isMpiCall, ROW_MASK } from "@rankscope/core/internal";
-import { byCallPath, DEPENDENCES, Dependence, type Dependences, INFERRED } from "@rankscope/engine";
+import { callKindOf, isMpiCall } from "@rankscope/core/internal";
+import { byCallPath, DEPENDENCES } from "@rankscope/engine";
 import { type Graph, Keeps } from "./dependence.js";
-import { CHUNK_SHIFT } from "./sizes.js";
 import { findPolls } from "./spins.js";
 
 function keepsOf(region: Region, { unmatched }: Communication): number {
@@ -29,17 +28,6 @@ function keepsOf(region: Region, { unmatched }: Communication): number {
   }
 }
 
-function countReaders({ calls }: Communication, { rows }: Dependences): Int32Array {
-  const readers = new Int32Array(calls.nextRow >>> CHUNK_SHIFT);
-  for (let block = 0; block < rows.nextRow; block += ROW_MASK + 1) {
-    const kind = rows.kind.page(block);
-    const on = rows.on.page(block);
-    for (let at = 0; at < kind.length; at++)
-      if ((kind[at] & ~INFERRED) >= Dependence.Call) readers[on[at] >>> CHUNK_SHIFT]++;
-  }
-  return readers;
-}
-
 export async function buildGraph(run: Run): Promise<Graph> {
   const [communication, dependences] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
   const keeps = byCallPath(run, Keeps.OwnTime, (region) => keepsOf(region, communication));
@@ -52,7 +40,6 @@ export async function buildGraph(run: Run): Promise<Graph> {
     unmatched.sends + unmatched.receives + unmatched.collectives > 0 || keeps.some((_, path) => isDoubtful(path));
   return {
     ...dependences,
-    readers: countReaders(communication, dependences),
     keeps,
     hasBlindCalls,
     polls: findPolls(run, communication, dependences),

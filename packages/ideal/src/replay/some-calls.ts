@@ -3,9 +3,8 @@ import { ROW_MASK, type Task } from "@rankscope/core/internal";
 import { runOnTables } from "@rankscope/engine";
 import { GRAPH } from "../keys.js";
 import type { Changes } from "../what-if/changes.js";
-import type { Course } from "./dependence.js";
+import type { Costs, Course } from "./dependence.js";
 import { replayTimeline, type Stuck } from "./engine.js";
-import type { Costs } from "./pacer.js";
 import { TIMES, Timeline } from "./timeline.js";
 
 interface Setup {
@@ -15,7 +14,7 @@ interface Setup {
   readonly changes: Changes;
 }
 
-const SECONDS_PER_CALL = 60e-9;
+const SECONDS_PER_CALL = 30e-9;
 
 const task = portable<Task<Setup, readonly number[], Float64Array | Stuck>>(
   import.meta.url,
@@ -37,14 +36,11 @@ export async function replaySomeCalls(
   changes: Changes,
   wanted: readonly number[],
 ): Promise<Timeline | Stuck> {
-  const [communication, { rows, joins, readers, keeps, polls }] = await Promise.all([
-    run.get(COMMUNICATION),
-    run.get(GRAPH),
-  ]);
+  const [communication, { rows, joins, keeps, polls }] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
   const outputs: (Float64Array | Stuck)[] = [];
   await runOnTables(run.host, {
     task,
-    shared: { communication, course: { rows, joins, readers, keeps, polls }, costs, changes },
+    shared: { communication, course: { rows, joins, keeps, polls }, costs, changes },
     inputs: [wanted],
     estimatedSeconds: communication.calls.length * SECONDS_PER_CALL,
     onOutput: (output) => outputs.push(output),

@@ -1,11 +1,17 @@
 import { CallKind, type Communication, type Run } from "@rankscope/core";
-import { isBuffered, isSynchronous, lastsUntil } from "@rankscope/engine";
+import { isBuffered, isSynchronous } from "@rankscope/core/internal";
 import { Protocol } from "./actions.js";
 
 /** A short blocking send that ends this long after it began, just when its receive is posted, has waited for that. */
 const SEEN_WAITING_SECONDS = 20e-6;
 /** No library uses a rendezvous for less. */
 const MIN_RENDEZVOUS_BYTES = 256;
+
+/** Whether a call can have waited for something at `time`. A call of no length at that very time did not. */
+function lastsUntil({ calls }: Communication, call: number, time: number): boolean {
+  const leave = calls.leave.get(call);
+  return time < leave || (time === leave && calls.enter.get(call) < leave);
+}
 
 /** How each matched send goes, given its call, its size and what the trace shows. */
 export class Protocols {
@@ -30,7 +36,7 @@ export class Protocols {
         const call = sends.call.get(send);
         if (calls.kind.get(call) !== CallKind.Send || sends.receive.get(send) < 0) continue;
         if (sends.bytes.get(send) >= eagerLimit) continue;
-        if (!lastsUntil(communication, call, this.postedAt(send))) this.votes[this.classOf(send)]--;
+        if (!lastsUntil(communication, call, sends.partnerEnter.get(send))) this.votes[this.classOf(send)]--;
         else if (this.endsWithPost(send)) this.votes[this.classOf(send)]++;
       }
     }
@@ -47,22 +53,17 @@ export class Protocols {
     if (isBuffered(kind) || (!isLong && (kind !== CallKind.Send || bytes < MIN_RENDEZVOUS_BYTES)))
       return Protocol.Eager;
     const completeCall = sends.completeCall.get(send);
-    const posted = this.postedAt(send);
+    const posted = sends.partnerEnter.get(send);
     const canHaveWaited = completeCall < 0 || lastsUntil(communication, completeCall, posted);
     if (isLong) return canHaveWaited || posted <= calls.enter.get(call) ? Protocol.BySize : Protocol.SeenEager;
     const hasWaited = canHaveWaited && this.endsWithPost(send) && this.votes[this.classOf(send)] >= 0;
     return hasWaited ? Protocol.SeenRendezvous : Protocol.Eager;
   }
 
-  private postedAt(send: number): number {
-    const { calls, sends, receives } = this.communication;
-    return calls.enter.get(receives.call.get(sends.receive.get(send)));
-  }
-
   private endsWithPost(send: number): boolean {
     const { calls, sends } = this.communication;
     const call = sends.call.get(send);
-    const posted = this.postedAt(send);
+    const posted = sends.partnerEnter.get(send);
     return posted - calls.enter.get(call) > Math.max(this.waitingTicks, calls.leave.get(call) - posted);
   }
 

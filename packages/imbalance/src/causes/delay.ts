@@ -2,6 +2,7 @@ import type { DelayCost } from "@rankscope/core";
 import { COMMUNICATION, type Run, SCOPE } from "@rankscope/core";
 import { SEGMENTS } from "@rankscope/core/internal";
 import { PairTable } from "@rankscope/engine";
+import { PAYERS, Payer } from "../pattern-traits.js";
 import { WAITING } from "../waits/keys.js";
 import { DeviceTimes } from "./delay/device-times.js";
 import { chargeDeviceWaits, withKernels } from "./delay/devices.js";
@@ -9,20 +10,11 @@ import { type Charges, sweep } from "./delay/sweep.js";
 import type { Groups } from "./groups.js";
 import { PERIODS, type Periods, periodAt, periodsOf } from "./periods.js";
 
+export { Payer } from "../pattern-traits.js";
 export type { HeldUp } from "./delay/sweep.js";
 
-/** Who pays for a delay. */
-export enum Payer {
-  Ranks = 0,
-  /** Ranks that run another program. */
-  OtherGroup = 1,
-  Threads = 2,
-  /** Threads that stand still because their rank waits. That is no problem of its own. */
-  Bystanders = 3,
-}
-
 /** A charge is filed at payer × PERIODS + period. */
-export const FILINGS = 4 * PERIODS;
+export const FILINGS = PAYERS * PERIODS;
 
 export interface FiledCharges extends Charges {
   readonly periods: Periods;

@@ -31,10 +31,15 @@ export interface Periods {
 
 export function periodAt(periods: Periods, rank: number, time: number): number {
   const edges = periods.edges[rank];
-  let period = 0;
-  while (period < edges.length && time >= edges[period]) period++;
-  if (!periods.hasSteps) return Math.min(Math.max(period, 1), periods.lengths.length);
-  return period === edges.length ? SHUTDOWN : period;
+  let passed = 0;
+  while (passed < edges.length && time >= edges[passed]) passed++;
+  return periodAfter(periods, passed);
+}
+
+/** The period that a rank is in once so many of its edges have passed. */
+export function periodAfter({ hasSteps, lengths }: Periods, passed: number): number {
+  if (!hasSteps) return Math.min(Math.max(passed, 1), lengths.length);
+  return passed > lengths.length ? SHUTDOWN : passed;
 }
 
 export async function periodsOf(run: Run): Promise<Periods> {

@@ -1,6 +1,6 @@
-import { CallKind, type Communication, formatPercent, type Region, type Run } from "@rankscope/core";
-import { BLOCK_ROWS, callKindOf, formatList, ROW_MASK } from "@rankscope/core/internal";
-import { byCallPath, Dependence, type Dependences } from "@rankscope/engine";
+import { CallKind, formatPercent, type Region, type Run } from "@rankscope/core";
+import { callKindOf, formatList } from "@rankscope/core/internal";
+import { byCallPath } from "@rankscope/engine";
 
 const WARNING_SHARE = 0.05;
 const BLOCKING_KINDS: readonly number[] = [
@@ -27,46 +27,6 @@ function mayBlock(region: Region): boolean {
 
 /** By call path: 1 if it may block. */
 export const blockingOf = (run: Run): Uint8Array => byCallPath(run, 0, (region) => Number(mayBlock(region)));
-
-/** For one block of calls. */
-const isExplained = new Uint8Array(BLOCK_ROWS);
-
-/** Marks the calls of a block that have a known partner. Returns the first row that is of a later call. */
-function markExplained(rows: Dependences["rows"], start: number, endRow: number, block: number): number {
-  let row = start;
-  while (row < endRow) {
-    const [call, kind] = [rows.call.page(row), rows.kind.page(row)];
-    for (let at = row & ROW_MASK; at < call.length; at++, row++) {
-      if (call[at] >= block + BLOCK_ROWS) return row;
-      if (kind[at] !== Dependence.Unknown) isExplained[call[at] - block] = 1;
-    }
-  }
-  return row;
-}
-
-function addUnexplained({ calls }: Communication, blocking: Uint8Array, block: number, ticks: Float64Array): void {
-  const callPath = calls.callPath.page(block);
-  for (let at = 0; at < callPath.length; at++) {
-    if (blocking[callPath[at]] > isExplained[at])
-      ticks[callPath[at]] += calls.leave.get(block + at) - calls.enter.get(block + at);
-  }
-  isExplained.fill(0, 0, callPath.length);
-}
-
-/** Adds, by call path, a location's time in calls that may have waited, but whose records do not say for whom. */
-export function addBlindTicks(
-  communication: Communication,
-  rows: Dependences["rows"],
-  blocking: Uint8Array,
-  location: number,
-  ticks: Float64Array,
-): void {
-  let row = rows.first[location];
-  for (const block of communication.calls.blocksOf(location)) {
-    row = markExplained(rows, row, rows.end[location], block);
-    addUnexplained(communication, blocking, block, ticks);
-  }
-}
 
 export function warnOfBlindTime(run: Run, blindTicks: Float64Array, runTicks: number): void {
   const { callTree, definitions } = run;

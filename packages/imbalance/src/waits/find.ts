@@ -1,63 +1,85 @@
-import { COMMUNICATION, type Communication, portable, RowWriter, type Run } from "@rankscope/core";
-import { createTable, type Rows, type Task, WAITS } from "@rankscope/core/internal";
-import { type Band, bandsOf, buffersOf, DEPENDENCES, NO_PATTERN, runOnTables, WITHIN_RANK } from "@rankscope/engine";
-import { addBlindTicks, blockingOf, warnOfBlindTime } from "./blind.js";
-import { type Links, WaitFinder } from "./finder.js";
+// Runs the kernel in ../../assembly/waits.
+import { CallKind, COMMUNICATION, type Communication, portable, type Run } from "@rankscope/core";
+import { callKindOf, createTable, type Rows, type Task, WAITS } from "@rankscope/core/internal";
+import {
+  type Band,
+  bandsOf,
+  buffersOf,
+  byCallPath,
+  DEPENDENCES,
+  type Dependences,
+  runKernel,
+  runOnTables,
+} from "@rankscope/engine";
+import { kernel } from "../kernel.generated.js";
+import { Pattern, TRAITS } from "../patterns.js";
+import { blockingOf, warnOfBlindTime } from "./blind.js";
 import type { Waiting } from "./keys.js";
 import { Streams } from "./streams.js";
 
-interface Setup {
+interface Setup extends Pick<Dependences, "rows"> {
   readonly communication: Communication;
-  readonly links: Links;
-  readonly blocking: Uint8Array;
+  /** By join: the call that the others waited for. */
+  readonly lastCalls: Int32Array;
+  /** By call path. */
+  readonly mayBlock: Uint8Array;
+  readonly kinds: Uint8Array;
+  readonly findsStalls: boolean;
 }
 
-/** The rows are by location. Only a run with streams has stalls of its own. */
-interface Found {
-  readonly waits: Rows[];
-  readonly stalls: Rows[];
-  readonly blindTicks: Float64Array;
+interface Kernel {
+  findWaits(firstLocation: number, endLocation: number, findsStalls: boolean): void;
 }
 
-const SECONDS_PER_CALL = 45e-9;
+const SECONDS_PER_CALL = 25e-9;
 
-const task = portable<Task<Setup, Band, Found>>(
+const task = portable<Task<Setup, Band, { waits: Rows; blindTicks: Float64Array }>>(
   import.meta.url,
   "imbalance/waits",
-  async ({ communication, links, blocking }) => {
-    const streams = Streams.of(communication);
-    const writer = new RowWriter(WAITS);
-    const finder = new WaitFinder(communication, links, writer, WITHIN_RANK, streams);
-    const all = streams && new WaitFinder(communication, links, writer, NO_PATTERN);
-    return async ({ first, end }) => {
-      const value: Found = { waits: [], stalls: [], blindTicks: new Float64Array(blocking.length) };
-      for (let location = first; location < end; location++) {
-        value.waits.push(finder.find(location));
-        if (all) value.stalls.push(all.find(location));
-        addBlindTicks(communication, links.rows, blocking, location, value.blindTicks);
-      }
-      return { value, transfer: buffersOf([...value.waits, ...value.stalls]) };
-    };
+  async (setup) => {
+    const { communication, lastCalls, findsStalls } = setup;
+    const inputs = { ...communication, ...setup, ...Pattern, traits: TRAITS, callPaths: setup.kinds.length };
+    let streams: Streams | undefined;
+    const host = (): WebAssembly.ModuleImports => ({
+      lastCallOf: (join: number) => lastCalls[join],
+      lastComputing(location: number, from: number, to: number) {
+        streams ??= Streams.of(communication);
+        return streams?.lastComputing(communication.rankOf[location], from, to) ?? from;
+      },
+    });
+    return async ({ first, end }) =>
+      runKernel(kernel, { inputs, layouts: { waits: WAITS }, host }, (exports: Kernel, outputs) => {
+        exports.findWaits(first, end, findsStalls);
+        const value = { waits: outputs.take("waits"), blindTicks: new Float64Array(outputs.bytes.blindTicks.buffer) };
+        return { value, transfer: buffersOf([value.waits]) };
+      });
   },
 );
 
-export async function findWaiting(run: Run): Promise<Waiting> {
-  const [communication, { rows, joins, instances }] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
-  const blocking = blockingOf(run);
-  const [waits, stalls] = [createTable(run.host.store, WAITS), createTable(run.host.store, WAITS)];
-  const blindTicks = new Float64Array(blocking.length);
+async function find(run: Run, setup: Setup): Promise<Pick<Waiting, "waits" | "blindTicks">> {
+  const waits = createTable(run.host.store, WAITS);
+  const blindTicks = new Float64Array(setup.kinds.length);
   await runOnTables(run.host, {
     task,
-    shared: { communication, links: { rows, lastCalls: joins.lastCalls }, blocking },
-    inputs: bandsOf(communication),
-    estimatedSeconds: communication.calls.length * SECONDS_PER_CALL,
+    shared: setup,
+    inputs: bandsOf(setup.communication),
+    estimatedSeconds: setup.communication.calls.length * SECONDS_PER_CALL,
     onOutput(found) {
-      for (const rows of found.waits) waits.append(rows);
-      for (const rows of found.stalls) stalls.append(rows);
-      for (const [callPath, ticks] of found.blindTicks.entries()) blindTicks[callPath] += ticks;
+      waits.append(found.waits);
+      for (let callPath = 0; callPath < blindTicks.length; callPath++)
+        blindTicks[callPath] += found.blindTicks[callPath];
     },
   });
+  return { waits, blindTicks };
+}
+
+export async function findWaiting(run: Run): Promise<Waiting> {
+  const [communication, { rows, joins, instances }] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
+  const [mayBlock, kinds] = [blockingOf(run), byCallPath(run, CallKind.None, callKindOf)];
+  const setup = { communication, rows, lastCalls: joins.lastCalls, mayBlock, kinds };
+  const { waits, blindTicks } = await find(run, { ...setup, findsStalls: false });
   warnOfBlindTime(run, blindTicks, communication.end - communication.start);
   const streams = Streams.of(communication);
-  return { waits, stalls: streams ? stalls : waits, streams, times: instances, blindTicks };
+  const stalls = streams ? (await find(run, { ...setup, findsStalls: true })).waits : waits;
+  return { waits, stalls, streams, times: instances, blindTicks };
 }

@@ -1,6 +1,6 @@
-import type { Communication, Run, WaitStates } from "@rankscope/core";
+import type { Run, WaitStates } from "@rankscope/core";
 import { COMMUNICATION, PATTERNS, portable, SCOPE, WAIT_STATES } from "@rankscope/core";
-import { EXTENTS, ROW_MASK, Scope, type Task } from "@rankscope/core/internal";
+import { EXTENTS, Scope, type Task } from "@rankscope/core/internal";
 import { type Band, bandsOf, PairTable, runOnTables } from "@rankscope/engine";
 
 /** The waiting of one pattern at one call path. */
@@ -27,7 +27,6 @@ export interface WaitTotals {
 
 interface Setup {
   readonly waits: WaitStates;
-  readonly calls: Communication["calls"];
   readonly rankOf: Int32Array;
   readonly scope: Scope;
 }
@@ -55,15 +54,12 @@ class Symptoms {
   }
 }
 
-const callPaths = new Int32Array(ROW_MASK + 1);
-
-function addBlock({ waits, calls, scope }: Setup, rank: number, block: number, own: Float64Array, to: Symptoms): void {
-  const call = waits.call.page(block);
+function addBlock({ waits, scope }: Setup, rank: number, block: number, own: Float64Array, to: Symptoms): void {
+  const callPaths = waits.callPath.page(block);
   const pattern = waits.pattern.page(block);
   const from = waits.start.page(block);
   const length = waits.ticks.page(block);
-  calls.callPath.gather(call, call.length, callPaths);
-  for (let at = 0; at < call.length; at++) {
+  for (let at = 0; at < callPaths.length; at++) {
     const ticks = scope.isWhole ? length[at] : scope.clip(rank, callPaths[at], from[at], from[at] + length[at]);
     if (ticks === 0) continue;
     own[pattern[at]] += ticks;
@@ -106,7 +102,7 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
   const inputs = bandsOf({ calls, rankOf });
   await runOnTables(run.host, {
     task,
-    shared: { waits, calls, rankOf, scope },
+    shared: { waits, rankOf, scope },
     inputs,
     estimatedSeconds: waits.length * SECONDS_PER_WAIT,
     onOutput(band, index) {

@@ -2,16 +2,15 @@
 import { PATTERNS, RowWriter } from "@rankscope/core";
 import { createTable, firstWhere, SEGMENT_ROWS, type Segments, type Store } from "@rankscope/core/internal";
 import { WITHIN_RANK } from "@rankscope/engine";
+import { MIN_SYMPTOM_SHARE } from "../../pattern-traits.js";
 import { Pattern } from "../../patterns.js";
 import type { Waiting } from "../../waits/keys.js";
 import type { Streams } from "../../waits/streams.js";
 import type { DeviceTimes, PathTicks } from "./device-times.js";
-import type { Sources } from "./feeds.js";
+import type { Sources } from "./kernel.js";
 import type { Charges } from "./sweep.js";
 
 const ON_DEVICE = Pattern["wait-at-device-collective"];
-/** A call path with less than this share of a wait is not named as a cause of it. */
-const MIN_SYMPTOM_SHARE = 0.02;
 
 /**
  * The segments, with the time in which a host waits for its own device moved to the kernels that ran meanwhile. A

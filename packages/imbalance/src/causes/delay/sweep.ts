@@ -1,11 +1,17 @@
-import { type Host, portable, type RowTable, RowWriter } from "@rankscope/core";
-import { createTable, type Rows, Scope, type Task } from "@rankscope/core/internal";
+import { type Host, portable, type RowTable } from "@rankscope/core";
+import type { Task } from "@rankscope/core/internal";
 import { PairTable, runOnTables } from "@rankscope/engine";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
-import { feedDataOf, type Sources } from "./feeds.js";
-import { type KernelSetup, type Settled, Sweeper, type Swept } from "./kernel.js";
-import { pairKey } from "./look-back.js";
+import {
+  inputsOf,
+  type KernelInputs,
+  type Settled,
+  type Sources,
+  type Swept,
+  settleTail,
+  sweepSlab,
+} from "./kernel.js";
 import { type Slab, slabsOf } from "./slabs.js";
 
 const HELD_UP = { by: "row:waits" } as const;
@@ -27,95 +33,62 @@ export interface Charges {
   readonly heldUp: HeldUp;
 }
 
-const SECONDS_PER_WAIT = 1e-6;
+const SECONDS_PER_WAIT = 400e-9;
+/** A record of the kernel begins with a key of this many floats' length. */
+const KEY_FLOATS = 2;
 
-/** The rows of `HeldUp` that one slab sets. */
-const LINKS = { wait: "int32", by: "int32" } as const;
-
-const task = portable<Task<KernelSetup, Slab, Swept & { links: Rows }>>(
+const task = portable<Task<KernelInputs, Slab, Swept>>(
   import.meta.url,
   "imbalance/delay-costs",
-  async ({ data, ...setup }) => {
-    const sweeper = new Sweeper({ ...setup, data: { ...data, scope: data.scope && Scope.revived(data.scope) } });
-    const writer = new RowWriter(LINKS);
-    const noteLink = (wait: number, by: number): void => {
-      const at = writer.add();
-      writer.last.wait[at] = wait;
-      writer.last.by[at] = by;
-    };
-    return async (slab) => {
-      // Two locations that did not look far enough back are followed from the last collective, and then from the start.
-      for (let { past } = slab; ; ) {
-        const further = { ...past, timeFrom: past.timeFrom.slice(), waitsFrom: past.waitsFrom.slice() };
-        let isSure = true;
-        const noteDoubt = (waiter: number, cause: number, isLost: number): void => {
-          if (!isLost && further.silent.has(pairKey(waiter, cause))) return;
-          const isLate = [waiter, cause].some((at) => past.waitsFrom[at] > past.common[at]);
-          for (const at of [waiter, cause]) {
-            const call = isLate ? past.common[at] : data.communication.calls.first[at];
-            further.timeFrom[at] = Math.min(further.timeFrom[at], call);
-            further.waitsFrom[at] = Math.min(further.waitsFrom[at], call);
-          }
-          isSure = false;
-        };
-        const value = { ...sweeper.sweep({ ...slab, past }, { noteLink, noteDoubt }), links: writer.take() };
-        if (isSure) return { value, transfer: value.tail.pieces.map(({ buffer }) => buffer) };
-        past = further;
-      }
-    };
+  async (inputs) => async (slab) => {
+    const value = sweepSlab(inputs, slab);
+    return { value, transfer: Object.values(value.records).map(({ buffer }) => buffer) };
   },
 );
 
-function addLinks(heldUp: HeldUp, rows: Rows): void {
-  const links = createTable(heldUp.store, LINKS);
-  links.append(rows);
-  for (let row = 0; row < links.length; row++) heldUp.by.set(links.wait.get(row), links.by.get(row));
-  links.release();
-}
-
-function addRows(table: PairTable, rows: readonly number[]): void {
-  for (let row = 0; row < rows.length; row += 2 + table.width) {
-    const at = table.at(rows[row], rows[row + 1]);
-    for (let column = 0; column < table.width; column++) table.sums[at + column] += rows[row + 2 + column];
+/** Adds up the first `summed` columns. The others go together, and the largest stays. */
+function addRecords(table: PairTable, { buffer, byteOffset, length }: Uint8Array, summed: number): void {
+  const [ints, floats] = [
+    new Int32Array(buffer, byteOffset, length / 4),
+    new Float64Array(buffer, byteOffset, length / 8),
+  ];
+  for (let record = 0; record < floats.length; record += KEY_FLOATS + table.width) {
+    const at = table.at(ints[2 * record], ints[2 * record + 1]);
+    const values = record + KEY_FLOATS;
+    for (let column = 0; column < summed; column++) table.sums[at + column] += floats[values + column];
+    if (summed < table.width && floats[values + summed] > table.sums[at + summed])
+      table.sums.set(floats.subarray(values + summed, values + table.width), at + summed);
   }
 }
 
-function addSymptoms(table: PairTable, rows: readonly number[]): void {
-  for (let row = 0; row < rows.length; row += 2 + table.width) {
-    const [cause, symptom, ticks, ...worst] = rows.slice(row, row + 2 + table.width);
-    const at = table.at(cause, symptom);
-    table.sums[at] += ticks;
-    if (worst[0] > table.sums[at + 1]) table.sums.set(worst, at + 1);
-  }
+function addLinks({ by }: HeldUp, { buffer, byteOffset, length }: Uint8Array): void {
+  const links = new Int32Array(buffer, byteOffset, length / 4);
+  for (let at = 0; at < links.length; at += 2) by.set(links[at], links[at + 1]);
 }
 
-export async function sweep(
-  sources: Sources,
-  { groups, groupOfRank }: Groups,
-  periods: Periods,
-  host: Host,
-): Promise<Charges> {
-  const data = feedDataOf(sources);
+export async function sweep(sources: Sources, groups: Groups, periods: Periods, host: Host): Promise<Charges> {
+  const { communication, waits } = sources;
+  const inputs = inputsOf(sources, groups, periods);
   const [charges, symptoms, betweenGroups] = [new PairTable(2), new PairTable(3), new PairTable(1)];
-  const heldUp = data.waits.alongside(HELD_UP);
-  const setup = { data, periods, groupOfRank, isServer: groups.map(({ isServer }) => isServer) };
-  const sweeper = new Sweeper(setup);
-  const add = (settled: Settled): number[] => {
-    addRows(charges, settled.charges);
-    addSymptoms(symptoms, settled.symptoms);
-    addRows(betweenGroups, settled.betweenGroups);
+  const heldUp = waits.alongside(HELD_UP);
+  const add = (settled: Settled): Uint8Array => {
+    addRecords(charges, settled.charges, 2);
+    addRecords(symptoms, settled.symptoms, 1);
+    addRecords(betweenGroups, settled.betweenGroups, 1);
     return settled.carried;
   };
   let serverTicks = 0;
-  let carried: number[] = [];
+  let carried: Uint8Array = new Uint8Array(0);
   await runOnTables(host, {
     task,
-    shared: setup,
-    inputs: slabsOf(data),
-    estimatedSeconds: data.waits.length * SECONDS_PER_WAIT,
-    onOutput({ tail, links, ...swept }) {
-      carried = (tail.length + carried.length > 0 ? add(sweeper.settle(tail, carried)) : []).concat(add(swept));
-      addLinks(heldUp, links);
+    shared: inputs,
+    inputs: slabsOf(communication, waits),
+    estimatedSeconds: waits.length * SECONDS_PER_WAIT,
+    onOutput({ records, isOpen, ...swept }) {
+      const fromTail = isOpen || records.logged.length > 0 ? add(settleTail(inputs, records, carried)) : carried;
+      const fromHead = add(records);
+      carried = isOpen ? fromTail : fromHead;
+      addLinks(heldUp, records.links);
       serverTicks += swept.serverTicks;
     },
   });

@@ -1,0 +1,36 @@
+import type { Layout } from "./block.js";
+import { packedLength, rebasePage } from "./packing.js";
+import { BLOCK_ROWS } from "./page-format.js";
+
+/** The rows that one location, or several in a row, have in a table, as plain data. */
+export interface Rows {
+  readonly layout: Layout;
+  /** By location. */
+  readonly lengths: readonly number[];
+  /** The packed pages, block after block, and within a block in the order of the layout. */
+  readonly bytes: Uint8Array;
+}
+
+export function joinRows(parts: readonly Rows[]): Rows {
+  if (parts.length === 1) return parts[0];
+  const bytes = new Uint8Array(parts.reduce((length, part) => length + part.bytes.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    bytes.set(part.bytes, at);
+    at += part.bytes.length;
+  }
+  return { layout: parts[0].layout, lengths: parts.flatMap(({ lengths }) => lengths), bytes };
+}
+
+/** Adds to the ids of rows in some columns, without unpacking them. `bases` is by column and location. */
+export function rebaseRows({ lengths, bytes }: Rows, bases: readonly (readonly number[] | undefined)[]): void {
+  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
+  for (let location = 0, start = 0; location < lengths.length; location++) {
+    for (let left = lengths[location]; left > 0; left -= BLOCK_ROWS) {
+      for (const base of bases) {
+        if (base) rebasePage(words, start >> 2, Math.min(left, BLOCK_ROWS), base[location]);
+        start += packedLength(bytes, start);
+      }
+    }
+  }
+}

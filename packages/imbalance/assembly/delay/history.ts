@@ -1,0 +1,281 @@
+// What each location did between the calls at which intervals begin or end: its exclusive time by call path, less waits.
+import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
+import { nextBlock, Reader, search } from "../../../engine/assembly/tables/reader";
+import { List, Values } from "../../../engine/assembly/values";
+import { Trait } from "../../src/pattern-traits";
+import { ByCall } from "./by-call";
+import { Slab } from "./slab";
+import { PathTicks, Tally } from "./tally";
+
+/** Only a location with a longer interval gets checkpoints. */
+const LONG_CALLS: i32 = 32;
+const MAX_CALLS_IN_LINK: i32 = 64;
+const START: i32 = -2;
+
+@unmanaged
+class Calls extends Reader {
+  readonly enter: Values<f64> = this.column<f64>("enter");
+  readonly leave: Values<f64> = this.column<f64>("leave");
+  readonly callPath: Values<i32> = this.column<i32>("callPath");
+}
+
+/** A table that is sorted by call, and where the walk is in it. */
+@unmanaged
+class Follower extends Reader {
+  readonly call: Values<i32> = this.column<i32>("call");
+  readonly callPath: Values<i32> = this.column<i32>("callPath");
+  readonly ticks: Values<f64> = this.column<f64>("ticks");
+  row: i32 = 0;
+  private endRow: i32 = 0;
+  /** What its `call` counts from. */
+  private base: i32 = 0;
+
+  @inline keyAt(at: i32): f64 {
+    return this.call[at];
+  }
+
+  begin(location: i32, base: i32, call: i32, share: f64): void {
+    this.base = base;
+    this.row = search(this, location, call - base, share);
+    this.endRow = this.end(location);
+  }
+
+  /** Moves to a row, and returns its call. */
+  @inline moveTo(row: i32): i32 {
+    this.row = row;
+    return row < this.endRow ? this.base + this.call[this.seek(row)] : i32.MAX_VALUE;
+  }
+}
+
+@unmanaged
+class Waits extends Follower {
+  readonly pattern: Values<u8> = this.column<u8>("pattern");
+  readonly start: Values<f64> = this.column<f64>("start");
+}
+
+/** The entry into a call, or a location's start. */
+@unmanaged
+export class Point {
+  /** Its place in the entries, and the last checkpoint. */
+  entry: i32;
+  checkpoint: i32;
+  enter: f64;
+  leave: f64;
+  /** The ticks of the waits before the call, of its own, and of the second of those. It has no more than two. */
+  waited: f64;
+  ownWaited: f64;
+  secondWaited: f64;
+  /** When the last wait before the call ended, and its caller if it was for a message and not long ago, or else -1. */
+  released: f64;
+  heldIn: i32;
+  callPath: i32;
+  /** The rows of its own waits. */
+  wait: i32;
+  endWait: i32;
+
+  @inline get isStart(): bool {
+    return this.heldIn === START;
+  }
+}
+
+/** A location's totals up to some entry. */
+@unmanaged
+class Checkpoint {
+  entry: i32;
+  firstTotal: i32;
+  endTotal: i32;
+}
+
+@unmanaged
+export class History {
+  readonly points: List<Point> = new List<Point>();
+  /** By call path: the one that has the rest of the gap before such a call. */
+  readonly callers: Values<i32> = arrayOf<i32>("callers");
+  /** For each point: what was spent since the one before. */
+  private readonly entries: List<PathTicks> = new List<PathTicks>();
+  /** They are as far apart as they are long, so an interval never costs more than a few times its call paths. */
+  private readonly checkpoints: List<Checkpoint> = new List<Checkpoint>();
+  private readonly totals: List<PathTicks> = new List<PathTicks>();
+  private readonly calls: Calls = new Calls("calls");
+  private readonly segments: Follower = new Follower("segments");
+  private readonly waits: Waits = new Waits("waits");
+  private readonly starts: Values<f64> = arrayOf<f64>("locationStart");
+
+  // Of the location that is being walked.
+  private readonly sincePoint: Tally = new Tally(integerOf("callPaths"));
+  private readonly sinceStart: Tally = new Tally(integerOf("callPaths"));
+  private hasCheckpoints: bool = false;
+  private leave: f64 = 0;
+  private waited: f64 = 0;
+  private released: f64 = 0;
+  private heldIn: i32 = -1;
+  private heldCall: i32 = 0;
+
+  constructor(
+    private readonly slab: Slab,
+    private readonly byCall: ByCall,
+  ) {
+    // Growing copies, and memory that stays unused costs nothing.
+    this.points.reserve(3 * slab.length);
+    this.entries.reserve(12 * slab.length);
+  }
+
+  /** Walks a location, and gives its ends their points. */
+  record(location: i32): void {
+    const ends = this.slab.ends;
+    const part = this.slab.parts[location];
+    if (part.firstEnd === part.endEnd) return;
+    const firstCall = this.calls.first(location);
+    let from = part.firstCall;
+    let longest = 0;
+    for (let at = part.firstEnd; at < part.endEnd; at++) {
+      const mark = max(ends[at].mark, firstCall);
+      from = min(from, mark);
+      longest = max(longest, ends[at].call - mark);
+    }
+    // By call: first whether it needs a point, and then that point.
+    const points = this.byCall.between(from, part.lastCall);
+    points.from(from).fill(0, part.lastCall + 1 - from);
+    for (let at = part.firstEnd; at < part.endEnd; at++) points[ends[at].call] = points[max(ends[at].mark, from)] = 1;
+
+    const start = this.begin(location, from, longest > LONG_CALLS);
+    for (let call = from; call <= part.lastCall; call = nextBlock(call))
+      this.walk(call, min(part.lastCall + 1, nextBlock(call)), points);
+    for (let at = part.firstEnd; at < part.endEnd; at++) {
+      const end = ends[at];
+      end.call = points[end.call];
+      end.mark = end.mark < 0 ? start : points[end.mark];
+    }
+  }
+
+  /** Adds what was spent from one point to another. With `isTaken` it takes that from the call paths that are listed. */
+  @inline addInterval(tally: Tally, from: Point, to: Point, isTaken: bool): void {
+    if (from.checkpoint === to.checkpoint) this.add(tally, this.entries, from.entry, to.entry, 1, isTaken);
+    else this.addByCheckpoints(tally, from, to, isTaken);
+  }
+
+  private addByCheckpoints(tally: Tally, from: Point, to: Point, isTaken: bool): void {
+    const first = this.checkpoints[from.checkpoint];
+    const last = this.checkpoints[to.checkpoint];
+    if (last.entry - first.entry <= 2 * (from.entry - first.entry + last.endTotal - last.firstTotal)) {
+      this.add(tally, this.entries, from.entry, to.entry, 1, isTaken);
+      return;
+    }
+    this.add(tally, this.totals, last.firstTotal, last.endTotal, 1, isTaken);
+    this.add(tally, this.entries, last.entry, to.entry, 1, isTaken);
+    this.add(tally, this.totals, first.firstTotal, first.endTotal, -1, isTaken);
+    this.add(tally, this.entries, first.entry, from.entry, -1, isTaken);
+  }
+
+  @inline private add(tally: Tally, list: List<PathTicks>, first: i32, end: i32, sign: f64, isTaken: bool): void {
+    const all = list.all;
+    if (isTaken) for (let at = first; at < end; at++) tally.change(all[at].callPath, -sign * all[at].ticks);
+    else for (let at = first; at < end; at++) tally.add(all[at].callPath, sign * all[at].ticks);
+  }
+
+  /** Returns the point of the location's start, which means something only if the walk begins there. */
+  private begin(location: i32, from: i32, hasCheckpoints: bool): i32 {
+    const share = this.calls.shareOf(location, from);
+    this.segments.begin(location, this.calls.first(location), from, share);
+    this.waits.begin(location, 0, from, share);
+    this.hasCheckpoints = hasCheckpoints;
+    this.leave = this.starts[location];
+    this.waited = 0;
+    this.heldIn = -1;
+    this.sincePoint.clear();
+    this.sinceStart.clear();
+    this.addCheckpoint();
+    const point = this.addPoint(from, this.leave, this.leave, 0);
+    point.endWait = this.waits.row;
+    point.heldIn = START;
+    return this.points.length - 1;
+  }
+
+  /** Takes some calls of one block. */
+  private walk(from: i32, to: i32, points: Values<i32>): void {
+    const calls = this.calls;
+    const segments = this.segments;
+    const tally = this.sincePoint;
+    let nextSegment = segments.moveTo(segments.row);
+    let nextWait = this.waits.moveTo(this.waits.row);
+    let leave = this.leave;
+    for (let call = from, at = calls.seek(from); call < to; call++, at++) {
+      const enter = calls.enter[at];
+      const callPath = calls.callPath[at];
+      let gap = enter - leave;
+      for (; nextSegment <= call; nextSegment = segments.moveTo(segments.row + 1)) {
+        const segment = segments.seek(segments.row);
+        tally.add(segments.callPath[segment], segments.ticks[segment]);
+        gap -= segments.ticks[segment];
+      }
+      tally.add(this.callers[callPath], gap);
+      leave = calls.leave[at];
+      let ticks = leave - enter;
+      if (points[call] !== 0 || nextWait === call) {
+        ticks -= this.stop(call, enter, leave, callPath, points);
+        nextWait = this.waits.moveTo(this.waits.row);
+      }
+      tally.add(callPath, ticks);
+    }
+    this.leave = leave;
+  }
+
+  /** For a call that has a point, or waits. Returns the ticks that it waited. */
+  private stop(call: i32, enter: f64, leave: f64, callPath: i32, points: Values<i32>): f64 {
+    const waits = this.waits;
+    const hasPoint = points[call] !== 0;
+    if (hasPoint) this.addPoint(call, enter, leave, callPath);
+    let waited: f64 = 0;
+    let second: f64 = 0;
+    for (let row = waits.row; waits.moveTo(row) === call; row++) {
+      const at = waits.seek(row);
+      second = waits.ticks[at];
+      waited += second;
+      this.released = waits.start[at] + second;
+      this.heldIn = this.slab.traits[waits.pattern[at]] & Trait.Message ? this.callers[callPath] : -1;
+      this.heldCall = call;
+    }
+    this.waited += waited;
+    if (!hasPoint) return waited;
+    const point = this.points[this.points.length - 1];
+    point.ownWaited = waited;
+    point.secondWaited = second;
+    point.endWait = waits.row;
+    points[call] = this.points.length - 1;
+    return waited;
+  }
+
+  @inline private addPoint(call: i32, enter: f64, leave: f64, callPath: i32): Point {
+    const first = this.entries.length;
+    this.sincePoint.appendTo(this.entries);
+    this.sincePoint.clear();
+    if (this.hasCheckpoints) this.keepTotals(first);
+    const point = this.points.push();
+    point.entry = this.entries.length;
+    point.checkpoint = this.checkpoints.length - 1;
+    point.enter = enter;
+    point.leave = leave;
+    point.waited = this.waited;
+    point.ownWaited = 0;
+    point.released = this.released;
+    point.heldIn = call - this.heldCall <= MAX_CALLS_IN_LINK ? this.heldIn : -1;
+    point.callPath = callPath;
+    point.wait = this.waits.row;
+    return point;
+  }
+
+  private keepTotals(firstEntry: i32): void {
+    const entries = this.entries;
+    this.add(this.sinceStart, entries, firstEntry, entries.length, 1, false);
+    if (entries.length - this.checkpoints[this.checkpoints.length - 1].entry > 2 * this.sinceStart.length)
+      this.addCheckpoint();
+  }
+
+  private addCheckpoint(): void {
+    const checkpoint = this.checkpoints.push();
+    checkpoint.entry = this.entries.length;
+    checkpoint.firstTotal = this.totals.length;
+    this.sinceStart.appendTo(this.totals);
+    checkpoint.endTotal = this.totals.length;
+  }
+}
