@@ -15,11 +15,23 @@ const FLAGS = ["-O3", "--noAssert", "--uncheckedBehavior", "always", "--runtime"
 ]);
 
 function headingOf(sources) {
-  const hash = createHash("sha256").update(FLAGS.join(" "));
+  const hash = createHash("sha256").update(fs.readFileSync(fileURLToPath(import.meta.url)));
   for (const file of sources.map((source) => path.join(packages, source)))
     hash.update(fs.existsSync(file) ? fs.readFileSync(file) : "");
   return `// Built by scripts/kernels.mjs as ${hash.digest("hex")} from: ${sources.join(" ")}\n`;
 }
+
+/** V8 swaps in optimised code only between calls, so a loop must not be merged into a function that runs for long. */
+const keepLoopsApart = (binaryen) => ({
+  afterCompile(module) {
+    for (let index = 0; index < module.getNumFunctions(); index++) {
+      const { name, body } = binaryen.getFunctionInfo(module.getFunctionByIndex(index));
+      if (!body || !binaryen.emitText(body).includes("(loop")) continue;
+      binaryen.setPassArgument("no-inline", name);
+      module.runPasses(["no-inline"]);
+    }
+  },
+});
 
 async function compile(folder, target) {
   const built = fs.existsSync(target) ? fs.readFileSync(target, "utf8") : "";
@@ -40,6 +52,7 @@ async function compile(folder, target) {
   const { error, stderr } = await main([entry, "--baseDir", packages, "--outFile", "kernel.wasm", ...FLAGS], {
     readFile,
     writeFile,
+    transforms: [keepLoopsApart((await import("assemblyscript/binaryen")).default)],
   });
   if (error) throw new Error(`${folder} does not compile:\n${stderr}`);
 }

@@ -38,7 +38,7 @@ export class Collectives extends Writer {
   readonly root: Values<i32> = this.column<i32>("root");
   readonly sent: Values<f64> = this.column<f64>("sent");
   readonly received: Values<f64> = this.column<f64>("received");
+  readonly enter: Values<f64> = this.column<f64>("enter");
   readonly begin: Values<f64> = this.column<f64>("begin");
   readonly finish: Values<f64> = this.column<f64>("finish");
-  readonly instance: Values<i32> = this.column<i32>("instance");
 }

@@ -157,12 +157,12 @@ class Operations {
     const collectives = this.collectives;
     const row = collectives.add();
     collectives.call[row] = this.call;
+    collectives.enter[row] = this.calls.enter[this.calls.last];
     collectives.begin[row] = begin;
     collectives.finish[row] = begin;
     collectives.completeCall[row] = -1;
     collectives.communicator[row] = -1;
     collectives.root[row] = -1;
-    collectives.instance[row] = -1;
     collectives.operation[row] = 0;
     collectives.sent[row] = 0;
     collectives.received[row] = 0;

@@ -1,6 +1,6 @@
 export { byCallPath, hasCallsOf } from "./call-paths.js";
 export { criticalPathProfile } from "./critical-profile.js";
-export { completionOf, type InstanceEnds, type InstanceTimes } from "./dependence/instances.js";
+export { completionOf, type InstanceEnds, type InstanceTimes, synchronises } from "./matching/instances.js";
 export { Members } from "./dependence/members.js";
 export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags, WITHIN_RANK } from "./dependence/rows.js";
 export { DEPENDENCES, type Dependences } from "./dependence/table.js";

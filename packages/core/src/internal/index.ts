@@ -30,6 +30,7 @@ export {
   COLLECTIVES,
   type Instances,
   LAUNCHES,
+  MATCHED_COLLECTIVES,
   MATCHED_RECEIVES,
   MATCHED_SENDS,
   type Operations,

@@ -44,11 +44,14 @@ export const COLLECTIVES = {
   /** As Score-P counts them: the bytes to and from every member, itself included. */
   sent: "float64",
   received: "float64",
+  /** When `call` was entered, and the times of the collective's own records. */
+  enter: "float64",
   begin: "float64",
   finish: "float64",
-  /** An index into `Communication.instances`, or -1 if it has no partners or some never got there. */
-  instance: "int32",
 } as const;
+
+/** An index into `Communication.instances`, or -1 if it has no partners or some never got there. */
+export const MATCHED_COLLECTIVES = { instance: "int32" } as const;
 
 /** What a collective such as MPI_Alltoallv sends to one member, where the recorder kept that. Sorted by call. */
 export const SHARES = { call: "row:calls", peer: "int32", bytes: "float64" } as const;
@@ -105,6 +108,7 @@ export interface Instances {
 export interface Communication extends Operations {
   readonly sends: RowTable<typeof SENDS & typeof MATCHED_SENDS>;
   readonly receives: RowTable<typeof RECEIVES & typeof MATCHED_RECEIVES>;
+  readonly collectives: RowTable<typeof COLLECTIVES & typeof MATCHED_COLLECTIVES>;
   /** Of rows of `collectives`. An instance that some member never reached is empty. */
   readonly instances: Instances;
   /** Of rows of `calls`: a fork with the Idle calls that it ends, or an OpenMP barrier's calls. */

@@ -8,10 +8,13 @@ import type { Rows } from "./rows.js";
 const MAX_POOLED_BYTES = 4 << 10;
 const POOL_BYTES = 32 << 10;
 const NO_BYTES = new Uint8Array(0);
+/** New memory is slow to touch, so all packers of a thread share what they have gathered pages in. */
+const spareBytes: Uint8Array[] = [];
+const MAX_SPARE_BYTES = 8 << 20;
 
 /** Packs the pages of one location after another. They must come in the order that `Rows` has them in. */
 export class RowPacker {
-  private bytes = new Uint8Array(1024);
+  private bytes: Uint8Array = NO_BYTES;
   private used = 0;
   /** The locations that have ended, and where the present one's bytes begin. */
   private lengths: number[] = [];
@@ -38,7 +41,7 @@ export class RowPacker {
   }
 
   addPacked(packed: Uint8Array): void {
-    this.bytes = grown(this.bytes, this.used + packed.length);
+    this.bytes = grown(this.used > 0 ? this.bytes : (spareBytes.pop() ?? NO_BYTES), this.used + packed.length);
     this.bytes.set(packed, this.used);
     this.used += packed.length;
   }
@@ -59,17 +62,19 @@ export class RowPacker {
 
   /** Hands over the locations that have ended. */
   take(): Rows {
-    const { layout, lengths, used } = this;
+    const { layout, lengths, bytes, used } = this;
     this.used = this.start = 0;
     this.lengths = [];
-    if (used === 0) return { layout, lengths, bytes: NO_BYTES };
-    if (used > MAX_POOLED_BYTES) return { layout, lengths, bytes: this.bytes.slice(0, used) };
+    this.bytes = NO_BYTES;
+    if (used === 0) return { layout, lengths, bytes };
+    if (bytes.length <= MAX_SPARE_BYTES) spareBytes.push(bytes);
+    if (used > MAX_POOLED_BYTES) return { layout, lengths, bytes: bytes.slice(0, used) };
     // A pool that went to another thread has no bytes left.
     if (this.pooled + used >= this.pool.length) {
       this.pool = new Uint8Array(Math.min(POOL_BYTES, 16 * used + 8));
       this.pooled = 0;
     }
-    this.pool.set(this.bytes.subarray(0, used), this.pooled);
+    this.pool.set(bytes.subarray(0, used), this.pooled);
     this.pooled += used;
     return { layout, lengths, bytes: this.pool.subarray(this.pooled - used, this.pooled) };
   }

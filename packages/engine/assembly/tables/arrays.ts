@@ -30,6 +30,10 @@ export function keepList<Record>(name: string, list: List<Record>): void {
   keepBytes(name, changetype<usize>(list.all), list.length * offsetof<Record>());
 }
 
+export function keepValues<T>(name: string, values: Values<T>, length: i32): void {
+  keepBytes(name, changetype<usize>(values), length * sizeof<T>());
+}
+
 /** An array of the host that grows with the length of the run, and so is not copied whole. */
 @unmanaged
 export class Lookup<T> {

@@ -2,7 +2,7 @@ import { unpack } from "../../../core/assembly/page";
 import { BLOCK_ROWS, BLOCK_SHIFT, ROW_MASK } from "../../../core/src/store/page-format";
 import { List, Values } from "../values";
 import { endRow, fetchPage, firstRow, openColumn, openTable } from "./host";
-import { Column, packed } from "./pages";
+import { Column, copyRows, packed } from "./pages";
 
 /**
  * Some columns of one of the run's tables, a block at a time. It always unpacks to the same memory, which so stays in
@@ -14,15 +14,18 @@ export class Reader {
   /** The present block, and how many rows it has. */
   private block: i32 = -1;
   rows: i32 = 0;
+  readonly room: i32;
   private readonly table: i32;
   private readonly columns: List<Column> = new List<Column>();
 
-  constructor(name: string) {
+  /** The columns have `room` rows, or a block. */
+  constructor(name: string, room: i32 = 0) {
+    this.room = max(room, BLOCK_ROWS);
     this.table = openTable(name);
   }
 
   column<T>(name: string): Values<T> {
-    const values = Values.of<T>(BLOCK_ROWS);
+    const values = Values.of<T>(this.room);
     const column = this.columns.push();
     column.values = changetype<usize>(values);
     column.width = sizeof<T>();
@@ -47,6 +50,10 @@ export class Reader {
   @inline seek(row: i32): i32 {
     if (row >> BLOCK_SHIFT !== this.block) this.load(row >> BLOCK_SHIFT);
     return row & ROW_MASK;
+  }
+
+  protected copyRows(from: i32, count: i32, to: i32): void {
+    copyRows(this.columns, from, count, to);
   }
 
   private load(block: i32): void {

@@ -2,7 +2,7 @@ import { pack } from "../../../core/assembly/page";
 import { BLOCK_ROWS } from "../../../core/src/store/page-format";
 import { List, Values } from "../values";
 import { createColumn, createTable, endLocation, keepPage, patch } from "./host";
-import { Column, packed } from "./pages";
+import { Column, copyRows, packed } from "./pages";
 
 /** Makes the rows of a table, one location after the other. Its subclasses are as those of `Reader`. */
 @unmanaged
@@ -67,10 +67,7 @@ export class Writer {
     this.handOver(0, BLOCK_ROWS);
     this.taken += BLOCK_ROWS;
     this.held -= BLOCK_ROWS;
-    for (let at = 0; at < this.columns.length; at++) {
-      const column = this.columns[at];
-      memory.copy(column.values, column.values + BLOCK_ROWS * column.width, this.held * column.width);
-    }
+    copyRows(this.columns, BLOCK_ROWS, this.held, 0);
   }
 
   private handOver(first: i32, rows: i32): void {

@@ -3,6 +3,7 @@ import { callKindOf, createTable, firstLocations, type Rows, type Task } from "@
 import { byCallPath, hasCallsOf } from "../call-paths.js";
 import { type Band, bandsOf, buffersOf } from "../jobs/by-rank.js";
 import { runOnTables } from "../jobs/stage-two.js";
+import { instanceTimesOf } from "../matching/instances.js";
 import { epochRoleOf } from "./exposure.js";
 import { DEPENDENCE_ROWS } from "./rows.js";
 import { type RuleSetup, Rules } from "./rules.js";
@@ -37,6 +38,7 @@ export async function findDependences(run: Run): Promise<Dependences> {
   const epochRoles = byCallPath(run, 0, epochRoleOf);
   const setup: RuleSetup = {
     communication,
+    instances: instanceTimesOf(communication),
     communicators: definitions.communicators,
     firstLocation: firstLocations(definitions),
     ticksPerSecond: run.ticksPerSecond,
@@ -53,6 +55,6 @@ export async function findDependences(run: Run): Promise<Dependences> {
     estimatedSeconds: hasStreams ? 0 : communication.calls.length * SECONDS_PER_CALL,
     onOutput: (own) => rows.append(own),
   });
-  const { joins, firstMeeting, instances } = rulesOf(setup);
-  return { rows, joins, firstMeeting, instances };
+  const { joins, firstMeeting } = rulesOf(setup);
+  return { rows, joins, firstMeeting, instances: setup.instances };
 }

@@ -2,7 +2,7 @@ import { CallKind, CollectiveOp, type Communication, type Communicator } from "@
 import { communicatorSize, ROW_MASK } from "@rankscope/core/internal";
 import { Chain } from "./chain.js";
 import type { Entries } from "./entries.js";
-import { type InstanceTimes, PATTERN_OF_OPERATION } from "./instances.js";
+import { type InstanceTimes, PATTERN_OF_OPERATION } from "../matching/instances.js";
 import type { Joins } from "./joins.js";
 import { LateMembers } from "./late-members.js";
 import { Members } from "./members.js";
@@ -29,7 +29,6 @@ export class CollectiveRules {
   private readonly isBySenders: Uint8Array;
   /** By instance: the members of a scan by rank, or by arrival those of a collective that some left early. */
   private readonly chains = new Map<number, Chain>();
-  private readonly enters = new Float64Array(ROW_MASK + 1);
 
   constructor(
     private readonly communication: Communication,
@@ -46,24 +45,13 @@ export class CollectiveRules {
       return Number(isPartial && lastSender.call[instance] >= 0);
     });
     joins.add(pattern.length);
-    for (const location of communication.rankOf.keys())
-      for (const block of communication.collectives.blocksOf(location)) this.count(block);
-    for (const instance of pattern.keys()) this.chainIfNeeded(instance);
-  }
-
-  private count(block: number): void {
-    const { calls, collectives } = this.communication;
-    const { joins, isBySenders, times } = this;
-    const call = collectives.call.page(block);
-    const sent = collectives.sent.page(block);
-    const instances = collectives.instance.page(block);
-    const enters = calls.enter.gather(call, call.length, this.enters);
-    for (let at = 0; at < call.length; at++) {
-      const instance = instances[at];
-      if (instance < 0 || (isBySenders[instance] === 1 && !(sent[at] > 0))) continue;
-      joins.count(instance, call[at], enters[at]);
-      joins.lastCalls[instance] = (isBySenders[instance] === 1 ? times.lastSender : times.last).call[instance];
+    for (let instance = 0; instance < pattern.length; instance++) {
+      const arrivals = this.isBySenders[instance] === 1 ? lastSender : last;
+      joins.sizes[instance] = arrivals.count[instance];
+      joins.times[instance] = arrivals.enter[instance];
+      joins.lastCalls[instance] = arrivals.call[instance];
     }
+    for (let instance = 0; instance < pattern.length; instance++) this.chainIfNeeded(instance);
   }
 
   addTo(entries: Entries, location: number, block: number): void {

@@ -9,7 +9,7 @@ import { DeviceRules } from "./devices.js";
 import { Entries } from "./entries.js";
 import { findEpochWaits } from "./exposure.js";
 import type { Handovers } from "./handovers.js";
-import { InstanceTimes } from "./instances.js";
+import type { InstanceTimes } from "../matching/instances.js";
 import { Joins } from "./joins.js";
 import { Locks } from "./locks.js";
 import { Meetings } from "./meetings.js";
@@ -19,6 +19,7 @@ import { findLateTargets } from "./targets.js";
 
 export interface RuleSetup {
   readonly communication: Communication;
+  readonly instances: InstanceTimes;
   readonly communicators: readonly Communicator[];
   readonly firstLocation: Int32Array;
   readonly ticksPerSecond: number;
@@ -37,7 +38,6 @@ interface Kernel {
 /** Every rule. The joins come out the same on each thread, unless streams add theirs rank by rank. */
 export class Rules {
   readonly joins = new Joins();
-  readonly instances: InstanceTimes;
   readonly firstMeeting: number;
   private readonly entries = { meetings: new Entries(), probes: new Entries() };
   private readonly collectives: CollectiveRules;
@@ -49,11 +49,10 @@ export class Rules {
   constructor(private readonly setup: RuleSetup) {
     const { communication, firstLocation } = setup;
     const { joins } = this;
-    this.instances = new InstanceTimes(communication);
     this.collectives = new CollectiveRules(
       communication,
       setup.communicators,
-      this.instances,
+      setup.instances,
       joins,
       setup.ticksPerSecond,
     );

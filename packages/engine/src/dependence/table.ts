@@ -1,5 +1,5 @@
 import { key, type RowTable } from "@rankscope/core";
-import type { InstanceTimes } from "./instances.js";
+import type { InstanceTimes } from "../matching/instances.js";
 import type { Joins } from "./joins.js";
 import type { DEPENDENCE_ROWS } from "./rows.js";
 

@@ -38,6 +38,14 @@ export class Outputs {
     },
   };
 
+  integers(name: string): Int32Array {
+    return new Int32Array(this.bytes[name].buffer);
+  }
+
+  floats(name: string): Float64Array {
+    return new Float64Array(this.bytes[name].buffer);
+  }
+
   /** The rows of the locations that have ended since it was last asked. */
   take(name: string): Rows {
     return this.packerOf(this.tables.findIndex((table) => table.name === name)).take();

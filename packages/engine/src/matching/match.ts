@@ -1,11 +1,11 @@
 import type { Collected, Communication, Run } from "@rankscope/core";
 import type { Extent } from "@rankscope/core/internal";
 import { firstLocations } from "@rankscope/core/internal";
-import { collectivesMayViolate } from "../clocks/roles.js";
 import { type LooseEnds, type OperationLayouts, operationCollector } from "../collectors/operations.js";
 import { joinExtents } from "../run/extents.js";
 import type { Passes } from "../scan/passes.js";
 import { matchCollectives } from "./collectives.js";
+import { instanceTimesOf } from "./instances.js";
 import { matchMessages } from "./messages.js";
 import { openStreams } from "./streams.js";
 import { joinRequests, matchTeams } from "./threads.js";
@@ -33,12 +33,13 @@ async function join(
   joinRequests(tables, values, firstLocation);
   const { calls, sends, receives } = tables;
   const matching = matchMessages(run.host, { calls, sends, receives, rankOf, measurementOff });
-  const { instances, unmatched } = matchCollectives(tables, communicators, firstLocation, measurementOff);
+  const { collectives, instances, unmatched } = matchCollectives(tables, communicators, firstLocation, measurementOff);
   const messages = await matching;
   const communication: Communication = {
     ...tables,
     sends: messages.sends,
     receives: messages.receives,
+    collectives,
     instances,
     meetings: matchTeams(tables, firstLocation),
     init,
@@ -63,7 +64,7 @@ export async function matchCommunication(run: Run, passes: Passes): Promise<Comm
   let asRecorded: Communication | undefined;
   const collected = await passes.collectReviewed(operationCollector, async (operations, extents) => {
     const { communication, backwards } = await join(run, operations, extents);
-    const isSuspect = backwards > 0 || collectivesMayViolate(communication);
+    const isSuspect = backwards > 0 || instanceTimesOf(communication).mayViolate;
     const timeMaps = isSuspect ? (await import("../clocks/correct.js")).correctClocks(run, communication) : [];
     if (timeMaps.length === 0) asRecorded = communication;
     return timeMaps;

@@ -72,7 +72,7 @@ const sorting = portable<Task<MatchingSetup & { bandOfRank: Int32Array; bands: n
         (exports: Kernel, outputs) => {
           const open = exports.sortMail(side === "receives", first, end, setup.bandOfRank.length, setup.bands);
           const [mail, channels] = [outputs.take("mail"), outputs.take("channels")];
-          const pieces = new Int32Array(outputs.bytes.pieces.buffer);
+          const pieces = outputs.integers("pieces");
           return { value: { mail, channels, pieces, open }, transfer: buffersOf([mail, channels]) };
         },
       ),

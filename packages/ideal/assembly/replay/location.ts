@@ -6,6 +6,7 @@ export const DONE: i32 = 8;
 export const PACED: i32 = 9;
 /** A location's ring holds the times of its present block of calls, and of the one before. */
 export const RING_CALLS: i32 = 2 * BLOCK_ROWS;
+const CALLS_AHEAD: i32 = 128;
 
 /** A row of the dependence table, as it applies to one replay. */
 @unmanaged
@@ -31,6 +32,9 @@ export class Location {
   /** The ring, by a call's place in it. */
   readonly times: Values<f64>;
   item: Item;
+  /** The call up to which its times and items have been read ahead, and what that gave. */
+  fetched: i32 = -1;
+  touched: i32 = 0;
   /** The call that it last found not to have begun. */
   retried: i32 = -1;
   /** The next location in the queue, or else the next that waits for the same join. */
@@ -72,6 +76,18 @@ export class Location {
       calls > BLOCK_ROWS ? Values.of<f64>(RING_CALLS) : Values.of<f64>(calls).from(-(firstCall & BLOCK_ROWS));
     this.items = items;
     this.item = first;
+  }
+
+  /** They were written long ago. Touched together, many reads wait for the memory at once. */
+  fetchAhead(): void {
+    let touched = 0;
+    const last = this.items[this.items.length - 1];
+    for (let ahead = 0; ahead < CALLS_AHEAD; ahead += 8) {
+      touched += load<i32>(changetype<usize>(this.times.from(min(this.reached + ahead, this.paced - 1) & (RING_CALLS - 1))));
+      touched += load<i32>(min(changetype<usize>(this.item) + 8 * ahead, changetype<usize>(last)));
+    }
+    this.touched = touched;
+    this.fetched = min(this.reached + CALLS_AHEAD - 8, this.paced - 1);
   }
 
   /** Drops the items that are done, and returns how many are left. */

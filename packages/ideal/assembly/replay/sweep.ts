@@ -96,6 +96,7 @@ function wake(location: Location): void {
 
 /** Goes on until the location is blocked, done, or has begun a new block. */
 function advance(location: Location): void {
+  if (location.reached >= location.fetched && location.paced > location.oldest) location.fetchAhead();
   let call = location.reached;
   let waited = location.waited;
   let time = location.time;

@@ -72,10 +72,13 @@ export class Collectives {
     const latest = changetype<Values<Sync>>(this.byCall.between(part.firstCall, part.lastCall));
     let recent = this.create(-1, -1, EARLIER);
     past.earlier = past.oldest = recent;
-    past.row = search(rows, location, part.firstCall, share);
+    const firstRow = search(rows, location, part.firstCall, share);
+    past.row = firstRow;
     past.known = past.row > rows.first(location) ? Infinity : Number.NaN;
+    past.isWanted = true;
+    this.lookBack(location, 0);
     let call = part.firstCall;
-    for (let row = past.row, end = rows.end(location); row < end; ) {
+    for (let row = firstRow, end = rows.end(location); row < end; ) {
       const first = rows.seek(row);
       let last = first;
       while (last < rows.rows && rows.call[last] < part.lastCall) last++;
@@ -202,7 +205,10 @@ export class Collectives {
   }
 
   @inline private create(call: i32, instance: i32, communicator: i32): Sync {
-    if (this.spares === 0) this.spare = Records.of<Sync>((this.spares = SYNCS_AT_ONCE));
+    if (this.spares === 0) {
+      this.spare = Records.of<Sync>(SYNCS_AT_ONCE);
+      this.spares = SYNCS_AT_ONCE;
+    }
     const sync = this.spare[SYNCS_AT_ONCE - this.spares--];
     sync.call = call;
     sync.instance = instance;

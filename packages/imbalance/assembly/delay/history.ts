@@ -4,7 +4,7 @@ import { nextBlock, Reader, search } from "../../../engine/assembly/tables/reade
 import { List, Values } from "../../../engine/assembly/values";
 import { Trait } from "../../src/pattern-traits";
 import { ByCall } from "./by-call";
-import { Slab } from "./slab";
+import { Part, Slab } from "./slab";
 import { PathTicks, Tally } from "./tally";
 
 /** Only a location with a longer interval gets checkpoints. */
@@ -19,15 +19,15 @@ class Calls extends Reader {
   readonly callPath: Values<i32> = this.column<i32>("callPath");
 }
 
-/** A table that is sorted by call, and where the walk is in it. */
 @unmanaged
-class Follower extends Reader {
+class Segments extends Reader {
   readonly call: Values<i32> = this.column<i32>("call");
   readonly callPath: Values<i32> = this.column<i32>("callPath");
   readonly ticks: Values<f64> = this.column<f64>("ticks");
+  /** Where the walk is. */
   row: i32 = 0;
   private endRow: i32 = 0;
-  /** What its `call` counts from. */
+  /** What `call` counts from. */
   private base: i32 = 0;
 
   @inline keyAt(at: i32): f64 {
@@ -45,12 +45,6 @@ class Follower extends Reader {
     this.row = row;
     return row < this.endRow ? this.base + this.call[this.seek(row)] : i32.MAX_VALUE;
   }
-}
-
-@unmanaged
-class Waits extends Follower {
-  readonly pattern: Values<u8> = this.column<u8>("pattern");
-  readonly start: Values<f64> = this.column<f64>("start");
 }
 
 /** The entry into a call, or a location's start. */
@@ -97,13 +91,15 @@ export class History {
   private readonly checkpoints: List<Checkpoint> = new List<Checkpoint>();
   private readonly totals: List<PathTicks> = new List<PathTicks>();
   private readonly calls: Calls = new Calls("calls");
-  private readonly segments: Follower = new Follower("segments");
-  private readonly waits: Waits = new Waits("waits");
+  private readonly segments: Segments = new Segments("segments");
   private readonly starts: Values<f64> = arrayOf<f64>("locationStart");
 
   // Of the location that is being walked.
   private readonly sincePoint: Tally = new Tally(integerOf("callPaths"));
   private readonly sinceStart: Tally = new Tally(integerOf("callPaths"));
+  private part: Part = changetype<Part>(0);
+  private wait: i32 = 0;
+  private endWait: i32 = 0;
   private hasCheckpoints: bool = false;
   private leave: f64 = 0;
   private waited: f64 = 0;
@@ -148,6 +144,12 @@ export class History {
     }
   }
 
+  /** Reads a little of a point, and of the entries around it. */
+  @inline touch(number: i32): i32 {
+    const point = this.points[number];
+    return point.endWait + this.entries[point.entry].callPath + this.entries[max(0, point.entry - 4)].callPath;
+  }
+
   /** Adds what was spent from one point to another. With `isTaken` it takes that from the call paths that are listed. */
   @inline addInterval(tally: Tally, from: Point, to: Point, isTaken: bool): void {
     if (from.checkpoint === to.checkpoint) this.add(tally, this.entries, from.entry, to.entry, 1, isTaken);
@@ -177,7 +179,11 @@ export class History {
   private begin(location: i32, from: i32, hasCheckpoints: bool): i32 {
     const share = this.calls.shareOf(location, from);
     this.segments.begin(location, this.calls.first(location), from, share);
-    this.waits.begin(location, 0, from, share);
+    this.part = this.slab.parts[location];
+    this.wait = this.part.firstRow;
+    this.endWait = this.slab.reader.end(location);
+    for (const first = this.slab.reader.first(location); this.wait > first && this.callOf(this.wait - 1) >= from; ) this.wait--;
+    while (this.callOf(this.wait) < from) this.wait++;
     this.hasCheckpoints = hasCheckpoints;
     this.leave = this.starts[location];
     this.waited = 0;
@@ -186,9 +192,14 @@ export class History {
     this.sinceStart.clear();
     this.addCheckpoint();
     const point = this.addPoint(from, this.leave, this.leave, 0);
-    point.endWait = this.waits.row;
+    point.endWait = this.wait;
     point.heldIn = START;
     return this.points.length - 1;
+  }
+
+  @inline private callOf(wait: i32): i32 {
+    const waits = this.slab.reader;
+    return wait < this.endWait ? waits.call[waits.placeOf(this.part, wait)] : i32.MAX_VALUE;
   }
 
   /** Takes some calls of one block. */
@@ -197,7 +208,7 @@ export class History {
     const segments = this.segments;
     const tally = this.sincePoint;
     let nextSegment = segments.moveTo(segments.row);
-    let nextWait = this.waits.moveTo(this.waits.row);
+    let nextWait = this.callOf(this.wait);
     let leave = this.leave;
     for (let call = from, at = calls.seek(from); call < to; call++, at++) {
       const enter = calls.enter[at];
@@ -213,7 +224,7 @@ export class History {
       let ticks = leave - enter;
       if (points[call] !== 0 || nextWait === call) {
         ticks -= this.stop(call, enter, leave, callPath, points);
-        nextWait = this.waits.moveTo(this.waits.row);
+        nextWait = this.callOf(this.wait);
       }
       tally.add(callPath, ticks);
     }
@@ -222,13 +233,13 @@ export class History {
 
   /** For a call that has a point, or waits. Returns the ticks that it waited. */
   private stop(call: i32, enter: f64, leave: f64, callPath: i32, points: Values<i32>): f64 {
-    const waits = this.waits;
+    const waits = this.slab.reader;
     const hasPoint = points[call] !== 0;
     if (hasPoint) this.addPoint(call, enter, leave, callPath);
     let waited: f64 = 0;
     let second: f64 = 0;
-    for (let row = waits.row; waits.moveTo(row) === call; row++) {
-      const at = waits.seek(row);
+    for (; this.callOf(this.wait) === call; this.wait++) {
+      const at = waits.placeOf(this.part, this.wait);
       second = waits.ticks[at];
       waited += second;
       this.released = waits.start[at] + second;
@@ -240,7 +251,7 @@ export class History {
     const point = this.points[this.points.length - 1];
     point.ownWaited = waited;
     point.secondWaited = second;
-    point.endWait = waits.row;
+    point.endWait = this.wait;
     points[call] = this.points.length - 1;
     return waited;
   }
@@ -260,7 +271,7 @@ export class History {
     point.released = this.released;
     point.heldIn = call - this.heldCall <= MAX_CALLS_IN_LINK ? this.heldIn : -1;
     point.callPath = callPath;
-    point.wait = this.waits.row;
+    point.wait = this.wait;
     return point;
   }
 

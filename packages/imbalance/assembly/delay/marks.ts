@@ -70,7 +70,7 @@ export function findMarks(slab: Slab, byCall: ByCall): f64 {
   for (let round = 0, open = slab.length; open > 0; round++) {
     for (let location = 0; location < slab.locations; location++) {
       pairs.lookBack(location, round);
-      collectives.lookBack(location, round - 1);
+      collectives.lookBack(location, round);
     }
     let kept = 0;
     for (let at = 0; at < open; at += WAITS_IN_A_CALL)

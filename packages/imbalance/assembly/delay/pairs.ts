@@ -1,7 +1,7 @@
-import { BLOCK_ROWS, ROW_MASK } from "../../../core/src/store/page-format";
+import { BLOCK_SHIFT } from "../../../core/src/store/page-format";
 import { Records } from "../../../engine/assembly/values";
 import { Trait } from "../../src/pattern-traits";
-import { Slab } from "./slab";
+import { Part, Slab } from "./slab";
 import { End, Tie, Wait } from "./wait";
 
 /** How far a location's waits have been looked at. */
@@ -32,8 +32,10 @@ export class Pairs {
   constructor(private readonly slab: Slab) {
     this.pasts = Records.zeros<Past>(slab.locations);
     this.stacks = Records.zeros<Stacks>(slab.locations);
-    for (let location = 0; location < slab.locations; location++)
+    for (let location = 0; location < slab.locations; location++) {
       this.pasts[location].row = slab.parts[location].endRow;
+      this.pasts[location].known = Infinity;
+    }
   }
 
   /** Whether both are known, or cannot matter. If not, `lookBack` goes on where it has to. */
@@ -47,19 +49,16 @@ export class Pairs {
     return wait.isWaiterAnswered && wait.isCauseAnswered;
   }
 
-  /** Goes backward through a location's waits: first those of the slab, and then twice as many more in each round. */
+  /** Goes backward through a location's waits: first those at hand, and then twice as many blocks in each round. */
   lookBack(location: i32, round: i32): void {
     const past = this.pasts[location];
     if (past.isDone) return;
     past.isDone = true;
-    const reader = this.slab.reader;
-    const first = reader.first(location);
-    const blocks = min(1 << min(round, 30), (past.row - first) / BLOCK_ROWS + 1);
-    const start = max(
-      first,
-      ((min(past.row, this.slab.parts[location].firstRow) - 1) & ~ROW_MASK) - (blocks - 1) * BLOCK_ROWS,
-    );
-    for (let open = this.stack(location); past.row > start && open > 0; ) open -= this.answerFromBlock(past);
+    const part = this.slab.parts[location];
+    const first = this.slab.reader.first(location);
+    let start = part.end > part.first ? part.first : part.firstRow;
+    if (round > 0) start = max(first >> BLOCK_SHIFT, ((past.row - 1) >> BLOCK_SHIFT) + 1 - (1 << min(round - 1, 20))) << BLOCK_SHIFT;
+    if (past.row > start && this.stack(location) > 0) this.answer(part, past, start);
     if (past.row === first) past.known = Number.NaN;
   }
 
@@ -86,29 +85,26 @@ export class Pairs {
     return open;
   }
 
-  /** Takes the rest of a block, and returns how many ends that answers. */
-  private answerFromBlock(past: Past): i32 {
+  /** Takes the waits from the row `start` on. */
+  private answer(part: Part, past: Past, start: i32): void {
     const slab = this.slab;
     const reader = slab.reader;
-    const last = reader.seek(past.row - 1);
-    past.row -= last + 1;
-    past.known = reader.keyAt(0);
-    let answered = 0;
-    for (let at = last; at >= 0; at--) {
+    for (let row = past.row - 1; row >= start; row--) {
+      const at = reader.placeOf(part, row);
       if (!(slab.traits[reader.pattern[at]] & Trait.Pairs)) continue;
       const call = reader.call[at];
       const cause = reader.cause[at];
       const stacks = this.stacks[slab.locationOf(cause)];
       if (stacks.look !== this.look) continue;
-      const later = past.row + at + 1;
-      for (let end = stacks.asWaiter; end; end = stacks.asWaiter, answered++) {
+      const later = row + 1;
+      for (let end = stacks.asWaiter; end; end = stacks.asWaiter) {
         const wait = Wait.of(end);
         if (wait.waiter.call <= call || wait.cause.call <= cause) break;
         wait.offer(Tie.WaiterWaited, reader.keyAt(at), call, later, cause, 0);
         wait.isWaiterAnswered = true;
         stacks.asWaiter = end.next;
       }
-      for (let end = stacks.asCause; end; end = stacks.asCause, answered++) {
+      for (let end = stacks.asCause; end; end = stacks.asCause) {
         const wait = Wait.of(end);
         if (wait.cause.call <= call || wait.waiter.call <= cause) break;
         wait.offer(Tie.CauseWaited, reader.keyAt(at), cause, 0, call, later);
@@ -116,6 +112,7 @@ export class Pairs {
         stacks.asCause = end.next;
       }
     }
-    return answered;
+    past.row = start;
+    past.known = reader.keyAt(reader.placeOf(part, start));
   }
 }

@@ -130,8 +130,10 @@ export class Rates {
       const at = --front.row + front.shift;
       const wait = this.log.waits[at];
       const rate = this.rates[at];
-      rate.ofRanks = withoutTraces((front.ofRanks += rate.ofRanks));
-      rate.ofThreads = withoutTraces((front.ofThreads += rate.ofThreads));
+      front.ofRanks += rate.ofRanks;
+      front.ofThreads += rate.ofThreads;
+      rate.ofRanks = withoutTraces(front.ofRanks);
+      rate.ofThreads = withoutTraces(front.ofThreads);
       if (wait.total > 0 && wait.endHeld > wait.firstHeld - wait.openingWaits) this.passOnFrom(wait, rate);
       const target = this.targetOf(wait);
       const other = this.fronts[wait.other];

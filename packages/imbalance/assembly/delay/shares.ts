@@ -10,6 +10,8 @@ import { Slab } from "./slab";
 import { Tally } from "./tally";
 import { End, Tie, Wait } from "./wait";
 
+const WAITS_AHEAD: i32 = 32;
+
 /** A wait for a location that was itself held up, in the same place of the program, in the wait `by`. */
 @unmanaged
 export class Link {
@@ -33,6 +35,8 @@ function waitedLater(end: End, mark: Point): f64 {
 @unmanaged
 export class Sharer {
   serverTicks: f64 = 0;
+  /** It keeps the reads of `fetchAhead` from being optimised away. */
+  touched: i32 = 0;
   readonly links: List<Link> = new List<Link>();
   private readonly tally: Tally = new Tally(integerOf("callPaths"));
   /** A difference of totals below this many ticks is rounding. */
@@ -57,14 +61,29 @@ export class Sharer {
     const reader = slab.reader;
     const part = slab.parts[location];
     const stretch = log.beginStretch(firstRow);
-    for (; stretch.endRow < part.endRow && reader.keyAt(reader.seek(stretch.endRow)) <= until; stretch.endRow++)
-      this.logWait(slab.at(part.firstWait + stretch.endRow - part.firstRow), stretch.endRow, log);
+    for (let row = firstRow; row < part.endRow; stretch.endRow = ++row) {
+      const at = reader.placeOf(part, row);
+      if (reader.keyAt(at) > until) break;
+      const number = part.firstWait + row - part.firstRow;
+      if (number % WAITS_AHEAD === 0) this.fetchAhead(number);
+      this.logWait(slab.at(number), row, at, log);
+    }
     return stretch.endRow;
   }
 
-  private logWait(wait: Wait, row: i32, log: Log): void {
+  /** What the causes did lies all over the memory. Touched in a loop of their own, many of the reads wait together. */
+  private fetchAhead(first: i32): void {
+    const history = this.history;
+    let touched = 0;
+    for (let number = first, end = min(this.slab.length, first + WAITS_AHEAD); number < end; number++) {
+      const cause = this.slab.at(number).cause;
+      touched += history.touch(cause.mark) + history.touch(cause.call);
+    }
+    this.touched = touched;
+  }
+
+  private logWait(wait: Wait, row: i32, at: i32, log: Log): void {
     const reader = this.slab.reader;
-    const at = reader.seek(row);
     const start = reader.start[at];
     const callPath = reader.callPath[at];
     const location = wait.waiter.location;

@@ -1,28 +1,17 @@
-import { BLOCK_SHIFT } from "../../../core/src/store/page-format";
+import { BLOCK_ROWS, BLOCK_SHIFT } from "../../../core/src/store/page-format";
 import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
 import { numberOf } from "../../../engine/assembly/tables/host";
-import { Reader, search } from "../../../engine/assembly/tables/reader";
+import { search } from "../../../engine/assembly/tables/reader";
 import { allocate, Records, Values } from "../../../engine/assembly/values";
 import { End, NO_WAIT, Tie, WAIT_BYTES, Wait } from "./wait";
+import { Waits, Window } from "./waits";
 
-@unmanaged
-export class Waits extends Reader {
-  readonly call: Values<i32> = this.column<i32>("call");
-  readonly cause: Values<i32> = this.column<i32>("cause");
-  readonly callPath: Values<i32> = this.column<i32>("callPath");
-  readonly pattern: Values<u8> = this.column<u8>("pattern");
-  readonly start: Values<f64> = this.column<f64>("start");
-  readonly ticks: Values<f64> = this.column<f64>("ticks");
-
-  /** When the wait ends. */
-  @inline keyAt(at: i32): f64 {
-    return this.start[at] + this.ticks[at];
-  }
-}
+/** Intervals mostly begin only a few waits before their slab. */
+const EARLIER_WAITS: i32 = 32;
 
 /** A location's part of a slab. */
 @unmanaged
-export class Part {
+export class Part extends Window {
   /** Its rows of the wait states, and the number of the first among the slab's waits. */
   firstRow: i32;
   endRow: i32;
@@ -45,7 +34,7 @@ function shareAt(time: f64): f64 {
 export class Slab {
   readonly locations: i32 = integerOf("locations");
   readonly parts: Records<Part> = Records.zeros<Part>(this.locations);
-  readonly reader: Waits = new Waits("waits");
+  readonly reader: Waits = new Waits("waits", BLOCK_ROWS + 2 * (integerOf("expectedWaits") + EARLIER_WAITS * this.locations));
   /** By pattern. */
   readonly traits: Values<u8> = arrayOf<u8>("traits");
   length: i32 = 0;
@@ -69,12 +58,11 @@ export class Slab {
   }
 
   load(): void {
-    const fromShare = shareAt(this.from);
-    const toShare = shareAt(this.to);
+    const share = shareAt(this.from);
     for (let location = 0; location < this.locations; location++) {
       const part = this.parts[location];
-      part.firstRow = search(this.reader, location, this.from, fromShare);
-      part.endRow = search(this.reader, location, this.to, toShare);
+      part.firstRow = part.endRow = search(this.reader, location, this.from, share);
+      this.findEnd(part, this.reader.end(location));
       part.firstWait = this.length;
       this.length += part.endRow - part.firstRow;
     }
@@ -83,11 +71,25 @@ export class Slab {
     this.sortEnds();
   }
 
+  private findEnd(part: Part, end: i32): void {
+    const reader = this.reader;
+    for (let isOpen = true; isOpen && part.endRow < end; ) {
+      const first = reader.seek(part.endRow);
+      let at = first;
+      while (at < reader.rows && reader.keyAt(at) < this.to) at++;
+      isOpen = at === reader.rows;
+      // With the first wait after the slab, at which a walk stops.
+      const earlier = min(first, EARLIER_WAITS);
+      reader.keep(part, part.endRow - earlier, earlier + at - first + i32(!isOpen));
+      part.endRow += at - first;
+    }
+  }
+
   private loadPart(location: i32): void {
     const reader = this.reader;
     const part = this.parts[location];
     for (let row = part.firstRow, number = part.firstWait; row < part.endRow; row++, number++) {
-      const at = reader.seek(row);
+      const at = reader.placeOf(part, row);
       const wait = this.at(number);
       wait.since = -Infinity;
       wait.tie = u8(Tie.None);

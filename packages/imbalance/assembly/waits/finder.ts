@@ -1,8 +1,7 @@
 // Finds the rows of the dependence table that held their call up, and keeps the longest of each call.
 import { CallKind } from "../../../core/src/model/kinds";
 import { BLOCK_ROWS } from "../../../core/src/store/page-format";
-import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
-import { keepBytes } from "../../../engine/assembly/tables/host";
+import { arrayOf, integerOf, keepValues } from "../../../engine/assembly/tables/arrays";
 import { Reader } from "../../../engine/assembly/tables/reader";
 import { Writer } from "../../../engine/assembly/tables/writer";
 import { Values } from "../../../engine/assembly/values";
@@ -199,5 +198,5 @@ class Finder {
 export function findWaits(firstLocation: i32, endLocation: i32, findsStalls: bool): void {
   const finder = new Finder(findsStalls);
   for (let location = firstLocation; location < endLocation; location++) finder.find(location);
-  keepBytes("blindTicks", changetype<usize>(finder.blindTicks), 8 * integerOf("callPaths"));
+  keepValues("blindTicks", finder.blindTicks, integerOf("callPaths"));
 }

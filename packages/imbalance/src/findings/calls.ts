@@ -1,6 +1,6 @@
 import { CallKind, CollectiveOp, type Finding, formatCount } from "@rankscope/core";
 import { callAt, namedCaller, regionNameAt, sourceOf, sum } from "@rankscope/core/internal";
-import { PairTable } from "@rankscope/engine";
+import { PairTable, synchronises } from "@rankscope/engine";
 import type { Diagnosis } from "../causes/diagnosis.js";
 import { type ByPart, noneByPart, type Part, partAt } from "../causes/periods.js";
 import { mainPart, type Suspect, stakeOf } from "./stake.js";
@@ -108,7 +108,7 @@ export function barrierSuspects(diagnosis: Diagnosis): Suspect[] {
       collectives.communicator.get(row + 1) === collectives.communicator.get(row),
     ];
     const isAtOnce = calls.enter.get(call + 1) - calls.leave.get(call) < NO_WORK_SECONDS * run.ticksPerSecond;
-    return isSame && isAtOnce && next >= 0 && times.synchronises(next);
+    return isSame && isAtOnce && next >= 0 && synchronises(communication, times, next);
   };
   const tallies = new Map<number, { ticks: ByPart; needless: number; all: number; next: number }>();
   for (let instance = 0; instance < instances.length; instance++) {

@@ -50,7 +50,7 @@ const task = portable<Task<Setup, Band, { waits: Rows; blindTicks: Float64Array 
     return async ({ first, end }) =>
       runKernel(kernel, { inputs, layouts: { waits: WAITS }, host }, (exports: Kernel, outputs) => {
         exports.findWaits(first, end, findsStalls);
-        const value = { waits: outputs.take("waits"), blindTicks: new Float64Array(outputs.bytes.blindTicks.buffer) };
+        const value = { waits: outputs.take("waits"), blindTicks: outputs.floats("blindTicks") };
         return { value, transfer: buffersOf([value.waits]) };
       });
   },

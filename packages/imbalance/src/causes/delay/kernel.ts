@@ -1,11 +1,12 @@
 // Runs the kernel in ../../../assembly/delay, which shares each wait among its causes.
 import { type CallTree, type Communication, PATTERNS, type WaitStates } from "@rankscope/core";
 import { BLOCK_ROWS, callerOf, Scope, type Segments } from "@rankscope/core/internal";
-import { type InstanceTimes, runKernel } from "@rankscope/engine";
+import { type InstanceTimes, runKernel, synchronises } from "@rankscope/engine";
 import { kernel } from "../../kernel.generated.js";
 import { TRAITS } from "../../patterns.js";
 import type { Groups } from "../groups.js";
 import { PERIODS, type Periods, periodAfter } from "../periods.js";
+import { waitsInSlab } from "./slab-size.js";
 import type { Slab } from "./slabs.js";
 
 export interface Sources {
@@ -67,6 +68,7 @@ export function inputsOf(sources: Sources, { groups, groupOfRank }: Groups, peri
     ...{ calls, collectives, teamSyncs, segments, waits, scope, rankOf, locationStart, start, end, edges, edgeCount },
     ...initsOf(communication),
     locations: rankOf.length,
+    expectedWaits: Math.min(waits.length, waitsInSlab(rankOf.length)),
     ranks: groupOfRank.length,
     callPaths: tree.length,
     patterns: PATTERNS.length,
@@ -75,7 +77,7 @@ export function inputsOf(sources: Sources, { groups, groupOfRank }: Groups, peri
     callers: new Int32Array(tree.length).map((_, node) => callerOf(tree, node)),
     locationOfBlock: new Int32Array(calls.nextRow / BLOCK_ROWS).map((_, block) => calls.locationOf(block * BLOCK_ROWS)),
     held: new Int32Array(instances.length).map((_, at) =>
-      times.synchronises(at) ? instances.first[at + 1] - instances.first[at] : 0,
+      synchronises(communication, times, at) ? instances.first[at + 1] - instances.first[at] : 0,
     ),
     firstFinish: times.firstFinish,
     lastArrival: times.lastArrival,
