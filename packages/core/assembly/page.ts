@@ -3,8 +3,8 @@
 import { BLOCK_ROWS, Form, HEADER_BYTES, MAX_PLAIN_ROWS } from "../src/store/page-format";
 import { packPlane, unpackPlane } from "./plane";
 
-/** Both functions touch so many bytes past a page's last value. */
-export const SLACK_BYTES: i32 = 32;
+/** Both functions touch up to so many bytes past a page's last value. */
+export const SLACK_BYTES: i32 = 64;
 /** With this added, the bits of whole numbers are as far apart as the numbers. */
 const WHOLE_OFFSET: f64 = 1.5 * 2 ** 52;
 

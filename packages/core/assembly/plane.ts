@@ -21,7 +21,7 @@ class Group {
 }
 
 /** The prediction of the values that have none. */
-const zeros = memory.data(i32(GROUP), 16);
+const zeros = memory.data(i32(GROUP + 4 * VECTOR), 16);
 /** What `bitsFor` found. */
 let least: i32 = 0;
 
@@ -106,8 +106,13 @@ function readBits(values: usize, predictions: usize, length: usize, group: Group
   const base = i32x4.splat(group.least);
   const from = changetype<usize>(group) + offsetof<Group>();
   if (bits === 0) {
-    for (let offset: usize = 0; offset < length; offset += VECTOR)
-      v128.store(values + offset, i32x4.add(v128.load(predictions + offset), base));
+    // Four vectors at a time, which may write past the plane's end.
+    for (let to = values, at = predictions; to < values + length; to += 4 * VECTOR, at += 4 * VECTOR) {
+      v128.store(to, i32x4.add(v128.load(at), base));
+      v128.store(to, i32x4.add(v128.load(at, 16), base), 16);
+      v128.store(to, i32x4.add(v128.load(at, 32), base), 32);
+      v128.store(to, i32x4.add(v128.load(at, 48), base), 48);
+    }
     return from;
   }
   const mask = i32x4.splat(u32.MAX_VALUE >> (32 - bits));

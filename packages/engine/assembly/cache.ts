@@ -16,11 +16,12 @@ export class Cached {
     return ((this.first ^ first) | (this.second ^ second) | (this.generation ^ generation)) === 0;
   }
 
-  keep(first: i32, second: i32, generation: i32, value: i32): void {
+  keep(first: i32, second: i32, generation: i32, value: i32): i32 {
     this.first = first;
     this.second = second;
     this.generation = generation;
     this.value = value;
+    return value;
   }
 }
 

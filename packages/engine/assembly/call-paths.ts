@@ -1,8 +1,6 @@
-import { TAIL } from "./values";
-
 export const ROOT: i32 = 0;
 
-/** What a collector sums for a call path. These lie in the tail, and are read by src/collectors/path-kernel.ts. */
+/** What a collector sums for a call path. These lie in its tail, and are read by src/collectors/path-kernel.ts. */
 @unmanaged
 export class PathSums {
   ticks: f64;
@@ -11,8 +9,8 @@ export class PathSums {
   /** 0 unless it is listed. Then it is the next listed call path plus one, or -1. */
   next: i32;
 
-  @inline static of(callPath: i32): PathSums {
-    return changetype<PathSums>(TAIL + callPath * offsetof<PathSums>());
+  @inline static of(tail: usize, callPath: i32): PathSums {
+    return changetype<PathSums>(tail + callPath * offsetof<PathSums>());
   }
 }
 
@@ -27,17 +25,17 @@ export class PathList {
     return this.first <= 0;
   }
 
-  @inline add(callPath: i32): void {
+  @inline add(tail: usize, callPath: i32): void {
     if (this.isEmpty) this.first = callPath + 1;
-    else PathSums.of(this.last).next = callPath + 1;
+    else PathSums.of(tail, this.last).next = callPath + 1;
     this.last = callPath;
-    PathSums.of(callPath).next = -1;
+    PathSums.of(tail, callPath).next = -1;
   }
 
-  @inline take(): i32 {
+  @inline take(tail: usize): i32 {
     const callPath = this.first - 1;
-    this.first = PathSums.of(callPath).next;
-    PathSums.of(callPath).next = 0;
+    this.first = PathSums.of(tail, callPath).next;
+    PathSums.of(tail, callPath).next = 0;
     return callPath;
   }
 }

@@ -1,8 +1,5 @@
 // What the kernels ask of their hosts. Each host answers only what its own kernel asks.
 
-/** The call path of a region under `parent`, times 32, plus its `CallKind`; or 0 to leave the event to the host. */
-export declare function childOf(parent: i32, region: i32): i32;
-
 /** The event `at` holds a counter's value, which grew in `callPath`. */
 export declare function count(at: i32, callPath: i32): void;
 

@@ -1,5 +1,4 @@
 // Each job has an instance of its own: in stage 1 the walk and each collector, in stage 2 matching and dependences.
-export * from "./batch";
 export * from "./dependence/build";
 export * from "./matching/collectives";
 export * from "./matching/instances";

@@ -5,6 +5,8 @@ import { bytes, callPath, kind, mark, peer, received, ref, request, tag, time } 
 import { noteCall, noteOpen, noteOrphan, noteRecord } from "./host";
 import { Calls, Collectives, Receives, ROOM, Sends } from "./operation-tables";
 import { Requests } from "./requests";
+import { beginHeapAt } from "./values";
+import { OPERATIONS_HEAP } from "../src/kernels/memory-map";
 
 /** As in core. */
 const DESTROY_HANDLE: i32 = 18;
@@ -23,9 +25,9 @@ class Operations {
   private callKind: i32 = CallKind.None;
   private callPath: i32 = 0;
 
-  add(length: i32): void {
+  add(start: i32, end: i32): void {
     const calls = this.calls;
-    for (let at = 0; at < length; at++) {
+    for (let at = start; at < end; at++) {
       const flags = i32(mark[at]);
       if (flags & Mark.Close) {
         calls.leave[calls.last] = time[at];
@@ -183,6 +185,7 @@ class Operations {
 
 /** The other functions take what this returns. */
 export function createOperations(): Operations {
+  beginHeapAt(OPERATIONS_HEAP);
   return new Operations();
 }
 
@@ -191,8 +194,8 @@ export function bytesForRequests(operations: Operations): f64 {
   return operations.requests.bytesWanted;
 }
 
-export function addOperations(operations: Operations, length: i32): void {
-  operations.add(length);
+export function addOperations(operations: Operations, start: i32, end: i32): void {
+  operations.add(start, end);
 }
 
 export function endOperations(operations: Operations): void {

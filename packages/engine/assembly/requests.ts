@@ -1,6 +1,5 @@
-import { CAPACITY } from "./batch";
+import { CAPACITY, OPERATIONS_TAIL as TAIL } from "../src/kernels/memory-map";
 import { noteOpen } from "./host";
-import { TAIL } from "./values";
 
 @unmanaged
 class Slot {
@@ -14,7 +13,7 @@ class Slot {
 }
 
 const SLOT_BYTES: i32 = 16;
-const FIRST_SLOTS: i32 = 64;
+const FIRST_SLOTS: i32 = 256;
 
 /** The open requests of one location: a hash table in the tail, from request id to a non-negative handle. */
 @unmanaged

@@ -3,7 +3,8 @@ import { Mark } from "../../core/src/model/kinds";
 import { callPath, mark, time } from "./batch";
 import { PathList, PathSums, ROOT } from "./call-paths";
 import { Writer } from "./tables/writer";
-import { Values } from "./values";
+import { SEGMENTS_HEAP, SEGMENTS_TAIL as TAIL } from "../src/kernels/memory-map";
+import { beginHeapAt, Values } from "./values";
 
 @unmanaged
 class Segments extends Writer {
@@ -26,6 +27,7 @@ const state = changetype<State>(memory.data(offsetof<State>(), 8));
 const touched = changetype<PathList>(memory.data(offsetof<PathList>(), 8));
 
 export function createSegments(): void {
+  beginHeapAt(SEGMENTS_HEAP);
   state.segments = new Segments("segments");
 }
 
@@ -36,27 +38,27 @@ export function beginSegments(): void {
   state.isInCall = false;
 }
 
-export function addSegments(length: i32): void {
+export function addSegments(start: i32, end: i32): void {
   let current = state.current;
   let isInCall = state.isInCall;
   let last = state.last;
-  for (let at = 0; at < length; at++) {
+  for (let at = start; at < end; at++) {
     const flags = i32(mark[at]);
     if (isInCall && flags === 0) continue;
     const next = callPath[at];
     const now = time[at];
     // The time that a gap's end spends in the next call's caller needs no row, and most gaps have no other.
-    const implicit = flags & Mark.Open ? PathSums.of(next).parent : -1;
+    const implicit = flags & Mark.Open ? PathSums.of(TAIL, next).parent : -1;
     if (!isInCall && now > last && current !== implicit) {
-      if (PathSums.of(current).next === 0) touched.add(current);
-      PathSums.of(current).ticks += now - last;
+      if (PathSums.of(TAIL, current).next === 0) touched.add(TAIL, current);
+      PathSums.of(TAIL, current).ticks += now - last;
     }
     current = next;
     last = now;
     if (flags === 0) continue;
     isInCall = (flags & (Mark.Open | Mark.Instant)) === Mark.Open;
     if (implicit < 0) continue;
-    while (!touched.isEmpty) addRow(touched.take(), implicit);
+    while (!touched.isEmpty) addRow(touched.take(TAIL), implicit);
     state.call++;
   }
   state.current = current;
@@ -74,7 +76,7 @@ function addRow(path: i32, implicit: i32): void {
     const row = segments.add();
     segments.call[row] = state.call;
     segments.callPath[row] = path;
-    segments.ticks[row] = PathSums.of(path).ticks;
+    segments.ticks[row] = PathSums.of(TAIL, path).ticks;
   }
-  PathSums.of(path).ticks = 0;
+  PathSums.of(TAIL, path).ticks = 0;
 }

@@ -1,7 +1,7 @@
 /** The most that the allocator gives in one piece. */
 const MAX_BYTES: i64 = 1 << 30;
 /** The codec may touch some bytes past the last value, and arrays a power of two apart would share cache sets. */
-const PADDING_BYTES: i32 = 48;
+const PADDING_BYTES: i32 = 112;
 
 /** Memory that is not cleared. */
 export function allocate(count: i32, bytes: i32): usize {
@@ -98,5 +98,7 @@ export class List<Record> {
   }
 }
 
-/** For a kernel of stage 1, what grows with the input lies from here on. As in src/kernels/batch-kernel.ts. */
-export const TAIL: usize = 2 << 20;
+/** For an instance that shares its memory with others: what it allocates lies from this address on. */
+export function beginHeapAt(address: usize): void {
+  heap.alloc(address - heap.alloc(0));
+}

@@ -2,8 +2,7 @@
 import { CallKind, EventKind, Mark } from "../../core/src/model/kinds";
 import { callPath, kind, mark, ref, time } from "./batch";
 import { CACHE_BYTES, Cached } from "./cache";
-import { childOf } from "./host";
-import { TAIL } from "./values";
+import { STACK_TAIL } from "../src/kernels/memory-map";
 
 /** An open region, and the call path from which it was entered. The stack lies in the tail. */
 @unmanaged
@@ -12,7 +11,7 @@ class Frame {
   region: i32;
 
   @inline static at(depth: i32): Frame {
-    return changetype<Frame>(TAIL + depth * offsetof<Frame>());
+    return changetype<Frame>(STACK_TAIL + depth * offsetof<Frame>());
   }
 }
 
@@ -35,7 +34,12 @@ export function push(depth: i32, caller: i32, region: i32): void {
   Frame.at(depth).region = region;
 }
 
-/** Returns `end`, or the first event that it leaves to the host. */
+/** For a region that the host has entered, and that the kernel may enter by itself from then on. */
+export function learn(parent: i32, region: i32, child: i32, callKind: i32): void {
+  Cached.of(children, parent, region).keep(parent, region, 1, child * 32 + callKind);
+}
+
+/** Returns `end`, or the first event that it leaves to the host. A loop without calls keeps its values in registers. */
 export function walk(
   start: i32,
   end: i32,
@@ -58,12 +62,7 @@ export function walk(
     if (what === EventKind.Enter) {
       const region = ref[at];
       const child = Cached.of(children, current, region);
-      if (!child.holds(current, region, 1)) {
-        const answer = childOf(current, region);
-        if (answer === 0) break;
-        child.keep(current, region, 1, answer);
-      }
-      if (depth === maxDepth) break;
+      if (!child.holds(current, region, 1) || depth === maxDepth) break;
       push(depth++, current, region);
       current = child.value >> 5;
       const callKind = child.value & 31;

@@ -7,7 +7,7 @@ export { DEPENDENCES, type Dependences } from "./dependence/table.js";
 export { Gaps } from "./gaps.js";
 export { type Band, bandsOf, buffersOf } from "./jobs/by-rank.js";
 export { runOnTables } from "./jobs/stage-two.js";
-export { BatchKernel, TAIL } from "./kernels/batch-kernel.js";
+export type { SharedBatch } from "./kernels/batch-kernel.js";
 export type { Heap } from "./kernels/heap.js";
 export { withGrowingMemory } from "./kernels/memory.js";
 export type { Outputs } from "./kernels/outputs.js";

@@ -85,6 +85,6 @@ export { PageCache } from "../store/page-cache.js";
 export { BLOCK_ROWS, BLOCK_SHIFT, ROW_MASK } from "../store/page-format.js";
 export { createTable, PagedTable, type SharedTable } from "../store/row-table.js";
 export { RowPacker } from "../store/row-writer.js";
-export { joinRows, type Rows, rebaseRows } from "../store/rows.js";
+export { joinRows, type Rows, rebaseRows, recycle } from "../store/rows.js";
 export { type SharedStore, Store } from "../store/store.js";
 export { suggestion } from "../suggest.js";

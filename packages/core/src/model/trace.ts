@@ -17,13 +17,9 @@ export interface Decoded {
 
 /**
  * Decodes one location: fills `batch` in time order and calls `emit`, which empties it, whenever it is full and at the
- * end. It may fill a batch of its own instead, and hand that to `emit`.
+ * end.
  */
-export type DecodeLocation<Part> = (
-  part: Part,
-  batch: EventBatch,
-  emit: (own?: EventBatch) => void,
-) => Promise<Decoded>;
+export type DecodeLocation<Part> = (part: Part, batch: EventBatch, emit: () => void) => Promise<Decoded>;
 
 export type Decoder<Shared, Part> = (shared: Shared, files: Files) => DecodeLocation<Part>;
 

@@ -2,7 +2,7 @@ import { InputError } from "../errors.js";
 import { type ColumnType, type Layout, type Page, pageTypeOf } from "./block.js";
 import { type Blocks, ByteColumn, type Column, FloatColumn, IntColumn } from "./column.js";
 import { BLOCK_ROWS, BLOCK_SHIFT } from "./page-format.js";
-import type { Rows } from "./rows.js";
+import { type Rows, recycle } from "./rows.js";
 import type { Store } from "./store.js";
 
 type ColumnOf<T extends ColumnType> = T extends "float64" ? FloatColumn : T extends "uint8" ? ByteColumn : IntColumn;
@@ -80,12 +80,13 @@ export class PagedTable {
     this.fill(location, rows);
   }
 
-  /** Sets the columns that `rows` has, from some location on. */
+  /** Sets the columns that `rows` has, from some location on. `rows` is used up. */
   fill(location: number, { layout, bytes }: Rows): void {
     const columns = Object.keys(layout).map((name) => this.columns.get(name) as Column<Page>);
     const places = this.store.putAll(bytes);
     for (let at = 0, block = this.first[location] >>> BLOCK_SHIFT; at < places.length; block++)
       for (const column of columns) column.replace(block, places[at++]);
+    recycle(bytes);
   }
 
   /** Gives the table more columns. They start as 0, or as -1 where they refer to a row, and take no memory so. */

@@ -34,3 +34,19 @@ export function rebaseRows({ lengths, bytes }: Rows, bases: readonly (readonly n
     }
   }
 }
+
+const MIN_RECYCLED_BYTES = 64 << 10;
+let nowhere: MessagePort | undefined;
+
+/**
+ * Frees bytes that have a buffer to themselves, by sending it to a closed port. Left to the garbage collector, they would
+ * set it off again and again, and their successors would lie in cold memory.
+ */
+export function recycle({ buffer, length }: Uint8Array): void {
+  if (length < MIN_RECYCLED_BYTES || length < buffer.byteLength) return;
+  if (!nowhere) {
+    nowhere = new MessageChannel().port1;
+    nowhere.close();
+  }
+  nowhere.postMessage(null, [buffer]);
+}

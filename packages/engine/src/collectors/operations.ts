@@ -1,4 +1,4 @@
-import type { Collector, CollectorOutput, EventVisitor } from "@rankscope/core";
+import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from "@rankscope/core";
 import { CallKind, type EventBatch, EventKind, portable, RowWriter } from "@rankscope/core";
 import {
   ACCESSES,
@@ -12,8 +12,8 @@ import {
   SHARES,
   TEAM_SYNCS,
 } from "@rankscope/core/internal";
-import { kernel } from "../kernel.generated.js";
-import { type BatchColumn, BatchKernel, copyColumns } from "../kernels/batch-kernel.js";
+import { DECODER, OPERATIONS_TAIL } from "../kernels/memory-map.js";
+import { type BatchColumn, BatchKernel, batchOf } from "../kernels/batch-kernel.js";
 import { Outputs } from "../kernels/outputs.js";
 
 export type OperationLayouts = {
@@ -43,7 +43,7 @@ export interface LooseEnds {
 interface Kernel {
   createOperations(): number;
   bytesForRequests(operations: number): number;
-  addOperations(operations: number, length: number): void;
+  addOperations(operations: number, start: number, end: number): void;
   endOperations(operations: number): void;
 }
 
@@ -59,7 +59,6 @@ const COLUMNS: BatchColumn[] = [
   "callPath",
   "mark",
 ];
-const FIRST_REQUEST_BYTES = 1 << 20;
 
 /** The kernel writes the calls, the messages and the collectives, and leaves the rarer records to this class. */
 class OperationCollector implements EventVisitor<CollectorOutput<OperationLayouts, LooseEnds>> {
@@ -74,7 +73,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   private loose = noLooseEnds();
   private teams: number[] = [];
 
-  constructor() {
+  constructor(context: CollectorContext) {
     const layouts = { calls: CALLS, sends: SENDS, receives: RECEIVES, collectives: COLLECTIVES };
     this.rows = new Outputs(layouts, () => this.kernel.heap());
     this.shares = new RowWriter(SHARES);
@@ -88,7 +87,7 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
       noteOpen: (id: number, handle: number) => this.loose.open.push(id, handle),
       noteOrphan: (id: number, handle: number) => this.loose.orphans.push(id, handle),
     };
-    this.kernel = new BatchKernel(kernel, host, FIRST_REQUEST_BYTES);
+    this.kernel = new BatchKernel(batchOf(context), host, OPERATIONS_TAIL, DECODER);
     this.operations = this.kernel.exports.createOperations();
   }
 
@@ -100,8 +99,8 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
   consume(events: EventBatch): void {
     const { kernel } = this;
     kernel.reserve(kernel.exports.bytesForRequests(this.operations));
-    copyColumns(events, kernel.batch, COLUMNS);
-    kernel.exports.addOperations(this.operations, events.length);
+    const start = kernel.rowOf(events, COLUMNS);
+    kernel.exports.addOperations(this.operations, start, start + events.length);
   }
 
   end(): CollectorOutput<OperationLayouts, LooseEnds> {
@@ -128,13 +127,13 @@ class OperationCollector implements EventVisitor<CollectorOutput<OperationLayout
     else if (callKind === CallKind.Finalize) this.loose.finalize = call;
     else if (teams.length > 0) {
       // A barrier that tasks cut into pieces is met in its last piece.
-      if (this.kernel.batch.kind[at] === EventKind.Enter) this.addTeamSync(call, teams[teams.length - 1]);
+      if (this.kernel.columns.kind[at] === EventKind.Enter) this.addTeamSync(call, teams[teams.length - 1]);
       else if (teamSyncs.length > 0) teamSyncs.last.call[(teamSyncs.length - 1) & ROW_MASK] = call;
     }
   }
 
   private noteRecord(at: number, call: number, callKind: number): void {
-    const events = this.kernel.batch;
+    const events = this.kernel.columns;
     const { kind, ref, time } = events;
     if (kind[at] === EventKind.TeamBegin) {
       this.teams.push(ref[at]);
@@ -193,5 +192,5 @@ function noLooseEnds(): LooseEnds {
 export const operationCollector = portable<Collector<null, OperationLayouts, LooseEnds>>(
   import.meta.url,
   "engine/operations",
-  () => new OperationCollector(),
+  (_, context) => new OperationCollector(context),
 );

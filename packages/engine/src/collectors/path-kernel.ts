@@ -1,28 +1,25 @@
-import type { CallTree, EventBatch } from "@rankscope/core";
+import type { CallTree, CollectorContext, EventBatch } from "@rankscope/core";
 import { callerOf } from "@rankscope/core/internal";
-import { kernel } from "../kernel.generated.js";
-import { type BatchColumn, BatchKernel, copyColumns, TAIL } from "../kernels/batch-kernel.js";
+import { type BatchColumn, BatchKernel, batchOf } from "../kernels/batch-kernel.js";
 
 /** A `PathSums` of assembly/call-paths.ts has its ticks, its calls, and then two integers, the first its parent. */
 const SUMS_BYTES = 24;
-const FIRST_PATHS = 4096;
 
 /** A kernel that keeps sums for each call path. */
 export class PathKernel<Exports> extends BatchKernel<Exports> {
+  private readonly tree: CallTree;
   private known = 0;
-  private sums = new Float64Array(0);
+  private sums: Float64Array = new Float64Array(0);
 
-  constructor(
-    private readonly tree: CallTree,
-    host: WebAssembly.ModuleImports,
-  ) {
-    super(kernel, host, FIRST_PATHS * SUMS_BYTES);
+  constructor(context: CollectorContext, host: WebAssembly.ModuleImports, tail: number, end: number) {
+    super(batchOf(context), host, tail, end);
+    this.tree = context.callTree;
     this.learnPaths();
   }
 
-  load(events: EventBatch, columns: readonly BatchColumn[]): void {
+  override rowOf(events: EventBatch, needed: readonly BatchColumn[]): number {
     if (this.known < this.tree.length) this.learnPaths();
-    copyColumns(events, this.batch, columns);
+    return super.rowOf(events, needed);
   }
 
   /** Returns a call path's sums, and clears them. */
@@ -36,8 +33,8 @@ export class PathKernel<Exports> extends BatchKernel<Exports> {
   private learnPaths(): void {
     const { tree } = this;
     this.reserve(tree.length * SUMS_BYTES);
-    this.sums = new Float64Array(this.buffer, TAIL);
-    const ints = new Int32Array(this.buffer, TAIL);
+    this.sums = new Float64Array(this.heap().bytes.buffer, this.tail);
+    const ints = new Int32Array(this.heap().bytes.buffer, this.tail);
     for (; this.known < tree.length; this.known++) ints[6 * this.known + 4] = callerOf(tree, this.known);
   }
 }

@@ -2,6 +2,7 @@ import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from 
 import { type CallTree, type EventBatch, portable, ROOT, RowWriter } from "@rankscope/core";
 import { grown } from "@rankscope/core/internal";
 import type { BatchColumn } from "../kernels/batch-kernel.js";
+import { PROFILE_TAIL, SEGMENTS_HEAP } from "../kernels/memory-map.js";
 import { PathKernel } from "./path-kernel.js";
 
 /** Ticks by location, to clip to. */
@@ -19,7 +20,7 @@ export type ProfileLayouts = { totals: typeof TOTALS; counts: typeof COUNTS };
 /** As in assembly/profile.ts. */
 interface Kernel {
   beginProfile(from: number, to: number): void;
-  addToProfile(length: number): void;
+  addToProfile(start: number, end: number): void;
   takeEntered(): number;
 }
 
@@ -39,10 +40,16 @@ class ProfileCollector implements EventVisitor<CollectorOutput<ProfileLayouts, u
 
   constructor(
     private readonly windows: Windows | null,
-    { callTree, counters }: CollectorContext,
+    context: CollectorContext,
   ) {
+    const { callTree, counters } = context;
     this.tree = callTree;
-    this.kernel = new PathKernel(callTree, { count: (at: number, callPath: number) => this.count(at, callPath) });
+    this.kernel = new PathKernel(
+      context,
+      { count: (at: number, callPath: number) => this.count(at, callPath) },
+      PROFILE_TAIL,
+      SEGMENTS_HEAP,
+    );
     this.accumulated = Uint8Array.from(counters, (counter) => Number(counter.accumulated));
     this.lastValues = new Float64Array(counters.length);
     if (counters.length > 0) this.columns.push("ref", "bytes");
@@ -59,8 +66,8 @@ class ProfileCollector implements EventVisitor<CollectorOutput<ProfileLayouts, u
   consume(events: EventBatch): void {
     this.hasEvents = true;
     this.values = grown(this.values, this.tree.length * this.accumulated.length);
-    this.kernel.load(events, this.columns);
-    this.kernel.exports.addToProfile(events.length);
+    const start = this.kernel.rowOf(events, this.columns);
+    this.kernel.exports.addToProfile(start, start + events.length);
   }
 
   end(): CollectorOutput<ProfileLayouts, undefined> {
@@ -89,7 +96,7 @@ class ProfileCollector implements EventVisitor<CollectorOutput<ProfileLayouts, u
   }
 
   private count(at: number, callPath: number): void {
-    const { ref, bytes, time } = this.kernel.batch;
+    const { ref, bytes, time } = this.kernel.columns;
     const counter = ref[at];
     const growth = bytes[at] - this.lastValues[counter];
     this.lastValues[counter] = bytes[at];

@@ -2,6 +2,7 @@ import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from 
 import { type EventBatch, portable } from "@rankscope/core";
 import { SEGMENT_ROWS } from "@rankscope/core/internal";
 import { Outputs } from "../kernels/outputs.js";
+import { OPERATIONS_HEAP, SEGMENTS_TAIL } from "../kernels/memory-map.js";
 import { PathKernel } from "./path-kernel.js";
 
 export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };
@@ -10,17 +11,19 @@ export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };
 interface Kernel {
   createSegments(): void;
   beginSegments(): void;
-  addSegments(length: number): void;
+  addSegments(start: number, end: number): void;
   endSegments(): void;
 }
+
+const COLUMNS = ["time", "callPath", "mark"] as const;
 
 class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, undefined>> {
   private readonly rows: Outputs;
   private readonly kernel: PathKernel<Kernel>;
 
-  constructor({ callTree }: CollectorContext) {
+  constructor(context: CollectorContext) {
     this.rows = new Outputs({ segments: SEGMENT_ROWS }, () => this.kernel.heap());
-    this.kernel = new PathKernel(callTree, this.rows.host);
+    this.kernel = new PathKernel(context, this.rows.host, SEGMENTS_TAIL, OPERATIONS_HEAP);
     this.kernel.exports.createSegments();
   }
 
@@ -29,8 +32,8 @@ class SegmentCollector implements EventVisitor<CollectorOutput<SegmentLayouts, u
   }
 
   consume(events: EventBatch): void {
-    this.kernel.load(events, ["time", "callPath", "mark"]);
-    this.kernel.exports.addSegments(events.length);
+    const start = this.kernel.rowOf(events, COLUMNS);
+    this.kernel.exports.addSegments(start, start + events.length);
   }
 
   end(): CollectorOutput<SegmentLayouts, undefined> {

@@ -1,66 +1,88 @@
-import type { EventBatch } from "@rankscope/core";
-import { BATCH_CAPACITY, createMemory, instantiate } from "@rankscope/core/internal";
+import type { CollectorContext, EventBatch } from "@rankscope/core";
+import { createMemory, instantiate, sliceBatch } from "@rankscope/core/internal";
+import { kernel } from "../kernel.generated.js";
 import { type Heap, heapOf } from "./heap.js";
+import { BATCH, BATCH_ROWS, CAPACITY, DECODER, DECODER_BYTES } from "./memory-map.js";
 
-export type BatchColumn = Exclude<keyof EventBatch, "length">;
-
-/** As in assembly/values.ts. */
-export const TAIL = 2 << 20;
-
-function batchIn(buffer: ArrayBuffer, addresses: Record<BatchColumn, WebAssembly.Global>): EventBatch {
-  const bytes = (name: BatchColumn): Uint8Array => new Uint8Array(buffer, addresses[name].value, BATCH_CAPACITY);
-  const ints = (name: BatchColumn): Int32Array => new Int32Array(buffer, addresses[name].value, BATCH_CAPACITY);
-  const floats = (name: BatchColumn): Float64Array => new Float64Array(buffer, addresses[name].value, BATCH_CAPACITY);
+/** The columns as in assembly/batch.ts, with all their rows. */
+function columnsIn({ buffer }: WebAssembly.Memory): EventBatch {
+  const at = (bytesBefore: number): number => BATCH + bytesBefore * BATCH_ROWS;
   return {
     length: 0,
-    kind: bytes("kind"),
-    time: floats("time"),
-    ref: ints("ref"),
-    peer: ints("peer"),
-    tag: ints("tag"),
-    bytes: floats("bytes"),
-    received: floats("received"),
-    request: floats("request"),
-    callPath: ints("callPath"),
-    mark: bytes("mark"),
+    kind: new Uint8Array(buffer, at(48), BATCH_ROWS),
+    time: new Float64Array(buffer, at(0), BATCH_ROWS),
+    ref: new Int32Array(buffer, at(32), BATCH_ROWS),
+    peer: new Int32Array(buffer, at(36), BATCH_ROWS),
+    tag: new Int32Array(buffer, at(40), BATCH_ROWS),
+    bytes: new Float64Array(buffer, at(8), BATCH_ROWS),
+    received: new Float64Array(buffer, at(16), BATCH_ROWS),
+    request: new Float64Array(buffer, at(24), BATCH_ROWS),
+    callPath: new Int32Array(buffer, at(44), BATCH_ROWS),
+    mark: new Uint8Array(buffer, at(49), BATCH_ROWS),
   };
 }
 
-/** Copies the first `from.length` values of some columns. */
-export function copyColumns(from: EventBatch, to: EventBatch, columns: readonly BatchColumn[]): void {
-  const { length } = from;
-  for (const name of columns) to[name].set(length === from[name].length ? from[name] : from[name].subarray(0, length));
-  to.length = length;
+/** A scanner's batch. A decoder's kernel can fill it in place. */
+export interface SharedBatch extends EventBatch {
+  readonly memory: WebAssembly.Memory;
+  /** The tails that a kernel has taken. */
+  readonly taken: Set<number>;
 }
 
-/** A kernel that holds a batch of events. All its state is in its memory, so that it can move to a larger one. */
+export function createSharedBatch(): SharedBatch {
+  const memory = createMemory(DECODER + DECODER_BYTES);
+  return { ...sliceBatch(columnsIn(memory), 0, CAPACITY), length: 0, memory, taken: new Set() };
+}
+
+/** The built-in collectors are told of the scanner's batch. */
+export interface KernelContext extends CollectorContext {
+  readonly batch: SharedBatch;
+}
+
+export const batchOf = (context: CollectorContext): SharedBatch => (context as KernelContext).batch;
+
+export type BatchColumn = Exclude<keyof EventBatch, "length">;
+
+/**
+ * A kernel of stage 1. It works in the scanner's memory, unless another of its kind does or it outgrows its place there.
+ * All its state is in its memory, so that it can move to a larger one.
+ */
 export class BatchKernel<Exports> {
-  /** `reserve` may replace all four. */
+  /** `reserve` may replace all three. */
   exports!: Exports;
-  buffer!: ArrayBuffer;
-  batch!: EventBatch;
+  columns!: EventBatch;
   heap!: () => Heap;
 
   constructor(
-    private readonly base64: string,
+    batch: SharedBatch,
     private readonly host: WebAssembly.ModuleImports,
-    tailBytes: number,
+    readonly tail: number,
+    private end: number,
   ) {
-    this.moveTo(tailBytes);
+    this.moveTo(batch.taken.has(tail) ? createMemory(end) : batch.memory);
+    batch.taken.add(tail);
   }
 
   /** Makes the tail at least this long. New bytes are 0. */
   reserve(tailBytes: number): void {
-    const old = this.buffer;
-    if (TAIL + tailBytes <= old.byteLength) return;
-    this.moveTo(Math.max(tailBytes, 2 * (old.byteLength - TAIL)));
-    new Uint8Array(this.buffer).set(new Uint8Array(old));
+    if (this.tail + tailBytes <= this.end) return;
+    const old = this.heap().bytes.subarray(0, this.end);
+    this.end = this.tail + Math.max(tailBytes, 2 * (this.end - this.tail));
+    this.moveTo(createMemory(this.end));
+    this.heap().bytes.set(old);
   }
 
-  private moveTo(tailBytes: number): void {
-    const memory = createMemory(TAIL + tailBytes);
-    const exports = instantiate<Exports & Record<BatchColumn, WebAssembly.Global>>(this.base64, memory, this.host);
+  /** The row of the kernel's columns at which some events begin. Those that lie elsewhere are copied. */
+  rowOf(events: EventBatch, needed: readonly BatchColumn[]): number {
+    const { columns } = this;
+    if (events.kind.buffer === columns.kind.buffer) return events.kind.byteOffset - columns.kind.byteOffset;
+    for (const name of needed) columns[name].set(events[name].subarray(0, events.length), CAPACITY);
+    return CAPACITY;
+  }
+
+  private moveTo(memory: WebAssembly.Memory): void {
+    this.exports = instantiate<Exports>(kernel, memory, this.host);
+    this.columns = columnsIn(memory);
     this.heap = heapOf(memory);
-    [this.exports, this.buffer, this.batch] = [exports, memory.buffer, batchIn(memory.buffer, exports)];
   }
 }

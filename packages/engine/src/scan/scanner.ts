@@ -1,6 +1,7 @@
 import type { CallTree, EventBatch, EventVisitor, Files, Region, Trace } from "@rankscope/core";
 import type { Extent } from "@rankscope/core/internal";
-import { callKindOf, createBatch, type Decoder, loadPortable, type TimeMap } from "@rankscope/core/internal";
+import { callKindOf, type Decoder, loadPortable, type TimeMap } from "@rankscope/core/internal";
+import { createSharedBatch } from "../kernels/batch-kernel.js";
 import { DeviceMarks, type DeviceRole } from "./device-marks.js";
 import { Retiming } from "./retiming.js";
 import { StackWalk } from "./stack-walk.js";
@@ -24,10 +25,14 @@ export interface ScanTarget {
 /** Decodes a location, walks its stack and feeds the visitors, whose `end` is left to the caller. */
 export type Scan = (target: ScanTarget, visitors: readonly EventVisitor<unknown>[]) => Promise<Extent>;
 
-export async function createScanner(setup: ScanSetup, tree: CallTree, files: Files): Promise<Scan> {
+export async function createScanner(
+  setup: ScanSetup,
+  tree: CallTree,
+  files: Files,
+  batch = createSharedBatch(),
+): Promise<Scan> {
   const decoder = (await loadPortable(setup.decoder)) as Decoder<unknown, unknown>;
   const decode = decoder(setup.shared, files);
-  const batch = createBatch();
   let listeners: readonly EventVisitor<unknown>[] = [];
   let retimings: Retiming[] = [];
   let start = Number.NaN;
@@ -41,12 +46,12 @@ export async function createScanner(setup: ScanSetup, tree: CallTree, files: Fil
     end = events.time[events.length - 1];
     for (const listener of listeners) listener.consume(events);
   };
-  const walk = new StackWalk(tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events) =>
+  const walk = new StackWalk(batch, tree, Uint8Array.from(setup.regions, callKindOf), setup.path, (events) =>
     marks ? marks.consume(events) : deliver(events),
   );
-  const emit = (events: EventBatch = batch): void => {
-    walk.consume(events);
-    events.length = 0;
+  const emit = (): void => {
+    walk.consume();
+    batch.length = 0;
   };
 
   return async ({ location, isMainThread, deviceRole, part, timeMaps }, visitors) => {

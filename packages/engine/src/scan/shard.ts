@@ -2,6 +2,7 @@ import { CallTree, type Collector, type CollectorOutput, type Counter, type Port
 import type { Extent, Layouts } from "@rankscope/core/internal";
 import { joinRows, loadPortable, type Rows, type Task } from "@rankscope/core/internal";
 import { buffersOf } from "../jobs/by-rank.js";
+import { createSharedBatch, type KernelContext } from "../kernels/batch-kernel.js";
 import { createScanner, type ScanSetup, type ScanTarget } from "./scanner.js";
 
 export interface CollectorRequest {
@@ -40,8 +41,9 @@ function join(outputs: readonly CollectorOutput<Layouts, unknown>[]): JoinedOutp
 /** Stage 1 for a shard, which is all locations of some consecutive ranks. */
 const collectShard: Task<ShardSetup, readonly ScanTarget[], ShardOutput> = async (setup, files) => {
   const callTree = new CallTree();
-  const scan = await createScanner(setup, callTree, files);
-  const context = { callTree, regions: setup.regions, counters: setup.counters };
+  const batch = createSharedBatch();
+  const scan = await createScanner(setup, callTree, files, batch);
+  const context: KernelContext = { batch, callTree, regions: setup.regions, counters: setup.counters };
   const collectors = await Promise.all(
     setup.requests.map(async ({ collector, options }) => (await loadPortable(collector))(options as never, context)),
   );

@@ -1,14 +1,15 @@
 import { CallKind, type CallTree, type EventBatch, EventKind, ROOT } from "@rankscope/core";
 import type { Repairs } from "@rankscope/core/internal";
 import { checkLimit, createBatch, LIMITS, Mark, sliceBatch } from "@rankscope/core/internal";
-import { kernel } from "../kernel.generated.js";
-import { BatchKernel, copyColumns } from "../kernels/batch-kernel.js";
+import { BatchKernel, type SharedBatch } from "../kernels/batch-kernel.js";
+import { PROFILE_TAIL, STACK_TAIL } from "../kernels/memory-map.js";
 
 /** As in assembly/walk.ts. */
 interface Kernel {
   depthReached(): number;
   mpiDepthReached(): number;
   push(depth: number, caller: number, region: number): void;
+  learn(parent: number, region: number, child: number, callKind: number): void;
   walk(
     start: number,
     end: number,
@@ -19,10 +20,6 @@ interface Kernel {
     last: number,
   ): number;
 }
-
-const FRAME_BYTES = 8;
-/** Fewer values are quicker to copy one by one. */
-const SHORT_STRETCH = 32;
 
 const opens = (kind: number): number => Mark.Open | (kind << Mark.KindShift);
 const instant = (kind: number): number => opens(kind) | Mark.Instant;
@@ -56,16 +53,13 @@ export class StackWalk {
   private readonly kernel: BatchKernel<Kernel>;
 
   constructor(
+    private readonly events: SharedBatch,
     private readonly tree: CallTree,
     private readonly callKinds: Uint8Array,
     private readonly path: string,
     private readonly deliver: (events: EventBatch) => void,
   ) {
-    const childOf = (parent: number, region: number): number => {
-      const child = tree.find(parent, region);
-      return child === ROOT || callKinds[region] === CallKind.OmpBarrier ? 0 : child * 32 + callKinds[region];
-    };
-    this.kernel = new BatchKernel(kernel, { childOf }, (LIMITS.callDepth + 1) * FRAME_BYTES);
+    this.kernel = new BatchKernel(events, {}, STACK_TAIL, PROFILE_TAIL);
   }
 
   begin(isMainThread: boolean): void {
@@ -79,10 +73,11 @@ export class StackWalk {
     this.repairs = noRepairs();
   }
 
-  consume(events: EventBatch): void {
+  /** Takes the events that are in its batch. */
+  consume(): void {
+    const { events } = this;
     if (events.length === 0) return;
     if (this.lastTime === Number.NEGATIVE_INFINITY && this.isMainThread) this.rankStart = events.time[0];
-    copyColumns(events, this.kernel.batch, ["kind", "time", "ref"]);
     let start = 0;
     for (let stop = this.walk(events, 0); stop < events.length; stop = this.walk(events, stop)) {
       // Event `stop` needs others put in before it.
@@ -128,10 +123,12 @@ export class StackWalk {
       }
       let flags = 0;
       if (kind[at] === EventKind.Enter) {
-        this.kernel.exports.push(this.depth, this.callPath, ref[at]);
-        this.callPath = tree.child(this.callPath, ref[at]);
+        const caller = this.callPath;
+        this.kernel.exports.push(this.depth, caller, ref[at]);
+        this.callPath = tree.child(caller, ref[at]);
         if (++this.depth > LIMITS.callDepth) checkLimit("callDepth", this.depth, this.path);
         if (callKinds[ref[at]] === CallKind.OmpBarrier) this.barriers++;
+        else this.kernel.exports.learn(caller, ref[at], this.callPath, callKinds[ref[at]]);
         if (this.mpiDepth === 0) flags = this.markEntry(callKinds[ref[at]]);
       } else if (kind[at] === EventKind.Leave) {
         if (this.depth > 0 && tree.region[this.callPath] === ref[at]) flags = this.leave();
@@ -151,19 +148,10 @@ export class StackWalk {
   }
 
   /** As `walk`, for as long as events need no repair and do not concern threads. */
-  private walkPlain({ length, time, callPath, mark }: EventBatch, start: number): number {
-    const { exports, batch } = this.kernel;
+  private walkPlain({ length, time, callPath }: EventBatch, start: number): number {
+    const { exports } = this.kernel;
     const end = exports.walk(start, length, this.callPath, this.depth, this.mpiDepth, LIMITS.callDepth, this.lastTime);
     if (end === start) return end;
-    if (end - start < SHORT_STRETCH) {
-      for (let at = start; at < end; at++) {
-        callPath[at] = batch.callPath[at];
-        mark[at] = batch.mark[at];
-      }
-    } else {
-      callPath.set(batch.callPath.subarray(start, end), start);
-      mark.set(batch.mark.subarray(start, end), start);
-    }
     this.callPath = callPath[end - 1];
     this.lastTime = time[end - 1];
     this.depth = exports.depthReached();

@@ -5,10 +5,8 @@ export interface ClockOffset {
 
 /** Turns one location's timestamps into ticks since the trace's origin, with its clock offsets interpolated. */
 export class LocationClock {
-  /** The raw timestamp that is tick 0 before drift, in halves: timestamps exceed 2^53. */
-  readonly originHigh: number;
-  readonly originLow: number;
-  private readonly origin: bigint;
+  /** The raw timestamp that is tick 0 before drift. */
+  readonly origin: bigint;
   private readonly times: number[] = [];
   private readonly shifts: number[] = [];
   private interval = 0;
@@ -19,8 +17,6 @@ export class LocationClock {
     const offsets = rising.length > 1 ? rising : [];
     const first = offsets[0]?.offset ?? 0n;
     this.origin = traceOrigin - first;
-    this.originHigh = Number(this.origin >> 32n);
-    this.originLow = Number(this.origin & 0xffffffffn);
     if (offsets.every(({ offset }) => offset === first)) return;
     this.times = offsets.map(({ time }) => this.ticksOf(time));
     this.shifts = offsets.map(({ offset }) => Number(offset - first));

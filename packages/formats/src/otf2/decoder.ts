@@ -49,11 +49,13 @@ function hideCalls(regions: readonly number[], { length, kind, ref }: EventBatch
 
 const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
   const ids = new LocationIds(archive.tables);
-  const kernel = new EventKernel(ids, Math.max(archive.eventChunkBytes, archive.definitionChunkBytes));
-  const chunks = new ChunkReader(files, kernel.chunk);
+  let kernel: EventKernel | undefined;
+  let chunks: ChunkReader | undefined;
   const plainClock = new LocationClock(archive.origin, []);
 
-  return async ({ name, rank, events, definitions, leftOpen, wasIncomplete }, _, emit) => {
+  return async ({ name, rank, events, definitions, leftOpen, wasIncomplete }, batch, emit) => {
+    kernel ??= new EventKernel(batch, ids, Math.max(archive.eventChunkBytes, archive.definitionChunkBytes));
+    chunks ??= new ChunkReader(files, kernel.chunk);
     const eventFile = `${archive.folder}/${name}.evt`;
     if (events !== "present")
       return events === "none" ? { records: 0 } : { records: 0, damage: `${eventFile} is missing` };
@@ -71,8 +73,8 @@ const decode: Decoder<Archive, LocationFiles> = (archive, files) => {
       path = eventFile;
       const clock = ids.offsets.length > 0 ? new LocationClock(archive.origin, ids.offsets) : plainClock;
       decoder = new EventDecoder(ids, clock, kernel, () => {
-        if (archive.standIns.length > 0) hideCalls(archive.standIns, kernel.batch);
-        emit(kernel.batch);
+        if (archive.standIns.length > 0) hideCalls(archive.standIns, batch);
+        emit();
       });
       await chunks.read(path, archive.eventChunkBytes, decodeAndCount(decoder));
       decoder.rare.finish();

@@ -21,7 +21,7 @@ export class EventDecoder {
     private readonly emit: () => void,
   ) {
     this.rare = new RareEvents(ids, clock, kernel.batch, () => this.flush());
-    kernel.exports.begin(clock.originHigh, clock.originLow, !ids.tables.isEztrace);
+    kernel.exports.begin(clock.origin, !ids.tables.isEztrace);
   }
 
   flush(): void {

@@ -83,7 +83,9 @@ export class Location {
     let touched = 0;
     const last = this.items[this.items.length - 1];
     for (let ahead = 0; ahead < CALLS_AHEAD; ahead += 8) {
-      touched += load<i32>(changetype<usize>(this.times.from(min(this.reached + ahead, this.paced - 1) & (RING_CALLS - 1))));
+      touched += load<i32>(
+        changetype<usize>(this.times.from(min(this.reached + ahead, this.paced - 1) & (RING_CALLS - 1))),
+      );
       touched += load<i32>(min(changetype<usize>(this.item) + 8 * ahead, changetype<usize>(last)));
     }
     this.touched = touched;

@@ -1,5 +1,5 @@
 import { COMMUNICATION, type Communication, formatPercent, type Run, type Warning } from "@rankscope/core";
-import { formatList, ROW_MASK } from "@rankscope/core/internal";
+import { formatList } from "@rankscope/core/internal";
 import { Dependence } from "@rankscope/engine";
 import { GRAPH } from "../keys.js";
 import { type Graph, Keeps } from "./dependence.js";
@@ -20,39 +20,36 @@ export interface Blindness {
   readonly warnings: Warning[];
 }
 
+/** Adds the calls of one block whose call paths `mayBeBlind`. `hint` is a row of the graph near theirs, as is the result. */
 function addTicks(
   { calls }: Communication,
-  graph: Graph,
-  location: number,
-  blind: Float64Array,
-  all: Float64Array,
-): void {
-  const { rows, keeps } = graph;
-  const endRow = rows.end[location];
-  let row = rows.first[location];
-  let nextCall = row < endRow ? rows.call.get(row) : -1;
-  for (let block = calls.first[location]; block < calls.end[location]; block += ROW_MASK + 1) {
-    const enter = calls.enter.page(block);
-    const leave = calls.leave.page(block);
-    const callPath = calls.callPath.page(block);
-    for (let at = 0; at < enter.length; at++) {
-      let isBlind = nextCall !== block + at && keeps[callPath[at]] === Keeps.AllIfNoRows;
-      for (; nextCall === block + at; nextCall = ++row < endRow ? rows.call.get(row) : -1) {
-        isBlind ||= rows.kind.get(row) === Dependence.Unknown;
-      }
-      all[callPath[at]] += leave[at] - enter[at];
-      if (isBlind) blind[callPath[at]] += leave[at] - enter[at];
-    }
+  { rows, keeps, mayBeBlind }: Graph,
+  block: number,
+  hint: number,
+  { blind, all }: Record<"blind" | "all", Float64Array>,
+): number {
+  const end = rows.end[calls.locationOf(block)];
+  const callPaths = calls.callPath.page(block);
+  let row = hint;
+  for (let at = 0; at < callPaths.length; at++) {
+    if (mayBeBlind[callPaths[at]] === 0) continue;
+    const call = block + at;
+    row = rows.call.search(row, end, call, row);
+    let isBlind = (row === end || rows.call.get(row) !== call) && keeps[callPaths[at]] === Keeps.AllIfNoRows;
+    for (; row < end && rows.call.get(row) === call; row++) isBlind ||= rows.kind.get(row) === Dependence.Unknown;
+    const ticks = calls.leave.get(call) - calls.enter.get(call);
+    all[callPaths[at]] += ticks;
+    if (isBlind) blind[callPaths[at]] += ticks;
   }
+  return row;
 }
 
 export async function blindnessOf(run: Run, span: Span): Promise<Blindness> {
   const [communication, graph] = await Promise.all([run.get(COMMUNICATION), run.get(GRAPH)]);
   const blind = new Float64Array(run.callTree.length);
   const all = new Float64Array(run.callTree.length);
-  if (graph.hasBlindCalls) {
-    for (const location of communication.rankOf.keys()) addTicks(communication, graph, location, blind, all);
-  }
+  for (const [location, first] of graph.mayBeBlind.includes(1) ? graph.rows.first.entries() : [])
+    communication.calls.blocksOf(location).reduce((row, block) => addTicks(communication, graph, block, row, { blind, all }), first);
   const share = Math.min(1, blind.reduce((sum, ticks) => sum + ticks, 0) / span.ticks / run.definitions.ranks || 0);
   const shares = blind.map((ticks, path) => ticks / all[path] || 0);
   return { share, shares, warnings: share > WARNING_SHARE ? [warningOf(run, share, blind)] : [] };

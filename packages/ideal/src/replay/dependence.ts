@@ -14,8 +14,8 @@ export interface Graph extends Dependences {
   /** For each call path, what it `Keeps` on the ideal network. */
   readonly keeps: Uint8Array;
   readonly polls?: Polls;
-  /** False if every call that communicates is known to have its partners in the trace. */
-  readonly hasBlindCalls: boolean;
+  /** By call path: 0 if all its calls are known to have their partners in the trace, or to need none. */
+  readonly mayBeBlind: Uint8Array;
 }
 
 /** What a replay reads of the graph. It is plain data and tables, so it can go to another thread. */

@@ -36,12 +36,11 @@ export async function buildGraph(run: Run): Promise<Graph> {
   const isDoubtful = (path: number): boolean =>
     keeps[path] === Keeps.AllIfNoRows &&
     (kinds[path] !== CallKind.Collective || communication.collectives.length === 0);
-  const hasBlindCalls =
-    unmatched.sends + unmatched.receives + unmatched.collectives > 0 || keeps.some((_, path) => isDoubtful(path));
+  const hasUnmatched = unmatched.sends + unmatched.receives + unmatched.collectives > 0;
   return {
     ...dependences,
     keeps,
-    hasBlindCalls,
+    mayBeBlind: keeps.map((_, path) => Number(hasUnmatched || isDoubtful(path))),
     polls: findPolls(run, communication, dependences),
   };
 }

@@ -182,7 +182,8 @@ export class History {
     this.part = this.slab.parts[location];
     this.wait = this.part.firstRow;
     this.endWait = this.slab.reader.end(location);
-    for (const first = this.slab.reader.first(location); this.wait > first && this.callOf(this.wait - 1) >= from; ) this.wait--;
+    for (const first = this.slab.reader.first(location); this.wait > first && this.callOf(this.wait - 1) >= from; )
+      this.wait--;
     while (this.callOf(this.wait) < from) this.wait++;
     this.hasCheckpoints = hasCheckpoints;
     this.leave = this.starts[location];

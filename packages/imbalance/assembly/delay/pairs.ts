@@ -57,7 +57,8 @@ export class Pairs {
     const part = this.slab.parts[location];
     const first = this.slab.reader.first(location);
     let start = part.end > part.first ? part.first : part.firstRow;
-    if (round > 0) start = max(first >> BLOCK_SHIFT, ((past.row - 1) >> BLOCK_SHIFT) + 1 - (1 << min(round - 1, 20))) << BLOCK_SHIFT;
+    if (round > 0)
+      start = max(first >> BLOCK_SHIFT, ((past.row - 1) >> BLOCK_SHIFT) + 1 - (1 << min(round - 1, 20))) << BLOCK_SHIFT;
     if (past.row > start && this.stack(location) > 0) this.answer(part, past, start);
     if (past.row === first) past.known = Number.NaN;
   }

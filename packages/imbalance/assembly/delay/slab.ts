@@ -34,7 +34,10 @@ function shareAt(time: f64): f64 {
 export class Slab {
   readonly locations: i32 = integerOf("locations");
   readonly parts: Records<Part> = Records.zeros<Part>(this.locations);
-  readonly reader: Waits = new Waits("waits", BLOCK_ROWS + 2 * (integerOf("expectedWaits") + EARLIER_WAITS * this.locations));
+  readonly reader: Waits = new Waits(
+    "waits",
+    BLOCK_ROWS + 2 * (integerOf("expectedWaits") + EARLIER_WAITS * this.locations),
+  );
   /** By pattern. */
   readonly traits: Values<u8> = arrayOf<u8>("traits");
   length: i32 = 0;

@@ -1,5 +1,5 @@
 import { type Host, portable, type RowTable } from "@rankscope/core";
-import type { Task } from "@rankscope/core/internal";
+import { recycle, type Task } from "@rankscope/core/internal";
 import { PairTable, runOnTables } from "@rankscope/engine";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
@@ -89,6 +89,7 @@ export async function sweep(sources: Sources, groups: Groups, periods: Periods, 
       const fromHead = add(records);
       carried = isOpen ? fromTail : fromHead;
       addLinks(heldUp, records.links);
+      for (const used of [records.logged, records.shares, records.links]) recycle(used);
       serverTicks += swept.serverTicks;
     },
   });
