@@ -1,12 +1,12 @@
 // Turns a location's events into rows of calls, sends, receives and collectives.
 import { CANCELLED, CallKind, EventKind, Mark } from "../../core/src/model/kinds";
 import { RequestOf } from "../src/collectors/request-of";
+import { OPERATIONS_HEAP } from "../src/kernels/memory-map";
 import { bytes, callPath, kind, mark, peer, received, ref, request, tag, time } from "./batch";
 import { noteCall, noteOpen, noteOrphan, noteRecord } from "./host";
 import { Calls, Collectives, Receives, ROOM, Sends } from "./operation-tables";
 import { Requests } from "./requests";
 import { beginHeapAt } from "./values";
-import { OPERATIONS_HEAP } from "../src/kernels/memory-map";
 
 /** As in core. */
 const DESTROY_HANDLE: i32 = 18;

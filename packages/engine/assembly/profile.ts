@@ -1,8 +1,8 @@
 // Sums a location's calls and exclusive time by call path, inside a window.
 import { EventKind } from "../../core/src/model/kinds";
+import { PROFILE_TAIL as TAIL } from "../src/kernels/memory-map";
 import { callPath, kind, time } from "./batch";
 import { PathList, PathSums, ROOT } from "./call-paths";
-import { PROFILE_TAIL as TAIL } from "../src/kernels/memory-map";
 import { count } from "./host";
 
 @unmanaged

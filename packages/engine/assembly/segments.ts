@@ -1,9 +1,9 @@
 // Splits the gap before each call among the call paths that had it, as core's SEGMENT_ROWS.
 import { Mark } from "../../core/src/model/kinds";
+import { SEGMENTS_HEAP, SEGMENTS_TAIL as TAIL } from "../src/kernels/memory-map";
 import { callPath, mark, time } from "./batch";
 import { PathList, PathSums, ROOT } from "./call-paths";
 import { Writer } from "./tables/writer";
-import { SEGMENTS_HEAP, SEGMENTS_TAIL as TAIL } from "../src/kernels/memory-map";
 import { beginHeapAt, Values } from "./values";
 
 @unmanaged

@@ -1,8 +1,8 @@
 // The stack walk of src/scan/stack-walk.ts, for as long as events need no repair and do not concern threads.
 import { CallKind, EventKind, Mark } from "../../core/src/model/kinds";
+import { STACK_TAIL } from "../src/kernels/memory-map";
 import { callPath, kind, mark, ref, time } from "./batch";
 import { CACHE_BYTES, Cached } from "./cache";
-import { STACK_TAIL } from "../src/kernels/memory-map";
 
 /** An open region, and the call path from which it was entered. The stack lies in the tail. */
 @unmanaged

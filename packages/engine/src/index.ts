@@ -1,6 +1,5 @@
 export { byCallPath, hasCallsOf } from "./call-paths.js";
 export { criticalPathProfile } from "./critical-profile.js";
-export { completionOf, type InstanceEnds, type InstanceTimes, synchronises } from "./matching/instances.js";
 export { Members } from "./dependence/members.js";
 export { Dependence, INFERRED, IS_MESSAGE, NO_PATTERN, Pattern, patternFlags, WITHIN_RANK } from "./dependence/rows.js";
 export { DEPENDENCES, type Dependences } from "./dependence/table.js";
@@ -12,6 +11,7 @@ export type { Heap } from "./kernels/heap.js";
 export { withGrowingMemory } from "./kernels/memory.js";
 export type { Outputs } from "./kernels/outputs.js";
 export { runKernel } from "./kernels/table-kernel.js";
+export { completionOf, type InstanceEnds, type InstanceTimes, synchronises } from "./matching/instances.js";
 export { PairTable } from "./pair-table.js";
 export { findRuns, type OpenOptions, readFound, readRun } from "./run/open.js";
 export { createRun } from "./run/run.js";

@@ -12,8 +12,8 @@ import {
   SHARES,
   TEAM_SYNCS,
 } from "@rankscope/core/internal";
-import { DECODER, OPERATIONS_TAIL } from "../kernels/memory-map.js";
 import { type BatchColumn, BatchKernel, batchOf } from "../kernels/batch-kernel.js";
+import { DECODER, OPERATIONS_TAIL } from "../kernels/memory-map.js";
 import { Outputs } from "../kernels/outputs.js";
 
 export type OperationLayouts = {

@@ -1,8 +1,8 @@
 import type { Collector, CollectorContext, CollectorOutput, EventVisitor } from "@rankscope/core";
 import { type EventBatch, portable } from "@rankscope/core";
 import { SEGMENT_ROWS } from "@rankscope/core/internal";
-import { Outputs } from "../kernels/outputs.js";
 import { OPERATIONS_HEAP, SEGMENTS_TAIL } from "../kernels/memory-map.js";
+import { Outputs } from "../kernels/outputs.js";
 import { PathKernel } from "./path-kernel.js";
 
 export type SegmentLayouts = { segments: typeof SEGMENT_ROWS };

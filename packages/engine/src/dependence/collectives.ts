@@ -1,8 +1,8 @@
 import { CallKind, CollectiveOp, type Communication, type Communicator } from "@rankscope/core";
 import { communicatorSize, ROW_MASK } from "@rankscope/core/internal";
+import { type InstanceTimes, PATTERN_OF_OPERATION } from "../matching/instances.js";
 import { Chain } from "./chain.js";
 import type { Entries } from "./entries.js";
-import { type InstanceTimes, PATTERN_OF_OPERATION } from "../matching/instances.js";
 import type { Joins } from "./joins.js";
 import { LateMembers } from "./late-members.js";
 import { Members } from "./members.js";

@@ -1,7 +1,7 @@
 import type { Communication } from "@rankscope/core";
 import { firstWhere } from "@rankscope/core/internal";
-import type { Entries } from "./entries.js";
 import type { InstanceTimes } from "../matching/instances.js";
+import type { Entries } from "./entries.js";
 import { Dependence, INFERRED, Pattern } from "./rows.js";
 
 /** Among many ranks, some member always enters while another is inside. A shorter wait may be that chance. */

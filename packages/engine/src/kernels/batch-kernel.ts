@@ -52,9 +52,10 @@ export class BatchKernel<Exports> {
   exports!: Exports;
   columns!: EventBatch;
   heap!: () => Heap;
+  private isShared!: boolean;
 
   constructor(
-    batch: SharedBatch,
+    private readonly batch: SharedBatch,
     private readonly host: WebAssembly.ModuleImports,
     readonly tail: number,
     private end: number,
@@ -75,6 +76,7 @@ export class BatchKernel<Exports> {
   /** The row of the kernel's columns at which some events begin. Those that lie elsewhere are copied. */
   rowOf(events: EventBatch, needed: readonly BatchColumn[]): number {
     const { columns } = this;
+    if (events === this.batch && this.isShared) return 0;
     if (events.kind.buffer === columns.kind.buffer) return events.kind.byteOffset - columns.kind.byteOffset;
     for (const name of needed) columns[name].set(events[name].subarray(0, events.length), CAPACITY);
     return CAPACITY;
@@ -84,5 +86,6 @@ export class BatchKernel<Exports> {
     this.exports = instantiate<Exports>(kernel, memory, this.host);
     this.columns = columnsIn(memory);
     this.heap = heapOf(memory);
+    this.isShared = memory === this.batch.memory;
   }
 }

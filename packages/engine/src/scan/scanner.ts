@@ -66,6 +66,7 @@ export async function createScanner(
     const decoded = await decode(part, batch, emit);
     const repairs = walk.end();
     if (decoded.leftOpen && !decoded.damage) repairs.unfinished = [...decoded.leftOpen];
-    return { ...decoded, ...repairs, start, end };
+    // Spreading two objects takes several times as long, which shows with many ranks.
+    return Object.assign(repairs, decoded, { start, end });
   };
 }

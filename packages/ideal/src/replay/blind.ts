@@ -49,7 +49,9 @@ export async function blindnessOf(run: Run, span: Span): Promise<Blindness> {
   const blind = new Float64Array(run.callTree.length);
   const all = new Float64Array(run.callTree.length);
   for (const [location, first] of graph.mayBeBlind.includes(1) ? graph.rows.first.entries() : [])
-    communication.calls.blocksOf(location).reduce((row, block) => addTicks(communication, graph, block, row, { blind, all }), first);
+    communication.calls
+      .blocksOf(location)
+      .reduce((row, block) => addTicks(communication, graph, block, row, { blind, all }), first);
   const share = Math.min(1, blind.reduce((sum, ticks) => sum + ticks, 0) / span.ticks / run.definitions.ranks || 0);
   const shares = blind.map((ticks, path) => ticks / all[path] || 0);
   return { share, shares, warnings: share > WARNING_SHARE ? [warningOf(run, share, blind)] : [] };

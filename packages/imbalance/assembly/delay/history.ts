@@ -61,6 +61,8 @@ export class Point {
   secondWaited: f64;
   /** When the last wait before the call ended, and its caller if it was for a message and not long ago, or else -1. */
   released: f64;
+  /** The ticks between calls since that one. */
+  computed: f64;
   heldIn: i32;
   callPath: i32;
   /** The rows of its own waits. */
@@ -104,6 +106,7 @@ export class History {
   private leave: f64 = 0;
   private waited: f64 = 0;
   private released: f64 = 0;
+  private computed: f64 = 0;
   private heldIn: i32 = -1;
   private heldCall: i32 = 0;
 
@@ -211,10 +214,12 @@ export class History {
     let nextSegment = segments.moveTo(segments.row);
     let nextWait = this.callOf(this.wait);
     let leave = this.leave;
+    let computed = this.computed;
     for (let call = from, at = calls.seek(from); call < to; call++, at++) {
       const enter = calls.enter[at];
       const callPath = calls.callPath[at];
       let gap = enter - leave;
+      computed += gap;
       for (; nextSegment <= call; nextSegment = segments.moveTo(segments.row + 1)) {
         const segment = segments.seek(segments.row);
         tally.add(segments.callPath[segment], segments.ticks[segment]);
@@ -224,12 +229,15 @@ export class History {
       leave = calls.leave[at];
       let ticks = leave - enter;
       if (points[call] !== 0 || nextWait === call) {
+        this.computed = computed;
         ticks -= this.stop(call, enter, leave, callPath, points);
         nextWait = this.callOf(this.wait);
+        computed = this.computed;
       }
       tally.add(callPath, ticks);
     }
     this.leave = leave;
+    this.computed = computed;
   }
 
   /** For a call that has a point, or waits. Returns the ticks that it waited. */
@@ -246,6 +254,7 @@ export class History {
       this.released = waits.start[at] + second;
       this.heldIn = this.slab.traits[waits.pattern[at]] & Trait.Message ? this.callers[callPath] : -1;
       this.heldCall = call;
+      this.computed = 0;
     }
     this.waited += waited;
     if (!hasPoint) return waited;
@@ -270,6 +279,7 @@ export class History {
     point.waited = this.waited;
     point.ownWaited = 0;
     point.released = this.released;
+    point.computed = this.computed;
     point.heldIn = call - this.heldCall <= MAX_CALLS_IN_LINK ? this.heldIn : -1;
     point.callPath = callPath;
     point.wait = this.wait;

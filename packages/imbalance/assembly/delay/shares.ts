@@ -17,6 +17,8 @@ const WAITS_AHEAD: i32 = 32;
 export class Link {
   wait: i32;
   by: i32;
+  /** What that location computed between the two. */
+  computed: f64;
 }
 
 /** The ticks of a mark's call that count for an interval. */
@@ -110,6 +112,7 @@ export class Sharer {
     const link = this.links.push();
     link.wait = row;
     link.by = logged.endHeld - 1;
+    link.computed = late.computed;
   }
 
   @inline private compare(wait: Wait, logged: Logged, log: Log): void {

@@ -7,7 +7,8 @@ import {
   SCOPE,
   type WaitStates,
 } from "@rankscope/core";
-import { firstSegment } from "@rankscope/core/internal";
+import { callKindOf, firstSegment } from "@rankscope/core/internal";
+import { byCallPath } from "@rankscope/engine";
 import { CHARGES } from "../keys.js";
 import { Pattern } from "../patterns.js";
 import { WAITING } from "../waits/keys.js";
@@ -54,10 +55,16 @@ class Tally {
   exchanges = 0;
   blocking = 0;
   lateSenders = 0;
+  /** The wait at the end of the longest instance. */
   deepest = -1;
+  depth = 0;
+  deepestTicks = 0;
+  /** The links on the present location, and the most on any. */
+  location = -1;
+  onLocation = 0;
+  times = 0;
   readonly byPart = noneByPart();
   readonly byCallPath = new Map<number, number>();
-  readonly byLocation = new Map<number, number>();
 }
 
 const largest = (sums: ReadonlyMap<number, number>): [number, number] =>
@@ -65,17 +72,19 @@ const largest = (sums: ReadonlyMap<number, number>): [number, number] =>
 
 class ChainFinder {
   readonly links: RowTable<typeof LINKS>;
+  private readonly trail: number[] = [];
 
   constructor(
     private readonly communication: Communication,
     private readonly waits: WaitStates,
     private readonly heldUp: HeldUp,
     private readonly callers: Int32Array,
+    private readonly kinds: Uint8Array,
   ) {
     this.links = waits.alongside(LINKS);
   }
 
-  callerOf(call: number): number {
+  private callerOf(call: number): number {
     return this.callers[this.communication.calls.callPath.get(call)];
   }
 
@@ -94,36 +103,40 @@ class ChainFinder {
 
   tally(tally: Tally, row: number, before: number, ticks: number): void {
     const { waits } = this;
-    const { calls } = this.communication;
-    const call = waits.call.get(row);
-    for (let next = waits.call.get(before) + 1; next <= waits.cause.get(row); next++)
-      tally.computeTicks += calls.enter.get(next) - calls.leave.get(next - 1);
+    const callPath = waits.callPath.get(row);
+    const kind = this.kinds[callPath];
+    tally.computeTicks += this.heldUp.computeTicks.get(row);
     tally.ticks += ticks;
     tally.links++;
     tally.linkTicks += this.linkTicks(row, before);
     tally.growthTicks += waits.ticks.get(row) - waits.ticks.get(before);
-    tally.exchanges += Number(calls.kind.get(call) === CallKind.Sendrecv);
-    tally.blocking += Number(calls.kind.get(call) !== CallKind.Wait);
+    tally.exchanges += Number(kind === CallKind.Sendrecv);
+    tally.blocking += Number(kind !== CallKind.Wait);
     tally.lateSenders += Number(waits.pattern.get(row) === Pattern["late-sender"]);
-    tally.byCallPath.set(calls.callPath.get(call), (tally.byCallPath.get(calls.callPath.get(call)) ?? 0) + ticks);
-    tally.byLocation.set(calls.locationOf(call), (tally.byLocation.get(calls.locationOf(call)) ?? 0) + 1);
-    const lead = tally.deepest < 0 ? 1 : this.depthOf(row) - this.depthOf(tally.deepest);
-    if (lead > 0 || (lead === 0 && waits.ticks.get(row) > waits.ticks.get(tally.deepest))) tally.deepest = row;
+    tally.byCallPath.set(callPath, (tally.byCallPath.get(callPath) ?? 0) + ticks);
+    tally.onLocation = tally.location === waits.locationOf(row) ? tally.onLocation + 1 : 1;
+    tally.location = waits.locationOf(row);
+    tally.times = Math.max(tally.times, tally.onLocation);
+    const depth = this.depthOf(row);
+    if (depth < tally.depth || (depth === tally.depth && waits.ticks.get(row) <= tally.deepestTicks)) return;
+    tally.deepest = row;
+    tally.depth = depth;
+    tally.deepestTicks = waits.ticks.get(row);
   }
 
   /** How many waits lead up to this one, itself included, up to the number of ranks. */
   private depthOf(row: number): number {
     const { depth } = this.links;
-    const trail: number[] = [];
+    const { trail } = this;
     let at = row;
     for (; at >= 0 && depth.get(at) === 0; at = this.heldUpBy(at)) {
       depth.set(at, 1);
       trail.push(at);
     }
     let known = at < 0 ? 0 : depth.get(at);
-    for (const later of trail.reverse()) {
+    while (trail.length > 0) {
       known = Math.min(known + 1, this.communication.init.length);
-      depth.set(later, known);
+      depth.set(trail.pop() as number, known);
     }
     return depth.get(row);
   }
@@ -177,22 +190,28 @@ export async function findChains(run: Run): Promise<Chain[]> {
     run.get(CHARGES),
     run.get(SCOPE),
   ]);
-  const finder = new ChainFinder(communication, waits, heldUp, run.callTree.parent);
+  const finder = new ChainFinder(
+    communication,
+    waits,
+    heldUp,
+    run.callTree.parent,
+    byCallPath(run, CallKind.None, callKindOf),
+  );
   const tallies = new Map<number, Tally>();
   for (const [location, rank] of communication.rankOf.entries()) {
     for (let row = waits.first[location]; row < waits.end[location]; row++) {
       const before = finder.heldUpBy(row);
       if (before < 0) continue;
-      const call = waits.call.get(row);
+      const callPath = waits.callPath.get(row);
       const ticks = scope.clip(
         rank,
-        communication.calls.callPath.get(call),
+        callPath,
         Math.max(waits.start.get(row), waits.start.get(before)),
         finder.endOf(row),
       );
       if (!(ticks > 0)) continue;
-      const tally = tallies.get(finder.callerOf(call)) ?? new Tally();
-      tallies.set(finder.callerOf(call), tally);
+      const tally = tallies.get(run.callTree.parent[callPath]) ?? new Tally();
+      if (tally.links === 0) tallies.set(run.callTree.parent[callPath], tally);
       finder.tally(tally, row, before, ticks);
       tally.byPart[partAt(periods, rank, finder.endOf(row))] += ticks;
     }
@@ -201,7 +220,7 @@ export async function findChains(run: Run): Promise<Chain[]> {
     const kind = kindOf(tally);
     const { ranks, start } = finder.trace(tally.deepest);
     if (!kind || ranks.length < MIN_RANKS) return [];
-    const [[callPath], [, times]] = [largest(tally.byCallPath), largest(tally.byLocation)];
+    const [callPath] = largest(tally.byCallPath);
     return {
       callPath,
       kind,
@@ -212,7 +231,7 @@ export async function findChains(run: Run): Promise<Chain[]> {
       byPart: tally.byPart,
       linkTicks: tally.linkTicks / tally.links,
       computeTicks: tally.computeTicks,
-      times,
+      times: tally.times,
     };
   });
   finder.links.release();

@@ -15,6 +15,8 @@ const TINY_BYTES = 1024;
 const MIN_TINY_MESSAGES_PER_RANK = 100;
 /** The share of the tiny messages that must be able to travel with an earlier one. */
 const MIN_JOINABLE_SHARE = 0.5;
+/** So many rows at the start of a block stand for all of it. */
+const SAMPLED_ROWS = 256;
 /** How far back a message to the same peer is looked for. */
 const [MAX_SENDS_BACK, MAX_CALLS_BACK] = [8, 32];
 /** Ranks are late because of their traffic if they have this many times the mean. */
@@ -52,38 +54,48 @@ function transferTicks(diagnosis: Diagnosis): Map<number, number> {
   return ticks;
 }
 
-function hasTinyMessages({ sends }: Diagnosis["communication"]): boolean {
-  const isAnyTiny = (bytes: Float64Array): boolean => {
-    for (let at = 0; at < bytes.length; at++) if (bytes[at] <= TINY_BYTES) return true;
-    return false;
-  };
-  for (let block = 0; block < sends.nextRow; block += ROW_MASK + 1) if (isAnyTiny(sends.bytes.page(block))) return true;
-  return false;
+/** Of some callers, those under which most tiny messages could travel with an earlier one. */
+function joinableCallers(diagnosis: Diagnosis, callers: readonly number[]): number[] {
+  const { run, communication, scope } = diagnosis;
+  const { calls, sends, rankOf } = communication;
+  const { parent, region } = run.callTree;
+  const leads = new Map(callers.map((caller) => [caller, 0]));
+  for (const [location, rank] of callers.length > 0 ? rankOf.entries() : []) {
+    for (const block of sends.blocksOf(location)) {
+      const bytes = sends.bytes.page(block);
+      for (let at = 0; at < Math.min(bytes.length, SAMPLED_ROWS); at++) {
+        if (bytes[at] > TINY_BYTES) continue;
+        const callPath = calls.callPath.get(sends.call.get(block + at));
+        const lead = leads.get(region[parent[callPath]]);
+        if (lead === undefined || !scope.holds(rank, callPath, sends.time.get(block + at))) continue;
+        leads.set(
+          region[parent[callPath]],
+          lead + Number(isJoinable(diagnosis, location, block + at)) - MIN_JOINABLE_SHARE,
+        );
+      }
+    }
+  }
+  return callers.filter((caller) => (leads.get(caller) as number) > 0);
 }
 
 export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause[]): Suspect[] {
   const { run, communication, scope, costs } = diagnosis;
   const { calls, sends, rankOf } = communication;
   const { parent, region } = run.callTree;
-  const tallies = new Map(
-    [...transferTicks(diagnosis)]
-      .filter(([, ticks]) => stakeOf(diagnosis, ticks, { factor: DIFFUSE_FACTOR }).isSignificant)
-      .map(([caller, ticks]) => [
-        caller,
-        {
-          ticks,
-          byPart: noneByPart(),
-          messages: 0,
-          bytes: 0,
-          others: 0,
-          asked: 0,
-          joinable: 0,
-          callPath: 0,
-          ranks: [] as number[],
-        },
-      ]),
+  const transfers = transferTicks(diagnosis);
+  const costly = [...transfers].filter(
+    ([, ticks]) => stakeOf(diagnosis, ticks, { factor: DIFFUSE_FACTOR }).isSignificant,
   );
-  if (tallies.size === 0 || !hasTinyMessages(communication)) return [];
+  const tallies = new Map(
+    joinableCallers(
+      diagnosis,
+      costly.map(([caller]) => caller),
+    ).map((caller) => [
+      caller,
+      { byPart: noneByPart(), messages: 0, bytes: 0, others: 0, callPath: 0, ranks: [] as number[] },
+    ]),
+  );
+  if (tallies.size === 0) return [];
   const tallyAt = Array.from(parent.subarray(0, run.callTree.length), (caller) => tallies.get(region[caller]));
   for (const [location, rank] of rankOf.entries()) {
     for (let first = sends.first[location]; first < sends.end[location]; first += ROW_MASK + 1) {
@@ -101,39 +113,33 @@ export function tinyMessageSuspects(diagnosis: Diagnosis, causes: readonly Cause
         tally.bytes += bytes[at];
         tally.callPath = callPath;
         if (tally.ranks.at(-1) !== rank) tally.ranks.push(rank);
-        // The start of each block of rows stands for all of it.
-        if (at >= 256) continue;
-        tally.asked++;
-        tally.joinable += Number(isJoinable(diagnosis, location, first + at));
       }
     }
   }
-  return [...tallies].flatMap(
-    ([caller, { ticks, byPart, messages, bytes, others, asked, joinable, callPath, ranks }]) => {
-      const isMany = messages > 0 && messages >= MIN_TINY_MESSAGES_PER_RANK * ranks.length && messages >= others;
-      if (!isMany || joinable <= asked * MIN_JOINABLE_SHARE) return [];
-      const ticksIn = (part: Part): number => (ticks * byPart[part]) / messages;
-      const part = mainPart(diagnosis, ticksIn);
-      const own = causes.filter(
-        (cause) =>
-          cause.part === part &&
-          isPointToPoint(diagnosis.kinds[cause.callPath]) &&
-          region[parent[cause.callPath]] === caller,
-      );
-      const stake = stakeOf(diagnosis, ticksIn(part) + ticksOf(own), { part });
-      const finding = {
-        id: "tiny-messages",
-        title: `${formatCount(byPart[part])} messages of ${formatBytes(Math.round(bytes / messages))} on average are sent in ${callAt(run, callPath)}, several in a row to one peer.`,
-        advice:
-          "Each message pays the latency once. Pack those for one peer into one message, or use a derived datatype.",
-        evidence: [`Passing them costs ${stake.share}.`],
-        ...stake.fields,
-        ...located(diagnosis, callPath),
-        ranks,
-      };
-      return { finding, causes: own, isDiffuse: true };
-    },
-  );
+  return [...tallies].flatMap(([caller, { byPart, messages, bytes, others, callPath, ranks }]) => {
+    const isMany = messages > 0 && messages >= MIN_TINY_MESSAGES_PER_RANK * ranks.length && messages >= others;
+    if (!isMany) return [];
+    const ticksIn = (part: Part): number => ((transfers.get(caller) as number) * byPart[part]) / messages;
+    const part = mainPart(diagnosis, ticksIn);
+    const own = causes.filter(
+      (cause) =>
+        cause.part === part &&
+        isPointToPoint(diagnosis.kinds[cause.callPath]) &&
+        region[parent[cause.callPath]] === caller,
+    );
+    const stake = stakeOf(diagnosis, ticksIn(part) + ticksOf(own), { part });
+    const finding = {
+      id: "tiny-messages",
+      title: `${formatCount(byPart[part])} messages of ${formatBytes(Math.round(bytes / messages))} on average are sent in ${callAt(run, callPath)}, several in a row to one peer.`,
+      advice:
+        "Each message pays the latency once. Pack those for one peer into one message, or use a derived datatype.",
+      evidence: [`Passing them costs ${stake.share}.`],
+      ...stake.fields,
+      ...located(diagnosis, callPath),
+      ranks,
+    };
+    return { finding, causes: own, isDiffuse: true };
+  });
 }
 
 /** By rank: the bytes that it sends and receives under the callers of some calls, with a message counting as at least a tiny one. */

@@ -27,7 +27,7 @@ export type Settled = Readonly<Record<"charges" | "symptoms" | "betweenGroups" |
 export type Tail = Readonly<Record<"stretches" | "logged" | "shares", Uint8Array>>;
 
 export interface Swept {
-  /** `links` are pairs of rows: a wait, and the one that held up its cause. */
+  /** `links` are the rows of `HeldUp` that are set, each with its id in front. */
   readonly records: Settled & Tail & { readonly links: Uint8Array };
   /** Whether the tail is all of the slab, and so passes cost on in its turn. */
   readonly isOpen: boolean;

@@ -14,8 +14,8 @@ import {
 } from "./kernel.js";
 import { type Slab, slabsOf } from "./slabs.js";
 
-const HELD_UP = { by: "row:waits" } as const;
-/** For each wait for a message: the wait, in the same place of the program, that held up its cause. Or -1. */
+const HELD_UP = { by: "row:waits", computeTicks: "float64" } as const;
+/** For each wait for a message: the wait, in the same place of the program, that held up its cause, or -1; and what the cause computed after that. */
 export type HeldUp = RowTable<typeof HELD_UP>;
 
 /** The selected waiting, charged to the work that caused it. All in ticks. */
@@ -61,9 +61,15 @@ function addRecords(table: PairTable, { buffer, byteOffset, length }: Uint8Array
   }
 }
 
-function addLinks({ by }: HeldUp, { buffer, byteOffset, length }: Uint8Array): void {
-  const links = new Int32Array(buffer, byteOffset, length / 4);
-  for (let at = 0; at < links.length; at += 2) by.set(links[at], links[at + 1]);
+function addLinks({ by, computeTicks }: HeldUp, { buffer, byteOffset, length }: Uint8Array): void {
+  const [ints, floats] = [
+    new Int32Array(buffer, byteOffset, length / 4),
+    new Float64Array(buffer, byteOffset, length / 8),
+  ];
+  for (let at = 0; at < floats.length; at += 2) {
+    by.set(ints[2 * at], ints[2 * at + 1]);
+    computeTicks.set(ints[2 * at], floats[at + 1]);
+  }
 }
 
 export async function sweep(sources: Sources, groups: Groups, periods: Periods, host: Host): Promise<Charges> {
