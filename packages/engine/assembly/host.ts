@@ -10,6 +10,8 @@ export declare function noteRecord(at: i32, call: i32, callKind: i32): void;
 export declare function noteOpen(id: f64, handle: i32): void;
 export declare function noteOrphan(id: f64, handle: i32): void;
 
-/** Makes the entries of at least the collectives that a block of calls starts, and returns how many those are. */
-export declare function applyCollectiveRules(location: i32, block: i32): i32;
+/** These apply a rule of src/dependence/collectives.ts to a row of `collectives`, and return how many entries it made. */
+export declare function addScan(row: i32, pattern: i32): i32;
+export declare function addEarlyLeaver(row: i32, pattern: i32): i32;
+export declare function addLateMember(row: i32, ready: f64): i32;
 export declare function copyEntries(into: usize): void;

@@ -1,4 +1,4 @@
-// What the kernels ask of src/waits/find.ts and src/causes/delay/kernel.ts.
+// What the kernels ask of their hosts. Each host answers only what its own kernel asks.
 
 /** The call that the others waited for at a join. */
 export declare function lastCallOf(join: i32): i32;

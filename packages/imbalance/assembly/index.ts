@@ -1,2 +1,3 @@
 export * from "./delay/index";
 export * from "./waits/finder";
+export * from "./waits/totals";

@@ -39,6 +39,8 @@ export const WAITS = {
   pattern: "uint8",
   start: "float64",
   ticks: "float64",
+  /** Its end, or what it waits for if that comes later. Along a location it never falls. */
+  due: "float64",
 } as const;
 
 /** Sorted by call, with at most two rows for each. No two rows of a location overlap in time. */

@@ -1,12 +1,11 @@
-// Writes the dependence table for a band of ranks, from the rules for messages and the entries of the host's rules.
+// Writes the dependence table for a band of ranks, from its rules and the entries of the host's rarer ones.
 import { BLOCK_ROWS, BLOCK_SHIFT } from "../../../core/src/store/page-format";
 import { Dependence } from "../../src/dependence/kinds";
-import { applyCollectiveRules, copyEntries } from "../host";
 import { arrayOf, listOf } from "../tables/arrays";
-import { List } from "../values";
+import { CollectiveRules } from "./collectives";
 import { Entries, HostEntry, Source } from "./entries";
 import { MessageRules } from "./messages";
-import { Calls, DependenceRows, Messages, Sends } from "./tables";
+import { Calls, Collectives, DependenceRows, Messages, Sends } from "./tables";
 
 @unmanaged
 class Builder {
@@ -14,32 +13,36 @@ class Builder {
   private readonly receives: Messages = new Messages("receives");
   private readonly sends: Sends = new Sends("sends");
   private readonly rows: DependenceRows = new DependenceRows("rows");
-  private readonly fromHost: List<HostEntry> = new List<HostEntry>();
+  private readonly collectives: Collectives = new Collectives("collectives");
   private readonly entries!: Entries;
   private readonly rules!: MessageRules;
+  private readonly collectiveRules!: CollectiveRules;
 
   constructor(firstLocation: i32, endLocation: i32) {
     const firstBlock = this.calls.first(firstLocation) >> BLOCK_SHIFT;
     this.entries = new Entries(firstBlock, (this.calls.end(endLocation - 1) >> BLOCK_SHIFT) + 1 - firstBlock);
     this.rules = new MessageRules(this.entries, this.calls);
+    this.collectiveRules = new CollectiveRules(this.entries, this.calls, this.collectives);
     this.entries.addAll(Source.Meetings, listOf<HostEntry>("meetings"));
     this.entries.addAll(Source.Probes, listOf<HostEntry>("probes"));
   }
 
   /** Goes through a location's calls. It `adds` the entries of what they start, or `writes` their rows, or both. */
-  sweep(location: i32, adds: bool, writes: bool): void {
+  sweep(location: i32, rank: i32, adds: bool, writes: bool): void {
     const entries = this.entries;
     const receives = this.receives;
     const sends = this.sends;
-    receives.begin(location);
-    sends.begin(location);
+    const collectives = this.collectives;
+    receives.moveTo(location);
+    sends.moveTo(location);
+    collectives.moveTo(location);
     for (let block = this.calls.first(location), end = this.calls.end(location); block < end; block += BLOCK_ROWS) {
       const endCall = block + BLOCK_ROWS;
       this.calls.seek(block);
       entries.block = writes ? block >> BLOCK_SHIFT : -1;
       entries.resume(Source.Meetings);
       entries.resume(Source.Collectives);
-      if (adds) this.addCollectives(location, block);
+      while (adds && collectives.next < collectives.last && !this.collectiveRules.add(rank, endCall));
       entries.resume(Source.Receives);
       while (adds && receives.next < receives.last && !this.rules.addReceives(receives, endCall));
       entries.resume(Source.Sends);
@@ -48,16 +51,6 @@ class Builder {
       if (writes) this.writeBlock();
     }
     if (writes) this.rows.end();
-  }
-
-  private addCollectives(location: i32, block: i32): void {
-    const count = applyCollectiveRules(location, block);
-    const list = this.fromHost;
-    list.length = 0;
-    list.reserve(count);
-    list.length = count;
-    copyEntries(changetype<usize>(list.all));
-    this.entries.addAll(Source.Collectives, list);
   }
 
   private writeBlock(): void {
@@ -91,7 +84,8 @@ export function buildDependences(firstLocation: i32, endLocation: i32): void {
     while (end < endLocation && rankOf[end] === rankOf[first]) end++;
     // One thread may complete what another started, at any time, so all of them add before any writes.
     const isAlone = end - first === 1;
-    for (let location = first; location < end; location++) builder.sweep(location, true, isAlone);
-    for (let location = first; location < end && !isAlone; location++) builder.sweep(location, false, true);
+    for (let location = first; location < end; location++) builder.sweep(location, rankOf[first], true, isAlone);
+    for (let location = first; location < end && !isAlone; location++)
+      builder.sweep(location, rankOf[first], false, true);
   }
 }

@@ -10,20 +10,36 @@ export class Calls extends Reader {
 }
 
 @unmanaged
-export class Messages extends Reader {
+class Operations extends Reader {
   readonly call: Values<i32> = this.column<i32>("call");
   readonly completeCall: Values<i32> = this.column<i32>("completeCall");
-  readonly peer: Values<i32> = this.column<i32>("peer");
-  readonly partnerCall: Values<i32> = this.column<i32>("partnerCall");
-  readonly partnerEnter: Values<f64> = this.column<f64>("partnerEnter");
   /** The present location's next row, and their end. */
   next: i32 = 0;
   last: i32 = 0;
 
-  begin(location: i32): void {
+  moveTo(location: i32): void {
     this.next = this.first(location);
     this.last = this.end(location);
   }
+}
+
+@unmanaged
+export class Collectives extends Operations {
+  readonly instance: Values<i32> = this.column<i32>("instance");
+  readonly communicator: Values<i32> = this.column<i32>("communicator");
+  readonly operation: Values<u8> = this.column<u8>("operation");
+  readonly root: Values<i32> = this.column<i32>("root");
+  readonly sent: Values<f64> = this.column<f64>("sent");
+  readonly received: Values<f64> = this.column<f64>("received");
+  readonly begin: Values<f64> = this.column<f64>("begin");
+  readonly finish: Values<f64> = this.column<f64>("finish");
+}
+
+@unmanaged
+export class Messages extends Operations {
+  readonly peer: Values<i32> = this.column<i32>("peer");
+  readonly partnerCall: Values<i32> = this.column<i32>("partnerCall");
+  readonly partnerEnter: Values<f64> = this.column<f64>("partnerEnter");
 }
 
 @unmanaged

@@ -58,6 +58,7 @@ class Timer {
   private readonly patterns: Values<u8> = arrayOf<u8>("patterns");
   private readonly flows: Values<u8> = arrayOf<u8>("flows");
   private readonly pattern: Values<u8> = Values.of<u8>(this.length).fill(NO_PATTERN, this.length);
+  private readonly operation: Values<u8> = Values.zeros<u8>(this.length);
   private readonly firstFinish: Values<f64> = times(this.length, Infinity);
   private readonly last: Arrivals = new Arrivals();
   private readonly lastSender: Arrivals = new Arrivals();
@@ -78,6 +79,7 @@ class Timer {
       // An instance that moves no bytes keeps NO_PATTERN, unless moving bytes is not its job.
       if (rows.sent[at] > 0 || rows.received[at] > 0 || flow <= Flow.Barrier)
         this.pattern[instance] = this.patterns[rows.operation[at]];
+      this.operation[instance] = rows.operation[at];
       if (finish < this.firstFinish[instance]) this.firstFinish[instance] = finish;
       this.last.note(instance, rows, at);
       if (flow === Flow.FromRoot ? isRoot : rows.sent[at] > 0) this.lastSender.note(instance, rows, at);
@@ -93,6 +95,7 @@ class Timer {
 
   toHost(): bool {
     keepValues("pattern", this.pattern, this.length);
+    keepValues("operation", this.operation, this.length);
     keepValues("firstFinish", this.firstFinish, this.length);
     this.last.toHost("last.time", "last.call", "last.enter", "last.count");
     this.lastSender.toHost("lastSender.time", "lastSender.call", "lastSender.enter", "lastSender.count");

@@ -1,136 +1,107 @@
-import { CallKind, CollectiveOp, type Communication, type Communicator } from "@rankscope/core";
-import { communicatorSize, ROW_MASK } from "@rankscope/core/internal";
+// What the kernel in ../../assembly/dependence/collectives.ts needs to know of each collective, and its rules that have
+// to look at all members.
+import { CollectiveOp, type Communication, type Communicator } from "@rankscope/core";
+import { communicatorSize } from "@rankscope/core/internal";
+import type { Heap } from "../kernels/heap.js";
 import { type InstanceTimes, PATTERN_OF_OPERATION } from "../matching/instances.js";
 import { Chain } from "./chain.js";
-import type { Entries } from "./entries.js";
+import { Family, Group, InstanceFlag } from "./collective-kinds.js";
+import { Entries } from "./entries.js";
 import type { Joins } from "./joins.js";
-import { LateMembers } from "./late-members.js";
+import { LateMembers, SHORTEST_WAIT_SECONDS } from "./late-members.js";
 import { Members } from "./members.js";
 import { Dependence, INFERRED, NO_PATTERN, Pattern } from "./rows.js";
 
-const {
-  "wait-at-barrier": BARRIER,
-  "wait-at-nxn": NXN,
-  "late-broadcast": BROADCAST,
-  "early-reduce": REDUCE,
-  "early-scan": SCAN,
-} = Pattern;
+const { "wait-at-barrier": BARRIER, "wait-at-nxn": NXN, "late-broadcast": BROADCAST, "early-reduce": REDUCE } = Pattern;
 
-/** The operations in which every member that receives anything needs every other. */
-const NEEDS_ALL = new Uint8Array(256);
-for (const name of ["Barrier", "Allreduce", "Allgather", "Alltoall", "ReduceScatterBlock"] as const)
-  NEEDS_ALL[CollectiveOp[name]] = 1;
+const FAMILY_OF_PATTERN: Partial<Record<number, Family>> = {
+  [BARRIER]: Family.Barrier,
+  [BROADCAST]: Family.Broadcast,
+  [REDUCE]: Family.Reduce,
+  [Pattern["early-scan"]]: Family.Scan,
+};
+/** By operation. */
+const FAMILIES = PATTERN_OF_OPERATION.map((pattern) => FAMILY_OF_PATTERN[pattern] ?? Family.Other);
+for (const name of ["Allreduce", "Allgather", "Alltoall", "ReduceScatterBlock"] as const)
+  FAMILIES[CollectiveOp[name]] = Family.NeedsAll;
 
-/** Who waits for whom in a collective: what MPI requires, or else what the times show. Instance i has the join i. */
+function groupOf(communicator: Communicator): Group {
+  if (communicatorSize(communicator) < 2) return Group.Alone;
+  return communicator.remoteRanks ? Group.Inter : Group.Several;
+}
+
+/** Instance i has the join i. */
 export class CollectiveRules {
+  /** For the kernel. */
+  readonly inputs: object;
   private readonly members: Members;
   private readonly lateMembers: LateMembers;
-  /** By instance: 1 if only the members that send arrive, and only those that receive wait. */
-  private readonly isBySenders: Uint8Array;
   /** By instance: the members of a scan by rank, or by arrival those of a collective that some left early. */
   private readonly chains = new Map<number, Chain>();
 
   constructor(
     private readonly communication: Communication,
-    private readonly communicators: readonly Communicator[],
-    private readonly times: InstanceTimes,
+    communicators: readonly Communicator[],
+    times: InstanceTimes,
     private readonly joins: Joins,
     ticksPerSecond: number,
   ) {
-    const { pattern, firstFinish, last, lastSender } = times;
+    const { pattern, operation, firstFinish, last, lastSender } = times;
     this.members = new Members(communicators);
     this.lateMembers = new LateMembers(communication, times, ticksPerSecond);
-    this.isBySenders = pattern.map((own, instance) => {
-      const isPartial = own === REDUCE || (own === NXN && firstFinish[instance] <= last.time[instance]);
-      return Number(isPartial && lastSender.call[instance] >= 0);
-    });
+    const instanceTraits = new Int32Array(pattern);
+    const [awaitedCall, awaitedTime] = [new Int32Array(pattern.length), new Float64Array(pattern.length)];
     joins.add(pattern.length);
     for (let instance = 0; instance < pattern.length; instance++) {
-      const arrivals = this.isBySenders[instance] === 1 ? lastSender : last;
+      const family = FAMILIES[operation[instance]];
+      const isPartial =
+        pattern[instance] === REDUCE || (pattern[instance] === NXN && firstFinish[instance] <= last.time[instance]);
+      const isBySenders = isPartial && lastSender.call[instance] >= 0;
+      const arrivals = isBySenders ? lastSender : last;
       joins.sizes[instance] = arrivals.count[instance];
       joins.times[instance] = arrivals.enter[instance];
       joins.lastCalls[instance] = arrivals.call[instance];
+      const awaited = family === Family.Broadcast ? lastSender : arrivals;
+      awaitedCall[instance] = awaited.call[instance];
+      awaitedTime[instance] = awaited.time[instance];
+      const isLeftEarly = family < Family.Broadcast && !isBySenders && firstFinish[instance] < last.time[instance];
+      if (isBySenders) instanceTraits[instance] |= InstanceFlag.BySenders;
+      if (!isLeftEarly && family !== Family.Scan) continue;
+      instanceTraits[instance] |= InstanceFlag.Chained;
+      this.chain(instance, family === Family.Scan);
     }
-    for (let instance = 0; instance < pattern.length; instance++) this.chainIfNeeded(instance);
+    this.inputs = {
+      instanceTraits,
+      awaitedCall,
+      awaitedTime,
+      families: FAMILIES,
+      groups: Uint8Array.from(communicators, groupOf),
+      groupCount: communicators.length,
+      shortestWait: SHORTEST_WAIT_SECONDS * ticksPerSecond,
+    };
   }
 
-  addTo(entries: Entries, location: number, block: number): void {
-    const { collectives, rankOf } = this.communication;
-    for (let row = block, end = Math.min(collectives.end[location], block + ROW_MASK + 1); row < end; row++) {
-      const instance = collectives.instance.get(row);
-      const call = collectives.completeCall.get(row);
-      const communicator = this.communicators[collectives.communicator.get(row)];
-      if (call < 0 || !communicator) continue;
-      const family = PATTERN_OF_OPERATION[collectives.operation.get(row)];
-      if (instance < 0) entries.add(call, communicatorSize(communicator) > 1 ? Dependence.Unknown : Dependence.None);
-      else if (family === BROADCAST) this.addBroadcast(entries, row, instance, rankOf[location]);
-      else if (family === SCAN) this.addScan(entries, row, instance);
-      else {
-        const mayWait = family !== REDUCE || collectives.root.get(row) === rankOf[location];
-        this.addJoin(entries, row, instance, mayWait, communicator);
-        if (!mayWait) this.lateMembers.addTo(entries, row, instance, Number.NEGATIVE_INFINITY);
-      }
-    }
-  }
-
-  /** What a member's waiting is called. A file call or a fence is recorded as a barrier. */
-  private patternOf(row: number, instance: number): number {
-    const { calls, collectives } = this.communication;
-    const pattern = this.times.pattern[instance];
-    const call = collectives.call.get(row);
-    if (pattern === NO_PATTERN) return pattern;
-    if (call !== collectives.completeCall.get(row)) return Pattern["wait-at-nonblocking-collective"];
-    if (pattern !== BARRIER && pattern <= SCAN) return pattern;
-    const kind = calls.kind.get(call);
-    if (kind === CallKind.File) return Pattern["wait-at-file-collective"];
-    return kind === CallKind.OneSided ? Pattern["wait-at-fence"] : pattern;
+  /** What the kernel asks in assembly/host.ts. */
+  host(heap: () => Heap): WebAssembly.ModuleImports {
+    const { instance } = this.communication.collectives;
+    const entries = new Entries();
+    const chainOf = (row: number): Chain => this.chains.get(instance.get(row)) as Chain;
+    const counted = (rule: (row: number, value: number) => void) => (row: number, value: number) => {
+      rule(row, value);
+      return entries.length;
+    };
+    return {
+      addScan: counted((row, pattern) => this.addScan(entries, row, chainOf(row), pattern)),
+      addEarlyLeaver: counted((row, pattern) => this.addAmongEarlyLeavers(entries, row, chainOf(row), pattern)),
+      addLateMember: counted((row, ready) => this.lateMembers.addTo(entries, row, instance.get(row), ready)),
+      copyEntries: (into: number) => heap().bytes.set(entries.take(), into >>> 0),
+    };
   }
 
   /** A member waits no longer than it is in the collective. */
   private addWait(entries: Entries, row: number, kind: number, on: number, pattern: number, time: number): void {
     const { completeCall, finish } = this.communication.collectives;
     entries.add(completeCall.get(row), kind, on, pattern, Math.min(time, finish.get(row)));
-  }
-
-  private addBroadcast(entries: Entries, row: number, instance: number, rank: number): void {
-    const { collectives } = this.communication;
-    const root = this.times.lastSender.call[instance];
-    const time = this.times.lastSender.time[instance];
-    const isReceiver = root >= 0 && collectives.root.get(row) !== rank;
-    if (isReceiver && collectives.received.get(row) > 0)
-      this.addWait(entries, row, Dependence.Call, root, this.patternOf(row, instance), time);
-    else if (isReceiver && time <= collectives.finish.get(row))
-      this.addWait(entries, row, Dependence.Call | INFERRED, root, NO_PATTERN, time);
-    else entries.add(collectives.completeCall.get(row), Dependence.None);
-    this.lateMembers.addTo(entries, row, instance, time);
-  }
-
-  private addJoin(entries: Entries, row: number, instance: number, mayWait: boolean, group: Communicator): void {
-    const { calls, collectives } = this.communication;
-    const { times } = this;
-    const start = collectives.call.get(row);
-    const call = collectives.completeCall.get(row);
-    const operation = collectives.operation.get(row);
-    const isBySenders = this.isBySenders[instance] === 1;
-    const arrives = !isBySenders || collectives.sent.get(row) > 0;
-    const receives = collectives.received.get(row) > 0;
-    const pattern = this.patternOf(row, instance);
-    const time = (isBySenders ? times.lastSender : times.last).time[instance];
-    const isRequired =
-      NEEDS_ALL[operation] === 1 &&
-      (receives || operation === CollectiveOp.Barrier) &&
-      !group.remoteRanks &&
-      call === start &&
-      calls.kind.get(call) === CallKind.Collective;
-    const chain = times.firstFinish[instance] < time ? this.chains.get(instance) : undefined;
-    if (arrives && !isRequired) entries.add(start, Dependence.Arrive, instance);
-    if (chain) this.addAmongEarlyLeavers(entries, row, chain, isRequired ? NO_PATTERN : pattern);
-    if (isRequired) this.addWait(entries, row, arrives ? Dependence.Meet : Dependence.Join, instance, pattern, time);
-    else if (chain || !mayWait || (isBySenders && !receives)) entries.add(call, Dependence.None);
-    else if (collectives.finish.get(row) >= time)
-      this.addWait(entries, row, Dependence.Join | INFERRED, instance, pattern, time);
-    // It needed the last sender and seems to have left before that came, so the clocks are off.
-    else this.addWait(entries, row, Dependence.Observed, this.joins.lastCalls[instance], pattern, time);
   }
 
   /** A member waited at most for those that came before it left. */
@@ -154,15 +125,13 @@ export class CollectiveRules {
       );
   }
 
-  private addScan(entries: Entries, row: number, instance: number): void {
+  private addScan(entries: Entries, row: number, chain: Chain, pattern: number): void {
     const { collectives } = this.communication;
-    const chain = this.chains.get(instance) as Chain;
     const index = chain.indexOf(row);
-    if (collectives.received.get(row) > 0)
-      this.addLink(entries, row, chain, index - 1, 0, this.patternOf(row, instance));
+    if (collectives.received.get(row) > 0) this.addLink(entries, row, chain, index - 1, 0, pattern);
     chain.arrive(entries, index);
     entries.add(collectives.completeCall.get(row), Dependence.None);
-    this.lateMembers.addTo(entries, row, instance, collectives.begin.get(chain.latest[index]));
+    this.lateMembers.addTo(entries, row, collectives.instance.get(row), collectives.begin.get(chain.latest[index]));
   }
 
   /** The member `row` waits for those of a chain up to `index`. */
@@ -178,17 +147,13 @@ export class CollectiveRules {
     }
   }
 
-  private chainIfNeeded(instance: number): void {
+  private chain(instance: number, isScan: boolean): void {
     const { collectives, instances, rankOf } = this.communication;
-    if (instances.first[instance] === instances.first[instance + 1]) return;
-    const row = instances.members[instances.first[instance]];
-    const family = PATTERN_OF_OPERATION[collectives.operation.get(row)];
-    const byRank = (member: number): number =>
-      this.members.indexOf(collectives.communicator.get(row), rankOf[collectives.locationOf(member)]);
-    const isLeftEarly =
-      this.isBySenders[instance] === 0 && this.times.firstFinish[instance] < this.times.last.time[instance];
-    if (family !== SCAN && (family === BROADCAST || family === REDUCE || !isLeftEarly)) return;
-    const placeOf = family === SCAN ? byRank : (member: number) => collectives.begin.get(member);
+    const communicator = collectives.communicator.get(instances.members[instances.first[instance]]);
+    const placeOf = (member: number): number =>
+      isScan
+        ? this.members.indexOf(communicator, rankOf[collectives.locationOf(member)])
+        : collectives.begin.get(member);
     this.chains.set(instance, new Chain(this.communication, this.joins, instance, placeOf));
   }
 }

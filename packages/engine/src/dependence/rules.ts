@@ -1,5 +1,5 @@
 import type { Communication, Communicator } from "@rankscope/core";
-import { BLOCK_ROWS, type Rows } from "@rankscope/core/internal";
+import type { Rows } from "@rankscope/core/internal";
 import type { Band } from "../jobs/by-rank.js";
 import { kernel } from "../kernel.generated.js";
 import type { Heap } from "../kernels/heap.js";
@@ -30,7 +30,7 @@ export interface RuleSetup {
   readonly epochRoles?: Uint8Array;
 }
 
-/** As in assembly/dependence/build.ts, which has the rules for messages. */
+/** As in assembly/dependence/build.ts, which has the rules for messages and collectives. */
 interface Kernel {
   buildDependences(firstLocation: number, endLocation: number): void;
 }
@@ -73,11 +73,17 @@ export class Rules {
     const { rankOf } = communication;
     for (let rank = rankOf[first]; rank <= rankOf[end - 1]; rank++) this.addRare(rank);
     const { meetings, probes } = this.entries;
-    const inputs = { ...communication, ...Pattern, meetings: meetings.take(), probes: probes.take() };
+    const inputs = {
+      ...communication,
+      ...Pattern,
+      ...this.collectives.inputs,
+      meetings: meetings.take(),
+      probes: probes.take(),
+    };
     const wiring = {
       inputs,
       layouts: { rows: DEPENDENCE_ROWS },
-      host: (heap: () => Heap) => this.collectiveHost(heap),
+      host: (heap: () => Heap) => this.collectives.host(heap),
     };
     return runKernel(kernel, wiring, (exports: Kernel, outputs) => {
       exports.buildDependences(first, end);
@@ -97,20 +103,5 @@ export class Rules {
       if (hasProbes) addProbes(probes, communication, location);
       if (isPollingProbe) addFoundPolls(probes, communication, location, isPollingProbe);
     }
-  }
-
-  private collectiveHost(heap: () => Heap): WebAssembly.ModuleImports {
-    const { calls, collectives } = this.setup.communication;
-    const entries = new Entries();
-    let next = 0;
-    return {
-      applyCollectiveRules: (location: number, block: number) => {
-        if (block === calls.first[location]) next = collectives.first[location];
-        for (; next < collectives.end[location] && collectives.call.get(next) < block + BLOCK_ROWS; next += BLOCK_ROWS)
-          this.collectives.addTo(entries, location, next);
-        return entries.length;
-      },
-      copyEntries: (into: number) => heap().bytes.set(entries.take(), into >>> 0),
-    };
   }
 }

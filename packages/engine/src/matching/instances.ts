@@ -43,6 +43,8 @@ export function completionOf({ collectives }: Communication, ends: InstanceEnds,
 export interface InstanceTimes extends InstanceEnds {
   /** By instance: its operation's pattern, or NO_PATTERN if it is there to move bytes and moves none. */
   readonly pattern: Uint8Array;
+  /** By instance: a `CollectiveOp`. */
+  readonly operation: Uint8Array;
   readonly last: Arrivals;
   /** Among the members that send; for a broadcast that is the root. */
   readonly lastSender: Arrivals;
@@ -68,7 +70,8 @@ function timeInstances({ collectives, instances, rankOf }: Communication): Insta
       enter: outputs.floats(`${name}.enter`),
     }));
     const firstFinish = outputs.floats("firstFinish");
-    return { pattern: outputs.bytes.pattern, firstFinish, lastArrival: last.time, last, lastSender, mayViolate };
+    const { pattern, operation } = outputs.bytes;
+    return { pattern, operation, firstFinish, lastArrival: last.time, last, lastSender, mayViolate };
   });
 }
 

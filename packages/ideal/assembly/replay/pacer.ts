@@ -174,7 +174,7 @@ export class Pacer {
       const enter = calls.enter[at];
       const came = this.came[at];
       let until = calls.leave[at];
-      if (keeps === Keeps.OwnTime) until = came > enter ? (came < until ? came : until) : enter;
+      if (keeps === Keeps.OwnTime) until = came > enter ? min(came, until) : enter;
       else if (keeps === Keeps.AllIfNoRows && Number.isNaN(came)) until = enter;
       moves[at + 1] = enter - until;
     }
@@ -192,8 +192,10 @@ export class Pacer {
         this.moves[at + 1] = 0;
         continue;
       }
-      if (isSpinning && i32(this.keeps[this.calls.callPath[at]]) === Keeps.OwnTime)
-        this.moves[at + 1] += max(0, enter - (this.came[at] > location.spinStart ? this.came[at] : location.spinStart));
+      if (isSpinning && i32(this.keeps[this.calls.callPath[at]]) === Keeps.OwnTime) {
+        const since = Number.isNaN(this.came[at]) ? location.spinStart : max(this.came[at], location.spinStart);
+        this.moves[at + 1] += max(0, enter - since);
+      }
       location.spinStart = Number.NaN;
     }
   }

@@ -26,7 +26,7 @@ function settle(log: Log, inherited: List<Carried>): void {
 }
 
 /**
- * Shares the waits that end from one time up to another among their causes. No cost passes a collective of all ranks,
+ * Shares the waits that are due from one time up to another among their causes. No cost passes a collective of all ranks,
  * so those before the last are charged at once. The others go to the host, as the slab's tail. Returns whether that is
  * all of the slab, and so passes cost on in its turn.
  */

@@ -8,7 +8,7 @@ import { PathTicks } from "./tally";
  */
 @unmanaged
 export class Logged {
-  end: f64;
+  due: f64;
   ticks: f64;
   /** The ticks that are reported. */
   selected: f64;

@@ -7,7 +7,7 @@ import { End, Tie, Wait } from "./wait";
 /** How far a location's waits have been looked at. */
 @unmanaged
 class Past {
-  /** The others end by this time, and lie before this row. It is NaN if there are none. */
+  /** The others are due by this time, and lie before this row. It is NaN if there are none. */
   known: f64;
   row: i32;
   isDone: bool;

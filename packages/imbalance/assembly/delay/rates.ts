@@ -163,13 +163,13 @@ export class Rates {
     this.add(location, first - 1, -ofRanks, -ofThreads);
   }
 
-  /** Where clocks are off, waits can seem to hold each other up. The one that ends last goes first. */
+  /** Where clocks are off, waits can seem to hold each other up. The one that is due last goes first. */
   private breakCircle(): bool {
     let last = -1;
     for (let location = 0; location < this.log.stretches.length; location++) {
       const front = this.fronts[location];
       const at = front.row - 1 + front.shift;
-      if (front.row === front.firstRow || (last >= 0 && this.log.waits[at].end <= this.log.waits[last].end)) continue;
+      if (front.row === front.firstRow || (last >= 0 && this.log.waits[at].due <= this.log.waits[last].due)) continue;
       last = at;
       this.ready[0] = location;
     }

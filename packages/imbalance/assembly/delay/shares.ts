@@ -25,7 +25,7 @@ export class Link {
 function completionOf(tie: i32, end: End, mark: Point, other: Point): f64 {
   if (tie === Tie.None || tie === Tie.Meeting) return 0;
   const ticks = tie === Tie.Collective ? end.sync.completion : mark.leave - other.leave;
-  return ticks > 0 ? ticks : 0;
+  return max(0, ticks);
 }
 
 /** An MPI_Sendrecv may go on to wait for a third rank. That comes out of the completion, and is a wait of the interval. */
@@ -57,7 +57,7 @@ export class Sharer {
     private readonly history: History,
   ) {}
 
-  /** Logs a location's waits from a row on, for as long as they end by some time. Returns the next row. */
+  /** Logs a location's waits from a row on, for as long as they are due by some time. Returns the next row. */
   share(location: i32, firstRow: i32, until: f64, log: Log): i32 {
     const slab = this.slab;
     const reader = slab.reader;
@@ -91,11 +91,12 @@ export class Sharer {
     const location = wait.waiter.location;
     const logged = log.waits.push();
     logged.ticks = reader.ticks[at];
-    logged.end = start + logged.ticks;
+    logged.due = reader.due[at];
+    const end = start + logged.ticks;
     logged.other = wait.cause.location;
     logged.symptom = callPath * this.patterns + reader.pattern[at];
     logged.traits = wait.traits;
-    logged.selected = this.isNarrowed ? clip(location, callPath, start, logged.end) : logged.ticks;
+    logged.selected = this.isNarrowed ? clip(location, callPath, start, end) : logged.ticks;
     // Waits between devices are charged in src/causes/delay/devices.ts.
     if (wait.traits & Trait.OnDevice) logged.selected = 0;
     if (this.isServer[location]) {
@@ -108,7 +109,7 @@ export class Sharer {
     const late = this.history.points[wait.cause.call];
     if (late.heldIn !== this.history.callers[callPath] || !(wait.traits & Trait.Message)) return;
     if (logged.endHeld <= logged.firstHeld || logged.other === location) return;
-    if (start >= late.released + max(0, logged.end - late.released) / 2) return;
+    if (start >= late.released + max(0, end - late.released) / 2) return;
     const link = this.links.push();
     link.wait = row;
     link.by = logged.endHeld - 1;
@@ -127,11 +128,11 @@ export class Sharer {
     history.addInterval(tally, theirs, late, false);
     const completion = completionOf(wait.tie, wait.cause, theirs, own);
     const later = waitedLater(wait.cause, theirs);
-    const opening = completion < later ? completion : later;
+    const opening = min(completion, later);
     tally.add(theirs.callPath, completion - opening - (theirs.leave - theirs.enter - theirs.ownWaited));
     history.addInterval(tally, own, history.points[wait.waiter.call], true);
     const ownCompletion = completionOf(wait.tie, wait.waiter, own, theirs) - waitedLater(wait.waiter, own);
-    tally.change(own.callPath, own.leave - own.enter - own.ownWaited - (ownCompletion > 0 ? ownCompletion : 0));
+    tally.change(own.callPath, own.leave - own.enter - own.ownWaited - max(0, ownCompletion));
 
     let total = late.waited - (theirs.waited + theirs.ownWaited - opening);
     // No call path is to blame for the time before a location's first event.

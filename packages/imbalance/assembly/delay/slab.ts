@@ -29,7 +29,7 @@ function shareAt(time: f64): f64 {
   return time > start ? min(1, (time - start) / (numberOf("end") - start)) : 0;
 }
 
-/** The waits that end in some stretch of time. */
+/** The waits that are due in some stretch of time. */
 @unmanaged
 export class Slab {
   readonly locations: i32 = integerOf("locations");

@@ -21,12 +21,12 @@ export class Waits extends Reader {
   readonly pattern: Values<u8> = this.column<u8>("pattern");
   readonly start: Values<f64> = this.column<f64>("start");
   readonly ticks: Values<f64> = this.column<f64>("ticks");
+  readonly due: Values<f64> = this.column<f64>("due");
   /** Unpacking may write a little past a block. */
   private used: i32 = BLOCK_ROWS + SLACK_BYTES;
 
-  /** When the wait ends. */
   @inline keyAt(at: i32): f64 {
-    return this.start[at] + this.ticks[at];
+    return this.due[at];
   }
 
   /** A row's place in the columns. One outside its window is there until another block is read. */

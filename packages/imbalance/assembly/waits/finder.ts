@@ -39,12 +39,14 @@ class Waits extends Writer {
   readonly pattern: Values<u8> = this.column<u8>("pattern");
   readonly start: Values<f64> = this.column<f64>("start");
   readonly ticks: Values<f64> = this.column<f64>("ticks");
+  readonly due: Values<f64> = this.column<f64>("due");
 }
 
 /** The row that held a call up for longest, among some. While there is none, `end` is the call's start. */
 @unmanaged
 class Longest {
   end: f64;
+  until: f64;
   pattern: i32;
   kind: i32;
   on: i32;
@@ -56,6 +58,7 @@ class Longest {
 
   @inline take(rows: DependenceRows, at: i32, end: f64): void {
     this.end = end;
+    this.until = rows.until[at];
     this.pattern = rows.pattern[at];
     this.kind = rows.kind[at];
     this.on = rows.on[at];
@@ -81,8 +84,9 @@ class Finder {
   private readonly best: Longest = new Longest();
   private readonly further: Longest = new Longest();
   private readonly receiver: Longest = new Longest();
-  /** The present location, its next rows of two tables, and their ends. */
+  /** The present location, when its last wait was due, its next rows of two tables, and their ends. */
   private location: i32 = 0;
+  private due: f64 = 0;
   private row: i32 = 0;
   private endRow: i32 = 0;
   private collective: i32 = 0;
@@ -93,6 +97,7 @@ class Finder {
 
   find(location: i32): void {
     this.location = location;
+    this.due = -Infinity;
     this.row = this.rows.first(location);
     this.endRow = this.rows.end(location);
     this.collective = this.collectives.first(location);
@@ -140,7 +145,7 @@ class Finder {
       if (i32(rows.kind[at]) !== Dependence.Unknown) isExplained = true;
       if (pattern >= unwanted || rows.until[at] <= enter || leave <= enter) continue;
       // Clock skew can put the awaited event after the call's end, and a wait cannot outlast its call.
-      const end = rows.until[at] < leave ? rows.until[at] : leave;
+      const end = min(rows.until[at], leave);
       if (this.traits[pattern] & Trait.Further) {
         if (end > further.end) further.take(rows, at, end);
         continue;
@@ -192,6 +197,7 @@ class Finder {
     waits.pattern[at] = u8(isPoll ? this.inPoll : pattern);
     waits.start[at] = start;
     waits.ticks[at] = wait.end - start;
+    waits.due[at] = this.due = max(this.due, wait.until);
   }
 }
 

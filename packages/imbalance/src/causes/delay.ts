@@ -60,5 +60,5 @@ export function delayCostsOf({ definitions, ticksPerSecond }: Run, { charges }: 
     indirectSeconds: byRank.sums[2 * row + 1] / ticksPerSecond,
   }))
     .filter((cost) => total(cost) > 0)
-    .sort((a, b) => total(b) - total(a));
+    .sort((a, b) => total(b) - total(a) || a.callPath - b.callPath || a.rank - b.rank);
 }

@@ -1,7 +1,9 @@
 import type { Run, WaitStates } from "@rankscope/core";
 import { COMMUNICATION, PATTERNS, portable, SCOPE, WAIT_STATES } from "@rankscope/core";
-import { EXTENTS, Scope, type Task } from "@rankscope/core/internal";
-import { type Band, bandsOf, PairTable, runOnTables } from "@rankscope/engine";
+import { EXTENTS, type Scope, type Task } from "@rankscope/core/internal";
+import { type Band, bandsOf, PairTable, runKernel, runOnTables } from "@rankscope/engine";
+import { kernel } from "../kernel.generated.js";
+import { addRecords, clipHost } from "../kernel-host.js";
 
 /** The waiting of one pattern at one call path. */
 export interface Symptom {
@@ -31,63 +33,33 @@ interface Setup {
   readonly scope: Scope;
 }
 
-/** Sums by call path and pattern. */
-class Symptoms {
-  private readonly pairs = new PairTable(4);
-
-  add(callPath: number, pattern: number, ticks: number, count: number, longest: number, longestTicks: number): void {
-    const place = this.pairs.at(callPath, pattern);
-    const { sums } = this.pairs;
-    sums[place] += ticks;
-    sums[place + 1] += count;
-    if (longestTicks <= sums[place + 3]) return;
-    sums[place + 2] = longest;
-    sums[place + 3] = longestTicks;
-  }
-
-  list(): Symptom[] {
-    const { length, sums, first, second } = this.pairs;
-    return Array.from({ length }, (_, row) => {
-      const [ticks, count, longest, longestTicks] = sums.subarray(row * 4, row * 4 + 4);
-      return { callPath: first[row], pattern: second[row], ticks, count, longest, longestTicks };
-    });
-  }
-}
-
-function addBlock({ waits, scope }: Setup, rank: number, block: number, own: Float64Array, to: Symptoms): void {
-  const callPaths = waits.callPath.page(block);
-  const pattern = waits.pattern.page(block);
-  const from = waits.start.page(block);
-  const length = waits.ticks.page(block);
-  for (let at = 0; at < callPaths.length; at++) {
-    const ticks = scope.isWhole ? length[at] : scope.clip(rank, callPaths[at], from[at], from[at] + length[at]);
-    if (ticks === 0) continue;
-    own[pattern[at]] += ticks;
-    to.add(callPaths[at], pattern[at], ticks, 1, block + at, ticks);
-  }
+/** As in assembly/waits/totals.ts. */
+interface Kernel {
+  sumWaits(firstLocation: number, endLocation: number, isNarrowed: boolean): void;
 }
 
 /** `byRank` begins with the band's first rank. */
-const task = portable<Task<Setup, Band, Pick<WaitTotals, "byRank" | "symptoms">>>(
+const task = portable<Task<Setup, Band, { byRank: Float64Array; symptoms: Uint8Array }>>(
   import.meta.url,
   "imbalance/wait-totals",
-  async (sent) => {
-    const setup = { ...sent, scope: Scope.revived(sent.scope) };
-    const { waits, rankOf } = setup;
-    return async ({ first, end }) => {
-      const placeOf = (location: number): number => (rankOf[location] - rankOf[first]) * PATTERNS.length;
-      const byRank = new Float64Array(placeOf(end - 1) + PATTERNS.length);
-      const symptoms = new Symptoms();
-      for (let location = first; location < end; location++) {
-        for (const block of waits.blocksOf(location))
-          addBlock(setup, rankOf[location], block, byRank.subarray(placeOf(location)), symptoms);
-      }
-      return { value: { byRank, symptoms: symptoms.list() } };
-    };
+  async ({ waits, rankOf, scope }) => {
+    const wiring = { inputs: { waits, rankOf, patterns: PATTERNS.length }, host: clipHost(scope, rankOf) };
+    return async ({ first, end }) =>
+      runKernel(kernel, wiring, (exports: Kernel, outputs) => {
+        exports.sumWaits(first, end, !scope.isWhole);
+        return { value: { byRank: outputs.floats("byRank"), symptoms: outputs.bytes.symptoms } };
+      });
   },
 );
 
-const SECONDS_PER_WAIT = 40e-9;
+const SECONDS_PER_WAIT = 10e-9;
+
+function symptomsOf({ length, sums, first, second }: PairTable): Symptom[] {
+  return Array.from({ length }, (_, row) => {
+    const [ticks, count, longestTicks, longest] = sums.subarray(row * 4, row * 4 + 4);
+    return { callPath: first[row], pattern: second[row], ticks, count, longest, longestTicks };
+  }).sort((a, b) => b.ticks - a.ticks);
+}
 
 /** Sums the selected part of the wait states. */
 export async function sumWaits(run: Run): Promise<WaitTotals> {
@@ -98,7 +70,7 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
     run.get(EXTENTS),
   ]);
   const byRank = new Float64Array(run.definitions.ranks * PATTERNS.length);
-  const all = new Symptoms();
+  const all = new PairTable(4);
   const inputs = bandsOf({ calls, rankOf });
   await runOnTables(run.host, {
     task,
@@ -107,8 +79,7 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
     estimatedSeconds: waits.length * SECONDS_PER_WAIT,
     onOutput(band, index) {
       byRank.set(band.byRank, rankOf[inputs[index].first] * PATTERNS.length);
-      for (const { callPath, pattern, ticks, count, longest, longestTicks } of band.symptoms)
-        all.add(callPath, pattern, ticks, count, longest, longestTicks);
+      addRecords(all, band.symptoms, 2);
     },
   });
   let rankTicks = 0;
@@ -123,6 +94,6 @@ export async function sumWaits(run: Run): Promise<WaitTotals> {
     if (kind === "thread") threadTicks += lifetime;
     if (kind === "thread" && rankOf[location - 1] !== rank) rankTicks += lifetime;
   }
-  const symptoms = all.list().sort((a, b) => b.ticks - a.ticks);
+  const symptoms = symptomsOf(all);
   return { ticks: symptoms.reduce((sum, { ticks }) => sum + ticks, 0), byRank, symptoms, rankTicks, threadTicks };
 }

@@ -36,7 +36,7 @@ export function wrongOrder(
   scope: Scope,
   location: number,
 ): { sameSource: number; differentSource: number } {
-  const { calls, sends, receives, rankOf } = communication;
+  const { sends, receives, rankOf } = communication;
   const order = completionOrder(communication, location);
   const first = receives.first[location];
   const total = { sameSource: 0, differentSource: 0 };
@@ -73,9 +73,9 @@ export function wrongOrder(
       kept = kept.filter((late) => late.sent <= sent);
       newestKept = sent;
     }
-    if (cause < 0 || cause !== sends.call.get(send)) continue;
+    if (cause < 0 || cause !== receives.partnerCall.get(receive)) continue;
     const start = waits.start.get(wait);
-    const ticks = scope.clip(rankOf[location], calls.callPath.get(call), start, start + waits.ticks.get(wait));
+    const ticks = scope.clip(rankOf[location], waits.callPath.get(wait), start, start + waits.ticks.get(wait));
     pending = { sent, sender: receives.peer.get(receive), ticks };
   }
   return total;

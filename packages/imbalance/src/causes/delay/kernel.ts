@@ -1,8 +1,9 @@
 // Runs the kernel in ../../../assembly/delay, which shares each wait among its causes.
 import { type CallTree, type Communication, PATTERNS, type WaitStates } from "@rankscope/core";
-import { BLOCK_ROWS, callerOf, Scope, type Segments } from "@rankscope/core/internal";
+import { BLOCK_ROWS, callerOf, type Scope, type Segments } from "@rankscope/core/internal";
 import { type InstanceTimes, runKernel, synchronises } from "@rankscope/engine";
 import { kernel } from "../../kernel.generated.js";
+import { clipHost } from "../../kernel-host.js";
 import { TRAITS } from "../../patterns.js";
 import type { Groups } from "../groups.js";
 import { PERIODS, type Periods, periodAfter } from "../periods.js";
@@ -92,11 +93,7 @@ export function inputsOf(sources: Sources, { groups, groupOfRank }: Groups, peri
 
 /** Shares a slab's waits among their causes, and charges those that no later slab can reach. */
 export function sweepSlab(inputs: KernelInputs, [from, to]: Slab): Swept {
-  const scope = Scope.revived(inputs.scope);
-  const host = (): WebAssembly.ModuleImports => ({
-    clip: (location: number, callPath: number, start: number, end: number) =>
-      scope.clip(inputs.rankOf[location], callPath, start, end),
-  });
+  const host = clipHost(inputs.scope, inputs.rankOf);
   return runKernel(kernel, { inputs, host }, (exports: Kernel, outputs) => {
     const isOpen = exports.sweepSlab(from, to) === 1;
     return { records: outputs.bytes as Swept["records"], isOpen, serverTicks: exports.waitedByServers() };

@@ -1,6 +1,7 @@
 import { type Host, portable, type RowTable } from "@rankscope/core";
 import { recycle, type Task } from "@rankscope/core/internal";
 import { PairTable, runOnTables } from "@rankscope/engine";
+import { addRecords } from "../../kernel-host.js";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
 import {
@@ -34,8 +35,6 @@ export interface Charges {
 }
 
 const SECONDS_PER_WAIT = 400e-9;
-/** A record of the kernel begins with a key of this many floats' length. */
-const KEY_FLOATS = 2;
 
 const task = portable<Task<KernelInputs, Slab, Swept>>(
   import.meta.url,
@@ -45,21 +44,6 @@ const task = portable<Task<KernelInputs, Slab, Swept>>(
     return { value, transfer: Object.values(value.records).map(({ buffer }) => buffer) };
   },
 );
-
-/** Adds up the first `summed` columns. The others go together, and the largest stays. */
-function addRecords(table: PairTable, { buffer, byteOffset, length }: Uint8Array, summed: number): void {
-  const [ints, floats] = [
-    new Int32Array(buffer, byteOffset, length / 4),
-    new Float64Array(buffer, byteOffset, length / 8),
-  ];
-  for (let record = 0; record < floats.length; record += KEY_FLOATS + table.width) {
-    const at = table.at(ints[2 * record], ints[2 * record + 1]);
-    const values = record + KEY_FLOATS;
-    for (let column = 0; column < summed; column++) table.sums[at + column] += floats[values + column];
-    if (summed < table.width && floats[values + summed] > table.sums[at + summed])
-      table.sums.set(floats.subarray(values + summed, values + table.width), at + summed);
-  }
-}
 
 function addLinks({ by, computeTicks }: HeldUp, { buffer, byteOffset, length }: Uint8Array): void {
   const [ints, floats] = [
