@@ -8,8 +8,6 @@ export { type Band, bandsOf, buffersOf } from "./jobs/by-rank.js";
 export { runOnTables } from "./jobs/stage-two.js";
 export type { SharedBatch } from "./kernels/batch-kernel.js";
 export type { Heap } from "./kernels/heap.js";
-export { withGrowingMemory } from "./kernels/memory.js";
-export type { Outputs } from "./kernels/outputs.js";
 export { runKernel } from "./kernels/table-kernel.js";
 export { completionOf, type InstanceEnds, type InstanceTimes, synchronises } from "./matching/instances.js";
 export { PairTable } from "./pair-table.js";

@@ -11,17 +11,20 @@ export function clipHost(sent: Scope, rankOf: Int32Array): () => WebAssembly.Mod
   });
 }
 
-/** A kernel's `Key` is as long as this many floats. */
-const KEY_FLOATS = 2;
+/** Bytes that come from another process may lie at any address. */
+export const viewOf = ({ buffer, byteOffset, length }: Uint8Array): DataView =>
+  new DataView(buffer, byteOffset, length);
+
+const KEY_BYTES = 16;
 
 /** Adds a kernel's keyed records. The first `summed` columns add up. The others go together, and the largest stays. */
 export function addRecords(table: PairTable, records: Uint8Array, summed: number): void {
-  const [ints, floats] = [new Int32Array(records.buffer), new Float64Array(records.buffer)];
-  for (let record = 0; record < floats.length; record += KEY_FLOATS + table.width) {
-    const at = table.at(ints[2 * record], ints[2 * record + 1]);
-    const values = record + KEY_FLOATS;
-    for (let column = 0; column < summed; column++) table.sums[at + column] += floats[values + column];
-    if (summed < table.width && floats[values + summed] > table.sums[at + summed])
-      table.sums.set(floats.subarray(values + summed, values + table.width), at + summed);
+  const view = viewOf(records);
+  for (let values = KEY_BYTES; values < records.length; values += KEY_BYTES + 8 * table.width) {
+    const at = table.at(view.getInt32(values - KEY_BYTES, true), view.getInt32(values - KEY_BYTES + 4, true));
+    const isLargest = summed < table.width && view.getFloat64(values + 8 * summed, true) > table.sums[at + summed];
+    for (let column = 0; column < (isLargest ? table.width : summed); column++)
+      table.sums[at + column] =
+        view.getFloat64(values + 8 * column, true) + (column < summed ? table.sums[at + column] : 0);
   }
 }

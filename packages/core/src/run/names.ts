@@ -9,15 +9,15 @@ export const OUTSIDE = "(outside)";
 /** A longer call path keeps this many names at each end, or deep recursion would make a table quadratic in size. */
 const KEPT_AT_EACH_END = 128;
 
-/** Returns a function that names call paths, outermost region first. The run's call tree must be complete. */
+/** Returns a function that names call paths, outermost region first. */
 export function callPathNamer({ callTree, definitions: { regions } }: Run): (callPath: number) => string[] {
-  const depth = new Int32Array(callTree.length);
-  const head = new Int32Array(callTree.length);
-  for (let node = ROOT + 1; node < callTree.length; node++) {
-    depth[node] = depth[callTree.parent[node]] + 1;
-    head[node] = depth[node] <= KEPT_AT_EACH_END ? node : head[callTree.parent[node]];
-  }
+  // They grow as it is asked, because the tree does while events are read.
+  const [depth, head] = [[0], [ROOT]];
   return (callPath) => {
+    for (let node = depth.length; node <= callPath; node++) {
+      depth.push(depth[callTree.parent[node]] + 1);
+      head.push(depth[node] <= KEPT_AT_EACH_END ? node : head[callTree.parent[node]]);
+    }
     const omitted = depth[callPath] - 2 * KEPT_AT_EACH_END;
     if (omitted <= 1) return callTree.names(callPath, regions);
     const tail: string[] = [];

@@ -172,15 +172,6 @@ export class FloatColumn extends Column<Float64Array> {
     return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
   }
 
-  /**
-   * The values at the first `count` of `rows`, or -1 for a negative row. Reading them in a loop of their own lets the
-   * processor wait for many cache misses at once.
-   */
-  gather(rows: Int32Array, count: number, into: Float64Array): Float64Array {
-    for (let at = 0; at < count; at++) into[at] = rows[at] < 0 ? -1 : this.get(rows[at]);
-    return into;
-  }
-
   get(row: number): number {
     return (this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row))[row & ROW_MASK] ?? this.unused(row);
   }
@@ -195,11 +186,6 @@ export class IntColumn extends Column<Int32Array> {
   page(row: number): Int32Array {
     this.lend(row);
     return this.pages[row >>> BLOCK_SHIFT] ?? this.fault(row);
-  }
-
-  gather(rows: Int32Array, count: number, into: Int32Array): Int32Array {
-    for (let at = 0; at < count; at++) into[at] = rows[at] < 0 ? -1 : this.get(rows[at]);
-    return into;
   }
 
   /** In sorted rows from `low` up to `high`, the first with at least `value`. It is quick when that is near `hint`. */

@@ -64,8 +64,12 @@ export const packedLength = (bytes: Uint8Array, start: number): number => bytes[
 /** A packed page in which all is 0, or all is -1. */
 export const blankPage = (value: 0 | -1): Uint8Array => Uint8Array.of(HEADER_BYTES, 0, Form.Blank, 0, value, 0, 0, 0);
 
-/** Adds `base` to the rows' ids in the packed page that begins at `words[start]`. */
-export function rebasePage(words: Int32Array, start: number, rows: number, base: number): void {
-  if (!isPlain(rows)) words[start + 1] += base;
-  else for (let at = start + 2; at < start + 2 + rows; at++) if (words[at] >= 0) words[at] += base;
+/** Adds `base` to the rows' ids in the packed page that begins at `start`. */
+export function rebasePage(bytes: DataView, start: number, rows: number, base: number): void {
+  const values = start + HEADER_BYTES;
+  if (!isPlain(rows)) bytes.setInt32(values - 4, base, true);
+  for (let at = values; isPlain(rows) && at < values + 4 * rows; at += 4) {
+    const row = bytes.getInt32(at, true);
+    if (row >= 0) bytes.setInt32(at, row + base, true);
+  }
 }

@@ -24,11 +24,11 @@ export function joinRows(parts: readonly Rows[]): Rows {
 
 /** Adds to the ids of rows in some columns, without unpacking them. `bases` is by column and location. */
 export function rebaseRows({ lengths, bytes }: Rows, bases: readonly (readonly number[] | undefined)[]): void {
-  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   for (let location = 0, start = 0; location < lengths.length; location++) {
     for (let left = lengths[location]; left > 0; left -= BLOCK_ROWS) {
       for (const base of bases) {
-        if (base) rebasePage(words, start >> 2, Math.min(left, BLOCK_ROWS), base[location]);
+        if (base) rebasePage(view, start, Math.min(left, BLOCK_ROWS), base[location]);
         start += packedLength(bytes, start);
       }
     }

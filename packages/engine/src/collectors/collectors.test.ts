@@ -32,8 +32,8 @@ test.each([
   expect(rowsOf(receives, "completeCall")).toEqual(waitOf.map((k) => count + k));
 });
 
-test("20,000 call paths that all run in one gap each keep their time", async () => {
-  const count = 20_000;
+test("50,000 call paths that all run in one gap each keep their time", async () => {
+  const count = 50_000;
   const trace = new TraceBuilder(1);
   let time = 0;
   for (let round = 0; round < 2; round++) {

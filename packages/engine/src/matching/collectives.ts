@@ -1,8 +1,12 @@
 // Runs the kernel in ../../assembly/matching/collectives.ts.
 import type { Communication, Communicator } from "@rankscope/core";
-import { BLOCK_ROWS, communicatorSize, MATCHED_COLLECTIVES, type Operations } from "@rankscope/core/internal";
+import { BLOCK_ROWS, communicatorSize, MATCHED_COLLECTIVES, type Operations, recycle } from "@rankscope/core/internal";
 import { kernel } from "../kernel.generated.js";
+import { dropSpareMemory } from "../kernels/memory.js";
 import { runKernel } from "../kernels/table-kernel.js";
+
+/** The kernel keeps 8 bytes for each. */
+const MANY_ROWS = 1 << 22;
 
 /**
  * As the kernel's `Stretch`: a rank's rows in the order in which their calls began. Only a rank that calls MPI on several
@@ -39,12 +43,15 @@ export function matchCollectives(
     locations: collectives.first.length,
   };
   const layouts = { instances: MATCHED_COLLECTIVES };
-  return runKernel(kernel, { inputs, layouts }, (exports: { matchCollectives(): number }, outputs) => {
+  const matched = runKernel(kernel, { inputs, layouts }, (exports: { matchCollectives(): number }, outputs) => {
     const unmatched = exports.matchCollectives();
     collectives.fill(0, outputs.take("instances"));
     const first = outputs.integers("first");
     const members = collectives.store.integers(first[first.length - 1]);
     members.set(outputs.integers("members"));
+    recycle(outputs.bytes.members);
     return { collectives, instances: { length: first.length - 1, first, members }, unmatched };
   });
+  if (collectives.length > MANY_ROWS) dropSpareMemory();
+  return matched;
 }

@@ -6,10 +6,10 @@ import { ideal, idealPlugin, predict } from "../plugin.js";
 import { remedyGain } from "../what-if/remedy-gain.js";
 
 /**
- * In each of 3 steps, rank 1 works for 10 ms and sends. Rank 0 works for 1 ms, and polls until the message comes 1 ms
+ * In each step, rank 1 works for 10 ms and sends. Rank 0 works for 1 ms, and polls until the message comes 1 ms
  * after that. A poll takes `length` µs, and one begins every 10 µs.
  */
-function polling(name, length, between?: string) {
+function polling(name, length, between?: string, steps = 3) {
   const trace = new TraceBuilder(2, { plugins: [idealPlugin, metricsPlugin], ranksPerNode: 1 });
   const call = (rank, region, from, to, kind?, ...columns) => {
     trace.enter(rank, from * 1e-6, region);
@@ -17,7 +17,7 @@ function polling(name, length, between?: string) {
     trace.leave(rank, to * 1e-6, region);
   };
   const isProbe = /probe/.test(name);
-  for (let step = 0; step < 3; step++) {
+  for (let step = 0; step < steps; step++) {
     const [start, end] = [step * 11_000, (step + 1) * 11_000];
     call(1, "work", start, start + 10_000);
     call(1, "MPI_Send", start + 10_000, start + 10_000, EventKind.Send, 0, 0, 0, 8);
@@ -67,4 +67,11 @@ describe.each([
 test("tests between pieces of work are no spin", async () => {
   // Rank 0 is busy for 11 ms whenever the message comes, and its own 1 ms becomes 0.5.
   expect(await stepOf(polling("MPI_Test", 0.5, "kernel"), { speedUp: "work=2" })).toBeCloseTo(10.5, 1);
+});
+
+test("a spin that goes on over the edge of a block of calls is still one wait", async () => {
+  // A step has about 1,000 calls on rank 0. Evened out, its work takes 5.5 ms and not 10.
+  const run = polling("MPI_Test", 9, undefined, 20);
+  expect(rowsOf(await run.analyze(ideal), "efficiency")[0].idealSeconds).toBeCloseTo(20 * 10e-3, 9);
+  expect(await remedyGain(run, { kind: "balance", callPath: ["work"] })).toBeCloseTo(20 * 4.5e-3, 9);
 });

@@ -1,6 +1,5 @@
-import { instantiate } from "@rankscope/core/internal";
-import { type Heap, withGrowingMemory } from "@rankscope/engine";
-import { kernel } from "../kernel.generated.js";
+import { type Heap, runKernel } from "@rankscope/engine";
+import { kernel as module } from "../kernel.generated.js";
 import type { Times } from "../replay/timeline.js";
 import { Collectives } from "./collectives.js";
 import { Routes } from "./routes.js";
@@ -42,24 +41,25 @@ const NEGLIGIBLE = 0.05;
 /** The engine swaps in optimised code only between calls. */
 const ACTORS_IN_A_CALL = 4096;
 
-function createKernel(
-  memory: WebAssembly.Memory,
+/** What the kernel asks in assembly/simulation/host.ts. Some answers are built with its own functions. */
+function hostOf(
   heap: () => Heap,
+  exports: () => Kernel,
   script: Script,
   setup: Setup,
   routes: Routes,
   pace: Pace,
   after?: Times,
-): Kernel {
+): WebAssembly.ModuleImports {
   const copy = (array: Int32Array | Float64Array | Uint8Array): number => {
-    const address = exports.allocate(array.byteLength) >>> 0;
-    new Uint8Array(memory.buffer).set(new Uint8Array(array.buffer, array.byteOffset, array.byteLength), address);
+    const address = exports().allocate(array.byteLength) >>> 0;
+    heap().bytes.set(new Uint8Array(array.buffer, array.byteOffset, array.byteLength), address);
     return address;
   };
   const install = (size: number, contention: number, schedule: Schedule | undefined): number => {
-    if (!schedule) return exports.createSchedule(size, -1, contention);
+    if (!schedule) return exports().createSchedule(size, -1, contention);
     const { first, target, targetStep, share, receives } = schedule;
-    return exports.createSchedule(
+    return exports().createSchedule(
       size,
       target.length,
       contention,
@@ -68,7 +68,7 @@ function createKernel(
   };
   const collectives = new Collectives(script.collectives, setup, install, copy);
   const feed = new StepFeed(script.steps, pace, after);
-  const exports: Kernel = instantiate<Kernel>(kernel, memory, {
+  return {
     nextSteps: (location: number, into: number) => feed.next(location, heap(), into >>> 3),
     linksBetween: (source: number, target: number, into: number) =>
       routes.links(source, target, heap().ints.subarray(into >>> 2, (into >>> 2) + routes.longest)),
@@ -79,8 +79,7 @@ function createKernel(
     ranksOf: (instance: number) => collectives.ranksOf(instance),
     rootOf: (instance: number) => script.collectives.root[instance],
     closedFormTicks: (instance: number) => collectives.closedFormSeconds(instance) * script.ticksPerSecond,
-  });
-  return exports;
+  };
 }
 
 /** Plays a script on a network. `after`, alongside the steps, is given the time at which each step is done. */
@@ -90,8 +89,11 @@ export function simulate(script: Script, setup: Setup, habits: Habits, pace: Pac
   const { bufferBytes, isByteStream, burstBytes } = habits;
   const routes = new Routes(setup, ticksPerSecond);
   const locations = [...rankOf.keys()];
-  return withGrowingMemory((memory, heap) => {
-    const kernel = createKernel(memory, heap, script, setup, routes, pace, after);
+  let current: Kernel;
+  const host = (heap: () => Heap): WebAssembly.ModuleImports =>
+    hostOf(heap, () => current, script, setup, routes, pace, after);
+  return runKernel(module, { inputs: {}, host }, (kernel: Kernel) => {
+    current = kernel;
     const negligibleTicks = (NEGLIGIBLE * network.latency * ticksPerSecond) / network.ranksPerNode;
     kernel.setLibrary(
       network.overhead * ticksPerSecond,

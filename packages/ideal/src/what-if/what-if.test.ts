@@ -59,6 +59,16 @@ test("a non-blocking exchange breaks a chain", async () => {
   expect(await gainOf(run, "non-blocking", "halo")).toBe(4);
 });
 
+test("so does one that lies across the edge of a block of calls, in each of many steps", async () => {
+  const programs = Array.from({ length: 6 }, (_, rank) => {
+    const peers = [rank - 1, rank + 1].filter((peer) => peer >= 0 && peer < 6);
+    const halo = { region: "halo", steps: peers.map((peer) => ({ call: "Sendrecv", to: peer, from: peer })) };
+    return Array.from({ length: 4200 }, () => [halo, { collective: "Barrier" }]).flat();
+  });
+  const run = runFromPrograms(programs, { plugins, latency: 1, ranksPerNode: 1 });
+  expect(await gainOf(run, "non-blocking", "halo")).toBe(4 * 4200);
+});
+
 test("removing barriers gains what the program without them does", async () => {
   for (let seed = 0; seed < 40; seed++) {
     const programs = randomPrograms(seed);

@@ -1,7 +1,7 @@
 import { type Host, portable, type RowTable } from "@rankscope/core";
 import { recycle, type Task } from "@rankscope/core/internal";
 import { PairTable, runOnTables } from "@rankscope/engine";
-import { addRecords } from "../../kernel-host.js";
+import { addRecords, viewOf } from "../../kernel-host.js";
 import type { Groups } from "../groups.js";
 import type { Periods } from "../periods.js";
 import {
@@ -45,14 +45,12 @@ const task = portable<Task<KernelInputs, Slab, Swept>>(
   },
 );
 
-function addLinks({ by, computeTicks }: HeldUp, { buffer, byteOffset, length }: Uint8Array): void {
-  const [ints, floats] = [
-    new Int32Array(buffer, byteOffset, length / 4),
-    new Float64Array(buffer, byteOffset, length / 8),
-  ];
-  for (let at = 0; at < floats.length; at += 2) {
-    by.set(ints[2 * at], ints[2 * at + 1]);
-    computeTicks.set(ints[2 * at], floats[at + 1]);
+/** As `Link` in assembly/delay/shares.ts. */
+function addLinks({ by, computeTicks }: HeldUp, records: Uint8Array): void {
+  const links = viewOf(records);
+  for (let at = 0; at < records.length; at += 16) {
+    by.set(links.getInt32(at, true), links.getInt32(at + 4, true));
+    computeTicks.set(links.getInt32(at, true), links.getFloat64(at + 8, true));
   }
 }
 
