@@ -38,12 +38,12 @@ describe.each([300, Number.POSITIVE_INFINITY])("in slabs of %d waits", (size) =>
     const programs = [
       [meet[0], withOne, ...repeat(STEPS, [work("foo", 1), step[0]]), { call: "Send", to: 2 }],
       [work("early", 7), withOne, ...repeat(STEPS, [work("foo", 2), step[1]])],
-      [work("early", 7), meet[1], { call: "Recv", from: 0 }],
+      [work("early", 7), meet[1], work("bar", STEPS), { call: "Recv", from: 0 }],
     ];
     return costsOf(runFromPrograms(programs, { ...options, communicators }));
   }
   // The last wait is half for rank 0's own foo and half for its waits, and none of it is for what came before they met.
-  const EXPECTED = { "early 2": [7, 0], "foo 0": [STEPS, 0], "foo 1": [STEPS, STEPS] };
+  const EXPECTED = { "early 2": [7, 0], "foo 0": [STEPS / 2, 0], "foo 1": [STEPS, STEPS / 2] };
 
   test("an interval begins at a wait that lies far back", async () => {
     const messageFrom = (from) => [
