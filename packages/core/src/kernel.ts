@@ -17,7 +17,24 @@ export function createMemory(bytes: number, maxBytes: number = bytes): WebAssemb
   }
 }
 
-const modules = new Map<string, WebAssembly.Module>();
+interface Compiled {
+  readonly module: WebAssembly.Module;
+  /** A stand-in for each function that it imports. A module has several kernels, and a host answers only its own. */
+  readonly unasked: WebAssembly.ModuleImports;
+}
+
+const compiled = new Map<string, Compiled>();
+
+function compile(base64: string): Compiled {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const module = new WebAssembly.Module(bytes);
+  return {
+    module,
+    unasked: Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, () => undefined])),
+  };
+}
 
 /** A new instance of a kernel that scripts/kernels.mjs built. `host` holds what it asks of those in its host.ts. */
 export function instantiate<Exports>(
@@ -25,9 +42,7 @@ export function instantiate<Exports>(
   memory: WebAssembly.Memory,
   host: WebAssembly.ModuleImports,
 ): Exports {
-  const module =
-    modules.get(base64) ?? new WebAssembly.Module(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
-  modules.set(base64, module);
-  const unasked = Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, () => undefined]));
+  const { module, unasked } = compiled.get(base64) ?? compile(base64);
+  compiled.set(base64, { module, unasked });
   return new WebAssembly.Instance(module, { env: { memory }, host: { ...unasked, ...host } }).exports as Exports;
 }

@@ -9,6 +9,7 @@ import { findMarks } from "./marks";
 import { Carried, Rates } from "./rates";
 import { Sharer } from "./shares";
 import { Slab } from "./slab";
+import { Walk } from "./walk";
 
 let serverTicks: f64 = 0;
 
@@ -35,8 +36,9 @@ export function sweepSlab(from: f64, to: f64): bool {
   slab.load();
   const byCall = new ByCall();
   const lastOfAll = findMarks(slab, byCall);
-  const history = new History(slab, byCall);
-  for (let location = 0; location < slab.locations; location++) history.record(location);
+  const history = new History(slab.length);
+  const walk = new Walk(slab, history, byCall);
+  for (let location = 0; location < slab.locations; location++) walk.record(location);
 
   let cut = integerOf("onlyMainThreadsWait") === 1 ? lastOfAll : -Infinity;
   if (to === Infinity) cut = Infinity;

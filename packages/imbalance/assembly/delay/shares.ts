@@ -107,7 +107,7 @@ export class Sharer {
 
     // A wait for a message is a link if it was under way while its cause was held up.
     const late = this.history.points[wait.cause.call];
-    if (late.heldIn !== this.history.callers[callPath] || !(wait.traits & Trait.Message)) return;
+    if (late.heldIn !== this.slab.callers[callPath] || !(wait.traits & Trait.Message)) return;
     if (logged.endHeld <= logged.firstHeld || logged.other === location) return;
     if (start >= late.released + max(0, end - late.released) / 2) return;
     const link = this.links.push();

@@ -40,6 +40,8 @@ export class Slab {
   );
   /** By pattern. */
   readonly traits: Values<u8> = arrayOf<u8>("traits");
+  /** By call path: the one that has the rest of the gap before such a call. */
+  readonly callers: Values<i32> = arrayOf<i32>("callers");
   length: i32 = 0;
   /** The ends of all waits, by location. Those with the same other location come in the order of their calls. */
   ends: Values<End> = changetype<Values<End>>(0);

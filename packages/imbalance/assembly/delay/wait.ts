@@ -30,7 +30,7 @@ export class Sync {
 @unmanaged
 export class End {
   location: i32;
-  /** The history replaces both calls by the numbers of their points. Until then, a `mark` of -1 is the start. */
+  /** The walk replaces both calls by the numbers of their points. Until then, a `mark` of -1 is the start. */
   call: i32;
   mark: i32;
   /** The waits of the mark's call from this row on come after the synchronisation. */
