@@ -11,19 +11,22 @@ import { memoryScratch } from "../scratch.js";
 
 export const TICKS_PER_SECOND = 1e9;
 
-const slabs = vi.hoisted(() => ({ waits: Number.POSITIVE_INFINITY }));
+const slabs = vi.hoisted(() => ({ waits: Number.POSITIVE_INFINITY, leg: 4096 }));
 vi.mock("../../packages/imbalance/src/causes/delay/slab-size.ts", () => ({
   waitsInSlab: () => slabs.waits,
 }));
+vi.mock("../../packages/ideal/src/replay/leg-size.ts", () => ({ callsInLeg: () => slabs.leg }));
 
 /** Every comparison is made once for each of these. Results must not depend on them. */
 export const SETUPS = {
   "one slab, all in memory": () => {
     slabs.waits = Number.POSITIVE_INFINITY;
+    slabs.leg = 4096;
     return { host: memoryHost() };
   },
-  "slabs of a few waits, and next to nothing in memory": (events) => {
+  "slabs of a few waits, short legs of a replay, and next to nothing in memory": (events) => {
     slabs.waits = Math.max(5, events / 500);
+    slabs.leg = events > 50_000 ? 128 : 4;
     return { host: { ...memoryHost(), store: new Store(0, memoryScratch()) } };
   },
 };

@@ -37,8 +37,8 @@ class Communicator {
   rows: f64;
   most: i32;
   firstInstance: i32;
-  /** The rank that was counted last, plus one, and its count. */
-  countedFor: i32;
+  /** The `Matcher.turn` in which it was last counted, and the count. */
+  countedIn: i32;
   count: i32;
 }
 
@@ -51,20 +51,21 @@ class Matcher {
   private readonly sizes: Values<i32> = arrayOf<i32>("sizes");
   private readonly communicatorCount: i32 = integerOf("communicatorCount");
   private readonly communicators: Records<Communicator> = Records.zeros<Communicator>(this.communicatorCount);
-  /** All rows, location after location. */
-  private readonly table: Instances = new Instances("instances", integerOf("rowCount"));
+  private readonly firstLocation: Values<i32> = arrayOf<i32>("firstLocation");
+  /** The rows of one rank, location after location. Each sweep counts them anew, so that the run's are never in memory. */
+  private readonly table: Instances = new Instances("instances", integerOf("mostRows"));
   /** By location: from a row to its place in `table`. */
   private readonly shifts: Values<i32> = Values.of<i32>(integerOf("locations"));
+  private turn: i32 = 0;
+  /** The present rank's stretches. */
+  private firstStretch: i32 = 0;
+  private endStretch: i32 = 0;
 
   /** Returns how many rows are unmatched. */
   match(): i32 {
-    const locations = integerOf("locations");
+    const ranks = integerOf("ranks");
     const count = this.communicatorCount;
-    for (let location = 0, place = 0; location < locations; location++) {
-      this.shifts[location] = place - this.rows.first(location);
-      place += this.rows.end(location) - this.rows.first(location);
-    }
-    for (let at = 0; at < this.stretches.length; at++) this.count(this.stretches[at]);
+    for (let rank = 0; rank < ranks; rank++) this.take(rank);
     let length = 0;
     for (let at = 0; at < count; at++) {
       this.communicators[at].firstInstance = length;
@@ -72,53 +73,67 @@ class Matcher {
     }
     const present = Values.zeros<i32>(length);
     const operations = Values.of<u8>(length);
-    for (let at = 0; at < this.stretches.length; at++) this.number(this.stretches[at], present, operations);
-
+    for (let rank = 0; rank < ranks; rank++) {
+      this.take(rank);
+      for (let at = this.firstStretch; at < this.endStretch; at++) this.agree(this.stretches[at], present, operations);
+    }
     const first = Values.zeros<i32>(length + 1);
     for (let at = 0, instance = 0; at < count; at++) {
-      for (const end = instance + this.communicators[at].most; instance < end; instance++)
-        first[instance + 1] = first[instance] + (present[instance] === this.sizes[at] ? this.sizes[at] : 0);
+      for (const end = instance + this.communicators[at].most; instance < end; instance++) {
+        if (present[instance] !== this.sizes[at]) present[instance] = 0;
+        first[instance + 1] = first[instance] + present[instance];
+      }
     }
-    const members = Values.of<i32>(first[length]);
-    const filled = present;
-    filled.copy(first, length);
     let unmatched = 0;
-    for (let location = 0; location < locations; location++) {
-      const start = this.rows.first(location);
-      unmatched += this.addMembers(location, first, filled, members);
-      this.table.endWith(start + this.shifts[location], this.rows.end(location) - start);
+    for (let rank = 0; rank < ranks; rank++) {
+      this.take(rank);
+      for (let location = this.firstLocation[rank]; location < this.firstLocation[rank + 1]; location++)
+        unmatched += this.write(location, present);
     }
     keepValues("first", first, length + 1);
-    keepValues("members", members, first[length]);
     return unmatched;
   }
 
-  /** Notes for each row how many its rank started on the communicator before it, or -1 if it has no partners. */
-  private count(stretch: Stretch): void {
-    const counts = this.table.instance.from(this.shifts[stretch.location]);
+  /** Fills `table` for the next rank. */
+  private take(rank: i32): void {
+    for (let location = this.firstLocation[rank], place = 0; location < this.firstLocation[rank + 1]; location++) {
+      this.shifts[location] = place - this.rows.first(location);
+      place += this.rows.end(location) - this.rows.first(location);
+    }
+    this.turn++;
+    let at = rank === 0 ? 0 : this.endStretch;
+    this.firstStretch = at;
+    for (; at < this.stretches.length && this.stretches[at].rank === rank; at++) this.number(this.stretches[at]);
+    this.endStretch = at;
+  }
+
+  /** A row's instance follows from how many its rank started on the communicator before. -1 if it has no partners. */
+  private number(stretch: Stretch): void {
+    const instances = this.table.instance.from(this.shifts[stretch.location]);
+    const isFirstSweep = this.turn === stretch.rank + 1;
     for (let row = stretch.first, at = this.rows.seek(row); row < stretch.end; row++, at++) {
       const id = this.rows.communicator[at];
-      counts[row] = -1;
+      instances[row] = -1;
       if (id < 0 || id >= this.communicatorCount || this.sizes[id] < 2) continue;
       const communicator = this.communicators[id];
-      if (communicator.countedFor !== stretch.rank + 1) communicator.count = 0;
-      communicator.countedFor = stretch.rank + 1;
-      counts[row] = communicator.count++;
+      if (communicator.countedIn !== this.turn) communicator.count = 0;
+      communicator.countedIn = this.turn;
+      instances[row] = communicator.firstInstance + communicator.count++;
+      if (!isFirstSweep) continue;
       communicator.most = max(communicator.most, communicator.count);
       communicator.rows++;
     }
   }
 
-  /** Turns the counts into instances, and counts the members of each that agree on its operation. */
-  private number(stretch: Stretch, present: Values<i32>, operations: Values<u8>): void {
+  /** Counts the members of each instance that agree on its operation. */
+  private agree(stretch: Stretch, present: Values<i32>, operations: Values<u8>): void {
     const instances = this.table.instance.from(this.shifts[stretch.location]);
     const gap = this.measurementOff[stretch.rank];
     for (let row = stretch.first, at = this.rows.seek(row); row < stretch.end; row++, at++) {
-      if (instances[row] < 0) continue;
+      const instance = instances[row];
+      if (instance < 0) continue;
       const id = this.rows.communicator[at];
       const communicator = this.communicators[id];
-      const instance = communicator.firstInstance + instances[row];
-      instances[row] = instance;
       if (present[instance] === 0) operations[instance] = this.rows.operation[at];
       // After a gap in one member's records, its count no longer tells which instance it is in.
       const isDoubtful =
@@ -129,19 +144,21 @@ class Matcher {
     }
   }
 
-  private addMembers(location: i32, first: Values<i32>, filled: Values<i32>, members: Values<i32>): i32 {
+  /** `room` is by instance: how many more members it takes. Returns how many rows are unmatched. */
+  private write(location: i32, room: Values<i32>): i32 {
     const instances = this.table.instance.from(this.shifts[location]);
+    const first = this.rows.first(location);
+    const end = this.rows.end(location);
     let unmatched = 0;
-    for (let row = this.rows.first(location), end = this.rows.end(location); row < end; row++) {
+    for (let row = first; row < end; row++) {
       const instance = instances[row];
-      if (instance >= 0 && filled[instance] < first[instance + 1]) {
-        members[filled[instance]] = row;
-        filled[instance] += 1;
-      } else if (instance >= 0 || this.ends.completeCall[this.ends.seek(row)] < 0) {
+      if (instance >= 0 && room[instance] > 0) room[instance] -= 1;
+      else if (instance >= 0 || this.ends.completeCall[this.ends.seek(row)] < 0) {
         instances[row] = -1;
         unmatched++;
       }
     }
+    this.table.endWith(first + this.shifts[location], end - first);
     return unmatched;
   }
 }

@@ -24,11 +24,6 @@ export function beginWithSmallMemory(): void {
   bound = SMALL_BYTES;
 }
 
-/** After a kernel that has taken far more than the next ones will. */
-export function dropSpareMemory(): void {
-  spare = undefined;
-}
-
 function keep(memory: WebAssembly.Memory): void {
   spare = memory;
   clearTimeout(timer);

@@ -2,7 +2,7 @@
 
 /** When a call of any location was entered in the recording. */
 export declare function recordedEnter(call: i32): f64;
-/** Keeps the times of a block of calls that leaves its ring, and gives one back. */
+/** Keeps the times of a leg of calls that leaves its ring, and gives one back. */
 export declare function keep(first: i32, count: i32, from: usize): void;
 export declare function keptTime(call: i32): f64;
 /** How much longer a call lasts whose partner is unknown. */

@@ -1,11 +1,8 @@
-import { BLOCK_ROWS } from "../../../core/src/store/page-format";
 import { List, Values } from "../../../engine/assembly/values";
 
-/** The kinds of the item that ends a location's last block, and any other. */
+/** The kinds of the item that ends a location's last leg, and any other. */
 export const DONE: i32 = 8;
 export const PACED: i32 = 9;
-/** A location's ring holds the times of its present block of calls, and of the one before. */
-export const RING_CALLS: i32 = 2 * BLOCK_ROWS;
 const CALLS_AHEAD: i32 = 128;
 
 /** A row of the dependence table, as it applies to one replay. */
@@ -29,8 +26,9 @@ export class Location {
   reached: i32;
   oldest: i32;
   paced: i32;
-  /** The ring, by a call's place in it. */
+  /** A ring with the times of its present leg of calls and of the one before. A call is at `call & ringMask`. */
   readonly times: Values<f64>;
+  readonly ringMask: i32;
   item: Item;
   /** The call up to which its times and items have been read ahead, and what that gave. */
   fetched: i32 = -1;
@@ -63,6 +61,7 @@ export class Location {
     readonly endCall: i32,
     /** From a recorded time to the one without waiting. */
     public offset: f64,
+    leg: i32,
   ) {
     const calls = endCall - firstCall;
     const items = new List<Item>();
@@ -72,8 +71,8 @@ export class Location {
     this.reached = firstCall - 1;
     this.oldest = firstCall;
     this.paced = firstCall;
-    this.times =
-      calls > BLOCK_ROWS ? Values.of<f64>(RING_CALLS) : Values.of<f64>(calls).from(-(firstCall & BLOCK_ROWS));
+    this.times = calls > leg ? Values.of<f64>(2 * leg) : Values.of<f64>(calls).from(-(firstCall & leg));
+    this.ringMask = 2 * leg - 1;
     this.items = items;
     this.item = first;
   }
@@ -84,7 +83,7 @@ export class Location {
     const last = this.items[this.items.length - 1];
     for (let ahead = 0; ahead < CALLS_AHEAD; ahead += 8) {
       touched += load<i32>(
-        changetype<usize>(this.times.from(min(this.reached + ahead, this.paced - 1) & (RING_CALLS - 1))),
+        changetype<usize>(this.times.from(min(this.reached + 1 + ahead, this.paced - 1) & this.ringMask)),
       );
       touched += load<i32>(min(changetype<usize>(this.item) + 8 * ahead, changetype<usize>(last)));
     }

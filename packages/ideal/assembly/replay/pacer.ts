@@ -1,5 +1,5 @@
-// Tells when calls would begin if none had to wait, and what they wait for, a block of one location at a time. That
-// reads the tables in order, and leaves only the waiting to the part of a replay that jumps between locations.
+// Tells when calls would begin if none had to wait, and what they wait for, a leg of one location's calls at a time.
+// That reads the tables in order, and leaves only the waiting to the part of a replay that jumps between locations.
 import { BLOCK_ROWS, BLOCK_SHIFT } from "../../../core/src/store/page-format";
 import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
 import { Reader } from "../../../engine/assembly/tables/reader";
@@ -69,13 +69,20 @@ export class Pacer {
   private readonly isMessage: Values<u8> = arrayOf<u8>("isMessage");
   /** By join: when its last call was entered in the recording. */
   private readonly joinTimes: Values<f64> = arrayOf<f64>("joinTimes");
-  /** For each call of the block, and the one after: how much later it begins than the call before it implies. */
+  /** The columns of `calls`, from the leg's first on. */
+  private enter: Values<f64> = changetype<Values<f64>>(0);
+  private leave: Values<f64> = changetype<Values<f64>>(0);
+  private callPath: Values<i32> = changetype<Values<i32>>(0);
+  /** For each call of the leg, and the one after: how much later it begins than the call before it implies. */
   private readonly moves: Values<f64> = Values.of<f64>(BLOCK_ROWS + 1);
   /** For each: when the last of its partners came in the recording, if that matters. NaN for a call without rows. */
   private readonly came: Values<f64> = Values.of<f64>(BLOCK_ROWS);
 
   /** `readers` is by block of calls: how many more times its times will be read. */
-  constructor(private readonly readers: Values<i32>) {}
+  constructor(
+    private readonly readers: Values<i32>,
+    private readonly leg: i32,
+  ) {}
 
   /** Sets a location at its start, and counts what it will read. */
   begin(location: Location, links: Links): void {
@@ -91,23 +98,25 @@ export class Pacer {
     return new Links("rows");
   }
 
-  /** Takes a location's next block of calls. */
+  /** Takes a location's next leg of calls. */
   pace(location: Location): void {
     const first = location.paced;
-    this.calls.seek(first);
-    const count = this.calls.rows;
-    const polls = this.polls;
-    if (polls) polls.seek(first);
+    const place = this.calls.seek(first);
+    const count = min(this.leg, this.calls.rows - place);
+    this.enter = this.calls.enter.from(place);
+    this.leave = this.calls.leave.from(place);
+    this.callPath = this.calls.callPath.from(place);
     const firstItem = location.keepOpenItems();
     this.came.fill(-1, count);
     while (location.row < location.endRow && this.takeRows(location, first));
     this.dropCalls(count);
-    if (polls) this.dropSpins(location, polls.values, count);
+    const polls = this.polls;
+    if (polls) this.dropSpins(location, polls.values.from(polls.seek(first)), count);
     const deferred = this.deferred;
     if (deferred) this.defer(location, deferred, first, count, firstItem);
     const gaps = this.gaps;
     if (gaps) this.changeGaps(location, gaps, first);
-    this.addUp(location, location.times.from(first & (2 * BLOCK_ROWS - 1)), count);
+    this.addUp(location, location.times.from(first & location.ringMask), count);
     location.paced += count;
     const last = location.items.push();
     last.call = location.paced === location.endCall ? location.endCall - 1 : location.paced;
@@ -127,7 +136,7 @@ export class Pacer {
     const items = location.items;
     const first = rows.seek(location.row);
     let end = first;
-    while (end < rows.rows && rows.call[end] < firstCall + BLOCK_ROWS) end++;
+    while (end < rows.rows && rows.call[end] < firstCall + this.leg) end++;
     items.reserve(end - first + 1);
     for (let at = first; at < end; at++) {
       const call = rows.call[at];
@@ -135,7 +144,7 @@ export class Pacer {
       let kind = i32(rows.kind[at]);
       if (Number.isNaN(this.came[place])) this.came[place] = -Infinity;
       if (kind <= Dependence.Observed) continue;
-      const callPath = this.calls.callPath[place];
+      const callPath = this.callPath[place];
       const plain = kind & ~INFERRED;
       const on = rows.on[at];
       if (plain >= Dependence.Join && i32(this.keeps[callPath]) === Keeps.OwnTime) {
@@ -160,20 +169,19 @@ export class Pacer {
   @inline private entered(row: i32, on: i32, place: i32): f64 {
     const at = this.awaited.seek(row);
     const until = this.awaited.until[at];
-    const isExact = this.isMessage[this.awaited.pattern[at]] || (until < this.calls.enter[place] && !this.polls);
+    const isExact = this.isMessage[this.awaited.pattern[at]] || (until < this.enter[place] && !this.polls);
     return isExact ? until : recordedEnter(on);
   }
 
   /** Takes out the calls of which nothing is left, and the recorded waiting of the others. */
   private dropCalls(count: i32): void {
-    const calls = this.calls;
     const moves = this.moves;
     moves[0] = 0;
     for (let at = 0; at < count; at++) {
-      const keeps = i32(this.keeps[calls.callPath[at]]);
-      const enter = calls.enter[at];
+      const keeps = i32(this.keeps[this.callPath[at]]);
+      const enter = this.enter[at];
       const came = this.came[at];
-      let until = calls.leave[at];
+      let until = this.leave[at];
       if (keeps === Keeps.OwnTime) until = came > enter ? min(came, until) : enter;
       else if (keeps === Keeps.AllIfNoRows && Number.isNaN(came)) until = enter;
       moves[at + 1] = enter - until;
@@ -183,7 +191,7 @@ export class Pacer {
   /** A spin takes no time of its own. What was left of it when the partner came is the own time of its last call. */
   private dropSpins(location: Location, isPoll: Values<u8>, count: i32): void {
     for (let at = 0; at < count; at++) {
-      const enter = this.calls.enter[at];
+      const enter = this.enter[at];
       const isSpinning = !Number.isNaN(location.spinStart);
       if (isSpinning) this.moves[at] = location.lastPoll - enter;
       if (isPoll[at]) {
@@ -192,7 +200,7 @@ export class Pacer {
         this.moves[at + 1] = 0;
         continue;
       }
-      if (isSpinning && i32(this.keeps[this.calls.callPath[at]]) === Keeps.OwnTime) {
+      if (isSpinning && i32(this.keeps[this.callPath[at]]) === Keeps.OwnTime) {
         const since = Number.isNaN(this.came[at]) ? location.spinStart : max(this.came[at], location.spinStart);
         this.moves[at + 1] += max(0, enter - since);
       }
@@ -203,17 +211,17 @@ export class Pacer {
   /** Moves the waiting and the own time of each deferred call to the last call of its exchange. */
   private defer(location: Location, deferred: Flags, first: i32, count: i32, firstItem: i32): void {
     const items = location.items;
-    deferred.seek(first);
-    // Those before `open` are with their last call. The first items are of an exchange that began in an earlier block.
+    const isDeferred = deferred.values.from(deferred.seek(first));
+    // Those before `open` are with their last call. The first items are of an exchange that began in an earlier leg.
     let open = 0;
     for (let at = 0, next = firstItem; at < count; at++) {
       while (next < items.length && items[next].call === first + at) next++;
-      if (!deferred.values[at]) {
+      if (!isDeferred[at]) {
         this.moves[at + 1] += location.owed;
         location.owed = 0;
         for (; open < next; open++) items[open].call = first + at;
       } else if (!Number.isNaN(this.came[at])) {
-        const length = this.calls.leave[at] - this.calls.enter[at];
+        const length = this.leave[at] - this.enter[at];
         location.owed += length + this.moves[at + 1];
         this.moves[at + 1] = -length;
       }
@@ -224,13 +232,13 @@ export class Pacer {
   private changeGaps(location: Location, gaps: Gaps, first: i32): void {
     for (; location.gap < location.endGap; location.gap++) {
       const at = gaps.seek(location.gap);
-      if (gaps.call[at] >= first + BLOCK_ROWS) return;
+      if (gaps.call[at] >= first + this.leg) return;
       this.moves[gaps.call[at] - first] += gaps.ticks[at];
     }
   }
 
   private addUp(location: Location, times: Values<f64>, count: i32): void {
-    const enter = this.calls.enter;
+    const enter = this.enter;
     const moves = this.moves;
     let offset = location.offset;
     for (let at = 0; at < count; at++) {

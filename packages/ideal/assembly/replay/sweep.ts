@@ -5,7 +5,7 @@ import { numberOf } from "../../../engine/assembly/tables/host";
 import { allocateZeros, Values } from "../../../engine/assembly/values";
 import { Dependence, INFERRED } from "../../../engine/src/dependence/kinds";
 import { blindTicks, keep, keptTime } from "./host";
-import { DONE, Item, Location, RING_CALLS } from "./location";
+import { DONE, Item, Location } from "./location";
 import { Pacer } from "./pacer";
 
 @unmanaged
@@ -26,6 +26,7 @@ let locationCount: i32 = 0;
 let owners!: Values<Location>;
 let readers!: Values<i32>;
 let pacer!: Pacer;
+let leg: i32 = 0;
 /** A queue, so that no location runs far ahead of those that read its times. */
 let head: Location | null = null;
 let tail: Location | null = null;
@@ -37,13 +38,14 @@ export function beginReplay(): void {
   for (let join = 0; join < joinCount; join++) Join.at(join).missing = sizes[join];
   readers = arrayOf<i32>("wanted");
   owners = Values.of<Location>(integerOf("blocks"));
-  pacer = new Pacer(readers);
+  leg = integerOf("leg");
+  pacer = new Pacer(readers, leg);
   locationCount = integerOf("locations");
   locations = Values.of<Location>(locationCount);
   const links = Pacer.links();
   const origin = numberOf("origin");
   for (let id = 0; id < locationCount; id++) {
-    const location = new Location(id, pacer.calls.first(id), pacer.calls.end(id), -origin);
+    const location = new Location(id, pacer.calls.first(id), pacer.calls.end(id), -origin, leg);
     locations[id] = location;
     for (let call = location.paced; call < location.endCall; call += BLOCK_ROWS) owners[call >> BLOCK_SHIFT] = location;
     pacer.begin(location, links);
@@ -94,7 +96,7 @@ function wake(location: Location): void {
   tail = location;
 }
 
-/** Goes on until the location is blocked, done, or has begun a new block. */
+/** Goes on until the location is blocked, done, or has begun a new leg. */
 function advance(location: Location): void {
   if (location.reached >= location.fetched && location.paced > location.oldest) location.fetchAhead();
   let call = location.reached;
@@ -102,16 +104,17 @@ function advance(location: Location): void {
   let time = location.time;
   let item = location.item;
   const times = location.times;
+  const ringMask = location.ringMask;
   for (; ; item = item.plus(1)) {
     if (item.call > call) {
       for (const last = min(item.call, location.paced - 1); call < last; ) {
-        const place = ++call & (RING_CALLS - 1);
+        const place = ++call & ringMask;
         times[place] = time = times[place] + waited;
       }
       location.reached = call;
       if (call < item.call) {
         location.item = item;
-        item = paceNextBlock(location);
+        item = paceNextLeg(location);
         break;
       }
     }
@@ -127,7 +130,7 @@ function advance(location: Location): void {
         location.retried = on;
         break;
       }
-      until = on < partner.oldest ? keptTime(on) : partner.times[on & (RING_CALLS - 1)];
+      until = on < partner.oldest ? keptTime(on) : partner.times[on & ringMask];
       readers[on >> BLOCK_SHIFT] -= 1;
     } else if (kind === Dependence.Arrive) arrive(Join.at(on), time);
     else if (kind === Dependence.Join || kind === Dependence.Meet) {
@@ -140,7 +143,7 @@ function advance(location: Location): void {
         break;
       }
       until = join.time;
-    } else if (kind === Dependence.Unknown) until = times[call & (RING_CALLS - 1)] + blindTicks(call);
+    } else if (kind === Dependence.Unknown) until = times[call & ringMask] + blindTicks(call);
     else if (kind === DONE) break;
     if (until > time) {
       waited += until - time;
@@ -153,20 +156,20 @@ function advance(location: Location): void {
 }
 
 /** Returns the location's next item. */
-function paceNextBlock(location: Location): Item {
-  if (location.paced - location.oldest === RING_CALLS) retire(location);
+function paceNextLeg(location: Location): Item {
+  if (location.paced - location.oldest === 2 * leg) retire(location);
   pacer.pace(location);
   wake(location);
   return location.item;
 }
 
-/** Moves a location's oldest block out of its ring. */
+/** Moves a location's oldest leg out of its ring. */
 function retire(location: Location): void {
   const first = location.oldest;
-  const count = min(BLOCK_ROWS, location.paced - first);
+  const count = min(leg, location.paced - first);
   location.oldest += count;
   if (readers[first >> BLOCK_SHIFT] !== 0)
-    keep(first, count, changetype<usize>(location.times.from(first & (RING_CALLS - 1))));
+    keep(first, count, changetype<usize>(location.times.from(first & location.ringMask)));
 }
 
 function arrive(join: Join, time: f64): void {

@@ -1,10 +1,11 @@
 // Runs the kernel in ../../assembly/replay.
 import type { Communication } from "@rankscope/core";
-import { BLOCK_SHIFT } from "@rankscope/core/internal";
+import { BLOCK_SHIFT, ROW_MASK } from "@rankscope/core/internal";
 import { type Heap, IS_MESSAGE, runKernel } from "@rankscope/engine";
 import { kernel } from "../kernel.generated.js";
 import type { Changes } from "../what-if/changes.js";
 import { type Costs, type Course, Keeps } from "./dependence.js";
+import { callsInLeg } from "./leg-size.js";
 import { TIMES, Timeline } from "./timeline.js";
 
 /** As in assembly/replay/sweep.ts. */
@@ -48,8 +49,8 @@ export interface Stuck {
 
 /**
  * The replayed time of every call, or only of the `wanted` ones, which takes far less time and memory: a location's
- * latest calls have their times in a small ring, and a block that leaves it is dropped unless something has yet to read
- * it. The timeline needs `changes.gaps` for as long as it is used.
+ * latest calls have their times in a small ring, and those that leave it are dropped unless something has yet to read
+ * their block. The timeline needs `changes.gaps` for as long as it is used.
  */
 export function replayTimeline(
   communication: Communication,
@@ -77,6 +78,7 @@ export function replayTimeline(
     wanted: isWanted,
     blocks: isWanted.length,
     locations: rankOf.length,
+    leg: callsInLeg(rankOf.length),
     origin: start,
   };
   /** In ticks from the run's start. */
@@ -84,7 +86,7 @@ export function replayTimeline(
   const host = (heap: () => Heap): WebAssembly.ModuleImports => ({
     recordedEnter: (call: number) => calls.enter.get(call),
     keep: (first: number, count: number, from: number) =>
-      kept.ticks.writablePage(first).set(heap().floats.subarray(from >>> 3, (from >>> 3) + count)),
+      kept.ticks.writablePage(first).set(heap().floats.subarray(from >>> 3, (from >>> 3) + count), first & ROW_MASK),
     keptTime: (call: number) => kept.ticks.get(call),
     // A call whose partner is unknown keeps its length, unless it does so anyway.
     blindTicks: (call: number) =>

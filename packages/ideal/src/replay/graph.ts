@@ -31,16 +31,12 @@ function keepsOf(region: Region, { unmatched }: Communication): number {
 export async function buildGraph(run: Run): Promise<Graph> {
   const [communication, dependences] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
   const keeps = byCallPath(run, Keeps.OwnTime, (region) => keepsOf(region, communication));
-  const kinds = byCallPath(run, CallKind.None, callKindOf);
   const { unmatched } = communication;
-  const isDoubtful = (path: number): boolean =>
-    keeps[path] === Keeps.AllIfNoRows &&
-    (kinds[path] !== CallKind.Collective || communication.collectives.length === 0);
   const hasUnmatched = unmatched.sends + unmatched.receives + unmatched.collectives > 0;
   return {
     ...dependences,
     keeps,
-    mayBeBlind: keeps.map((_, path) => Number(hasUnmatched || isDoubtful(path))),
+    mayBeBlind: keeps.map((own) => Number(hasUnmatched || own === Keeps.AllIfNoRows)),
     polls: findPolls(run, communication, dependences),
   };
 }

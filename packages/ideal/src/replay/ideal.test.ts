@@ -82,6 +82,30 @@ describe("on the ideal network", () => {
     expect(rowsOf(result, "functions")[0]).toMatchObject({ seconds: 4, networkSeconds: null, waitingSeconds: null });
     expect(result.warnings.map(({ code }) => code)).toContain("not-replayed");
   });
+
+  test("so does a collective that has no record, beside one that has", async () => {
+    const trace = new TraceBuilder(2, { plugins });
+    for (const rank of [0, 1]) {
+      trace.enter(rank, 0, "MPI_Barrier");
+      trace.add(rank, EventKind.CollectiveBegin, 0);
+      trace.add(rank, EventKind.CollectiveEnd, 1, 0, -1, CollectiveOp.Barrier);
+      trace.leave(rank, 1, "MPI_Barrier");
+      trace.enter(rank, 1, "MPI_Bcast");
+      trace.leave(rank, 4, "MPI_Bcast");
+    }
+    const result = await trace.finish().analyze(ideal);
+    expect(rowsOf(result, "efficiency")[0]).toMatchObject({ idealSeconds: 3, serialization: null, transfer: null });
+    expect(result.warnings.map(({ message }) => message).join()).toMatch(/75% of the run .* \(MPI_Bcast\)/);
+  });
+
+  test("the rings of short ranks may end anywhere in the kernel's memory", async () => {
+    const asks = Array.from({ length: 4000 }, () => ({ compute: "MPI_Comm_rank", seconds: 1e-6 }));
+    for (let ranks = 20; ranks < 40; ranks++) {
+      const work = (rank) => ({ compute: "work", seconds: 1 + (rank % 3) });
+      const programs = Array.from({ length: ranks }, (_, rank) => [...asks, work(rank), { collective: "Barrier" }]);
+      expect((await efficiencyOf(runFromPrograms(programs, { plugins }))).idealSeconds).toBeCloseTo(3, 1);
+    }
+  });
 });
 
 describe("files and windows", () => {

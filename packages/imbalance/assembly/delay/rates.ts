@@ -137,7 +137,12 @@ export class Rates {
       if (wait.total > 0 && wait.endHeld > wait.firstHeld - wait.openingWaits) this.passOnFrom(wait, rate);
       const target = this.targetOf(wait);
       const other = this.fronts[wait.other];
-      if (target >= 0 && --this.rates[target + other.shift].missing === 0 && target === other.row - 1)
+      if (
+        target >= 0 &&
+        --this.rates[target + other.shift].missing === 0 &&
+        target === other.row - 1 &&
+        other !== front
+      )
         this.ready[this.readyCount++] = wait.other;
     }
   }
