@@ -28,15 +28,32 @@ function keepsOf(region: Region, { unmatched }: Communication): number {
   }
 }
 
+/** Adds a block's calls to the counts of their call paths. */
+function addCalls(callPaths: Int32Array, counts: Int32Array): void {
+  for (let at = 0; at < callPaths.length; at++) counts[callPaths[at]]++;
+}
+
+/** By call path: its calls that have no record of a collective. Counting is far quicker than looking each one up. */
+function countUnrecorded({ calls, collectives }: Communication, paths: number): Int32Array {
+  const counts = new Int32Array(paths);
+  for (const [location, first] of collectives.first.entries()) {
+    for (const block of calls.blocksOf(location)) addCalls(calls.callPath.page(block), counts);
+    for (let row = first; row < collectives.end[location]; row++)
+      counts[calls.callPath.get(collectives.call.get(row))]--;
+  }
+  return counts;
+}
+
 export async function buildGraph(run: Run): Promise<Graph> {
   const [communication, dependences] = await Promise.all([run.get(COMMUNICATION), run.get(DEPENDENCES)]);
   const keeps = byCallPath(run, Keeps.OwnTime, (region) => keepsOf(region, communication));
   const { unmatched } = communication;
+  const unrecorded = countUnrecorded(communication, keeps.length);
   const hasUnmatched = unmatched.sends + unmatched.receives + unmatched.collectives > 0;
   return {
     ...dependences,
     keeps,
-    mayBeBlind: keeps.map((own) => Number(hasUnmatched || own === Keeps.AllIfNoRows)),
+    mayBeBlind: keeps.map((own, path) => Number(hasUnmatched || (own === Keeps.AllIfNoRows && unrecorded[path] !== 0))),
     polls: findPolls(run, communication, dependences),
   };
 }
