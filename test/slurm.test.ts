@@ -115,6 +115,15 @@ describe.runIf(optedIn("RANKSCOPE_TEST_SLURM", "scripts/with-slurm.sh"))("on a r
     expect(place.leftovers()).toEqual([]);
   });
 
+  test("the networks of a prediction run in tasks, with the same answer", async () => {
+    const { cwd } = workplace();
+    const predict = ["predict", trace, "--latency=1us,2us,3us,4us,5us", "--recorded-on=2us,10Gb/s", "--format=json"];
+    const command = ["salloc", "--quiet", "--nodes=2", "--ntasks=2", process.execPath, main, ...predict, "--slurm-all"];
+    const { stdout, stderr } = await start(command, cwd).ended;
+    expect(JSON.parse(stdout)).toEqual(JSON.parse(cli(predict).stdout));
+    expect(stderr).toContain("Analysing 5 shards in 2 tasks");
+  });
+
   test("a task that is killed halfway is tried again, from the shard that it was at", async () => {
     const place = workplace({ at: 7, action: "kill", once: true });
     const { stdout, stderr } = await start(rankscope("--slurm-tasks=2"), place.cwd).ended;

@@ -29,7 +29,7 @@ function sampleDues(waits: WaitStates, count: number): Float64Array {
  */
 export function slabsOf({ calls, rankOf }: Communication, waits: WaitStates): Slab[] {
   const work = Math.max(waits.length, calls.length / CALLS_PER_WAIT);
-  const count = Math.min(waits.length, Math.ceil(work / waitsInSlab(rankOf.length)));
+  const count = Math.min(waits.length, Math.ceil(work / waitsInSlab(rankOf.length, calls.length)));
   const dues = count > 1 ? sampleDues(waits, SAMPLES_IN_SLAB * count) : [];
   const cuts = new Set(dues.filter((_, at) => at > 0 && at % SAMPLES_IN_SLAB === 0));
   const edges = [Number.NEGATIVE_INFINITY, ...cuts, Number.POSITIVE_INFINITY];
