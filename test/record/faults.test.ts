@@ -139,10 +139,11 @@ describe.runIf(hasMpi && os.availableParallelism() > 1)("pinning", SLOW, () => {
   test("ranks on one core are reported, ranks on two are not, and compare names the difference", () => {
     const app = build(example("hotspot.c"));
     const [cpu] = /(?<=Cpus_allowed_list:\s+)\d+/.exec(fs.readFileSync("/proc/self/status", "utf8"));
+    // The scheduler shares a core evenly only over many time slices.
     const [together, apart] = [
       ["--bind-to", "none", "taskset", "-c", cpu],
       ["--use-hwthread-cpus", "--bind-to", "hwthread"],
-    ].map((binding) => record([...mpirun(2), ...binding, app, "5"]));
+    ].map((binding) => record([...mpirun(2), ...binding, app, "100"]));
     expect(findingsOf(together)).toContainEqual(expect.objectContaining({ id: "starved-ranks", ranks: [0, 1] }));
     expect(JSON.stringify(findingsOf(apart))).not.toContain("share one core");
     expect(JSON.stringify(cliJson(["compare", together, apart]).tables.settings)).toContain("affinity");
