@@ -69,7 +69,7 @@ export function inputsOf(sources: Sources, { groups, groupOfRank }: Groups, peri
     ...{ calls, collectives, teamSyncs, segments, waits, scope, rankOf, locationStart, start, end, edges, edgeCount },
     ...initsOf(communication),
     locations: rankOf.length,
-    expectedWaits: Math.min(waits.length, waitsInSlab(rankOf.length)),
+    expectedWaits: Math.min(waits.length, waitsInSlab(rankOf.length, calls.length)),
     ranks: groupOfRank.length,
     callPaths: tree.length,
     patterns: PATTERNS.length,
