@@ -2,19 +2,13 @@
 // That reads the tables in order, and leaves only the waiting to the part of a replay that jumps between locations.
 import { BLOCK_ROWS, BLOCK_SHIFT } from "../../../core/src/store/page-format";
 import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
+import { Calls } from "../../../engine/assembly/tables/calls";
 import { Reader } from "../../../engine/assembly/tables/reader";
 import { Values } from "../../../engine/assembly/values";
 import { Dependence, INFERRED } from "../../../engine/src/dependence/kinds";
 import { Keeps } from "../../src/replay/keeps";
 import { recordedEnter } from "./host";
 import { DONE, Location, PACED } from "./location";
-
-@unmanaged
-class Calls extends Reader {
-  readonly enter: Values<f64> = this.column<f64>("enter");
-  readonly leave: Values<f64> = this.column<f64>("leave");
-  readonly callPath: Values<i32> = this.column<i32>("callPath");
-}
 
 @unmanaged
 class Links extends Reader {

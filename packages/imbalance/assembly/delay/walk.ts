@@ -1,5 +1,6 @@
 // Follows a location from call to call, and writes its history.
 import { arrayOf, integerOf } from "../../../engine/assembly/tables/arrays";
+import { Calls } from "../../../engine/assembly/tables/calls";
 import { nextBlock, Reader, search } from "../../../engine/assembly/tables/reader";
 import { Values } from "../../../engine/assembly/values";
 import { Trait } from "../../src/pattern-traits";
@@ -11,13 +12,6 @@ import { Tally } from "./tally";
 /** Only a location with a longer interval gets checkpoints. */
 const LONG_CALLS: i32 = 32;
 const MAX_CALLS_IN_LINK: i32 = 64;
-
-@unmanaged
-class Calls extends Reader {
-  readonly enter: Values<f64> = this.column<f64>("enter");
-  readonly leave: Values<f64> = this.column<f64>("leave");
-  readonly callPath: Values<i32> = this.column<i32>("callPath");
-}
 
 @unmanaged
 class Segments extends Reader {

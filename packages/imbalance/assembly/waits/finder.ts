@@ -2,19 +2,13 @@
 import { CallKind } from "../../../core/src/model/kinds";
 import { BLOCK_ROWS } from "../../../core/src/store/page-format";
 import { arrayOf, integerOf, keepValues } from "../../../engine/assembly/tables/arrays";
+import { Calls } from "../../../engine/assembly/tables/calls";
 import { Reader } from "../../../engine/assembly/tables/reader";
 import { Writer } from "../../../engine/assembly/tables/writer";
 import { Values } from "../../../engine/assembly/values";
 import { Dependence, INFERRED, NO_PATTERN, WITHIN_RANK } from "../../../engine/src/dependence/kinds";
 import { Trait } from "../../src/pattern-traits";
 import { lastCallOf, lastComputing } from "../host";
-
-@unmanaged
-class Calls extends Reader {
-  readonly enter: Values<f64> = this.column<f64>("enter");
-  readonly leave: Values<f64> = this.column<f64>("leave");
-  readonly callPath: Values<i32> = this.column<i32>("callPath");
-}
 
 @unmanaged
 class DependenceRows extends Reader {
